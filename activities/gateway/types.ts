@@ -1,0 +1,62 @@
+import type { Config, Env } from '../../domain/config';
+import type { AssistantMessage, Message, ToolSpec, Usage } from '../../domain/conversation';
+
+/** One for each process: slots and circuits are shared by all that use it. */
+export interface Gateway {
+  /** Resolves with a whole answer or throws a `GatewayError`. A broken stream is discarded whole. */
+  complete(request: ModelRequest): Promise<ModelReply>;
+}
+
+export interface ModelRequest {
+  /** Passed each time, so that a corrected key or file takes effect at once. */
+  config: Config;
+  env: Env;
+  /** Names under `models`: the first choice, then the standbys that may take over. No other is used. */
+  models: string[];
+  system: string;
+  tools: ToolSpec[];
+  messages: readonly Message[];
+  maxOutputTokens: number;
+  /** The same for all requests of one conversation, for prompt caches. */
+  conversationId: string;
+  meter: Meter;
+  signal: AbortSignal;
+  /** Told why the request waits, whenever it waits for a slot or moves to a standby. */
+  onWait?(reason: string): void;
+}
+
+export interface ModelReply {
+  message: AssistantMessage;
+  /** `length`: cut off by the budget, so its calls must not run. */
+  finish: 'done' | 'length' | 'refused';
+  usage: Usage;
+  /** The context window of the model that answered. */
+  contextTokens: number;
+  /** Time spent generating this answer; the rest of the call was waiting for providers. */
+  workMs: number;
+  warnings: string[];
+}
+
+export interface Meter {
+  /** Called before each request is sent, with its worst case. Throws a `GatewayError` of kind `limit` to refuse. */
+  reserve(charge: { model: string; lab: string; usd: number | null; tokens: number }): Promise<Reservation>;
+}
+
+export interface Reservation {
+  /** Replaces the worst case with what was used: zeros for a request that was refused. `usd` is null when unpriced. */
+  settle(used: { usage: Usage; usd: number | null }): Promise<void>;
+}
+
+export type GatewayFailure = 'outage' | 'rate-limit' | 'no-credit' | 'bad-key' | 'overflow' | 'bad-request' | 'limit';
+
+export class GatewayError extends Error {
+  override readonly name = 'GatewayError';
+
+  constructor(
+    readonly kind: GatewayFailure,
+    message: string,
+    readonly retryAfterMs?: number,
+  ) {
+    super(message);
+  }
+}

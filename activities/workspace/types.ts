@@ -1,0 +1,83 @@
+import type { Config, Env } from '../../domain/config';
+import type { GateCommands } from '../../domain/gate';
+import type { CommandResult, Sandbox } from '../jobs/types';
+
+/** Septet's private clone. Commits are full hashes. Nothing here runs a repository's code, hooks or filters. */
+export interface Repository {
+  readonly gitDir: string;
+  /** Runs git on the clone and returns its stdout. */
+  git(args: string[]): Promise<string>;
+  has(commit: string): Promise<boolean>;
+  readFile(commit: string, path: string): Promise<Buffer | undefined>;
+  listFiles(commit: string): Promise<string[]>;
+  changedFiles(from: string, to: string): Promise<{ path: string; change: 'added' | 'modified' | 'deleted' }[]>;
+  diff(from: string, to: string, paths?: string[]): Promise<string>;
+  /** The commits after `since` up to `commit`, as a git bundle, and the way back in. */
+  bundle(since: string, commit: string): Promise<Buffer>;
+  unbundle(bundle: Buffer): Promise<void>;
+  /** Adds `branch` at `commit` to the person's repository. Again is a no-op; a branch elsewhere is a `UsageError`. */
+  deliver(branch: string, commit: string): Promise<void>;
+}
+
+/** One run's place on this host, or that of one `septet gate`. */
+export interface Site {
+  readonly dir: string;
+  /** The person's repository: a folder or a git URL. */
+  readonly source: string;
+  /** The commit that the work starts from. For a repository with no commits, an empty root commit. */
+  readonly base: string;
+  readonly repository: Repository;
+  readonly config: Config;
+  readonly env: Env;
+  readonly cacheDir: string;
+  /** Replaces keys and the values of the operator's `repos` entry. */
+  redact(text: string): string;
+  /** Makes the checkout, or finds the one of that name as it was left. */
+  openWorkspace(options: WorkspaceOptions): Promise<Workspace>;
+  hasWorkspace(name: string): boolean;
+  /** Ends the commands of every workspace, and keeps their files. */
+  stopCommands(): Promise<void>;
+}
+
+export interface WorkspaceOptions {
+  name: string;
+  commit: string;
+  /** For dependencies and services. */
+  commands: GateCommands;
+  epoch: number;
+}
+
+export interface Workspace {
+  readonly dir: string;
+  /** For what belongs to this workspace but not in its checkout. Commands cannot write it. */
+  readonly stateDir: string;
+  /** Outside the checkout and writable by its commands, at the same path: for reports and package caches. */
+  readonly scratchDir: string;
+  /** Provides dependencies, from the cache or by `setup`, once. Returns setup's result if it failed. */
+  setUp(signal?: AbortSignal): Promise<CommandResult | undefined>;
+  /** Starts the supervisor and the services on first use, after `setUp` whatever came of that. */
+  sandbox(): Promise<Sandbox>;
+  /** Runs one command with the network, in a sandbox of its own. */
+  install(command: { id: string; command: string; signal?: AbortSignal }): Promise<CommandResult>;
+  /** The commit that the checkout stands on. */
+  head(): Promise<string>;
+  /**
+   * Commits every change on top of `head`, and returns the commit: `head` itself when nothing changed.
+   * With `hooks`, the repository's commit hooks run first, in the sandbox, and may reject it.
+   */
+  commit(options: {
+    message: string;
+    hooks: boolean;
+    signal?: AbortSignal;
+  }): Promise<{ commit: string } | { rejected: string }>;
+  /** The files as they are now, as a commit on top of `head` that moves nothing and runs no hook. */
+  snapshot(message: string): Promise<string>;
+  /** Merges what changed between two commits into the files. Conflicts are left in them with both sides marked. */
+  merge(change: { from: string; to: string; label: string }): Promise<{ conflicts: string[] }>;
+  /** Lets go of the supervisor and leaves its jobs running. */
+  detach(): void;
+  /** Ends all commands and services, and keeps the files. */
+  stop(): Promise<void>;
+  /** Ends all commands and removes the checkout. Job logs stay. */
+  remove(): Promise<void>;
+}

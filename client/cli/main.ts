@@ -1,0 +1,77 @@
+#!/usr/bin/env node
+// Loads nothing but commander until a command is chosen, so that --help is instant.
+import { Command, CommanderError } from 'commander';
+import { messageOf } from '../../domain/errors';
+import type { Invocation } from './invocation';
+
+const program = new Command('septet')
+  .description('Turns a task and a git repository into a reviewed, tested branch.')
+  .showHelpAfterError('Run septet --help for the commands.')
+  .exitOverride();
+
+function command(usage: string, description: string): Command {
+  const declared = program
+    .command(usage)
+    .description(description)
+    .option('--config <file>', 'the configuration file (default: config.yaml in SEPTET_HOME)')
+    .option('--json', 'print only JSON on stdout');
+  return declared.action(async () => {
+    const { config, json = false, ...options } = declared.opts<{ config?: string; json?: boolean }>();
+    const { run } = (await import(`./commands/${declared.name()}`)) as { run(call: Invocation): Promise<number> };
+    process.exitCode = await run({ args: declared.args, options, config, json });
+  });
+}
+
+const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+command('demo', 'run the example project with scripted models; needs no key')
+  .option('--yes', 'approve the plan without asking')
+  .option('--dir <folder>', 'where to create the example repository');
+command('init', 'write a configuration from the provider keys in the environment');
+command('doctor', 'check git, the servers, the sandbox, keys and independence').option(
+  '--live',
+  'also hold a short conversation with every model',
+);
+command('run [task]', 'start a run')
+  .option('--file <file>', 'read the task from a file')
+  .option('--repo <folder>', 'the repository (default: the current folder)')
+  .option('--from <ref>', 'the commit to start from (default: HEAD)')
+  .option('--detach', 'return once the run has started')
+  .option('--approve-plan', 'approve the plan in advance');
+command('list', 'list runs');
+command('status [run]', 'show where a run stands');
+command('watch [run]', 'follow a run and answer its questions');
+command('plan [run]', 'show the plan');
+command('diff [run]', 'show the changes so far');
+command('logs [run]', "show the seats' transcripts and job output");
+command('report [run]', "print the report, ready to be a pull request's body");
+command('approve <run> [text]', 'approve the open question').option('--question <id>', 'the question that you read');
+command('reply <run> <text>', 'amend the plan, answer a question or send a note').option(
+  '--question <id>',
+  'the question that you read',
+);
+command('resume <run>', 'carry on with a parked run');
+command('cancel <run>', 'stop a run and keep its work on a branch');
+command('up', 'start Temporal, Postgres and a worker, and print their addresses');
+command('down', 'stop what up started');
+command('worker', 'run a worker in the foreground');
+command('web', 'open the browser workspace').option('--port <n>', 'the port (default: a free one)');
+command('gc', 'free the workspaces and logs of ended runs');
+command('gate', 'run the gate alone, on HEAD')
+  .option('--repo <folder>', 'the repository (default: the current folder)')
+  .option('--base <ref>', 'protect the tests that pass on this commit')
+  .option('--excuse <glob>', 'excuse tests by name, file or glob; repeatable', repeatable);
+command('gateway', 'serve the configured models as an OpenAI-compatible endpoint')
+  .requiredOption('--port <n>', 'the port')
+  .option('--host <address>', 'the address to listen on', '127.0.0.1');
+command('mcp', 'serve the background job tools over MCP stdio, in the current folder');
+command('eval <dir>', 'score the configuration on a folder of tasks with hidden tests');
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+    return;
+  }
+  console.error(`septet: ${messageOf(error)}`);
+  process.exitCode = 2;
+});

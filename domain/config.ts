@@ -1,0 +1,107 @@
+import { z } from 'zod';
+import { Duration } from './duration';
+import { GateCommands } from './gate';
+import { SEATS } from './seats';
+
+const Name = z.string().min(1);
+const Count = z.int().positive();
+const Variables = z.record(Name, z.union([z.string(), z.number(), z.boolean()]).transform(String));
+
+export const ProviderConfig = z.strictObject({
+  api: z.enum(['chat', 'responses', 'anthropic']).optional(),
+  baseUrl: z.url({ protocol: /^https?$/ }).optional(),
+  apiKeyEnv: Name.optional(),
+  /** Whose quirks to follow, for a provider that is not named after a preset. */
+  preset: Name.optional(),
+});
+export type ProviderConfig = z.infer<typeof ProviderConfig>;
+
+/** USD for a million tokens. */
+export const Price = z.strictObject({
+  input: z.number().nonnegative(),
+  output: z.number().nonnegative(),
+  cachedInput: z.number().nonnegative().optional(),
+  cacheWrite: z.number().nonnegative().optional(),
+});
+export type Price = z.infer<typeof Price>;
+
+export const ModelConfig = z.strictObject({
+  provider: Name,
+  model: Name,
+  lab: Name.optional(),
+  standby: z.array(Name).default([]),
+  slots: Count.optional(),
+  maxOutputTokens: Count.optional(),
+  contextTokens: Count.optional(),
+  tokensPerSecond: z.number().positive().optional(),
+  effort: Name.optional(),
+  price: Price.optional(),
+});
+export type ModelConfig = z.infer<typeof ModelConfig>;
+
+export const RepoConfig = z.strictObject({
+  env: Variables.default({}),
+  files: z.array(Name).default([]),
+  setupEnv: Variables.default({}),
+});
+export type RepoConfig = z.infer<typeof RepoConfig>;
+
+export const Toolset = z.discriminatedUnion('type', [
+  z.strictObject({ type: z.literal('shell'), env: Variables.default({}) }),
+  z.strictObject({
+    type: z.literal('background_jobs'),
+    recall: z.boolean().default(false),
+    env: Variables.default({}),
+  }),
+]);
+export type Toolset = z.infer<typeof Toolset>;
+
+export const Independence = z.enum(['lab', 'model', 'seat']);
+export type Independence = z.infer<typeof Independence>;
+
+/** The operator's file. Durations are milliseconds once parsed. */
+export const Config = z.strictObject({
+  providers: z.record(Name, ProviderConfig).default({}),
+  models: z.record(Name, ModelConfig).default({}),
+  seats: z.partialRecord(z.enum(SEATS), Name).default({}),
+  independence: Independence.default('lab'),
+  gateway: z
+    .strictObject({
+      queueWait: Duration.prefault('15s'),
+      deadline: Duration.prefault('25m'),
+      /** How long a stream may send no bytes at all, and how long only keep-alives. */
+      byteStall: Duration.prefault('5m'),
+      outputStall: Duration.prefault('10m'),
+      /** How long an open circuit waits before one probe. */
+      cooldown: Duration.prefault('15s'),
+    })
+    .prefault({}),
+  gate: GateCommands.default({}),
+  repos: z.record(Name, RepoConfig).default({}),
+  limits: z
+    .strictObject({
+      usd: z.number().positive().default(20),
+      /** For all models with no known price, together. */
+      tokens: Count.default(20_000_000),
+      steps: Count.default(150),
+      gateAttempts: Count.default(5),
+      reviewRounds: Count.default(4),
+      parallelAgents: Count.default(4),
+    })
+    .prefault({}),
+  sandbox: z
+    .strictObject({
+      mode: z.enum(['auto', 'required', 'off']).default('auto'),
+      network: z.enum(['none', 'host']).default('none'),
+    })
+    .prefault({}),
+  notify: Name.optional(),
+  fleet: z
+    .string()
+    .regex(/^[\w-]+$/, 'expected letters, digits, - and _')
+    .optional(),
+  toolsets: z.array(Toolset).prefault([{ type: 'shell' }, { type: 'background_jobs', recall: true }]),
+});
+export type Config = z.infer<typeof Config>;
+
+export type Env = Readonly<Record<string, string | undefined>>;

@@ -1,0 +1,47 @@
+/** A conversation as it is stored, in no provider's dialect. Messages are only ever appended. */
+export type Message = UserMessage | AssistantMessage | ToolMessage;
+
+export interface UserMessage {
+  role: 'user';
+  text: string;
+}
+
+export interface AssistantMessage {
+  role: 'assistant';
+  text: string;
+  calls: ToolCall[];
+  /** Who wrote it. `name` is the key under `models`. */
+  by: { name: string; provider: string; model: string; lab: string };
+  /** What that provider needs back, such as reasoning and signatures. Plain JSON that only the gateway reads. */
+  native?: unknown;
+}
+
+export interface ToolCall {
+  /** Made by the gateway: unique, and safe in a file name. Providers' own ids can repeat. */
+  id: string;
+  name: string;
+  /** As the model wrote them, so possibly not JSON. */
+  arguments: string;
+}
+
+export interface ToolMessage {
+  role: 'tool';
+  callId: string;
+  text: string;
+  failed: boolean;
+}
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** JSON Schema. */
+  parameters: Record<string, unknown>;
+}
+
+/** `input` counts every prompt token, the cached ones included. */
+export interface Usage {
+  input: number;
+  cached: number;
+  cacheWrite: number;
+  output: number;
+}

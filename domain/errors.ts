@@ -1,0 +1,8 @@
+/** Something that the person can mend. Its message names the cause and the next step; the CLI exits 2 on it. */
+export class UsageError extends Error {
+  override readonly name = 'UsageError';
+}
+
+export function messageOf(error: unknown): string {
+  return (error as { message?: string } | undefined)?.message || String(error);
+}

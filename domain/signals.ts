@@ -1,0 +1,39 @@
+export const WORKFLOW = 'septet';
+
+export const SIGNALS = ['approve', 'reply', 'resume'] as const;
+export type SignalName = (typeof SIGNALS)[number];
+
+/** What Septet's own clients send. Others may also send nothing, or a string. */
+export interface SignalPayload {
+  question?: string;
+  text?: string;
+  sender?: string;
+  /** Chosen by the sender and echoed in the receipt. A signal that repeats a key is taken once. */
+  key?: string;
+}
+
+/** The most characters in a task, and in an answer or a note. */
+export const MAX_TASK_LENGTH = 200_000;
+export const MAX_ANSWER_LENGTH = 50_000;
+
+/** The workflow's argument. Its id is the run's id, and the run's row in Postgres holds the rest. */
+export interface RunInput {
+  runId: string;
+  /** One line, for Temporal's UI. */
+  title: string;
+  /** The id of the home that should hold the run's files. */
+  host: string;
+  /** Who approved the plan in advance, if anybody. */
+  approvedBy?: string;
+  /** Code alone with the gate, without plan or review: what `septet eval` compares the team with. */
+  solo?: boolean;
+}
+
+/** A home's own queue. Without a fleet it carries the workflow too. */
+export function hostQueue(homeId: string): string {
+  return `septet-${homeId}`;
+}
+
+export function workflowQueue(homeId: string, fleet: string | undefined): string {
+  return fleet ? `septet-fleet-${fleet}` : hostQueue(homeId);
+}
