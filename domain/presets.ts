@@ -1,0 +1,163 @@
+export type Api = 'chat' | 'responses' | 'anthropic';
+
+export type ProviderFailure = 'outage' | 'rate-limit' | 'no-credit' | 'bad-key' | 'overflow' | 'bad-request';
+
+/** Tried against an error's whole body, before its status is looked at. */
+export interface FailureRule {
+  body: RegExp;
+  kind: ProviderFailure;
+  /** Used when the provider sends no `Retry-After`. */
+  retryAfterMs?: number;
+}
+
+/** How a provider departs from the plain form of a wire format. */
+export interface Quirks {
+  /** Sent with every request. */
+  fields?: Record<string, unknown>;
+  /** Chat: the name of the budget, if not `max_tokens`. */
+  budgetField?: 'max_completion_tokens';
+  /** Chat: effort goes in `reasoning.effort`, not `reasoning_effort`. */
+  nestedEffort?: true;
+  /** Chat: usage arrives unasked, and `stream_options` is an unknown field. */
+  noStreamOptions?: true;
+  /** Takes `prompt_cache_key`. */
+  cacheKey?: true;
+  /** Chat: the models that cache only what `cache_control` marks. */
+  cacheMarks?: RegExp;
+  /** Chat: every assistant message needs `reasoning_content`, even if empty. */
+  reasoningRequired?: true;
+  /** Chat: the signature for a call that this model did not sign. */
+  placeholderSignature?: string;
+  /** Chat: call ids are exactly nine letters or digits. */
+  shortCallIds?: true;
+  /** Chat: a user message may not follow a tool message. */
+  noUserAfterTool?: true;
+  /** A client's sampling fields that the provider knows under another name, or (null) not at all. */
+  renamed?: Record<string, string | null>;
+}
+
+export interface Preset {
+  api: Api;
+  baseUrl: string;
+  /** The first that is set holds the key. Empty when no key is needed. */
+  keyVariables: string[];
+  /** Absent for a provider that serves many labs. */
+  lab?: string;
+  quirks?: Partial<Record<Api, Quirks>>;
+  failures?: FailureRule[];
+}
+
+const STATELESS_REASONING = { store: false, include: ['reasoning.encrypted_content'] };
+
+export const PRESETS: Readonly<Record<string, Preset>> = {
+  openai: {
+    // Its Chat endpoint refuses tools on reasoning models.
+    api: 'responses',
+    baseUrl: 'https://api.openai.com/v1',
+    keyVariables: ['OPENAI_API_KEY'],
+    lab: 'openai',
+    quirks: {
+      responses: { fields: STATELESS_REASONING, cacheKey: true },
+      chat: { budgetField: 'max_completion_tokens', cacheKey: true },
+    },
+  },
+  anthropic: {
+    api: 'anthropic',
+    baseUrl: 'https://api.anthropic.com',
+    keyVariables: ['ANTHROPIC_API_KEY'],
+    lab: 'anthropic',
+  },
+  gemini: {
+    api: 'chat',
+    baseUrl: 'https://generativelanguage.googleapis.com/v1beta/openai',
+    keyVariables: ['GEMINI_API_KEY'],
+    lab: 'google',
+    quirks: { chat: { placeholderSignature: 'skip_thought_signature_validator' } },
+  },
+  deepseek: {
+    api: 'chat',
+    baseUrl: 'https://api.deepseek.com',
+    keyVariables: ['DEEPSEEK_API_KEY'],
+    lab: 'deepseek',
+    quirks: { chat: { reasoningRequired: true } },
+  },
+  kimi: {
+    api: 'chat',
+    baseUrl: 'https://api.moonshot.ai/v1',
+    keyVariables: ['MOONSHOT_API_KEY'],
+    lab: 'moonshot',
+    quirks: { chat: { reasoningRequired: true, renamed: { temperature: null, top_p: null } } },
+  },
+  zai: {
+    api: 'chat',
+    baseUrl: 'https://api.z.ai/api/paas/v4',
+    keyVariables: ['ZAI_API_KEY', 'ZHIPU_API_KEY'],
+    lab: 'zai',
+    quirks: { chat: { fields: { thinking: { type: 'enabled', clear_thinking: false }, tool_stream: true } } },
+    failures: [
+      { body: /"code":"?1305\b/, kind: 'outage' },
+      { body: /"code":"?1302\b/, kind: 'rate-limit' },
+      { body: /"code":"?1308\b/, kind: 'rate-limit', retryAfterMs: 600_000 },
+      { body: /"code":"?1113\b/, kind: 'no-credit' },
+      { body: /"code":"?1261\b/, kind: 'overflow' },
+    ],
+  },
+  qwen: {
+    api: 'chat',
+    baseUrl: 'https://dashscope-intl.aliyuncs.com/compatible-mode/v1',
+    keyVariables: ['DASHSCOPE_API_KEY'],
+    lab: 'alibaba',
+    quirks: { chat: { fields: { enable_thinking: true, preserve_thinking: true } } },
+    // Its per-minute throttle borrows OpenAI's words for an empty account.
+    failures: [{ body: /insufficient_quota/, kind: 'rate-limit', retryAfterMs: 60_000 }],
+  },
+  xai: {
+    api: 'responses',
+    baseUrl: 'https://api.x.ai/v1',
+    keyVariables: ['XAI_API_KEY'],
+    lab: 'xai',
+    quirks: { responses: { fields: STATELESS_REASONING, cacheKey: true } },
+  },
+  mistral: {
+    api: 'chat',
+    baseUrl: 'https://api.mistral.ai/v1',
+    keyVariables: ['MISTRAL_API_KEY'],
+    lab: 'mistral',
+    quirks: {
+      chat: {
+        noStreamOptions: true,
+        cacheKey: true,
+        shortCallIds: true,
+        noUserAfterTool: true,
+        renamed: { seed: 'random_seed' },
+      },
+    },
+  },
+  openrouter: {
+    api: 'chat',
+    baseUrl: 'https://openrouter.ai/api/v1',
+    keyVariables: ['OPENROUTER_API_KEY'],
+    quirks: { chat: { nestedEffort: true, cacheMarks: /^~?(anthropic|qwen)\// } },
+  },
+  ollama: { api: 'chat', baseUrl: 'http://127.0.0.1:11434/v1', keyVariables: [] },
+  vllm: { api: 'chat', baseUrl: 'http://127.0.0.1:8000/v1', keyVariables: [] },
+  llamacpp: { api: 'chat', baseUrl: 'http://127.0.0.1:8080/v1', keyVariables: [] },
+};
+
+/** Tried after a preset's own rules, for every provider: routers and proxies pass on their upstream's words. */
+export const COMMON_FAILURES: readonly FailureRule[] = [
+  {
+    body: /insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|credit balance is too low|specified API usage limits|credits are depleted|exceeded_current_quota_error|Arrearage|used all available credits|run out of credits|Key limit exceeded|Insufficient Balance/i,
+    kind: 'no-credit',
+  },
+  {
+    body: /context_length_exceeded|exceeds the context window|prompt is too long|request_too_large|maximum (context|prompt) length|input token count.{0,40}exceeds the maximum|exceeded model token limit|Range of input length should be|too large for model with|exceeds the available context size|no user query found in messages/i,
+    kind: 'overflow',
+  },
+  {
+    body: /invalid_api_key|authentication_error|API_KEY_INVALID|API key not valid|pass a valid API key|API key expired|Incorrect API key/i,
+    kind: 'bad-key',
+  },
+  { body: /overloaded/i, kind: 'outage' },
+  { body: /rate_limit|slow_down|RESOURCE_EXHAUSTED/, kind: 'rate-limit' },
+];
