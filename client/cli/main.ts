@@ -2,6 +2,7 @@
 // Loads nothing but commander until a command is chosen, so that --help is instant.
 import { Command, CommanderError } from 'commander';
 import { messageOf } from '../../domain/errors';
+import { printable } from '../wording';
 import type { Invocation } from './invocation';
 
 const program = new Command('septet')
@@ -43,7 +44,11 @@ command('status [run]', 'show where a run stands');
 command('watch [run]', 'follow a run and answer its questions');
 command('plan [run]', 'show the plan');
 command('diff [run]', 'show the changes so far');
-command('logs [run]', "show the seats' transcripts and job output");
+command('logs [run]', "show the seats' transcripts and job output")
+  .option('--seat <name>', 'only this seat, or this assignment, such as code or s1.r2.breaker')
+  .option('--jobs', 'the output of commands and jobs, in place of transcripts')
+  .option('--full', 'do not shorten long messages')
+  .option('-f, --follow', 'keep printing until the run ends');
 command('report [run]', "print the report, ready to be a pull request's body");
 command('approve <run> [text]', 'approve the open question').option('--question <id>', 'the question that you read');
 command('reply <run> <text>', 'amend the plan, answer a question or send a note').option(
@@ -67,11 +72,18 @@ command('gateway', 'serve the configured models as an OpenAI-compatible endpoint
 command('mcp', 'serve the background job tools over MCP stdio, in the current folder');
 command('eval <dir>', 'score the configuration on a folder of tasks with hidden tests');
 
+// A reader that has seen enough, such as head, is no error, and must not cut a command's clean-up short.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE' && error.code !== 'EIO') throw error;
+  });
+}
+
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
     return;
   }
-  console.error(`septet: ${messageOf(error)}`);
+  console.error(`septet: ${printable(messageOf(error))}`);
   process.exitCode = 2;
 });

@@ -1,0 +1,73 @@
+import { oneLine, printable } from '../wording';
+
+// Models and repositories wrote most of a report's words. These functions let such text keep its code spans,
+// lists and code blocks, and nothing else: it cannot add a heading, a link, an image or HTML, or end its container.
+
+const CODE_SPAN = /(?<!`)`([^`]+)`(?!`)/;
+const SYNTAX = /[\\`*[\]<>|~$]|&(?=#?\w+;)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu;
+const BLOCK_START = /^(\d*)([#+=:-]|(?<=\d)[.)](?= |$))/;
+const LIST_ITEM = /^(\s*)([-*+]|\d{1,9}[.)])\s+(.*)$/;
+const HEADING = /^\s*#{1,6}\s+(\S.*)$/;
+const FENCE = /^\s*(`{3,}|~{3,})[^`]*$/;
+
+export function inline(text: string): string {
+  return oneLine(text)
+    .split(CODE_SPAN)
+    .map((part, index) => (index % 2 === 1 ? code(part) : part.replace(SYNTAX, '\\$&')))
+    .join('')
+    .replace(BLOCK_START, '$1\\$2');
+}
+
+export function code(text: string): string {
+  const content = oneLine(text) || ' ';
+  const ticks = fenceFor(content, 1);
+  return content.includes('`') ? `${ticks} ${content} ${ticks}` : `${ticks}${content}${ticks}`;
+}
+
+/** A table is split at its bars before code spans are read, so a cell has none. */
+export function cell(text: string): string {
+  return oneLine(text).replace(SYNTAX, '\\$&');
+}
+
+export function table(header: string[], rows: string[][], textColumns: number): string {
+  const rule = header.map((_, index) => (index < textColumns ? '---' : '--:'));
+  return [header, rule, ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n');
+}
+
+export function item(text: string, details: (string | undefined | false)[] = []): string {
+  return [`- ${text}`, ...details.filter(Boolean).map((detail) => `  - ${detail}`)].join('\n');
+}
+
+export function quote(text: string): string {
+  const lines = printable(text).trim().split('\n');
+  const quoted: string[] = [];
+  for (let at = 0; at < lines.length; at++) {
+    const line = lines[at] ?? '';
+    const fence = FENCE.exec(line)?.[1];
+    if (fence) {
+      const block: string[] = [];
+      while (++at < lines.length && !lines[at]?.trim().startsWith(fence)) block.push(lines[at] ?? '');
+      const ticks = fenceFor(block.join('\n'), 3);
+      quoted.push(ticks, ...block, ticks);
+    } else {
+      quoted.push(prose(line));
+    }
+  }
+  return quoted.map((line) => `> ${line}`.trimEnd()).join('\n');
+}
+
+function prose(line: string): string {
+  const heading = HEADING.exec(line)?.[1];
+  if (heading) return `**${emphasised(heading.replaceAll('**', ''))}**`;
+  const [, indent, marker, rest] = LIST_ITEM.exec(line) ?? [];
+  return rest === undefined ? emphasised(line) : `${indent ? '   ' : ''}${marker} ${emphasised(rest)}`;
+}
+
+function emphasised(text: string): string {
+  return inline(text).replace(/(?<!\\)\\\*\\\*(\p{L}[^*\\`]*)\\\*\\\*/gu, '**$1**');
+}
+
+function fenceFor(text: string, shortest: number): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+  return '`'.repeat(Math.max(shortest, longest + 1));
+}

@@ -1,0 +1,211 @@
+import type { Evidence, Finding, RunView, StageView } from '../../domain/run-view';
+import { seatName } from '../../domain/seats';
+import { clip, count, dollars, duration, number, oneLine, shortCommit, testCounts } from '../wording';
+import { cell, code, inline, item, quote, table } from './markdown';
+
+// GitHub takes 65,536 characters in a pull request's body, and a task alone may be longer.
+const LONG_TEXT = 6000;
+const SHORT_TEXT = 600;
+
+type Block = string | false | undefined;
+
+/** The run as Markdown that is ready to be a pull request's body. */
+export function reportOf(run: RunView): string {
+  const blocks = [
+    `# ${brief(run.plan?.title ?? run.title)}`,
+    outcome(run),
+    section('What was asked', [long(run.task, `septet status ${run.runId} --json`), amendments(run)]),
+    section('What was built', [
+      run.plan && long(run.plan.design, `septet plan ${run.runId}`),
+      ...run.stages.map(stage),
+    ]),
+    section('Tests', [tests(run)]),
+    section('Bugs found and fixed', bugs(run)),
+    section('Left open', [leftOpen(run).join('\n') || 'Nothing.']),
+    section('Excused tests', [excuses(run)]),
+    section('New packages', [run.newPackages.map((name) => item(code(name))).join('\n')]),
+    section('Who wrote and who judged', credits(run)),
+    section('Cost and time', costAndTime(run)),
+  ];
+  return `${blocks.filter(Boolean).join('\n\n')}\n`;
+}
+
+function section(title: string, blocks: Block[]): Block {
+  return blocks.some(Boolean) && [`## ${title}`, ...blocks].filter(Boolean).join('\n\n');
+}
+
+function brief(text: string): string {
+  return inline(clip(oneLine(text), SHORT_TEXT));
+}
+
+function long(text: string, whole: string): string {
+  const rest = text.length > LONG_TEXT ? `\n\nShortened: ${code(whole)} has all of it.` : '';
+  return quote(clip(text, LONG_TEXT)) + rest;
+}
+
+function commit(hash: string): string {
+  return code(shortCommit(hash));
+}
+
+function outcome(run: RunView): string {
+  const name = `Septet run ${code(run.runId)}`;
+  if (run.status === 'delivered' && run.branch && run.commit) {
+    return `${name} delivered ${code(run.branch)} at ${commit(run.commit)}${run.base ? `, from ${commit(run.base)}` : ''}.`;
+  }
+  const kept = run.branch ? ` Its unfinished work is on ${code(run.branch)}.` : '';
+  if (run.status === 'cancelled') return `**Not delivered.** ${name} was cancelled.${kept}`;
+  if (run.status === 'failed') return `**Not delivered.** ${name} failed: ${brief(run.failure ?? '')}${kept}`;
+  return `**Not delivered yet.** ${name} is ${run.status}; this is where it stands.`;
+}
+
+function amendments(run: RunView): Block {
+  const said = run.signals.filter(
+    ({ outcome, text, at }) => outcome !== 'ignored' && text && at !== run.plan?.approval?.at,
+  );
+  const items = said.map(({ sender, text = '' }) => item(`${inline(sender)}: ${brief(text)}`));
+  return items.length > 0 && `Said during the run:\n\n${items.join('\n')}`;
+}
+
+function stage(view: StageView): string {
+  const state =
+    view.status === 'passed'
+      ? `Passed${view.commit ? ` at ${commit(view.commit)}` : ''} after ${count(view.rounds, 'review round')}.`
+      : { active: 'Not finished.', pending: 'Not started.' }[view.status];
+  const criteria = view.criteria.map(({ id, text, evidence, missing }) =>
+    item(`[${evidence.length > 0 && !missing ? 'x' : ' '}] **${inline(id)}** ${brief(text)}`, [
+      ...evidence.map(proof),
+      missing && `Missing: ${brief(missing)}`,
+    ]),
+  );
+  return `### Stage ${view.number}: ${brief(view.title)}\n\n${state}\n\n${criteria.join('\n')}`.trimEnd();
+}
+
+function proof(evidence: Evidence): string {
+  switch (evidence.kind) {
+    case 'test':
+      return `Test ${code(evidence.test)} passed`;
+    case 'command':
+      return `Command ${ran(evidence)}`;
+    case 'lines':
+      return `Lines ${code(`${evidence.path}:${evidence.from}-${evidence.to}`)} at ${commit(evidence.commit)}`;
+  }
+}
+
+function ran({ command, exitCode }: { command: string; exitCode: number | null }): string {
+  return `${code(clip(command, SHORT_TEXT))} ${exitCode === null ? 'did not finish' : `exited with ${exitCode}`}`;
+}
+
+function tests(run: RunView): string {
+  const baseline = run.gates.find((gate) => gate.stage === undefined);
+  const gates = run.gates.filter((gate) => gate.stage !== undefined);
+  const last = gates.at(-1);
+  const red = gates.filter((gate) => !gate.green).length;
+  const { setup, build, test } = run.gateCommands ?? {};
+  const commands = [setup, build, test].flatMap((command) => (command ? code(command) : []));
+  const flaky = [...new Set(run.gates.flatMap((gate) => gate.flaky))];
+  return [
+    last &&
+      item(
+        `**${last.green ? 'Green' : 'Red'}** on a clean checkout of ${commit(last.commit)}: ${testCounts(last.tests)}`,
+        last.reasons.map(brief),
+      ),
+    baseline && item(`Before the run, at ${commit(baseline.commit)}: ${testCounts(baseline.tests)}`),
+    commands.length > 0 && item(`The gate: ${commands.join(', ')}`),
+    red > 0 && item(`Red in ${red} of ${count(gates.length, 'hand-off')}`),
+    flaky.length > 0 && item('Flaky (failed, then passed):', flaky.map(code)),
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+function headline({ severity, older, title, place }: Finding): string {
+  return `**${severity}${older ? ', older than this run' : ''}**: ${brief(title)}${place ? ` (${code(place)})` : ''}`;
+}
+
+function bugs(run: RunView): Block[] {
+  const fixed = run.findings
+    .filter(({ status }) => status === 'fixed')
+    .map((finding) =>
+      item(headline(finding), [
+        finding.reproduction && `Before the fix, ${ran(finding.reproduction)}`,
+        (finding.answer ?? finding.fix) && `Fix: ${brief(finding.answer ?? finding.fix ?? '')}`,
+      ]),
+    );
+  const refuted = run.findings
+    .filter(({ status }) => status === 'refuted')
+    .map(({ title, ruling }) => item(brief(title), [ruling && brief(ruling)]));
+  return [
+    fixed.join('\n') || 'None.',
+    refuted.length > 0 && `Raised, and refuted by the Skeptic:\n\n${refuted.join('\n')}`,
+  ];
+}
+
+const OPEN_FINDINGS: Partial<Record<Finding['status'], string>> = {
+  open: 'Not judged by the Skeptic.',
+  confirmed: 'Confirmed, and not fixed.',
+  answered: 'Code answered it, and no control round has checked that.',
+  reported: 'Real, and left as it is.',
+  accepted: 'Serious, and let through by a person.',
+};
+
+function leftOpen(run: RunView): string[] {
+  const findings = run.findings
+    .filter(({ status }) => OPEN_FINDINGS[status])
+    .map((finding) => item(headline(finding), [OPEN_FINDINGS[finding.status], brief(finding.detail)]));
+  const notes = run.notes
+    .filter(({ status }) => status !== 'accepted' && status !== 'merged')
+    .map(({ title, detail, status }) =>
+      item(`**note, ${status === 'dropped' ? 'dropped by a person' : 'unsettled'}**: ${brief(title)}`, [brief(detail)]),
+    );
+  const disputes = run.meeting
+    .filter(({ agreed }) => agreed === undefined)
+    .map(({ question }) => item(`**disputed in the meeting**: ${brief(question)}`));
+  const stages = run.stages
+    .filter(({ status }) => status !== 'passed')
+    .map((view) => item(`**stage ${view.number} has not passed**: ${brief(view.title)}`));
+  const warnings = run.warnings.map((warning) => item(`**warning**: ${brief(warning)}`));
+  const question = run.question ? [item(`**question**: ${brief(run.question.title)}`)] : [];
+  return [...question, ...stages, ...findings, ...notes, ...disputes, ...warnings];
+}
+
+function excuses(run: RunView): string {
+  return run.excuses
+    .map(({ pattern, by, reason, tests }) =>
+      item(`${code(pattern)}, by ${inline(by)}: ${brief(reason)}`, tests.map(code)),
+    )
+    .join('\n');
+}
+
+const INDEPENDENCE = {
+  lab: 'No seat judged what its own lab produced.',
+  model: 'Independence was lowered to `model`: a model may have judged work from its own lab.',
+  seat: 'Independence was lowered to `seat`: a model may have judged its own work.',
+};
+
+function credits(run: RunView): Block[] {
+  const { approval, revision = 1 } = run.plan ?? {};
+  const plan = revision > 1 ? `revision ${revision} of the plan` : 'the plan';
+  const rows = run.stages
+    .filter(({ wrote, judged }) => wrote.length + judged.length > 0)
+    .map((view) => [String(view.number), cell(view.wrote.join(', ')), cell(view.judged.join(', '))]);
+  return [
+    approval && `${inline(approval.by)} approved ${approval.inAdvance ? 'the plan in advance, unread' : plan}.`,
+    run.independence && INDEPENDENCE[run.independence],
+    rows.length > 0 && table(['Stage', 'Written by', 'Judged by'], rows, 3),
+  ];
+}
+
+function costAndTime({ spend, time }: RunView): Block[] {
+  const unpriced = spend.unpricedTokens > 0 ? `, and ${count(spend.unpricedTokens, 'token')} with no known price` : '';
+  const rows = spend.lines.map((line) => [
+    seatName(line.seat),
+    cell(`${line.model} (${line.lab})`),
+    ...[line.requests, line.input, line.cached, line.output].map(number),
+    line.usd === null ? 'unknown' : cell(dollars(line.usd)),
+  ]);
+  return [
+    `${cell(dollars(spend.usd))} of a ${cell(dollars(spend.limitUsd))} limit${unpriced}. ${duration(time.work)} of work, ` +
+      `${duration(time.providers)} waiting for providers and ${duration(time.people)} waiting for people.`,
+    rows.length > 0 && table(['Seat', 'Model', 'Requests', 'Input', 'Of it cached', 'Output', 'Cost'], rows, 2),
+  ];
+}
