@@ -1,16 +1,23 @@
 import { z } from 'zod';
 import { Duration } from './duration';
 import { GateCommands } from './gate';
+import { keyVariables } from './providers';
 import { SEATS } from './seats';
 
 const Name = z.string().min(1);
 const Count = z.int().positive();
-const Variables = z.record(Name, z.union([z.string(), z.number(), z.boolean()]).transform(String));
+const VariableName = z.string().regex(/^[A-Za-z_]\w*$/, 'expected the name of an environment variable');
+const Variables = z.record(
+  Name,
+  z.union([z.string(), z.number(), z.boolean()], { error: 'expected text' }).transform(String),
+);
 
 export const ProviderConfig = z.strictObject({
   api: z.enum(['chat', 'responses', 'anthropic']).optional(),
-  baseUrl: z.url({ protocol: /^https?$/ }).optional(),
-  apiKeyEnv: Name.optional(),
+  baseUrl: z
+    .url({ protocol: /^https?$/, error: 'expected an address that starts with http:// or https://' })
+    .optional(),
+  apiKeyEnv: VariableName.optional(),
   /** Whose quirks to follow, for a provider that is not named after a preset. */
   preset: Name.optional(),
 });
@@ -105,3 +112,28 @@ export const Config = z.strictObject({
 export type Config = z.infer<typeof Config>;
 
 export type Env = Readonly<Record<string, string | undefined>>;
+
+const REFERENCE = /\$\{env\.(\w+)\}/g;
+
+/** Fills in `${env.NAME}`. As in a shell, an unset variable gives nothing; so does one that holds a provider's key. */
+export function expandEnv(values: Record<string, string>, config: Config, env: Env): Record<string, string> {
+  const keys = keyVariables(config);
+  const valueOf = (name: string): string => (Object.hasOwn(env, name) && !keys.includes(name) ? (env[name] ?? '') : '');
+  const expand = (text: string): string => text.replace(REFERENCE, (_reference, name: string) => valueOf(name));
+  return Object.fromEntries(Object.entries(values).map(([name, text]) => [name, expand(text)]));
+}
+
+/** The variables that the file refers to as `${env.NAME}`. */
+export function referencedVariables(config: Config): string[] {
+  const tables = [
+    ...config.toolsets.map((toolset) => toolset.env),
+    ...Object.values(config.repos).flatMap((repo) => [repo.env, repo.setupEnv]),
+  ];
+  const references = tables.flatMap((table) => Object.values(table)).flatMap((text) => [...text.matchAll(REFERENCE)]);
+  return [...new Set(references.flatMap(([, name]) => name ?? []))];
+}
+
+/** Every variable that this configuration makes Septet read. */
+export function namedVariables(config: Config): string[] {
+  return [...new Set([...keyVariables(config), ...referencedVariables(config)])];
+}

@@ -1,0 +1,68 @@
+import { readFileSync } from 'node:fs';
+import type { z } from 'zod';
+import { LABS } from '../domain/catalogue';
+import { Config, type Env } from '../domain/config';
+import { messageOf, UsageError } from '../domain/errors';
+import { defaultModels, PRESETS } from '../domain/providers';
+import type { Home } from './home';
+import { parseYaml } from './yaml';
+
+export { parseYaml };
+
+/** Reads `file`, or else the home's own file, which need not exist. */
+export function loadConfig({ file, home, env }: { file?: string; home: Home; env: Env }): Config {
+  const path = file ?? home.configFile;
+  const schema = Config.transform((config) => withDefaultModels(config, env)).superRefine(checkReferences);
+  return parseYaml(readText(path, { required: file !== undefined }), schema, path);
+}
+
+function readText(path: string, { required }: { required: boolean }): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ENOENT' && !required) return '';
+    if (code === 'ENOENT')
+      throw new UsageError(`${path} does not exist. Check --config, or write it with septet init.`);
+    if (code === 'ERR_ENCODING_INVALID_ENCODED_DATA') throw new UsageError(`${path} is not UTF-8. Save it as UTF-8.`);
+    throw new UsageError(`${path} cannot be read: ${messageOf(error)}`);
+  }
+}
+
+function withDefaultModels(config: Config, env: Env): Config {
+  if (Object.keys(config.models).length > 0) return config;
+  const models = defaultModels(env);
+  // A seat may name a lab whose key this shell lacks. That stops a run, but not `septet status`.
+  for (const { name: lab, choice } of LABS) {
+    if (!choice || !Object.values(config.seats).includes(lab)) continue;
+    models[lab] ??= { provider: choice.provider, model: choice.model, lab, standby: [] };
+  }
+  return { ...config, models };
+}
+
+function checkReferences(config: Config, context: z.RefinementCtx): void {
+  const refuse = (path: PropertyKey[], message: string): void => context.addIssue({ code: 'custom', path, message });
+  const check = (path: PropertyKey[], name: string, kind: string, known: string[]): void => {
+    if (known.includes(name)) return;
+    const next = known.length > 0 ? `use one of ${known.join(', ')}` : `add it under ${kind}s`;
+    refuse(path, `there is no ${kind} ${JSON.stringify(name)}; ${next}`);
+  };
+  const presets = Object.keys(PRESETS);
+  const providers = [...new Set([...Object.keys(config.providers), ...presets])];
+  const models = Object.keys(config.models);
+
+  for (const [name, { preset, baseUrl }] of Object.entries(config.providers)) {
+    if (preset) check(['providers', name, 'preset'], preset, 'preset', presets);
+    else if (!baseUrl && !presets.includes(name)) {
+      refuse(['providers', name, 'baseUrl'], `missing; only ${presets.join(', ')} have a known address`);
+    }
+  }
+  for (const [name, { provider, standby }] of Object.entries(config.models)) {
+    check(['models', name, 'provider'], provider, 'provider', providers);
+    standby.forEach((other, index) => {
+      if (other === name) refuse(['models', name, 'standby', index], 'a model cannot stand by for itself');
+      else check(['models', name, 'standby', index], other, 'model', models);
+    });
+  }
+  for (const [seat, name] of Object.entries(config.seats)) check(['seats', seat], name, 'model', models);
+}

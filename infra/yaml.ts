@@ -1,0 +1,135 @@
+import { type Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+import type { z } from 'zod';
+import { messageOf, UsageError } from '../domain/errors';
+
+const MAX_BYTES = 1024 * 1024;
+const MAX_PROBLEMS = 10;
+
+interface Problem {
+  offset: number;
+  path: readonly PropertyKey[];
+  message: string;
+}
+
+/** Every error names the file, the line and the key. None quotes the line, which may hold a secret. */
+export function parseYaml<T>(text: string, schema: z.ZodType<T>, fileName: string): T {
+  if (Buffer.byteLength(text) > MAX_BYTES) throw new UsageError(`${fileName} is larger than the limit of 1 MB.`);
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text.replace(/^\uFEFF/, ''), { lineCounter, merge: true, prettyErrors: false });
+  const refuse = (problems: Problem[]): UsageError => {
+    const lines = problems
+      .sort((a, b) => a.offset - b.offset)
+      .map(({ offset, path, message }) =>
+        [
+          fileName,
+          lineCounter.linePos(offset).line,
+          path.length ? ` ${keyName(path)}: ${message}` : ` ${message}`,
+        ].join(':'),
+      );
+    return new UsageError(lines.slice(0, MAX_PROBLEMS).join('\n'));
+  };
+
+  const syntax = syntaxProblem(document);
+  if (syntax) throw refuse([syntax]);
+  keepVariablesAsWritten(document);
+  let data: unknown;
+  try {
+    data = document.toJS();
+  } catch (error) {
+    throw new UsageError(`${fileName}: ${messageOf(error)}`);
+  }
+  const result = schema.safeParse(withoutEmptySections(data), { error: explain });
+  if (result.success) return result.data;
+  throw refuse(
+    result.error.issues.flatMap((issue) => {
+      const paths = issue.code === 'unrecognized_keys' ? issue.keys.map((key) => [...issue.path, key]) : [issue.path];
+      return paths.map((path) => ({ offset: offsetOf(document, path), path, message: issue.message }));
+    }),
+  );
+}
+
+/** Only the first, since the others tend to follow from it. An unknown tag counts: it would drop part of a value. */
+function syntaxProblem(document: Document): Problem | undefined {
+  const [error] = [...document.errors, ...document.warnings];
+  let found = error && {
+    offset: error.pos[0],
+    message: error.code === 'MULTIPLE_DOCS' ? 'expected one YAML document; remove this ---' : error.message,
+  };
+  visit(document, {
+    Alias(_key, alias) {
+      if (found || alias.resolve(document)) return;
+      found = { offset: alias.range?.[0] ?? 0, message: 'a value that starts with * needs quotes, or an anchor above' };
+    },
+  });
+  return found && { ...found, path: pathAt(document, found.offset) };
+}
+
+/** `PYTHON: 3.10` and `ZIP: 01234` would lose a zero as numbers. */
+function keepVariablesAsWritten(document: Document): void {
+  visit(document, {
+    Pair(_key, { key, value }) {
+      if (!isScalar(key) || !/^(env|setupEnv)$/.test(String(key.value)) || !isMap(value)) return;
+      for (const variable of value.items) if (isScalar(variable.value)) variable.value.value = variable.value.source;
+    },
+  });
+}
+
+/** A file or a section whose lines are all commented out means the defaults. */
+function withoutEmptySections(data: unknown): unknown {
+  if (typeof data !== 'object' || Array.isArray(data)) return data;
+  return Object.fromEntries(Object.entries(data ?? {}).map(([key, value]) => [key, value ?? undefined]));
+}
+
+const EXPECTED: Record<string, string> = {
+  string: 'text',
+  number: 'a number',
+  int: 'a whole number',
+  boolean: 'true or false',
+  array: 'a list, such as [a, b]',
+  object: 'keys with values, such as { key: value }',
+  record: 'keys with values, such as { key: value }',
+};
+
+function explain(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === 'unrecognized_keys') {
+    const { shape, keyType } = (issue.inst?._zod.def ?? {}) as { shape?: object; keyType?: { options?: string[] } };
+    const known = shape ? Object.keys(shape) : keyType?.options;
+    return known ? `unknown key; the keys here are ${known.join(', ')}` : 'unknown key';
+  }
+  if (issue.code === 'invalid_value') return `expected one of ${issue.values.join(', ')}`;
+  if (issue.code !== 'invalid_type') return undefined;
+  const expected = `expected ${EXPECTED[issue.expected] ?? issue.expected}`;
+  if (issue.input === undefined || issue.input === null) return `missing; ${expected}`;
+  return issue.expected === 'string' && typeof issue.input !== 'object' ? `${expected}; put it in quotes` : expected;
+}
+
+/** Where the key at `path` is written or, if it is not, its nearest parent. */
+function offsetOf(document: Document, path: readonly PropertyKey[]): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const step of path) {
+    const pair = isMap(node) ? node.items.find(({ key }) => String(key) === String(step)) : undefined;
+    const written = isSeq(node) ? node.items[Number(step)] : pair?.key;
+    if (!isNode(written)) break;
+    offset = written.range?.[0] ?? offset;
+    node = pair ? pair.value : written;
+  }
+  return offset;
+}
+
+/** The last key that starts at or before `offset`. */
+function pathAt(document: Document, offset: number): string[] {
+  let path: string[] = [];
+  visit(document, {
+    Pair(_key, pair, ancestors) {
+      if (!isScalar(pair.key) || (pair.key.range?.[0] ?? Infinity) > offset) return;
+      path = [...ancestors.filter(isPair), pair].map(({ key }) => String(key));
+    },
+  });
+  return path;
+}
+
+function keyName(path: readonly PropertyKey[]): string {
+  const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${String(step).slice(0, 100)}`));
+  return JSON.stringify(steps.join('').replace(/^\./, '')).slice(1, -1);
+}
