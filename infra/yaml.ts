@@ -1,4 +1,15 @@
-import { type Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+import {
+  type Document,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type Node,
+  parseDocument,
+  visit,
+} from 'yaml';
 import type { z } from 'zod';
 import { messageOf, UsageError } from '../domain/errors';
 
@@ -48,20 +59,22 @@ export function parseYaml<T>(text: string, schema: z.ZodType<T>, fileName: strin
   );
 }
 
-/** Only the first, since the others tend to follow from it. An unknown tag counts: it would drop part of a value. */
+/** Only the first, since the others tend to follow from it. */
 function syntaxProblem(document: Document): Problem | undefined {
-  const [error] = [...document.errors, ...document.warnings];
-  let found = error && {
-    offset: error.pos[0],
-    message: error.code === 'MULTIPLE_DOCS' ? 'expected one YAML document; remove this ---' : error.message,
+  const found = document.errors.map(({ pos, code, message }) => ({
+    offset: pos[0],
+    message: code === 'MULTIPLE_DOCS' ? 'expected one YAML document; remove this ---' : message,
+  }));
+  // YAML reads the start of `*.xml` as an alias, and silently drops that of `! grep x` as a tag.
+  const needsQuotes = ({ range }: Node, start: string): void => {
+    found.push({ offset: range?.[0] ?? 0, message: `a value that starts with ${start} needs quotes` });
   };
   visit(document, {
-    Alias(_key, alias) {
-      if (found || alias.resolve(document)) return;
-      found = { offset: alias.range?.[0] ?? 0, message: 'a value that starts with * needs quotes, or an anchor above' };
-    },
+    Alias: (_key, alias) => (alias.resolve(document) ? undefined : needsQuotes(alias, '*')),
+    Scalar: (_key, scalar) => (scalar.tag?.startsWith('!') ? needsQuotes(scalar, '!') : undefined),
   });
-  return found && { ...found, path: pathAt(document, found.offset) };
+  const [first] = found;
+  return first && { ...first, path: pathAt(document, first.offset) };
 }
 
 /** `PYTHON: 3.10` and `ZIP: 01234` would lose a zero as numbers. */
