@@ -1,0 +1,48 @@
+import { execFile } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+
+/** A new name beside `path`. The leading dot keeps git from taking it for a ref. */
+export function temporaryBeside(path: string): string {
+  return join(dirname(path), `.tmp-${randomUUID()}`);
+}
+
+/** The file appears whole or not at all. */
+export async function writeAtomically(file: string, content: string): Promise<void> {
+  const draft = temporaryBeside(file);
+  await mkdir(dirname(file), { recursive: true });
+  await writeFile(draft, content);
+  await rename(draft, file);
+}
+
+export async function readRecord<T>(file: string): Promise<T | undefined> {
+  return existsSync(file) ? (JSON.parse(await readFile(file, 'utf8')) as T) : undefined;
+}
+
+/** The folder appears whole or not at all. Of two callers at once, the first to finish wins and both succeed. */
+export async function buildFolder(dir: string, fill: (draft: string) => Promise<void>): Promise<void> {
+  const draft = temporaryBeside(dir);
+  await mkdir(draft, { recursive: true, mode: 0o700 });
+  try {
+    await fill(draft);
+    await rename(draft, dir).catch((error: unknown) => {
+      if (!existsSync(dir)) throw error;
+    });
+  } finally {
+    await removeFolder(draft);
+  }
+}
+
+export async function removeFolder(dir: string): Promise<void> {
+  const remove = (): Promise<void> => rm(dir, { recursive: true, force: true, maxRetries: 3 });
+  try {
+    await remove();
+  } catch {
+    // Some tools, such as Go with its module cache, leave read-only folders.
+    await promisify(execFile)('chmod', ['-R', 'u+rwX', dir]).catch(() => undefined);
+    await remove();
+  }
+}

@@ -1,0 +1,120 @@
+import { rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { askGit, gitBytes, type GitOptions } from '../../infra/git';
+import { deliverBranch } from './deliver';
+import { temporaryBeside, writeAtomically } from './files';
+import type { Repository } from './types';
+
+/** As `info/attributes` this wins over any `.gitattributes`, so no file is converted, filtered or hidden from a diff. */
+export const KEEP_BYTES = '* -text -ident !eol !filter !working-tree-encoding !diff !merge !export-ignore !export-subst\n';
+
+const CHANGES: Record<string, 'added' | 'deleted'> = { A: 'added', D: 'deleted' };
+
+/** Leaves the clone's own settings as the only ones, so git knows no filter, driver or tool that it could run. */
+export function privateEnv(gitDir: string): Record<string, string> {
+  const settings = [
+    ['core.quotePath', 'false'],
+    ['core.excludesFile', '/dev/null'],
+    ['core.attributesFile', '/dev/null'],
+  ];
+  return {
+    GIT_DIR: gitDir,
+    GIT_CONFIG_GLOBAL: '/dev/null',
+    GIT_CONFIG_NOSYSTEM: '1',
+    GIT_CONFIG_COUNT: String(settings.length),
+    ...Object.fromEntries(
+      settings.flatMap(([key, value], n) => [
+        [`GIT_CONFIG_KEY_${n}`, key],
+        [`GIT_CONFIG_VALUE_${n}`, value],
+      ]),
+    ),
+  };
+}
+
+export function splitAtNul(text: string): string[] {
+  return text.split('\0').slice(0, -1);
+}
+
+export class Clone implements Repository {
+  constructor(
+    readonly gitDir: string,
+    readonly source: string,
+  ) {}
+
+  bytes(args: string[], options: GitOptions = {}): Promise<Buffer> {
+    return gitBytes(args, { cwd: this.gitDir, ...options, env: { ...privateEnv(this.gitDir), ...options.env } });
+  }
+
+  async git(args: string[], options?: GitOptions): Promise<string> {
+    return (await this.bytes(args, options)).toString();
+  }
+
+  async line(args: string[], options?: GitOptions): Promise<string> {
+    return (await this.git(args, options)).trimEnd();
+  }
+
+  /** Keeps a commit reachable. The ref is named after its value, so it needs no lock that a killed worker could leave. */
+  async keep(commit: string): Promise<void> {
+    await writeAtomically(join(this.gitDir, 'refs', 'kept', commit), `${commit}\n`);
+  }
+
+  async commitTree(tree: string, parent: string, message: string): Promise<string> {
+    const input = `${message.replaceAll('\0', '').trim()}\n`;
+    const commit = await this.line(['commit-tree', tree, '-p', parent], { input });
+    await this.keep(commit);
+    return commit;
+  }
+
+  async has(commit: string): Promise<boolean> {
+    return (await this.typeOf(commit)) === 'commit';
+  }
+
+  async readFile(commit: string, path: string): Promise<Buffer | undefined> {
+    const name = `${commit}:${path.replace(/^(\.\/)+/, '')}`;
+    return (await this.typeOf(name)) === 'blob' ? this.bytes(['cat-file', 'blob', name]) : undefined;
+  }
+
+  async listFiles(commit: string): Promise<string[]> {
+    return splitAtNul(await this.git(['ls-tree', '-r', '-z', '--name-only', commit]));
+  }
+
+  async changedFiles(from: string, to: string): ReturnType<Repository['changedFiles']> {
+    const listing = await this.git(['diff-tree', '-r', '-z', '--name-status', from, to]);
+    return [...listing.matchAll(/(\w)\0([^\0]+)\0/g)].map(([, status, path]) => ({
+      path: path!,
+      change: CHANGES[status!] ?? 'modified',
+    }));
+  }
+
+  diff(from: string, to: string, paths: string[] = []): Promise<string> {
+    return this.git(['--literal-pathspecs', 'diff-tree', '--patch', '--find-renames', from, to, '--', ...paths]);
+  }
+
+  async bundle(since: string, commit: string): Promise<Buffer> {
+    // Git refuses to make a bundle of no commits.
+    if ((await this.line(['rev-list', '--max-count=1', commit, `^${since}`])) === '') return Buffer.alloc(0);
+    await this.keep(commit);
+    return this.bytes(['bundle', 'create', '--quiet', '-', `refs/kept/${commit}`, `^${since}`]);
+  }
+
+  async unbundle(bundle: Buffer): Promise<void> {
+    if (bundle.length === 0) return;
+    const file = temporaryBeside(join(this.gitDir, 'bundle'));
+    try {
+      await writeFile(file, bundle);
+      const tips = await this.git(['bundle', 'unbundle', file]);
+      for (const [tip] of tips.matchAll(/^\w+/gm)) await this.keep(tip);
+    } finally {
+      await rm(file, { force: true });
+    }
+  }
+
+  deliver(branch: string, commit: string): Promise<void> {
+    return deliverBranch({ gitDir: this.gitDir, source: this.source, branch, commit });
+  }
+
+  private async typeOf(name: string): Promise<string | undefined> {
+    if (name.includes('\0')) return undefined;
+    return askGit(['cat-file', '-t', '--', name], { cwd: this.gitDir, env: privateEnv(this.gitDir) });
+  }
+}

@@ -1,0 +1,73 @@
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Config, Env } from '../../domain/config';
+import type { Home } from '../../infra/home';
+import { Checkout } from './checkout';
+import { emptyRoot, fetchCommit, openClone } from './clone';
+import { removeFolder } from './files';
+import { closeSandboxesUnder } from './sandboxes';
+import { findSupplies } from './supplies';
+import type { Site } from './types';
+import { openWorkspace } from './workspace';
+
+export interface SiteOptions {
+  dir: string;
+  /** As `inspectSource` returns it, like `commit`. */
+  source: string;
+  commit: string | undefined;
+  /** Further commits of the source that are needed, such as the one that `septet gate` compares with. */
+  otherCommits?: string[];
+  config: Config;
+  env: Env;
+  home: Home;
+}
+
+/** Makes the private clone if it is not there. When it is, this costs next to nothing. */
+export async function openSite(options: SiteOptions): Promise<Site> {
+  const { source, commit, otherCommits = [], config, env, home } = options;
+  const dir = resolve(options.dir);
+  const supplies = findSupplies(source, config, env);
+  const clone = await openClone(join(dir, 'repo.git'), source, commit);
+  for (const wanted of commit ? [commit, ...otherCommits] : otherCommits) {
+    if (!existsSync(join(clone.gitDir, 'refs', 'kept', wanted))) await fetchCommit(clone, wanted);
+  }
+  const checkoutOf = (name: string): Checkout =>
+    new Checkout(clone, join(dir, 'workspaces', folderName(name)), supplies.files);
+
+  const site: Site = {
+    dir,
+    source,
+    base: commit ?? (await emptyRoot(clone)),
+    repository: clone,
+    config,
+    env,
+    cacheDir: home.cacheDir,
+    redact: (text) => supplies.secrets.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text),
+    openWorkspace: (workspace) =>
+      openWorkspace({
+        ...workspace,
+        site,
+        home,
+        supplies,
+        checkout: checkoutOf(workspace.name),
+        jobsDir: join(dir, 'jobs', `of-${folderName(workspace.name)}`),
+      }),
+    hasWorkspace: (name) => checkoutOf(name).exists(),
+    stopCommands: () => closeSandboxesUnder(join(dir, 'jobs')),
+  };
+  return site;
+}
+
+/** Ends the site's commands, then removes all of it: the clone, the workspaces and the logs. */
+export async function removeSite(dir: string): Promise<void> {
+  await closeSandboxesUnder(join(dir, 'jobs'));
+  await removeFolder(dir);
+}
+
+/** Names may come from a model, and two that differ only in case must not meet on a disk that ignores it. */
+function folderName(name: string): string {
+  if (/^[a-z0-9][a-z0-9._-]{0,79}$/.test(name)) return name;
+  const hash = createHash('sha256').update(name).digest('hex').slice(0, 12);
+  return `${name.replace(/[^\w-]+/g, '-').slice(0, 40)}-${hash}`;
+}

@@ -1,0 +1,198 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { openSite } from '../../../activities/workspace/site';
+import { UsageError } from '../../../domain/errors';
+import { writeFiles, type TestRepo } from '../../support/repo';
+import { commitOf, folder, optionsFor, repoWith, siteOf, workspaceOf } from './fixture';
+
+async function deliverable(source: string) {
+  const site = await siteOf(source);
+  const workspace = await workspaceOf(site);
+  writeFiles(workspace.dir, { 'new.txt': 'new\n' });
+  return { site, workspace, commit: await commitOf(workspace) };
+}
+
+function cloneOf(repo: TestRepo, ...options: string[]): string {
+  const dir = folder();
+  repo.git('clone', '--quiet', ...options, `file://${repo.dir}`, dir);
+  return dir;
+}
+
+describe('the private clone', () => {
+  test('is made once by callers who race, beside what a crash left', async () => {
+    const repo = repoWith({ 'a.txt': 'a' });
+    const options = await optionsFor(repo.dir);
+    mkdirSync(join(options.dir, '.tmp-crashed', 'objects'), { recursive: true });
+    const sites = await Promise.all([openSite(options), openSite(options), openSite(options)]);
+    for (const site of sites) expect(await site.repository.listFiles(site.base)).toEqual(['a.txt']);
+    expect(readdirSync(options.dir).sort()).toEqual(['.tmp-crashed', 'repo.git']);
+
+    repo.remove();
+    expect((await openSite(options)).base).toBe(options.commit);
+  });
+
+  test('holds the commits asked for, whatever refs hold them, and no other work', async () => {
+    const repo = repoWith({ 'a.txt': 'a' });
+    const start = repo.head();
+    const [wanted, unrelated] = ['wanted', 'unrelated'].map((name) => {
+      repo.git('checkout', '--quiet', '--detach', start);
+      return repo.commit({ [name]: name });
+    });
+    repo.git('branch', 'private', unrelated!);
+    repo.git('checkout', '--quiet', 'main');
+    const { repository } = await openSite({ ...(await optionsFor(repo.dir)), otherCommits: [wanted!] });
+    expect(await Promise.all([start, wanted!, unrelated!].map((commit) => repository.has(commit)))).toEqual([
+      true,
+      true,
+      false,
+    ]);
+  });
+
+  test('starts an empty repository from the same commit everywhere', async () => {
+    const [first, second] = await Promise.all([siteOf(repoWith().dir), siteOf(`file://${repoWith().dir}`)]);
+    expect(second.base).toBe(first.base);
+    expect(await first.repository.git(['log', '--format=%an %at', first.base])).toBe('Septet 946684800\n');
+    expect(await first.repository.listFiles(first.base)).toEqual([]);
+  });
+
+  test('can be made from a partial clone without fetching into it', async () => {
+    const repo = repoWith({ 'a.txt': 'old' });
+    repo.commit({ 'a.txt': 'new' });
+    repo.git('config', 'uploadpack.allowFilter', 'true');
+    const partial = cloneOf(repo, '--filter=blob:none');
+    const packs = readdirSync(join(partial, '.git/objects/pack'));
+    const site = await siteOf(partial);
+    expect(String(await site.repository.readFile(site.base, 'a.txt'))).toBe('new');
+    expect(readdirSync(join(partial, '.git/objects/pack'))).toEqual(packs);
+  });
+
+  test('names a source that this host cannot reach', async () => {
+    const repo = repoWith({ 'a.txt': 'a' });
+    const options = await optionsFor(repo.dir);
+    repo.remove();
+    await expect(openSite(options)).rejects.toThrow(/Cannot fetch commit .* Check that this host can reach/);
+    expect(readdirSync(options.dir)).toEqual([]);
+  });
+
+  test('reads files, changes and diffs that .gitattributes cannot hide', async () => {
+    const repo = repoWith({ 'gone.txt': 'x\n', '한 글/[id].txt': 'old\n' });
+    const from = repo.head();
+    const to = repo.commit({ 'gone.txt': null, '한 글/[id].txt': 'new\n', '.gitattributes': '* -diff\n' });
+    const { repository } = await siteOf(repo.dir);
+    expect(await repository.changedFiles(from, to)).toEqual([
+      { path: '.gitattributes', change: 'added' },
+      { path: 'gone.txt', change: 'deleted' },
+      { path: '한 글/[id].txt', change: 'modified' },
+    ]);
+    const diff = await repository.diff(from, to, ['한 글/[id].txt']);
+    expect(diff).toMatch(/b\/한 글\/\[id\].txt[^]*-old\n\+new/);
+    expect(diff).not.toContain('gone.txt');
+    for (const path of ['gone.txt', '한 글', '../x']) expect(await repository.readFile(to, path)).toBeUndefined();
+  });
+
+  test.each([{ 'a.txt': 'a' }, undefined])('carries commits to another host in a bundle (%j)', async (files) => {
+    const repo = repoWith(files);
+    const { site, commit } = await deliverable(repo.dir);
+    const other = await siteOf(repo.dir);
+    await other.repository.unbundle(await site.repository.bundle(site.base, site.base));
+    await other.repository.unbundle(await site.repository.bundle(site.base, commit));
+    await other.repository.git(['gc', '--quiet', '--prune=now']);
+    expect(String(await other.repository.readFile(commit, 'new.txt'))).toBe('new\n');
+  });
+});
+
+describe('delivery', () => {
+  test('adds one branch, touches nothing else and runs no hook', async () => {
+    const repo = repoWith({ 'a.txt': 'a' });
+    const marker = join(folder(), 'ran');
+    for (const hook of ['pre-receive', 'update', 'post-receive', 'post-update', 'reference-transaction']) {
+      repo.write({ [`.git/hooks/${hook}`]: `#!/bin/sh\ntouch '${marker}'\n` });
+    }
+    repo.write({ 'a.txt': 'unsaved' });
+    const index = readFileSync(join(repo.dir, '.git/index'));
+    const { site, commit } = await deliverable(repo.dir);
+    await site.repository.deliver('septet/run', commit);
+    await site.repository.deliver('septet/run', commit);
+
+    expect(repo.git('for-each-ref', '--format=%(refname:short) %(objectname)')).toBe(
+      `main ${site.base}\nseptet/run ${commit}`,
+    );
+    expect(readFileSync(join(repo.dir, '.git/index'))).toEqual(index);
+    expect(readdirSync(repo.dir).sort()).toEqual(['.git', 'a.txt']);
+    expect(readFileSync(join(repo.dir, 'a.txt'), 'utf8')).toBe('unsaved');
+    expect(existsSync(marker)).toBe(false);
+  });
+
+  test('never moves a branch, even forwards, and goes on once it is out of the way', async () => {
+    const repo = repoWith({ 'a.txt': 'a' });
+    const { site, commit } = await deliverable(repo.dir);
+    repo.git('branch', 'septet/run');
+    const refusal = await site.repository.deliver('septet/run', commit).catch((error) => error);
+    expect(refusal).toBeInstanceOf(UsageError);
+    expect(refusal.message).toMatch(/septet\/run .* rename or delete/);
+    expect(repo.git('rev-parse', 'septet/run')).toBe(site.base);
+
+    repo.git('branch', '--move', 'septet/run', 'septet');
+    await expect(site.repository.deliver('septet/run', commit)).rejects.toThrow(/refs\/heads\/septet' exists/);
+    repo.git('branch', '--move', 'septet', 'mine');
+    await site.repository.deliver('septet/run', commit);
+    expect(repo.git('rev-parse', 'septet/run')).toBe(commit);
+  });
+
+  const sources: Record<string, (repo: TestRepo) => string> = {
+    'an empty repository': () => repoWith().dir,
+    'a shallow clone': (repo) => cloneOf(repo, '--depth=1'),
+    'a bare repository': (repo) => cloneOf(repo, '--bare'),
+    'a URL': (repo) => `file://${cloneOf(repo, '--bare')}`,
+    'a linked worktree': (repo) => {
+      const dir = folder();
+      repo.git('worktree', 'add', '--quiet', '--detach', dir);
+      return dir;
+    },
+    'a SHA-256 repository': (repo) => {
+      const dir = folder();
+      repo.git('init', '--quiet', '--object-format=sha256', dir);
+      repo.git('-C', dir, 'commit', '--allow-empty', '--message=Start');
+      return dir;
+    },
+  };
+  test.each(Object.keys(sources))('reaches %s', async (kind) => {
+    const repo = repoWith({ 'a.txt': 'a' });
+    repo.commit({ 'b.txt': 'b' });
+    const source = sources[kind]!(repo);
+    const { site, commit } = await deliverable(source);
+    await site.repository.deliver('septet/run', commit);
+    const there = ['-C', source.replace('file://', '')];
+    expect(repo.git(...there, 'show', 'septet/run:new.txt')).toBe('new');
+    repo.git(...there, 'fsck', '--connectivity-only');
+  });
+});
+
+describe('workspaces', () => {
+  test('are made in parallel, each with its own files and no history of its own', async () => {
+    const site = await siteOf(repoWith({ 'a.txt': 'a' }).dir);
+    const names = ['one', 'One', '../two', '셋', 'one'];
+    const workspaces = await Promise.all(names.map((name) => workspaceOf(site, { name })));
+    expect(new Set(workspaces.map(({ dir }) => dir)).size).toBe(4);
+    for (const { dir } of workspaces) {
+      expect(dir.startsWith(join(site.dir, 'workspaces/'))).toBe(true);
+      expect(readdirSync(dir).sort()).toEqual(['.git', 'a.txt']);
+      expect(readdirSync(join(dir, '../git/objects'))).toEqual(['info']);
+    }
+  });
+
+  test('are found as they were left, and made again once deleted', async () => {
+    const { site, workspace, commit } = await deliverable(repoWith({ 'a.txt': 'a' }).dir);
+    writeFiles(workspace.dir, { 'draft.txt': 'draft' });
+    expect(await (await workspaceOf(site)).head()).toBe(commit);
+    expect(existsSync(join(workspace.dir, 'draft.txt'))).toBe(true);
+
+    rmSync(workspace.dir, { recursive: true });
+    expect(site.hasWorkspace('code')).toBe(false);
+    const again = await workspaceOf(site, { commit });
+    expect(readdirSync(again.dir).sort()).toEqual(['.git', 'a.txt', 'new.txt']);
+    expect(site.hasWorkspace('code')).toBe(true);
+    await again.remove();
+    expect(site.hasWorkspace('code')).toBe(false);
+  });
+});
