@@ -29,7 +29,10 @@ export async function deliverBranch({ gitDir, source, branch, commit }: Delivery
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     const listing = await run(['ls-remote', '--', source, ref]).catch(() => '');
-    const found = listing.split('\n').find((line) => line.endsWith(`\t${ref}`))?.split('\t')[0];
+    const found = listing
+      .split('\n')
+      .find((line) => line.endsWith(`\t${ref}`))
+      ?.split('\t')[0];
     if (found === commit) return;
     throw new UsageError(
       found

@@ -1,10 +1,6 @@
-import type { Config, Env } from '../../domain/config';
 import type { Sandbox, SandboxSpec } from '../jobs/types';
 
 export function openSandbox(_spec: SandboxSpec): Promise<Sandbox> {
   throw new Error('The sandbox is not wired in yet.');
 }
 export async function closeSandbox(_stateDir: string): Promise<void> {}
-export function expandEnv(values: Record<string, string>, _config: Config, _env: Env): Record<string, string> {
-  return values;
-}

@@ -6,7 +6,8 @@ import { temporaryBeside, writeAtomically } from './files';
 import type { Repository } from './types';
 
 /** As `info/attributes` this wins over any `.gitattributes`, so no file is converted, filtered or hidden from a diff. */
-export const KEEP_BYTES = '* -text -ident !eol !filter !working-tree-encoding !diff !merge !export-ignore !export-subst\n';
+export const KEEP_BYTES =
+  '* -text -ident !eol !filter !working-tree-encoding !diff !merge !export-ignore !export-subst\n';
 
 const CHANGES: Record<string, 'added' | 'deleted'> = { A: 'added', D: 'deleted' };
 

@@ -2,11 +2,10 @@ import { existsSync, lstatSync, readFileSync, realpathSync, statSync } from 'nod
 import { cp, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { isAbsolute, join, relative, resolve } from 'node:path';
-import type { Config, Env } from '../../domain/config';
+import { expandEnv, type Config, type Env } from '../../domain/config';
 import { UsageError } from '../../domain/errors';
 import { keyVariables } from '../../domain/providers';
 import { isGitUrl } from '../../infra/git';
-import { expandEnv } from './pending';
 
 /** What the operator's `repos` entry adds to a clean clone. */
 export interface Supplies {

@@ -154,7 +154,11 @@ class LocalWorkspace implements Workspace {
     command: { id?: string; command: string; signal?: AbortSignal },
   ): Promise<CommandResult> {
     const spec = this.spec(purpose);
-    const sandbox = await openSandbox({ ...spec, network: 'setup', env: { ...spec.env, ...this.parts.supplies.setupEnv } });
+    const sandbox = await openSandbox({
+      ...spec,
+      network: 'setup',
+      env: { ...spec.env, ...this.parts.supplies.setupEnv },
+    });
     try {
       const result = await sandbox.run({ ...command, timeoutMs: this.timeoutMs });
       await sandbox.close();
