@@ -19,6 +19,8 @@ export interface SandboxSpec {
   secrets: string[];
   /** Grows with each attempt. Once a higher one has opened the sandbox, a lower one can start and stop nothing. */
   epoch: number;
+  /** Ends everything when its opener goes away, for callers that no retry follows. */
+  tied?: boolean;
 }
 
 export interface Command {
@@ -39,12 +41,76 @@ export interface CommandResult {
   exitCode: number | null;
   /** stdout and stderr together as clean text, cut to head and tail. */
   output: string;
+  /** Whether it was cut. `view` has the rest. */
+  partial?: boolean;
   durationMs: number;
 }
 
+export interface JobRequest {
+  /** A job with a known id is not started again. Only a service that has ended is. */
+  id: string;
+  command: string;
+  cwd?: string;
+  env?: Record<string, string>;
+  /** Septet's own, such as a database: not listed, and not counted against the limit of jobs. */
+  service?: boolean;
+}
+
+export interface Job {
+  id: string;
+  command: string;
+  service: boolean;
+  status: 'running' | 'completed' | 'failed' | 'stopped';
+  /** Absent while it runs. */
+  ending?: CommandResult['ending'];
+  exitCode: number | null;
+  durationMs: number;
+}
+
+/** Which part of a log to show. Without any of these, its head and tail. */
+export interface Excerpt {
+  /** In bytes from the start of the output. */
+  offset?: number;
+  /** The last so many lines. */
+  tail?: number;
+  /** A regular expression: only the lines that match. */
+  pattern?: string;
+}
+
+export interface JobView extends Job {
+  output: string;
+  /** How much it has printed in all. */
+  bytes: number;
+  /** Whether `output` leaves some of that out. */
+  partial: boolean;
+}
+
+/** A wait ends with the job, at the timeout, or as soon as all of `pattern` and `port` that are given hold. */
+export interface Wait {
+  timeoutMs: number;
+  /** A regular expression that a line of the output matches. */
+  pattern?: string;
+  /** A TCP port that accepts connections on the sandbox's loopback. */
+  port?: number;
+  signal?: AbortSignal;
+}
+
+export interface WaitResult extends JobView {
+  outcome: 'ended' | 'ready' | 'timeout';
+}
+
+/** A request that its author can mend, such as an unknown id or a missing `cwd`, throws a `ToolError`. */
 export interface Sandbox {
   readonly confined: boolean;
   run(command: Command): Promise<CommandResult>;
+  start(job: JobRequest): Promise<Job>;
+  /** The background jobs since the sandbox was last closed, oldest first. */
+  list(): Promise<Job[]>;
+  /** Also takes the id of a command that was `run`. */
+  view(id: string, excerpt?: Excerpt): Promise<JobView>;
+  /** Returns once the job and its descendants are gone, those that outlived it included. */
+  stop(id: string): Promise<Job>;
+  wait(id: string, wait: Wait): Promise<WaitResult>;
   /** Lets go of the supervisor and leaves its jobs running. */
   detach(): void;
   /** Ends the supervisor and every descendant, and returns when they are gone. */

@@ -1,0 +1,62 @@
+import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { UsageError } from '../../domain/errors';
+import { findBubblewrap, ISOLATION, isRoot, ORDINARY_ID } from './bubblewrap';
+import { cleanEnvironment, findProgram } from './environment';
+import { bind, planMounts, type Mount } from './mounts';
+import type { Launch } from './protocol';
+import { publicSettings } from './settings';
+import { toolchainPaths } from './toolchains';
+import type { SandboxSpec } from './types';
+
+const PIPES_INSIDE = '/run/septet';
+const RESOLVER = '/etc/resolv.conf';
+const SLIRP_RESOLVER = 'nameserver 10.0.2.3\n';
+const LOOPBACK_URL = /\/\/(localhost|127(\.\d+){3}|\[::1\])[:/]/;
+
+export async function planLaunch(spec: SandboxSpec): Promise<Launch> {
+  const shell = findProgram('bash');
+  if (!shell) throw new UsageError('Septet runs commands with bash, which is not on the PATH. Install bash.');
+  const program = await findBubblewrap(spec.mode);
+  const env = { ...cleanEnvironment(), SHELL: shell, ...spec.env };
+  const pipes = join(realpathSync(spec.stateDir), 'pipes');
+  const launch = { dir: spec.dir, shell, env, pipes, tied: spec.tied ?? false };
+  if (!program) return launch;
+
+  const files = publicSettings();
+  const slirp = spec.network === 'setup' ? findSlirp([...Object.values(env), ...files.values()]) : undefined;
+  if (slirp) files.set(RESOLVER, SLIRP_RESOLVER);
+  else if (spec.network !== 'none' && existsSync(RESOLVER)) files.set(RESOLVER, readFileSync(RESOLVER, 'utf8'));
+  if (isRoot) files.set('/etc/passwd', withOrdinaryUser(shell));
+
+  const mounts = planMounts(spec, { toolchains: toolchainPaths(env), files: standIns(files, spec.stateDir) });
+  const args = [
+    ...ISOLATION,
+    ...(spec.network === 'none' || slirp ? ['--unshare-net'] : []),
+    ...[...mounts, bind('--ro-bind', pipes, PIPES_INSIDE)].flatMap((mount) => mount.args),
+    ...['--remount-ro', '/', '--chdir', '/'],
+  ];
+  return { ...launch, pipes: PIPES_INSIDE, bubblewrap: { program, args }, slirp };
+}
+
+/** Closing the host's loopback would cut off a registry or proxy that lives there. */
+function findSlirp(settings: string[]): string | undefined {
+  if (!existsSync('/dev/net/tun') || settings.some((text) => LOOPBACK_URL.test(text))) return undefined;
+  return findProgram('slirp4netns');
+}
+
+/** Java, and so Maven, takes the home from here and not from HOME. */
+function withOrdinaryUser(shell: string): string {
+  return `septet:x:${ORDINARY_ID}:${ORDINARY_ID}::${homedir()}:${shell}\n${readFileSync('/etc/passwd', 'utf8')}`;
+}
+
+/** Shows each text in place of the host's file. A link in /etc cannot be covered, so what it points to is. */
+function standIns(files: Map<string, string>, stateDir: string): Mount[] {
+  mkdirSync(join(stateDir, 'files'), { recursive: true });
+  return [...files].map(([path, text], index) => {
+    const copy = join(stateDir, 'files', String(index));
+    writeFileSync(copy, text);
+    return bind('--ro-bind', copy, path.startsWith('/etc/') ? realpathSync(path) : path);
+  });
+}

@@ -1,0 +1,36 @@
+import { readFileSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+
+/** Where package managers keep the person's choice of registry, proxy and toolchain, relative to the home. */
+const IN_HOME = `
+  .npmrc .yarnrc .yarnrc.yml .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml .config/go/env .cargo/config.toml
+  .m2/settings.xml .m2/toolchains.xml .tool-versions .config/mise/config.toml`
+  .trim()
+  .split(/\s+/);
+const IN_SYSTEM = ['/etc/npmrc', '/etc/pip.conf', '/etc/maven/settings.xml'];
+
+const SECRET_LINE =
+  /^[^=\n]*?(_auth|token|password|secret|authident|key)\w*["']?[ \t]*[=:][ \t]*(?![ \t]|"?\$\{).*$/gim;
+const SECRET_ELEMENT = /<(password|passphrase|httpHeaders)>(?!\$\{env\.)[^]*?<\/\1>/g;
+
+export function withoutPasswords(text: string): string {
+  return text.replace(/(\w:\/\/)[^\s/]+@/g, '$1');
+}
+
+/** A credential that only names a variable stays, so that the operator can supply it to `setup` alone. */
+export function withoutCredentials(path: string, text: string): string {
+  return withoutPasswords(text.replace(path.endsWith('.xml') ? SECRET_ELEMENT : SECRET_LINE, ''));
+}
+
+/** The package managers' settings as commands may see them, by path. */
+export function publicSettings(): Map<string, string> {
+  const home = homedir();
+  const paths = [...IN_HOME.map((path) => join(home, path)), ...IN_SYSTEM];
+  const files = paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
+  const settings = new Map(files.map((path) => [path, withoutCredentials(path, readFileSync(path, 'utf8'))]));
+  // Cargo reads the folders above the project, whatever CARGO_HOME is.
+  const cargo = settings.get(join(home, '.cargo/config.toml'));
+  if (cargo !== undefined) settings.set('/.cargo/config.toml', cargo);
+  return settings;
+}

@@ -1,0 +1,172 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { onLines, type Launch } from '../protocol';
+import { OWNER_VARIABLE } from './owner';
+import { Pipes } from './pipes';
+import { endProcesses, hostProcesses, listFromProc, type Process, type ProcessTable } from './processes';
+import { connectSlirp } from './slirp';
+
+const KILLED = 137;
+const LATE_REPORT_MS = 500;
+
+/**
+ * `launch SERIAL PIPE FOLDER COMMAND NAME=VALUE…` reports "SERIAL pid N" and then "SERIAL exit N".
+ * Job control is on only to give each command a process group of its own and the default signal handlers.
+ */
+const PRELUDE = `
+set -m
+launch() {
+  (
+    exec 4>"$2" 2>/dev/null </dev/null
+    set -m
+    (cd -- "$3" && export "\${@:5}" && exec "$BASH" -c -- "$4" bash) >&4 2>&4 4>&- &
+    set +m
+    echo "$1 pid $!"
+    wait $!
+    echo "$1 exit $?"
+  ) &
+  disown
+}
+echo ready
+`;
+
+export interface Start {
+  command: string;
+  cwd: string;
+  env: Record<string, string>;
+  onOutput(chunk: Buffer): void;
+  /** May come long after the exit, when a child keeps the pipe. */
+  onOutputEnd(): void;
+}
+
+export interface Started {
+  exitCode: Promise<number>;
+  /** Ends the command and its descendants, also those that outlived it. */
+  end(): Promise<void>;
+}
+
+/**
+ * The one shell that starts every command, and all of Septet that is inside the sandbox. There it is process 1:
+ * no command can kill it, and the kernel ends them all when it exits, as it does when the supervisor dies.
+ */
+export class Launcher {
+  readonly exited: Promise<unknown>;
+  private readonly shell: ChildProcess;
+  private readonly pipes = new Pipes('pipes');
+  private readonly reports = new Map<string, (value: number) => void>();
+  private table: ProcessTable = hostProcesses;
+  private serial = 0;
+
+  constructor(
+    private readonly launch: Launch,
+    private readonly owner: string,
+  ) {
+    const { bubblewrap, shell, env } = launch;
+    const args = ['--noprofile', '--norc', '-s'];
+    const options = { env, detached: true };
+    this.shell = bubblewrap
+      ? spawn(bubblewrap.program, ['--info-fd', '3', ...bubblewrap.args, shell, ...args], {
+          ...options,
+          stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+        })
+      : spawn(shell, args, options);
+    this.exited = once(this.shell, 'exit');
+    this.shell.stdin?.on('error', () => this.shell.kill('SIGKILL'));
+  }
+
+  async ready(): Promise<void> {
+    const { stdout, stderr, stdio } = this.shell;
+    const complaint = text(stderr!);
+    const info = this.launch.bubblewrap && text(stdio[3] as Readable);
+    await new Promise<void>((resolve, reject) => {
+      onLines(stdout!, (line) => (line === 'ready' ? resolve() : this.onReport(line)));
+      this.exited.then(async () => reject(new Error((await complaint).trim())), reject);
+      this.send(PRELUDE);
+    });
+    if (!info) return;
+    const { 'child-pid': pid } = JSON.parse(await info) as { 'child-pid': number };
+    this.table = {
+      list: () => listFromProc(`/proc/${pid}/root/proc`).filter((each) => each.pid !== 1),
+      signal: (pids, signal) => this.send(`kill -s ${signal} ${pids.join(' ')} 2>/dev/null`),
+    };
+    if (this.launch.slirp) await connectSlirp(this.launch.slirp, pid);
+  }
+
+  start({ command, cwd, env, onOutput, onOutputEnd }: Start): Started {
+    const serial = this.serial++;
+    const mark = `${OWNER_VARIABLE}=${this.owner}.${serial}.`;
+    let running = true;
+    let printing = true;
+    const pipe = this.pipes.open({
+      onData: onOutput,
+      onEnd: () => {
+        printing = false;
+        onOutputEnd();
+        if (running) setTimeout(() => this.abandon(serial), LATE_REPORT_MS);
+      },
+    });
+    const path = `${this.launch.pipes}/${pipe.name}`;
+    const pid = this.expect(`${serial} pid`);
+    const exitCode = this.expect(`${serial} exit`).then((code) => {
+      running = false;
+      pipe.drain();
+      return code;
+    });
+    const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+    this.send(`launch ${serial} ${[path, cwd, command, ...variables, mark].map(quote).join(' ')}`);
+
+    const end = async (): Promise<void> => {
+      const group = await pid;
+      // After the exit the group's number may be given to a stranger, but never to one in this session.
+      const inGroup = (each: Process): boolean => each.group === group && (running || this.inSession(each));
+      const prints = (each: Process): boolean => printing && each.stdout === path;
+      await endProcesses(this.table, (each) => inGroup(each) || prints(each) || each.environment.includes(mark));
+      await Promise.race([exitCode, new Promise((resolve) => setTimeout(resolve, LATE_REPORT_MS))]);
+      this.abandon(serial);
+    };
+    return { exitCode, end };
+  }
+
+  /** Ends every process, then the shell itself. */
+  async close(): Promise<void> {
+    const mark = `${OWNER_VARIABLE}=${this.owner}.`;
+    const ours = (each: Process): boolean =>
+      this.launch.bubblewrap !== undefined ||
+      each.environment.includes(mark) ||
+      each.stdout?.startsWith(`${this.launch.pipes}/`) ||
+      (this.inSession(each) && each.pid !== this.shell.pid);
+    await endProcesses(this.table, ours);
+    this.shell.stdin?.end();
+    await this.exited;
+  }
+
+  private inSession({ session }: Process): boolean {
+    return this.launch.bubblewrap !== undefined || session === this.shell.pid;
+  }
+
+  /** A command can kill the subshell that would have reported on it. */
+  private abandon(serial: number): void {
+    this.onReport(`${serial} pid -1`);
+    this.onReport(`${serial} exit ${KILLED}`);
+  }
+
+  private expect(report: string): Promise<number> {
+    return new Promise((resolve) => this.reports.set(report, resolve));
+  }
+
+  private onReport(line: string): void {
+    const [serial, kind, value] = line.split(' ');
+    this.reports.get(`${serial} ${kind}`)?.(Number(value));
+    this.reports.delete(`${serial} ${kind}`);
+  }
+
+  private send(script: string): void {
+    this.shell.stdin?.write(`${script}\n`);
+  }
+}
+
+function quote(word: string): string {
+  return `'${word.replaceAll("'", `'\\''`)}'`;
+}
