@@ -1,5 +1,6 @@
 // Finishes what tsc starts: copies the files that are not TypeScript, and bundles the workflow.
-import { chmodSync, cpSync, existsSync, writeFileSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 
@@ -13,3 +14,10 @@ if (existsSync(workflowsPath)) {
   const { code } = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('WARN') });
   writeFileSync('dist/workflow-bundle.js', code);
 }
+
+// By content, so that building again without a change does not replace a running worker.
+const build = createHash('sha256');
+for (const file of readdirSync('dist', { recursive: true }).sort()) {
+  if (/\.(js|md|sql)$/.test(file)) build.update(readFileSync(`dist/${file}`));
+}
+writeFileSync('dist/build-id', build.digest('hex'));

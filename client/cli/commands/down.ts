@@ -1,0 +1,12 @@
+import { Home } from '../../../infra/home';
+import { stopStack } from '../../../infra/stack';
+import type { Invocation } from '../invocation';
+import { print, printJson } from '../output';
+
+export async function run(call: Invocation): Promise<number> {
+  const stopped = await stopStack(new Home());
+  if (call.json) printJson({ stopped });
+  else if (stopped.length === 0) print(['Nothing was running.']);
+  else print([`Stopped: ${stopped.join(', ')}. Unfinished runs go on after septet up.`]);
+  return 0;
+}

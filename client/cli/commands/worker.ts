@@ -1,0 +1,12 @@
+import { resolve } from 'node:path';
+import { Home } from '../../../infra/home';
+import { registerForegroundWorker } from '../../../infra/stack/worker';
+import type { Invocation } from '../invocation';
+
+export async function run(call: Invocation): Promise<number> {
+  const home = new Home();
+  await registerForegroundWorker(home, process.env);
+  const { runWorker } = await import('../../../workers/worker');
+  await runWorker({ home, env: process.env, configFile: call.config && resolve(call.config) });
+  return 0;
+}

@@ -1,0 +1,142 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Env } from '../../domain/config';
+import { UsageError } from '../../domain/errors';
+import type { Home } from '../home';
+import { withLock } from './lock';
+import { identify, isRunning, type ProcessId, stopProcess } from './processes';
+
+const START_TIMEOUT_MS = 90_000;
+
+export type DaemonName = 'postgres' | 'temporal' | 'worker';
+
+export interface StackOptions {
+  home: Home;
+  env: Env;
+  /** Told, in one line, of anything slow: an install, a first start. */
+  progress?: (line: string) => void;
+}
+
+export interface Launch {
+  command: string[];
+  env: Env;
+  /** The user and group to run as, and an open folder that the process inherits as descriptor 3. */
+  as?: { id: number; folder: number };
+}
+
+/** Outlives its process, so that the next one can have the same ports. */
+export type DaemonRecord<Details> = ProcessId & { ready?: boolean } & Details;
+
+export class StartFailure extends UsageError {
+  constructor(
+    message: string,
+    readonly log: string,
+  ) {
+    super(message);
+  }
+}
+
+/** One of a home's background processes: its record, its lock and its log. */
+export class Daemon<Details = object> {
+  /** The daemon's own files. */
+  readonly dir: string;
+  readonly logFile: string;
+
+  constructor(
+    private readonly home: Home,
+    readonly name: DaemonName,
+  ) {
+    this.dir = join(home.dir, 'stack', name);
+    this.logFile = join(home.dir, 'logs', `${name}.log`);
+  }
+
+  /** The latest process's record, alive or not. A record that a crash has cut short is none. */
+  last(): DaemonRecord<Details> | undefined {
+    try {
+      return (JSON.parse(readFileSync(`${this.dir}.json`, 'utf8')) as DaemonRecord<Details> | null) ?? undefined;
+    } catch (error) {
+      if (error instanceof SyntaxError || (error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+      throw error;
+    }
+  }
+
+  running(): DaemonRecord<Details> | undefined {
+    const record = this.last();
+    return record && isRunning(record) ? record : undefined;
+  }
+
+  save(record: DaemonRecord<Details>): DaemonRecord<Details> {
+    const draft = `${this.dir}.json.${process.pid}`;
+    writeFileSync(draft, JSON.stringify(record), { mode: 0o600 });
+    renameSync(draft, `${this.dir}.json`);
+    return record;
+  }
+
+  /** Whoever starts or stops the process holds this. */
+  locked<T>(work: () => Promise<T>): Promise<T> {
+    return withLock(`${this.dir}.lock`, work);
+  }
+
+  /** Starts the process with an empty log; the one before is kept beside it. */
+  async launch({ command, env, as }: Launch, details: Details): Promise<DaemonRecord<Details>> {
+    mkdirSync(join(this.home.dir, 'logs'), { recursive: true, mode: 0o700 });
+    if (existsSync(this.logFile)) renameSync(this.logFile, `${this.logFile}.1`);
+    const log = openSync(this.logFile, 'a', 0o600);
+    // The shell becomes the program only once its record is saved: a command killed in between leaves no orphan.
+    const child = spawn('/bin/sh', ['-c', 'read -r _ && exec "$@" </dev/null', this.name, ...command], {
+      cwd: '/',
+      env,
+      detached: true,
+      stdio: ['pipe', log, log, as?.folder ?? 'ignore'],
+      uid: as?.id,
+      gid: as?.id,
+    });
+    closeSync(log);
+    await once(child, 'spawn');
+    child.unref();
+    child.stdin?.on('error', () => undefined);
+    try {
+      const record = this.save({ ...identify(child.pid ?? 0), ...details });
+      child.stdin?.write('\n');
+      return record;
+    } finally {
+      child.stdin?.end();
+    }
+  }
+
+  /** Waits until `probe` has an answer. A process that ends or hangs first is a `StartFailure`. */
+  async until<T>(id: ProcessId, probe: () => T | undefined | false | Promise<T | undefined | false>): Promise<T> {
+    const deadline = Date.now() + START_TIMEOUT_MS;
+    while (isRunning(id) && Date.now() < deadline) {
+      const answer = await probe();
+      if (answer) return answer;
+      await sleep(20);
+    }
+    await stopProcess(id, 'SIGTERM', 5000);
+    const log = this.log();
+    const lastLines = log.trim().split('\n').slice(-5).join('\n');
+    throw new StartFailure(
+      `The ${this.name} process did not start. See ${this.logFile}, which ends:\n${lastLines}`,
+      log,
+    );
+  }
+
+  log(): string {
+    return existsSync(this.logFile) ? readFileSync(this.logFile, 'utf8') : '';
+  }
+
+  async stop(signal: NodeJS.Signals, graceMs: number): Promise<boolean> {
+    const record = this.running();
+    if (record) await stopProcess(record, signal, graceMs);
+    return record !== undefined;
+  }
+}
+
+/** What a server needs of the environment, which is never a provider's key. */
+export function serverEnv(env: Env): Env {
+  const { PATH, HOME, TMPDIR, TZ, LD_LIBRARY_PATH } = env;
+  return { PATH, HOME, TMPDIR, TZ, LD_LIBRARY_PATH, LC_ALL: 'C' };
+}

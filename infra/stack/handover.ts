@@ -1,0 +1,60 @@
+// How a command gives the running worker its keys: over loopback, memory to memory, behind a token in an owner-only file.
+import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, request, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json, text } from 'node:stream/consumers';
+import { messageOf, UsageError } from '../../domain/errors';
+import { LOOPBACK } from './ports';
+
+const TIMEOUT_MS = 30_000;
+
+export interface Handover {
+  configFile?: string;
+  variables: Record<string, string>;
+}
+
+export interface HandoverChannel {
+  port: number;
+  token: string;
+}
+
+/** Throws a `UsageError` if the worker refuses, and any other error if it does not answer. */
+export async function sendHandover({ port, token }: HandoverChannel, handover: Handover): Promise<void> {
+  const sent = request({
+    host: LOOPBACK,
+    port,
+    method: 'POST',
+    headers: { authorization: token },
+    agent: false,
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  }).end(JSON.stringify(handover));
+  const [response] = (await once(sent, 'response')) as [IncomingMessage];
+  const answer = await text(response);
+  if (response.statusCode === 400) throw new UsageError(answer);
+  if (response.statusCode !== 204) throw new Error(`it answered ${response.statusCode}`);
+}
+
+export async function receiveHandovers(
+  take: (handover: unknown) => Promise<void>,
+): Promise<{ channel: HandoverChannel; server: Server }> {
+  const token = randomBytes(32).toString('hex');
+  const server = createServer((incoming, response) => {
+    if (!timingSafeEqual(digest(incoming.headers.authorization ?? ''), digest(token))) {
+      response.writeHead(403, { connection: 'close' }).end();
+      return;
+    }
+    json(incoming)
+      .then(take)
+      .then(
+        () => response.writeHead(204).end(),
+        (error: unknown) => response.writeHead(400).end(messageOf(error)),
+      );
+  });
+  await once(server.listen(0, LOOPBACK), 'listening');
+  return { channel: { port: (server.address() as AddressInfo).port, token }, server };
+}
+
+function digest(value: string): Buffer {
+  return createHash('sha256').update(value).digest();
+}

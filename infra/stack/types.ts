@@ -1,0 +1,15 @@
+import type { NativeConnectionOptions } from '@temporalio/worker';
+
+export interface TemporalServer {
+  address: string;
+  namespace: string;
+  uiUrl?: string;
+  /** Present for a server that `TEMPORAL_*` selects. Holds secrets: never print or store it. */
+  credentials?: Pick<NativeConnectionOptions, 'tls' | 'metadata'> & { apiKey?: string };
+}
+
+export interface Servers {
+  /** Holds the password: show it only through `withoutPassword`. */
+  databaseUrl: string;
+  temporal: TemporalServer;
+}

@@ -1,0 +1,21 @@
+import { DefaultLogger, type LogEntry } from '@temporalio/worker';
+
+/** One JSON object a line on stdout: Septet's own entries, the SDK's, and those of workflows and activities. */
+export const log = new DefaultLogger('INFO', ({ level, message, timestampNanos, meta }: LogEntry) => {
+  const time = new Date(Number(timestampNanos / 1_000_000n)).toISOString();
+  const entry = { time, level: level.toLowerCase(), message };
+  let line;
+  try {
+    line = JSON.stringify({ ...entry, ...meta, ...entry }, plainValue);
+  } catch {
+    line = JSON.stringify(entry);
+  }
+  process.stdout.write(`${line}\n`);
+});
+
+function plainValue(key: string, value: unknown): unknown {
+  // The SDK logs a worker's options, whose connection may hold an API key.
+  if (key === 'options' || key === 'taskToken') return undefined;
+  if (value instanceof Error) return value.stack ?? value.message;
+  return typeof value === 'bigint' ? String(value) : value;
+}

@@ -1,0 +1,150 @@
+import { hostname } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Runtime } from '@temporalio/worker';
+import { z } from 'zod';
+import type { Env } from '../domain/config';
+import { messageOf } from '../domain/errors';
+import { loadConfig } from '../infra/config';
+import type { Home } from '../infra/home';
+import { ensureServers } from '../infra/stack';
+import { type Handover, receiveHandovers } from '../infra/stack/handover';
+import { freePort, LOOPBACK } from '../infra/stack/ports';
+import { reviveServers } from '../infra/stack/servers';
+import { workerDaemon } from '../infra/stack/worker';
+import { type Health, serveHealth } from './worker-http';
+import { log } from './worker-log';
+import { Shift } from './worker-shift';
+
+const BEAT_MS = 3000;
+
+const HandoverMessage = z.object({ configFile: z.string().optional(), variables: z.record(z.string(), z.string()) });
+
+interface Options {
+  home: Home;
+  env: Env;
+  configFile?: string;
+}
+
+/** Works until a signal asks it to stop. This process must be on record as the home's worker. */
+export async function runWorker(options: Options): Promise<void> {
+  const stop = new AbortController();
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => stop.abort());
+  const exporterPort = await installRuntime();
+  const host = await Host.start(options);
+  const listen = options.env.SEPTET_WORKER_LISTEN;
+  try {
+    const { url, server } = await serveHealth({ listen, health: () => host.health, exporterPort });
+    const handovers = await receiveHandovers((message) => host.take(HandoverMessage.parse(message)));
+    const daemon = workerDaemon(options.home);
+    const record = daemon.last();
+    if (record?.pid === process.pid) daemon.save({ ...record, serving: { channel: handovers.channel, url } });
+    log.info('Ready', { url, home: options.home.id });
+
+    // A worker that has lost its record, as when its home is deleted, could never be stopped by a command.
+    while (!stop.signal.aborted && daemon.last()?.pid === process.pid) {
+      void host.check();
+      await sleep(BEAT_MS, undefined, { signal: stop.signal }).catch(() => undefined);
+    }
+    handovers.server.close();
+    server.close();
+  } finally {
+    await host.drain();
+    // An activity that ignores its cancellation must not keep the process.
+    setTimeout(() => process.exit(), 200).unref();
+  }
+}
+
+/** Keeps one shift going, on the servers as they now are. */
+class Host {
+  private readonly reachable = { temporal: true, postgres: true };
+  private readonly checking = new Set<string>();
+  private changes: Promise<unknown> = Promise.resolve();
+  private draining = false;
+
+  private constructor(private shift: Shift) {}
+
+  static async start({ home, env, configFile }: Options): Promise<Host> {
+    const { fleet } = loadConfig({ file: configFile, home, env });
+    const servers = await ensureServers({ home, env, progress: (line) => log.info(line) });
+    const shift = await Shift.start({ home, env: { ...env }, configFile, fleet, servers });
+    await shift.store.hosts.beat({ id: home.id, name: hostname() });
+    return new Host(shift);
+  }
+
+  get health(): Health {
+    return { polling: this.shift.polling, ...this.reachable };
+  }
+
+  async take({ configFile, variables }: Handover): Promise<void> {
+    const { home, env } = this.shift.options;
+    Object.assign(env, variables);
+    const { fleet } = loadConfig({ file: configFile, home, env });
+    await this.follow(fleet);
+  }
+
+  /** The three are apart, so that a server that hangs does not silence the beat to the other. */
+  async check(): Promise<void> {
+    const { shift } = this;
+    const beat = (): Promise<unknown> => shift.store.hosts.beat({ id: shift.options.home.id, name: hostname() });
+    await Promise.all([
+      this.attempt('servers', () => this.follow()),
+      this.attempt('postgres', beat),
+      this.attempt('temporal', () => shift.checkTemporal()),
+    ]);
+  }
+
+  async drain(): Promise<void> {
+    this.draining = true;
+    await this.changes;
+    await this.shift.drain();
+  }
+
+  private async attempt(part: 'servers' | 'postgres' | 'temporal', work: () => Promise<unknown>): Promise<void> {
+    const report = (reachable: boolean): void => {
+      if (part !== 'servers') this.reachable[part] = reachable;
+    };
+    if (this.checking.has(part)) return report(false);
+    this.checking.add(part);
+    try {
+      await work();
+      report(true);
+    } catch (error) {
+      report(false);
+      if (!this.draining) log.warn(`The check of ${part} failed`, { error: messageOf(error) });
+    } finally {
+      this.checking.delete(part);
+    }
+  }
+
+  /** Starts a private server that has died, and follows one that has moved. One change is made at a time. */
+  private follow(newFleet?: string): Promise<void> {
+    const change = this.changes.then(async () => {
+      if (this.draining) return;
+      const { options } = this.shift;
+      const fleet = newFleet ?? options.fleet;
+      const servers = await reviveServers(options.servers, { ...options, progress: (line) => log.info(line) });
+      if (this.shift.polling && servers.temporal.address !== options.servers.temporal.address) {
+        await this.shift.moveTo(servers.temporal);
+      }
+      if (this.shift.polling && servers.databaseUrl === options.servers.databaseUrl && fleet === options.fleet) return;
+      await this.shift.drain();
+      this.shift = await Shift.start({ ...options, servers, fleet });
+    });
+    this.changes = change.catch(() => undefined);
+    return change;
+  }
+}
+
+/** Returns the port of the SDK's Prometheus exporter. */
+async function installRuntime(): Promise<number> {
+  const port = await freePort();
+  Runtime.install({
+    logger: log,
+    shutdownSignals: [],
+    telemetryOptions: {
+      logging: { filter: { core: 'WARN', other: 'ERROR' }, forward: {} },
+      metrics: { prometheus: { bindAddress: `${LOOPBACK}:${port}` } },
+    },
+  });
+  return port;
+}
