@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { messageOf, UsageError } from '../../domain/errors';
 import { findProgram } from './environment';
-import { systemMounts } from './mounts';
+import { bind, systemMounts } from './mounts';
 import type { SandboxSpec } from './types';
 
 /** Root goes by this id inside: Postgres refuses root, and tar and npm expect powers of it that it lacks here. */
@@ -12,7 +12,7 @@ export const isRoot = process.getuid?.() === 0;
 export const ISOLATION = [
   ...['--unshare-user', '--unshare-pid', '--unshare-ipc', '--unshare-uts', '--unshare-cgroup-try'],
   ...['--cap-drop', 'ALL', '--new-session', '--die-with-parent', '--as-pid-1'],
-  ...(isRoot ? ['--uid', `${ORDINARY_ID}`, '--gid', `${ORDINARY_ID}`] : []),
+  ...['--uid', `${isRoot ? ORDINARY_ID : process.getuid?.()}`, '--gid', `${isRoot ? ORDINARY_ID : process.getgid?.()}`],
 ];
 
 let probed: Promise<{ program: string } | { problem: string }> | undefined;
@@ -31,6 +31,18 @@ export async function findBubblewrap(mode: SandboxSpec['mode']): Promise<string 
 
 export async function isConfined(mode: SandboxSpec['mode']): Promise<boolean> {
   return (await findBubblewrap(mode)) !== undefined;
+}
+
+/** The command line that runs a trusted program, where it can, with nothing of the person's in sight but `dir`. */
+export async function seeingOnly(
+  dir: string,
+  mode: SandboxSpec['mode'],
+  program: string,
+): Promise<[string, ...string[]]> {
+  const bubblewrap = await findBubblewrap(mode);
+  if (!bubblewrap) return [program];
+  const mounts = [...systemMounts(), bind('--ro-bind', dir), bind('--ro-bind', program, '/program')];
+  return [bubblewrap, ...ISOLATION, ...mounts.flatMap(({ args }) => args), '--chdir', dir, '/program'];
 }
 
 async function probe(): Promise<{ program: string } | { problem: string }> {

@@ -1,7 +1,6 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
-import { withoutPasswords } from './settings';
 
 /** Each names where a toolchain or a certificate is, so the sandbox shows that path too. */
 export const LOCATIONS = `
@@ -43,6 +42,10 @@ export function cleanEnvironment(): Record<string, string> {
   return env;
 }
 
+export function withoutPasswords(text: string): string {
+  return text.replace(/(\w:\/\/)[^\s/]+@/g, '$1');
+}
+
 export function searchPath(path = ''): string[] {
   return path.split(':').filter((folder) => isAbsolute(folder));
 }
@@ -50,12 +53,12 @@ export function searchPath(path = ''): string[] {
 export function findProgram(name: string): string | undefined {
   return searchPath(process.env.PATH)
     .map((folder) => join(folder, name))
-    .find(isExecutable);
+    .find((path) => canAccess(path, constants.X_OK));
 }
 
-function isExecutable(path: string): boolean {
+export function canAccess(path: string, mode: number): boolean {
   try {
-    accessSync(path, constants.X_OK);
+    accessSync(path, mode);
     return true;
   } catch {
     return false;

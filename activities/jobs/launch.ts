@@ -1,12 +1,12 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import { constants, existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { UsageError } from '../../domain/errors';
 import { findBubblewrap, ISOLATION, isRoot, ORDINARY_ID } from './bubblewrap';
-import { cleanEnvironment, findProgram } from './environment';
+import { canAccess, cleanEnvironment, findProgram } from './environment';
 import { bind, planMounts, type Mount } from './mounts';
 import type { Launch } from './protocol';
-import { publicSettings } from './settings';
+import { certificatesNamedIn, publicSettings } from './settings';
 import { toolchainPaths } from './toolchains';
 import type { SandboxSpec } from './types';
 
@@ -30,20 +30,26 @@ export async function planLaunch(spec: SandboxSpec): Promise<Launch> {
   else if (spec.network !== 'none' && existsSync(RESOLVER)) files.set(RESOLVER, readFileSync(RESOLVER, 'utf8'));
   if (isRoot) files.set('/etc/passwd', withOrdinaryUser(shell));
 
-  const mounts = planMounts(spec, { toolchains: toolchainPaths(env), files: standIns(files, spec.stateDir) });
+  const toolchains = [...toolchainPaths(env), ...[...files.values()].flatMap(certificatesNamedIn)];
+  const mounts = planMounts(spec, { toolchains, files: standIns(files, spec.stateDir) });
   const args = [
     ...ISOLATION,
-    ...(spec.network === 'none' || slirp ? ['--unshare-net'] : []),
+    ...(spec.network === 'none' ? ['--unshare-net'] : []),
     ...[...mounts, bind('--ro-bind', pipes, PIPES_INSIDE)].flatMap((mount) => mount.args),
     ...['--remount-ro', '/', '--chdir', '/'],
   ];
-  return { ...launch, pipes: PIPES_INSIDE, bubblewrap: { program, args }, slirp };
+  // slirp4netns cannot join a network namespace that bubblewrap made, so unshare makes it.
+  const bubblewrap = slirp
+    ? { program: slirp.unshare, args: ['--user', '--map-root-user', '--net', program, ...args] }
+    : { program, args };
+  return { ...launch, pipes: PIPES_INSIDE, bubblewrap, slirp: slirp?.program };
 }
 
 /** Closing the host's loopback would cut off a registry or proxy that lives there. */
-function findSlirp(settings: string[]): string | undefined {
-  if (!existsSync('/dev/net/tun') || settings.some((text) => LOOPBACK_URL.test(text))) return undefined;
-  return findProgram('slirp4netns');
+function findSlirp(settings: string[]): { program: string; unshare: string } | undefined {
+  if (!canAccess('/dev/net/tun', constants.W_OK) || settings.some((text) => LOOPBACK_URL.test(text))) return undefined;
+  const [program, unshare] = ['slirp4netns', 'unshare'].map(findProgram);
+  return program && unshare ? { program, unshare } : undefined;
 }
 
 /** Java, and so Maven, takes the home from here and not from HOME. */

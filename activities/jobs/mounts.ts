@@ -54,10 +54,10 @@ export function planMounts(
   const homes = [...new Set([home, ...bothNames([home])])].filter((path) => path !== '/');
 
   const isSystem = (path: string): boolean => under(SYSTEM, path) && !under(homes, path);
-  const notPrivate = hidden.filter((path) => !under([path], home));
-  const tools = outermost(
-    bothNames(toolchains).filter((path) => !isSystem(path) && !under([...writable, ...notPrivate], path)),
-  );
+  const offLimits = [...writable, ...hidden.filter((path) => !isWithin(path, home))];
+  const isTool = (path: string): boolean => !isSystem(path) && !under(offLimits, path) && !isWithin(path, home);
+  // Asked before links are followed too: a command can make a folder of its PATH a link to anywhere.
+  const tools = outermost(bothNames(toolchains.filter(isTool)).filter(isTool));
   const shown = [...SYSTEM, ...tools, ...readable, ...writable];
   // A path under a link is covered by its real name.
   const covers = hidden.filter((path) => under(shown, path) && (path === realpathSync(path) || under(writable, path)));

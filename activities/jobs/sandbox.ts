@@ -59,8 +59,7 @@ export async function openSandbox(spec: SandboxSpec): Promise<Sandbox> {
     async close() {
       released = true;
       await reattaching?.catch(() => undefined);
-      connection.drop();
-      await end(spec.stateDir, spec.epoch);
+      await end(spec.stateDir, spec.epoch).finally(() => connection.drop());
     },
   };
 }

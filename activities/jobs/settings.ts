@@ -1,6 +1,7 @@
-import { readFileSync, statSync } from 'node:fs';
+import { constants, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { canAccess, withoutPasswords } from './environment';
 
 /** Where package managers keep the person's choice of registry, proxy and toolchain, relative to the home. */
 const IN_HOME = `
@@ -10,24 +11,24 @@ const IN_HOME = `
   .split(/\s+/);
 const IN_SYSTEM = ['/etc/npmrc', '/etc/pip.conf', '/etc/maven/settings.xml'];
 
-const SECRET_LINE =
-  /^[^=\n]*?(_auth|token|password|secret|authident|key)\w*["']?[ \t]*[=:][ \t]*(?![ \t]|"?\$\{).*$/gim;
+const SECRET_LINE = /^.*(_auth|token|password|secret|authident|\bkey)\w*["']?[ \t]*[=:][ \t]*(?![ \t]|"?\$\{).*$/gim;
 const SECRET_ELEMENT = /<(password|passphrase|httpHeaders)>(?!\$\{env\.)[^]*?<\/\1>/g;
-
-export function withoutPasswords(text: string): string {
-  return text.replace(/(\w:\/\/)[^\s/]+@/g, '$1');
-}
+const CERTIFICATE = /^\s*(?:cafile|cainfo|cert|httpsCaFilePath)\s*[=: ]\s*"?(\/[^"\r\n]+)/gm;
 
 /** A credential that only names a variable stays, so that the operator can supply it to `setup` alone. */
-export function withoutCredentials(path: string, text: string): string {
-  return withoutPasswords(text.replace(path.endsWith('.xml') ? SECRET_ELEMENT : SECRET_LINE, ''));
+function withoutCredentials(path: string, text: string): string {
+  return withoutPasswords(text).replace(path.endsWith('.xml') ? SECRET_ELEMENT : SECRET_LINE, '');
+}
+
+export function certificatesNamedIn(settings: string): string[] {
+  return [...settings.matchAll(CERTIFICATE)].flatMap(([, path]) => path ?? []);
 }
 
 /** The package managers' settings as commands may see them, by path. */
 export function publicSettings(): Map<string, string> {
   const home = homedir();
   const paths = [...IN_HOME.map((path) => join(home, path)), ...IN_SYSTEM];
-  const files = paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
+  const files = paths.filter((path) => canAccess(path, constants.R_OK) && statSync(path).isFile());
   const settings = new Map(files.map((path) => [path, withoutCredentials(path, readFileSync(path, 'utf8'))]));
   // Cargo reads the folders above the project, whatever CARGO_HOME is.
   const cargo = settings.get(join(home, '.cargo/config.toml'));

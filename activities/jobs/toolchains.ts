@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { isWithin } from '../tools/paths';
+
 import { LOCATIONS, searchPath } from './environment';
 
 /** Version managers and what they installed. None of these holds a credential. */
@@ -19,12 +19,15 @@ const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'share', 'ssl', 'pyven
 export function toolchainPaths(env: Record<string, string>): string[] {
   const home = homedir();
   const programs = [...searchPath(env.PATH), dirname(realpathSync(process.execPath))];
-  const prefixes = programs.filter((folder) => basename(folder) === 'bin').map((folder) => dirname(folder));
+  const prefixes = programs
+    .filter((folder) => basename(folder) === 'bin')
+    .map((folder) => dirname(folder))
+    .filter((prefix) => prefix !== home);
   return [
     ...IN_HOME.map((path) => join(home, path)),
     ...LOCATIONS.flatMap((name) => searchPath(env[name])),
     ...programs,
     ...prefixes.flatMap((prefix) => BESIDE_BIN.map((name) => join(prefix, name))),
     // ~/.local/share is where programs keep the person's data, keyrings included.
-  ].filter((path) => !isWithin(path, home) && path !== join(home, '.local/share'));
+  ].filter((path) => path !== join(home, '.local/share'));
 }

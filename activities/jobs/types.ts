@@ -19,7 +19,7 @@ export interface SandboxSpec {
   secrets: string[];
   /** Grows with each attempt. Once a higher one has opened the sandbox, a lower one can start and stop nothing. */
   epoch: number;
-  /** Ends everything when its opener goes away, for callers that no retry follows. */
+  /** Ends everything and removes `stateDir` when its opener goes away, for callers that no retry follows. */
   tied?: boolean;
 }
 

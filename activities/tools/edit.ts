@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { clip } from './files';
+import { clip } from './clip';
 import { ToolError } from './types';
 
 const BOM = '\xef\xbb\xbf';

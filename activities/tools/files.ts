@@ -13,7 +13,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import { resolveInside } from './paths';
 import { ToolError } from './types';
 
-export const MAX_FILE_MB = 20;
+const MAX_FILE_MB = 20;
 const { O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = constants;
 
 /** The real path of something in the workspace that file tools may touch. */
@@ -70,10 +70,4 @@ export function requireText(bytes: Buffer | undefined, shown: string): Buffer {
     throw new ToolError(`${shown} is binary, or text in UTF-16. Use a shell command such as file, od or iconv.`);
   }
   return bytes;
-}
-
-/** Cuts a line that is too long to show, between whole characters. */
-export function clip(line: string, characters: number): string {
-  if (line.length <= characters) return line;
-  return `${line.slice(0, characters).replace(/\p{Cs}$/u, '')}… [${line.length - characters} more characters]`;
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Job, JobView, WaitResult } from '../jobs/types';
 import { nameOfCall } from './call-name';
-import { clip } from './files';
+import { clip } from './clip';
 import { Cmd, CUT_OFF, Cwd, ExcerptShape, Timeout, type Commands } from './shell-tools';
 import { defineTool, ToolError, type Tool, type ToolResult } from './types';
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { clip, readBytes, requireText, resolveFile } from './files';
+import { clip } from './clip';
+import { readBytes, requireText, resolveFile } from './files';
 import { defineTool, ToolError, type Tool } from './types';
 
 const MAX_LINES = 2_000;

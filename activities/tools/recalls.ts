@@ -9,7 +9,7 @@ export class Recalls {
   private readonly dir: string;
   private readonly awaited: Set<string>;
 
-  constructor(private readonly workspace: Workspace) {
+  constructor(private readonly workspace: Pick<Workspace, 'stateDir' | 'sandbox'>) {
     this.dir = join(workspace.stateDir, 'recalls');
     this.awaited = new Set(existsSync(this.dir) ? readdirSync(this.dir) : []);
   }

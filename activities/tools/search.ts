@@ -5,7 +5,10 @@ import { relative } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
-import { clip, resolveFile } from './files';
+import { seeingOnly } from '../jobs/bubblewrap';
+import type { SandboxSpec } from '../jobs/types';
+import { clip } from './clip';
+import { resolveFile } from './files';
 import { defineTool, ToolError, type Tool } from './types';
 
 const MAX_MATCH_LINES = 200;
@@ -13,12 +16,17 @@ const MAX_FILES = 500;
 const MAX_LINE_CHARACTERS = 400;
 const TIMEOUT_MS = 60_000;
 
+interface Place {
+  dir: string;
+  mode: SandboxSpec['mode'];
+}
+
 const Scope = {
   path: z.string().optional().describe('A folder or file; default the whole workspace'),
   glob: z.string().optional().describe('Such as *.ts'),
 };
 
-export function searchTool(dir: string): Tool {
+export function searchTool(place: Place): Tool {
   return defineTool({
     name: 'search',
     description: 'Search file contents with ripgrep. Skips what git ignores, unless path names it.',
@@ -31,25 +39,26 @@ export function searchTool(dir: string): Tool {
     async run({ pattern, path, glob, context = 0 }, { signal }) {
       const format = ['--line-number', '--with-filename', '--max-columns=2000', '--max-columns-preview'];
       const args = [...format, '--crlf', `--context=${context}`, `--regexp=${pattern}`];
-      return { text: (await ripgrep({ dir, path, glob, args, limit: MAX_MATCH_LINES, signal })) || 'No matches.' };
+      return { text: (await ripgrep(place, { path, glob, args, limit: MAX_MATCH_LINES, signal })) || 'No matches.' };
     },
   });
 }
 
-export function listFilesTool(dir: string): Tool {
+export function listFilesTool(place: Place): Tool {
   return defineTool({
     name: 'list_files',
     description: 'List files at every depth. Skips what git ignores, unless path names it.',
     parameters: z.strictObject(Scope),
     readOnly: true,
     async run({ path, glob }, { signal }) {
-      return { text: (await ripgrep({ dir, path, glob, args: ['--files'], limit: MAX_FILES, signal })) || 'No files.' };
+      return {
+        text: (await ripgrep(place, { path, glob, args: ['--files'], limit: MAX_FILES, signal })) || 'No files.',
+      };
     },
   });
 }
 
 interface Query {
-  dir: string;
   path?: string;
   glob?: string;
   args: string[];
@@ -57,20 +66,28 @@ interface Query {
   signal: AbortSignal;
 }
 
-async function ripgrep({ dir, path = '.', glob, args, limit, signal }: Query): Promise<string> {
+async function ripgrep({ dir, mode }: Place, { path = '.', glob, args, limit, signal }: Query): Promise<string> {
   const target = resolveFile(dir, path);
   if (!existsSync(target)) throw new ToolError(`There is no ${path}. list_files without a path shows what exists.`);
   const stats = statSync(target);
   if (!stats.isDirectory() && !stats.isFile()) throw new ToolError(`${path} is neither a folder nor a regular file.`);
   const all = [
-    ...['--no-config', '--hidden', '--no-require-git', '--no-ignore-global', '--no-messages', '--sort=path'],
+    ...['--no-config', '--hidden', '--no-ignore-global', '--no-messages', '--sort=path'],
     ...(glob ? [`--glob=${glob}`] : []),
     ...['--iglob=!.git', ...args, '--', `./${relative(realpathSync.native(dir), target)}`],
   ];
   if (all.some((arg) => arg.includes('\0'))) throw new ToolError('Write a NUL character as \\x00.');
 
-  const program = require.resolve(`@vscode/ripgrep-${process.platform}-${process.arch}/bin/rg`);
-  const child = spawn(program, all, { cwd: dir, stdio: ['ignore', 'pipe', 'pipe'], timeout: TIMEOUT_MS, signal });
+  const binary = require.resolve(`@vscode/ripgrep-${process.platform}-${process.arch}/bin/rg`);
+  // A job could swap a folder for a link between the check above and ripgrep's visit.
+  const [program, ...before] = await seeingOnly(dir, mode, binary);
+  const child = spawn(program, [...before, ...all], {
+    env: {},
+    cwd: dir,
+    stdio: ['ignore', 'pipe', 'pipe'],
+    timeout: TIMEOUT_MS,
+    signal,
+  });
   const firstLines = async (): Promise<string[]> => {
     const lines: string[] = [];
     for await (const line of createInterface({ input: child.stdout, crlfDelay: Infinity })) {

@@ -25,7 +25,8 @@ export interface ToolboxOptions {
 const PATH_PROBLEMS = ['EACCES', 'EPERM', 'ENOENT', 'ENOTDIR', 'EISDIR', 'EEXIST', 'ELOOP', 'ENXIO', 'ENAMETOOLONG'];
 
 export function createToolbox({ workspace, config, env, access, install, fence }: ToolboxOptions): Toolbox {
-  const reading = [readFileTool, searchTool, listFilesTool].map((tool) => explainingPaths(tool(workspace.dir)));
+  const place = { dir: workspace.dir, mode: config.sandbox.mode };
+  const reading = [readFileTool(workspace.dir), searchTool(place), listFilesTool(place)].map(explainingPaths);
   if (access === 'read') return { tools: reading, recalls: async () => [] };
 
   const writer = new FileWriter(workspace, fence);

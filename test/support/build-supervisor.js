@@ -11,6 +11,7 @@ module.exports = function buildSupervisor() {
   const own = readdirSync(join(root, 'activities/jobs/supervisor')).map((name) => `activities/jobs/supervisor/${name}`);
   const shared = [
     'activities/jobs/protocol.ts',
+    'activities/tools/clip.ts',
     'activities/tools/paths.ts',
     'activities/tools/types.ts',
     'domain/errors.ts',

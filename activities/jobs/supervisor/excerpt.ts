@@ -1,5 +1,6 @@
 import { runInNewContext } from 'node:vm';
 import { messageOf } from '../../../domain/errors';
+import { clip } from '../../tools/clip';
 import { ToolError } from '../../tools/types';
 import type { Excerpt } from '../types';
 import type { Log } from './log';
@@ -9,7 +10,9 @@ const TAIL_BYTES = 14_000;
 const PAGE_BYTES = HEAD_BYTES + TAIL_BYTES;
 const MATCHES = 60;
 const MATCH_CHARACTERS = 300;
-const PATTERN_TIMEOUT_MS = 3_000;
+const PATTERN_TIMEOUT_MS = 5_000;
+
+type Search = { pattern: string; offset?: number };
 
 interface Shown {
   output: string;
@@ -30,17 +33,20 @@ export function excerpt(log: Log, { offset, tail, pattern }: Excerpt): Shown {
   return { output: `${head.text}\n${notice}\n${end.text}`, partial: true };
 }
 
-/** The kept lines from `offset` on that match, each with its own offset. */
-export function findLines(log: Log, pattern: string, offset = 0): { offset: number; line: string }[] {
+/** Visits the kept lines from `offset` on that match, each with its own offset. */
+export function forEachMatch(
+  log: Log,
+  { pattern, offset = 0 }: Search,
+  visit: (line: string, offset: number) => void,
+): void {
   const expression = compile(pattern);
-  const found: { offset: number; line: string }[] = [];
   const scan = (): void => {
     for (const range of log.kept.filter(({ to }) => to > offset)) {
       const { from, text } = log.read({ from: Math.max(range.from, offset), to: range.to });
       let at = from;
-      for (const line of text.split('\n')) {
-        if (expression.test(line)) found.push({ offset: at, line });
-        at += Buffer.byteLength(line) + 1;
+      for (const [line] of text.matchAll(/[^\n]*\n|[^\n]+/g)) {
+        if (expression.test(line.replace('\n', ''))) visit(line, at);
+        at += Buffer.byteLength(line);
       }
     }
   };
@@ -51,7 +57,6 @@ export function findLines(log: Log, pattern: string, offset = 0): { offset: numb
     if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
     throw new ToolError('The pattern takes too long to match. Use a simpler one, without nested repetition.');
   }
-  return found;
 }
 
 function compile(pattern: string): RegExp {
@@ -79,15 +84,16 @@ function lastLines(log: Log, count: number, offset: number): Shown {
   return { output, partial: Buffer.byteLength(output) < log.bytes };
 }
 
-function matches(log: Log, { pattern, offset, tail }: Excerpt & { pattern: string }): Shown {
-  const found = findLines(log, pattern, offset);
-  const shown = tail === undefined ? found.slice(0, MATCHES) : found.slice(-Math.min(tail, MATCHES));
-  const lines = shown.map((match) => `[offset ${match.offset}] ${shorten(match.line)}`);
-  if (shown.length < found.length) lines.push(`[${shown.length} of ${found.length} matching lines]`);
+function matches(log: Log, { tail, ...search }: Search & Excerpt): Shown {
+  const shown: [string, number][] = [];
+  let count = 0;
+  forEachMatch(log, search, (...match) => {
+    count++;
+    if (shown.push(match) <= Math.min(tail ?? MATCHES, MATCHES)) return;
+    if (tail === undefined) shown.pop();
+    else shown.shift();
+  });
+  const lines = shown.map(([line, offset]) => `[offset ${offset}] ${clip(line.trimEnd(), MATCH_CHARACTERS)}`);
+  if (shown.length < count) lines.push(`[${shown.length} of ${count} matching lines]`);
   return { output: lines.join('\n') || '[no line matches]', partial: true };
-}
-
-function shorten(line: string): string {
-  if (line.length <= MATCH_CHARACTERS) return line;
-  return `${line.slice(0, MATCH_CHARACTERS).replace(/\p{Cs}$/u, '')}…`;
 }

@@ -5,7 +5,7 @@ import { ToolError } from '../../tools/types';
 import type { Params } from '../protocol';
 import type { CommandResult, Excerpt, Job, JobRequest, JobView, WaitResult } from '../types';
 import { CleanText } from './clean-text';
-import { excerpt, findLines } from './excerpt';
+import { excerpt, forEachMatch } from './excerpt';
 import type { Launcher } from './launcher';
 import { Log } from './log';
 import type { JobRecord, Records } from './records';
@@ -22,6 +22,8 @@ const RESCAN_BYTES = 4_096;
 interface Live {
   log: Log;
   ended: Promise<void>;
+  /** Whether some process still holds its output, as the server of `server &` does. */
+  printing(): boolean;
   end(ending: 'stopped' | 'timed-out'): Promise<void>;
 }
 
@@ -91,13 +93,15 @@ export class Jobs {
     const polls = pattern !== undefined || port !== undefined;
     const printed = pattern === undefined ? () => true : this.watchFor(id, pattern);
     const result = (outcome: WaitResult['outcome']): WaitResult => ({ ...this.view(id), outcome });
+    const live = this.live.get(id);
     for (;;) {
-      const ended = this.describe(id).ending !== undefined;
+      const ended = this.describe(id).ending !== undefined && !(polls && live?.printing());
       if (polls && printed() && (port === undefined || (await this.accepts(port)))) return result('ready');
       if (ended) return result('ended');
       if (Date.now() >= deadline) return result('timeout');
-      const pause = Math.min(deadline - Date.now(), polls ? READY_POLL_MS : LONGEST_TIMER_MS);
-      await Promise.race([this.live.get(id)?.ended, sleep(pause)]);
+      await (polls
+        ? sleep(READY_POLL_MS)
+        : Promise.race([live?.ended, sleep(Math.min(deadline - Date.now(), LONGEST_TIMER_MS))]));
     }
   }
 
@@ -107,7 +111,7 @@ export class Jobs {
     let found = false;
     return () => {
       if (found || log.bytes === searched) return found;
-      found = findLines(log, pattern, Math.max(0, searched - RESCAN_BYTES)).length > 0;
+      forEachMatch(log, { pattern, offset: Math.max(0, searched - RESCAN_BYTES) }, () => (found = true));
       searched = log.bytes;
       return found;
     };
@@ -151,7 +155,7 @@ export class Jobs {
       await (descendantsGone ??= started.end());
       await ended;
     };
-    const live = { log, ended, end };
+    const live = { log, ended, end, printing: started.printing };
     this.live.set(id, live);
     return live;
   }

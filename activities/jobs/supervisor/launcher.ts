@@ -12,10 +12,12 @@ const KILLED = 137;
 const LATE_REPORT_MS = 500;
 
 /**
+ * Closes the descriptors that Septet itself inherited, then defines the one thing that the shell is asked to do:
  * `launch SERIAL PIPE FOLDER COMMAND NAME=VALUE…` reports "SERIAL pid N" and then "SERIAL exit N".
  * Job control is on only to give each command a process group of its own and the default signal handlers.
  */
 const PRELUDE = `
+for fd in /dev/fd/*; do fd=\${fd##*/}; [ "$fd" -gt 2 ] && eval "exec $fd>&-"; done
 set -m
 launch() {
   (
@@ -43,6 +45,7 @@ export interface Start {
 
 export interface Started {
   exitCode: Promise<number>;
+  printing(): boolean;
   /** Ends the command and its descendants, also those that outlived it. */
   end(): Promise<void>;
 }
@@ -67,7 +70,7 @@ export class Launcher {
     const args = ['--noprofile', '--norc', '-s'];
     const options = { env, detached: true };
     this.shell = bubblewrap
-      ? spawn(bubblewrap.program, ['--info-fd', '3', ...bubblewrap.args, shell, ...args], {
+      ? spawn(bubblewrap.program, [...bubblewrap.args, '--info-fd', '3', shell, ...args], {
           ...options,
           stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
         })
@@ -91,7 +94,7 @@ export class Launcher {
       list: () => listFromProc(`/proc/${pid}/root/proc`).filter((each) => each.pid !== 1),
       signal: (pids, signal) => this.send(`kill -s ${signal} ${pids.join(' ')} 2>/dev/null`),
     };
-    if (this.launch.slirp) await connectSlirp(this.launch.slirp, pid);
+    if (this.launch.slirp) await connectSlirp(this.launch.slirp, this.shell.pid!);
   }
 
   start({ command, cwd, env, onOutput, onOutputEnd }: Start): Started {
@@ -126,7 +129,7 @@ export class Launcher {
       await Promise.race([exitCode, new Promise((resolve) => setTimeout(resolve, LATE_REPORT_MS))]);
       this.abandon(serial);
     };
-    return { exitCode, end };
+    return { exitCode, end, printing: () => printing };
   }
 
   /** Ends every process, then the shell itself. */

@@ -11,6 +11,7 @@ import { Launcher } from './launcher';
 import { disown, endLeftovers, recordOwner } from './owner';
 import { Records } from './records';
 
+const STATE_DIR = process.cwd();
 const ORPHAN_CHECK_MS = 3_000;
 
 class Supervisor {
@@ -44,7 +45,7 @@ class Supervisor {
   }
 
   close(): Promise<void> {
-    return (this.closing ??= this.endEverything());
+    return (this.closing ??= this.endEverything().catch(fail));
   }
 
   /** Leaves the running jobs without an end on record, so that the next supervisor reports them as lost. */
@@ -58,7 +59,9 @@ class Supervisor {
     await this.launcher.close();
     this.records.add({ closed: true });
     disown('.');
-    for (const path of ['pipes', SOCKET]) rmSync(path, { recursive: true, force: true });
+    for (const path of this.launch.tied ? [STATE_DIR] : ['pipes', 'files', SOCKET]) {
+      rmSync(path, { recursive: true, force: true });
+    }
     // The answers that are due go out first.
     setImmediate(() => process.exit(0));
   }
@@ -108,13 +111,20 @@ async function main(): Promise<void> {
   const supervisor = new Supervisor(launch, launcher);
   void launcher.exited.then(() => supervisor.onLauncherExit());
   process.on('SIGTERM', () => void supervisor.close());
+  // Such as a full disk. No command may go on unwatched.
+  process.on('uncaughtException', (error) => {
+    console.error(error);
+    void supervisor.close();
+  });
   // Nobody can reach a supervisor whose folder was removed, so nobody else could end it.
   setInterval(() => existsSync(SOCKET) || void supervisor.close(), ORPHAN_CHECK_MS);
   rmSync(SOCKET, { force: true });
   createServer((client) => supervisor.serve(client)).listen(SOCKET, () => console.log('ready'));
 }
 
-main().catch((error: unknown) => {
+function fail(error: unknown): never {
   console.error(messageOf(error));
   process.exit(1);
-});
+}
+
+main().catch(fail);
