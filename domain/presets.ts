@@ -32,6 +32,8 @@ export interface Quirks {
   shortCallIds?: true;
   /** Chat: a user message may not follow a tool message. */
   noUserAfterTool?: true;
+  /** Refuses a forced `tool_choice` while it thinks. */
+  noForcedTools?: true;
   /** A client's sampling fields that the provider knows under another name, or (null) not at all. */
   renamed?: Record<string, string | null>;
 }
@@ -48,6 +50,8 @@ export interface Preset {
 }
 
 const STATELESS_REASONING = { store: false, include: ['reasoning.encrypted_content'] };
+const FIXED_SAMPLING = { temperature: null, top_p: null };
+const MISTRAL_TEMPLATE: Quirks = { shortCallIds: true, noUserAfterTool: true };
 
 export const PRESETS: Readonly<Record<string, Preset>> = {
   openai: {
@@ -57,7 +61,7 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     keyVariables: ['OPENAI_API_KEY'],
     lab: 'openai',
     quirks: {
-      responses: { fields: STATELESS_REASONING, cacheKey: true },
+      responses: { fields: STATELESS_REASONING, cacheKey: true, renamed: FIXED_SAMPLING },
       chat: { budgetField: 'max_completion_tokens', cacheKey: true },
     },
   },
@@ -79,21 +83,26 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     baseUrl: 'https://api.deepseek.com',
     keyVariables: ['DEEPSEEK_API_KEY'],
     lab: 'deepseek',
-    quirks: { chat: { reasoningRequired: true } },
+    quirks: { chat: { reasoningRequired: true, noForcedTools: true } },
   },
   kimi: {
     api: 'chat',
     baseUrl: 'https://api.moonshot.ai/v1',
     keyVariables: ['MOONSHOT_API_KEY'],
     lab: 'moonshot',
-    quirks: { chat: { reasoningRequired: true, renamed: { temperature: null, top_p: null } } },
+    quirks: { chat: { reasoningRequired: true, noForcedTools: true, renamed: FIXED_SAMPLING } },
   },
   zai: {
     api: 'chat',
     baseUrl: 'https://api.z.ai/api/paas/v4',
     keyVariables: ['ZAI_API_KEY', 'ZHIPU_API_KEY'],
     lab: 'zai',
-    quirks: { chat: { fields: { thinking: { type: 'enabled', clear_thinking: false }, tool_stream: true } } },
+    quirks: {
+      chat: {
+        fields: { thinking: { type: 'enabled', clear_thinking: false }, tool_stream: true },
+        noForcedTools: true,
+      },
+    },
     failures: [
       { body: /"code":"?1305\b/, kind: 'outage' },
       { body: /"code":"?1302\b/, kind: 'rate-limit' },
@@ -107,7 +116,7 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     baseUrl: 'https://dashscope-intl.aliyuncs.com/compatible-mode/v1',
     keyVariables: ['DASHSCOPE_API_KEY'],
     lab: 'alibaba',
-    quirks: { chat: { fields: { enable_thinking: true, preserve_thinking: true } } },
+    quirks: { chat: { fields: { enable_thinking: true, preserve_thinking: true }, noForcedTools: true } },
     // Its per-minute throttle borrows OpenAI's words for an empty account.
     failures: [{ body: /insufficient_quota/, kind: 'rate-limit', retryAfterMs: 60_000 }],
   },
@@ -123,26 +132,32 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     baseUrl: 'https://api.mistral.ai/v1',
     keyVariables: ['MISTRAL_API_KEY'],
     lab: 'mistral',
-    quirks: {
-      chat: {
-        noStreamOptions: true,
-        cacheKey: true,
-        shortCallIds: true,
-        noUserAfterTool: true,
-        renamed: { seed: 'random_seed' },
-      },
-    },
+    quirks: { chat: { ...MISTRAL_TEMPLATE, noStreamOptions: true, cacheKey: true, renamed: { seed: 'random_seed' } } },
   },
   openrouter: {
     api: 'chat',
     baseUrl: 'https://openrouter.ai/api/v1',
     keyVariables: ['OPENROUTER_API_KEY'],
-    quirks: { chat: { nestedEffort: true, cacheMarks: /^~?(anthropic|qwen)\// } },
+    quirks: { chat: { nestedEffort: true, noForcedTools: true, cacheMarks: /^~?(anthropic|qwen)\// } },
   },
   ollama: { api: 'chat', baseUrl: 'http://127.0.0.1:11434/v1', keyVariables: [] },
   vllm: { api: 'chat', baseUrl: 'http://127.0.0.1:8000/v1', keyVariables: [] },
   llamacpp: { api: 'chat', baseUrl: 'http://127.0.0.1:8080/v1', keyVariables: [] },
 };
+
+/** Rules of a lab's chat template, which hold whoever serves its models. */
+export const LAB_QUIRKS: Readonly<Record<string, Quirks>> = { mistral: MISTRAL_TEMPLATE };
+
+/** How a model thinks over Anthropic Messages. The first match counts; with none, thinking is not asked for. */
+export const THINKING_MODES: readonly { models: RegExp; mode?: 'budget' | 'adaptive' }[] = [
+  { models: /claude-(3-7-sonnet|(opus|sonnet|haiku)-4(-[015])?(-\d{8})?$)/, mode: 'budget' },
+  { models: /claude-3/ },
+  { models: /claude-/, mode: 'adaptive' },
+];
+
+/** A provider no longer accepts reasoning that it wrote: the conversation was edited, or the account changed. */
+export const STALE_REASONING =
+  /bound to a different conversation|Invalid `?signature`? in `?thinking|invalid_encrypted_content|(Corrupted|Invalid) thought.signature|Thought signature is not valid/i;
 
 /** Tried after a preset's own rules, for every provider: routers and proxies pass on their upstream's words. */
 export const COMMON_FAILURES: readonly FailureRule[] = [

@@ -1,7 +1,7 @@
 import { CATALOGUE, LABS, type Surcharge } from './catalogue';
 import type { Config, Env, ModelConfig, Price } from './config';
 import { UsageError } from './errors';
-import { type Api, type FailureRule, type Preset, PRESETS, type Quirks } from './presets';
+import { type Api, type FailureRule, LAB_QUIRKS, type Preset, PRESETS, type Quirks } from './presets';
 
 export { PRESETS };
 
@@ -57,11 +57,11 @@ export function resolveModel(name: string, config: Models): ResolvedModel {
   const listed = own(own(CATALOGUE, presetName) ?? {}, written.model);
   const contextTokens = written.contextTokens ?? listed?.contextTokens ?? UNLISTED_CONTEXT_TOKENS;
   const cap = Math.min(listed?.maxOutputTokens ?? UNLISTED_OUTPUT_TOKENS, Math.ceil(contextTokens / 2));
-  const lab = written.lab ?? LABS.find(({ models }) => models.test(written.model))?.name ?? preset?.lab;
+  const maker = LABS.find(({ models }) => models.test(written.model))?.name;
   return {
     ...written,
     name,
-    lab: (lab ?? written.provider).toLowerCase(),
+    lab: (written.lab ?? maker ?? preset?.lab ?? written.provider).toLowerCase(),
     api,
     baseUrl,
     keyVariables,
@@ -69,7 +69,7 @@ export function resolveModel(name: string, config: Models): ResolvedModel {
     maxOutputTokens: written.maxOutputTokens ?? cap,
     price: written.price ?? listed?.price,
     surcharge: written.price ? undefined : listed?.surcharge,
-    quirks: preset?.quirks?.[api] ?? {},
+    quirks: { ...(maker && LAB_QUIRKS[maker]), ...preset?.quirks?.[api] },
     failures: preset?.failures ?? [],
   };
 }

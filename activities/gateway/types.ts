@@ -23,6 +23,29 @@ export interface ModelRequest {
   signal: AbortSignal;
   /** Told why the request waits, whenever it waits for a slot or moves to a standby. */
   onWait?(reason: string): void;
+  /** Given the answer as it arrives. From the first piece on, a failure is final: nobody is asked again. */
+  onPiece?(piece: Piece, modelName: string): void;
+  options?: ClientOptions;
+}
+
+/** `call` counts the answer's tool calls from 0. */
+export type Piece =
+  | { kind: 'text' | 'reasoning'; text: string }
+  | { kind: 'call'; call: number; id: string; name: string }
+  | { kind: 'arguments'; call: number; text: string };
+
+/** What a client of the endpoint may add, in the words of Chat Completions. Each reaches the providers that take it. */
+export interface ClientOptions {
+  temperature?: number;
+  top_p?: number;
+  seed?: number;
+  presence_penalty?: number;
+  frequency_penalty?: number;
+  stop?: string[];
+  parallel_tool_calls?: boolean;
+  reasoning_effort?: string;
+  tool_choice?: 'auto' | 'none' | 'required' | { type: 'function'; function: { name: string } };
+  response_format?: { type: string; json_schema?: Record<string, unknown> };
 }
 
 export interface ModelReply {
@@ -35,6 +58,8 @@ export interface ModelReply {
   /** Time spent generating this answer; the rest of the call was waiting for providers. */
   workMs: number;
   warnings: string[];
+  /** As much of the model's reasoning as its provider shows. */
+  reasoning?: string;
 }
 
 export interface Meter {

@@ -1,0 +1,70 @@
+import { outputBudget } from '../../domain/budget';
+import type { AssistantMessage, Usage } from '../../domain/conversation';
+import type { ResolvedModel } from '../../domain/providers';
+import type { Draft } from './draft';
+import { type Ask, exchange } from './exchange';
+import type { Failure } from './failure';
+import type { Native } from './history';
+import type { ModelReply, ModelRequest } from './types';
+import { costOf, NO_USAGE, promptSize, promptWasCut, tokensIn, usageOf, worstCost } from './usage';
+
+const FIRST_TOKEN_MS = 60_000;
+
+export type Attempted = { reply: ModelReply } | { failure: Failure; began: boolean };
+
+/** One paid request: its worst case is reserved before it is sent, and settled however it ends. */
+export async function attempt(ask: Omit<Ask, 'budget'>): Promise<Attempted> {
+  const { request, model } = ask;
+  const { meter, signal } = request;
+  const budget = budgetFor(request, model);
+  const prompt = promptSize(request);
+  const charge = { model: model.name, lab: model.lab, usd: worstCost(model, prompt, budget) };
+  const reservation = await meter.reserve({ ...charge, tokens: prompt.worst + budget });
+
+  const started = performance.now();
+  const exchanged = signal.aborted ? undefined : await exchange({ ...ask, budget });
+  const workMs = Math.round(performance.now() - started);
+  const usage = exchanged?.accepted ? usageOf(exchanged.draft, prompt) : NO_USAGE;
+  const listed = costOf(model, usage);
+  // A price that the operator wrote stands; and an unpriced model stays under the token limit that it was reserved by.
+  const billed = listed === null || request.config.models[model.name]?.price ? undefined : exchanged?.draft.reportedUsd;
+  await reservation.settle({ usage, usd: billed ?? listed });
+  if (!exchanged || signal.aborted) throw signal.reason;
+
+  const { draft, failure, began } = exchanged;
+  if (failure) return { failure, began };
+  const warnings = promptWasCut(draft, prompt)
+    ? [
+        `${model.name} read ${draft.reported.input} tokens of a prompt of about ${prompt.likely}. ` +
+          "Its server may be dropping messages: raise the server's context size, and set contextTokens to match.",
+      ]
+    : [];
+  const message = messageOf(draft, model, usage, ask.withReasoning);
+  const { finish = 'done', reasoning } = draft;
+  return { reply: { message, finish, usage, contextTokens: model.contextTokens, workMs, warnings, reasoning } };
+}
+
+function budgetFor({ maxOutputTokens, config }: ModelRequest, model: ResolvedModel): number {
+  const { deadline } = config.gateway;
+  return outputBudget({
+    requested: [maxOutputTokens],
+    cap: model.maxOutputTokens,
+    tokensPerSecond: model.tokensPerSecond,
+    deadlineSeconds: (deadline - Math.min(FIRST_TOKEN_MS, deadline / 10)) / 1000,
+  });
+}
+
+function messageOf(draft: Draft, model: ResolvedModel, usage: Usage, withReasoning: boolean): AssistantMessage {
+  const { text, calls, providerIds, replay } = draft;
+  for (const call of calls) if (!call.arguments.trim()) draft.addArguments(call, '{}');
+  const shown = tokensIn(draft.outputBytes - Buffer.byteLength(draft.reasoning));
+  const native: Native = {
+    api: model.api,
+    providerIds,
+    replay,
+    reasoningTokens: Math.max(0, usage.output - shown),
+    ...(!withReasoning && { restart: true }),
+  };
+  const by = { name: model.name, provider: model.provider, model: model.model, lab: model.lab };
+  return { role: 'assistant', text, calls, by, native };
+}

@@ -1,0 +1,97 @@
+import { z } from 'zod';
+import type { Api } from '../../domain/presets';
+import type { ResolvedModel } from '../../domain/providers';
+import { Draft } from './draft';
+import { classify, Failure } from './failure';
+import { turnsFor } from './history';
+import { fetchFor, networkFailure } from './transport';
+import type { ModelRequest, Piece } from './types';
+import { anthropic } from './wires/anthropic';
+import { chat } from './wires/chat';
+import { responses } from './wires/responses';
+import type { Wire } from './wires/wire';
+
+const WIRES: Record<Api, Wire> = { chat, responses, anthropic };
+
+export interface Ask {
+  request: ModelRequest;
+  model: ResolvedModel;
+  key: string | undefined;
+  budget: number;
+  withReasoning: boolean;
+  onOutput(piece?: Piece): void;
+}
+
+export interface Exchanged {
+  draft: Draft;
+  /** The provider may charge for the request. */
+  accepted: boolean;
+  /** The model had begun its answer. */
+  began: boolean;
+  /** Absent when the draft is a whole answer. */
+  failure?: Failure;
+}
+
+/** One request to one model, within the deadline and both stall limits. It never throws: whatever happened has a cost. */
+export async function exchange({ request, model, key, budget, withReasoning, onOutput }: Ask): Promise<Exchanged> {
+  const { system, tools, messages, conversationId, options = {}, signal } = request;
+  const { deadline, byteStall, outputStall } = request.config.gateway;
+  const wire = WIRES[model.api];
+  const stop = new AbortController();
+  let failure: Failure | undefined;
+  let accepted = false;
+  let began = false;
+
+  const fail = (cause: Failure): void => {
+    failure ??= cause;
+    stop.abort();
+  };
+  const cancel = (): void => {
+    // A request that is on its way may be charged for.
+    accepted = true;
+    fail(new Failure('bad-request', 'cancelled'));
+  };
+  const stall = setTimeout(() => fail(new Failure('outage', `no output for ${outputStall / 1000} s`)), outputStall);
+  const overdue = setTimeout(() => fail(missedDeadline(deadline, began)), deadline);
+  signal.addEventListener('abort', cancel);
+  const draft = new Draft((piece) => {
+    began = true;
+    stall.refresh();
+    onOutput(piece);
+  });
+
+  try {
+    const turns = turnsFor(model, messages, withReasoning);
+    const onAccepted = (): void => void (accepted = true);
+    const fetch = fetchFor({ model, key, byteStallMs: byteStall, signal: stop.signal, accepted: onAccepted, fail });
+    const events = await wire.send({ model, system, tools, turns, budget, conversationId, options }, fetch);
+    const read = wire.reader(draft, model);
+    for await (const event of events) read(event);
+    // The SDKs end quietly on an abort and on a connection that closes early.
+    failure ??= new Failure('outage', 'the stream ended before the answer did');
+  } catch (error) {
+    fail(failureOf(error, model, byteStall));
+  } finally {
+    clearTimeout(stall);
+    clearTimeout(overdue);
+    signal.removeEventListener('abort', cancel);
+  }
+  // After the finish only usage can be missing, and that can be estimated.
+  return { draft, accepted, began, failure: draft.finish ? undefined : failure };
+}
+
+function missedDeadline(deadlineMs: number, began: boolean): Failure {
+  const advice = began ? '; set its tokensPerSecond, or raise gateway.deadline' : '';
+  return new Failure('outage', `no whole answer within ${deadlineMs / 1000} s${advice}`, { overdue: began });
+}
+
+function failureOf(error: unknown, model: ResolvedModel, byteStallMs: number): Failure {
+  if (error instanceof Failure) return error;
+  // Both SDKs throw an error event with its body under `error`.
+  const { error: body } = error as { error?: unknown };
+  if (body) return classify(model, { body: JSON.stringify(body) });
+  const garbled = error instanceof z.ZodError || (error as Error).name === 'SyntaxError';
+  return garbled
+    ? new Failure('outage', `the stream is not valid ${model.api} data`)
+    : networkFailure(error, byteStallMs);
+}
