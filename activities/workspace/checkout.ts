@@ -2,7 +2,7 @@ import { existsSync, lstatSync } from 'node:fs';
 import { link, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { writeGitView } from './git-view';
-import { buildFolder, readRecord, temporaryBeside, writeAtomically } from './files';
+import { buildFolder, readRecord, removeFolder, temporaryBeside, writeAtomically } from './files';
 import type { Clone } from './repository';
 import { listUntracked, stageChanges, type WorkTreeGit } from './staging';
 
@@ -54,6 +54,14 @@ export class Checkout {
       await writeFile(join(draft.dir, '.git'), `gitdir: ${this.viewDir}\n`);
       await draft.moveHead(commit);
     });
+  }
+
+  /** The name goes first, so a crash cannot leave half a checkout that passes for a whole one. */
+  async remove(): Promise<void> {
+    if (!existsSync(this.root)) return;
+    const doomed = temporaryBeside(this.root);
+    await rename(this.root, doomed);
+    await removeFolder(doomed);
   }
 
   async head(): Promise<string> {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { closeSandbox } from './pending';
+import { closeSandbox } from '../jobs/sandbox';
 
 const PREFIX = 'sandbox-';
 

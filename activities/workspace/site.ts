@@ -21,11 +21,13 @@ export interface SiteOptions {
   config: Config;
   env: Env;
   home: Home;
+  /** Ends all commands when this process ends, for a caller that no retry follows. */
+  tied?: boolean;
 }
 
 /** Makes the private clone if it is not there. When it is, this costs next to nothing. */
 export async function openSite(options: SiteOptions): Promise<Site> {
-  const { source, commit, otherCommits = [], config, env, home } = options;
+  const { source, commit, otherCommits = [], config, env, home, tied } = options;
   const dir = resolve(options.dir);
   const supplies = findSupplies(source, config, env);
   const clone = await openClone(join(dir, 'repo.git'), source, commit);
@@ -49,6 +51,7 @@ export async function openSite(options: SiteOptions): Promise<Site> {
         ...workspace,
         site,
         home,
+        tied,
         supplies,
         checkout: checkoutOf(workspace.name),
         jobsDir: join(dir, 'jobs', `of-${folderName(workspace.name)}`),

@@ -1,51 +1,57 @@
-import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { rename } from 'node:fs/promises';
+import { existsSync, readdirSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { toMilliseconds } from '../../domain/duration';
-import { isGitUrl } from '../../infra/git';
 import type { Home } from '../../infra/home';
-import type { CommandResult, Sandbox, SandboxSpec } from '../jobs/types';
+import type { CommandResult, Sandbox } from '../jobs/types';
 import type { Checkout } from './checkout';
-import { readRecord, removeFolder, temporaryBeside, writeAtomically } from './files';
+import { Commands } from './commands';
+import { readRecord, writeAtomically } from './files';
 import { runHooks } from './hooks';
 import { mergeInto } from './merge';
-import { openSandbox } from './pending';
-import { closeSandboxesUnder, sandboxDir } from './sandboxes';
+import { closeSandboxesUnder } from './sandboxes';
 import { copySuppliedFiles, type Supplies } from './supplies';
 import type { Site, Workspace, WorkspaceOptions } from './types';
 
-const DEFAULT_TIMEOUT = '20m';
-
-interface Parts extends WorkspaceOptions {
+export interface WorkspaceParts extends WorkspaceOptions {
   site: Site;
   home: Home;
   supplies: Supplies;
   checkout: Checkout;
   /** Outlives the checkout, with the jobs' logs. */
   jobsDir: string;
+  tied?: boolean;
 }
 
-export async function openWorkspace(parts: Parts): Promise<Workspace> {
-  const { site, supplies, checkout } = parts;
-  const workspace = new LocalWorkspace(parts);
-  if (existsSync(checkout.root) && !checkout.exists()) await workspace.remove();
+interface SetupRecord {
+  command?: string;
+  commit: string;
+  failure?: CommandResult;
+}
+
+export async function openWorkspace(parts: WorkspaceParts): Promise<Workspace> {
+  const { site, supplies, checkout, commit, epoch } = parts;
   if (!checkout.exists()) {
     // Commands of a workspace that was deleted would go on in a folder that is no longer there.
-    await workspace.stop();
-    await checkout.create(parts.commit, (dir) => copySuppliedFiles(site.source, supplies.files, dir));
+    await closeSandboxesUnder(parts.jobsDir);
+    if (existsSync(checkout.root) && !checkout.exists()) await checkout.remove();
+    await checkout.create(commit, (dir) => copySuppliedFiles(site.source, supplies.files, dir));
   }
-  return workspace;
+  await mkdir(join(epochsDir(checkout), String(epoch)), { recursive: true });
+  return new LocalWorkspace(parts);
 }
 
 class LocalWorkspace implements Workspace {
   readonly dir: string;
   readonly stateDir: string;
   readonly scratchDir: string;
+  private readonly commands: Commands;
+  private readonly epoch: number;
   private settingUp?: Promise<CommandResult | undefined>;
   private opening?: Promise<Sandbox>;
 
-  constructor(private readonly parts: Parts) {
+  constructor(private readonly parts: WorkspaceParts) {
+    this.commands = new Commands(parts);
+    this.epoch = latestEpoch(parts.checkout);
     ({ dir: this.dir, stateDir: this.stateDir, scratchDir: this.scratchDir } = parts.checkout);
   }
 
@@ -64,8 +70,9 @@ class LocalWorkspace implements Workspace {
   }
 
   async install(command: { id: string; command: string; signal?: AbortSignal }): Promise<CommandResult> {
-    const purpose = `install-${createHash('sha256').update(command.id).digest('hex').slice(0, 12)}`;
-    return this.runWithNetwork(purpose, command);
+    this.refuseIfSuperseded();
+    await this.setUp(command.signal);
+    return this.commands.install(command);
   }
 
   head(): Promise<string> {
@@ -80,12 +87,13 @@ class LocalWorkspace implements Workspace {
     let tree = await checkout.writeTree();
     if (tree !== unchanged && options.hooks) {
       const sandbox = (): Promise<Sandbox> => this.sandbox();
-      const outcome = await runHooks({ ...options, checkout, tree, sandbox, timeoutMs: this.timeoutMs });
+      const outcome = await runHooks({ ...options, checkout, tree, sandbox, timeoutMs: this.commands.timeoutMs });
       if (outcome && 'rejected' in outcome) return outcome;
       if (outcome) [message, tree] = [outcome.message, await checkout.writeTree()];
     }
     if (tree === unchanged) return { commit: head };
     const commit = await checkout.clone.commitTree(tree, head, message);
+    this.refuseIfSuperseded();
     await checkout.moveHead(commit);
     return { commit };
   }
@@ -97,6 +105,7 @@ class LocalWorkspace implements Workspace {
 
   async merge(change: { from: string; to: string; label: string }): Promise<{ conflicts: string[] }> {
     const { site, supplies, checkout } = this.parts;
+    this.refuseIfSuperseded();
     const conflicts = await mergeInto(checkout, change);
     // A supplied file that stands in for a committed one has just been put back to the committed version.
     await copySuppliedFiles(site.source, supplies.files, this.dir);
@@ -114,73 +123,46 @@ class LocalWorkspace implements Workspace {
   async stop(): Promise<void> {
     await this.opening?.catch(() => undefined);
     this.detach();
-    await closeSandboxesUnder(this.parts.jobsDir);
+    if (!this.superseded) await this.commands.stop();
   }
 
   async remove(): Promise<void> {
-    const { root } = this.parts.checkout;
     await this.stop();
-    if (!existsSync(root)) return;
-    // A crash in mid-removal must not leave half a checkout that passes for a whole one.
-    const doomed = temporaryBeside(root);
-    await rename(root, doomed);
-    await removeFolder(doomed);
+    if (!this.superseded) await this.parts.checkout.remove();
   }
 
-  private get timeoutMs(): number {
-    return toMilliseconds(this.parts.commands.timeout ?? DEFAULT_TIMEOUT);
+  /** A worker that was frozen and has been replaced must not change what its successor works on. */
+  private get superseded(): boolean {
+    return latestEpoch(this.parts.checkout) > this.epoch;
+  }
+
+  private refuseIfSuperseded(): void {
+    if (this.superseded) throw new Error('A later attempt has taken over this workspace.');
   }
 
   private async provideDependencies(signal?: AbortSignal): Promise<CommandResult | undefined> {
     const { checkout, commands } = this.parts;
-    const command = commands.setup;
-    if (!command) return undefined;
     const file = join(checkout.root, 'setup.json');
-    const done = await readRecord<{ command: string; failure?: CommandResult }>(file);
-    if (done?.command === command) return done.failure;
-    const result = await checkout.withoutCommitting(() => this.runWithNetwork('setup', { command, signal }));
-    const failure = result.exitCode === 0 ? undefined : result;
-    await writeAtomically(file, JSON.stringify({ command, failure }));
+    const [command, commit] = [commands.setup, await checkout.head()];
+    const last = await readRecord<SetupRecord>(file);
+    // A setup that failed gets another try on the next commit, which may have mended it.
+    if (last && last.command === command && (!last.failure || last.commit === commit)) return last.failure;
+    const result = command ? await checkout.withoutCommitting(() => this.commands.setup(command, signal)) : undefined;
+    const failure = result?.exitCode === 0 ? undefined : result;
+    await writeAtomically(file, JSON.stringify({ command, commit, failure } satisfies SetupRecord));
     return failure;
   }
 
   private async startSandbox(): Promise<Sandbox> {
     await this.setUp();
-    return openSandbox(this.spec('commands'));
+    return this.commands.open();
   }
+}
 
-  private async runWithNetwork(
-    purpose: string,
-    command: { id?: string; command: string; signal?: AbortSignal },
-  ): Promise<CommandResult> {
-    const spec = this.spec(purpose);
-    const sandbox = await openSandbox({
-      ...spec,
-      network: 'setup',
-      env: { ...spec.env, ...this.parts.supplies.setupEnv },
-    });
-    try {
-      const result = await sandbox.run({ ...command, timeoutMs: this.timeoutMs });
-      await sandbox.close();
-      return result;
-    } finally {
-      sandbox.detach();
-    }
-  }
+function epochsDir(checkout: Checkout): string {
+  return join(checkout.root, 'epochs');
+}
 
-  private spec(purpose: string): SandboxSpec {
-    const { site, home, supplies, checkout, jobsDir, epoch } = this.parts;
-    return {
-      dir: this.dir,
-      stateDir: sandboxDir(jobsDir, purpose),
-      mode: site.config.sandbox.mode,
-      network: site.config.sandbox.network,
-      env: supplies.env,
-      readable: [checkout.viewDir, join(checkout.clone.gitDir, 'objects')],
-      writable: [this.scratchDir],
-      hidden: [home.dir, site.dir, ...(isGitUrl(site.source) ? [] : [site.source])],
-      secrets: supplies.secrets,
-      epoch,
-    };
-  }
+function latestEpoch(checkout: Checkout): number {
+  return Math.max(0, ...(existsSync(epochsDir(checkout)) ? readdirSync(epochsDir(checkout)) : []).map(Number));
 }
