@@ -20,7 +20,12 @@ export interface TestResult {
   file?: string;
   status: 'passed' | 'failed' | 'skipped';
   message?: string;
+  /** A file, suite or package that failed outside its tests. It has no result of its own once it is mended. */
+  container?: true;
 }
+
+/** Stands for the whole suite of a runner that gives only an exit code, so that it can be protected like a test. */
+export const WHOLE_SUITE: TestResult = { id: '(the test command)', name: '(the test command)', status: 'passed' };
 
 export interface TestCounts {
   passed: number;
@@ -34,22 +39,46 @@ export interface Protection {
   tests: TestResult[];
 }
 
+export interface GateFailure {
+  step: 'setup' | 'build' | 'test';
+  timedOut: boolean;
+  exitCode: number | null;
+  log: string;
+  /** The program that the shell could not find. */
+  missingProgram?: string;
+}
+
+/** The tests, fixtures and runner's settings of a protection's commit, run against the new code. */
+export interface EarlierRun {
+  commit: string;
+  /** The protected files that differ between that commit and the new one. */
+  files: string[];
+  /** What failed there, and the protected tests that did not get to pass. */
+  notPassing: TestResult[];
+  log?: string;
+}
+
 /** What ran on one commit and how it went. It holds no judgement, so new excuses need no new run. */
 export interface GateObservation {
   commit: string;
   /** The command that failed or timed out, with the bounded end of its log. */
-  failure?: { step: 'setup' | 'build' | 'test'; timedOut: boolean; exitCode: number | null; log: string };
+  failure?: GateFailure;
   /** False when the runner gave only an exit code. */
   perTest: boolean;
   tests: TestResult[];
   /** Ids of tests that failed and then passed. */
   flaky: string[];
+  /** Why the test report cannot be trusted, as a sentence. */
+  reportFault?: string;
+  earlier?: EarlierRun[];
+  /** Files of protected tests that the commit's own commands changed in the checkout. */
+  rewritten?: string[];
 }
 
 /** A test that makes the gate red, and that the person may excuse. */
 export interface TestObjection {
   test: TestResult;
-  why: 'gone' | 'skipped' | 'earlier-version-fails' | 'already-failing';
+  why: 'gone' | 'skipped' | 'earlier-version-fails' | 'rewritten' | 'already-failing';
 }
 
 export interface GateVerdict {
@@ -64,4 +93,6 @@ export interface GateVerdict {
   excused: string[];
   /** Not empty only when excusing all of these would turn the gate green. */
   excusable: TestObjection[];
+  /** The files whose diff the person needs to see to decide on `excusable`. */
+  excusableFiles?: string[];
 }

@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import { GateCommands } from '../../domain/gate';
+import { parseYaml } from '../../infra/config';
+import type { Repository, Site } from '../workspace/types';
+import { bareTests, ECOSYSTEMS, MANIFESTS } from './ecosystems';
+
+const RepositoryFile = z.strictObject({ gate: GateCommands.default({}) });
+const SAMPLED_TESTS = 5;
+
+/** The operator's `gate`, over the commit's septet.yaml, over what its files show. Each key stands alone. */
+export async function gateCommands(site: Site, commit: string): Promise<GateCommands> {
+  const [detected, written] = await Promise.all([
+    detectCommands(site.repository, commit),
+    writtenCommands(site, commit),
+  ]);
+  return { ...detected, ...written };
+}
+
+export async function writtenCommands({ repository, config }: Site, commit: string): Promise<GateCommands> {
+  const file = await repository.readFile(commit, 'septet.yaml');
+  return { ...(file && parseYaml(file.toString(), RepositoryFile, 'septet.yaml').gate), ...config.gate };
+}
+
+/** A repository in several languages gets the commands of each, one after the other. */
+export async function detectCommands(repository: Repository, commit: string): Promise<GateCommands> {
+  const files = await repository.listFiles(commit);
+  const read = async (file: string): Promise<string> =>
+    new TextDecoder().decode(await repository.readFile(commit, file));
+  const manifests = files.filter((file) => MANIFESTS.test(file));
+  const texts = new Map(await Promise.all(manifests.map(async (file) => [file, await read(file)] as const)));
+  const project = { files, text: (file: string) => texts.get(file) ?? '' };
+
+  let found = ECOSYSTEMS.flatMap((detect) => detect(project) ?? []);
+  if (found.some(({ test }) => test)) found = found.filter(({ test }) => test);
+  else {
+    const tests = files
+      .filter((file) => /(^|[/._-])tests?([/._-].*)?\.([cm]?js|py)$/.test(file))
+      .slice(0, SAMPLED_TESTS);
+    found.push(bareTests(files, (await Promise.all(tests.map(read))).join('\n')) ?? {});
+  }
+  const steps = (['setup', 'build', 'test'] as const).map((step) => [
+    step,
+    found.flatMap((each) => each[step] ?? []).join(' && '),
+  ]);
+  return GateCommands.parse(Object.fromEntries(steps.filter(([, command]) => command)));
+}

@@ -1,0 +1,14 @@
+const report = require('./report.cjs');
+
+/** Mocha takes one reporter only, so this one also writes the log. */
+module.exports = function reporter(runner) {
+  const tests = [];
+  const record = (status) => (test, error) => {
+    const message = error && String(error.stack || error.message);
+    tests.push({ file: test.file, titles: test.titlePath(), status, message, container: test.type === 'hook' });
+    process.stdout.write(`${status}: ${test.fullTitle()}\n${message ? `${message}\n` : ''}`);
+  };
+  report.begin();
+  runner.on('pass', record('passed')).on('fail', record('failed')).on('pending', record('skipped'));
+  runner.once('end', () => report.end(tests));
+};

@@ -1,0 +1,130 @@
+import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
+import { toMilliseconds } from '../../domain/duration';
+import {
+  WHOLE_SUITE,
+  type EarlierRun,
+  type GateCommands,
+  type GateObservation,
+  type Protection,
+  type TestResult,
+} from '../../domain/gate';
+import { followTests } from '../../domain/gate-tests';
+import type { CommandResult } from '../jobs/types';
+import { readPlainFile } from '../workspace/checkout-files';
+import type { Site, Workspace } from '../workspace/types';
+import { earlierVersion } from './earlier-version';
+import { junitReports, type Checkout } from './reporting';
+import { failureOf, runTests } from './run-tests';
+
+const DEFAULT_TIMEOUT = '20m';
+
+export interface GateRequest {
+  site: Site;
+  commit: string;
+  commands: GateCommands;
+  /** The base commit's first. With none, the observation is a baseline. */
+  protections: Protection[];
+  signal?: AbortSignal;
+  epoch: number;
+}
+
+/** Builds and tests a commit in a clean checkout, then runs the earlier version of whatever it changed in the tests. */
+export async function observeCommit(request: GateRequest): Promise<GateObservation> {
+  const observation = await inCleanCheckout(request);
+  if (isRedAnyway(observation, request.protections)) return observation;
+
+  const earlier: EarlierRun[] = [];
+  const runs = new Map<string, GateObservation>();
+  for (const protection of request.protections) {
+    const version = await earlierVersion({ ...request, protection });
+    if (!version) continue;
+    const run =
+      runs.get(version.commit) ?? (await inCleanCheckout({ ...request, commit: version.commit, protections: [] }));
+    runs.set(version.commit, run);
+    const notPassing = notPassingIn(run, protection);
+    earlier.push({ commit: protection.commit, files: version.files, notPassing, log: run.failure?.log });
+  }
+  return { ...observation, earlier };
+}
+
+function isRedAnyway({ failure, reportFault, tests }: GateObservation, protections: Protection[]): boolean {
+  const failed = new Set(tests.filter((test) => test.status === 'failed').map((test) => test.id));
+  if (reportFault || (failure && (failure.timedOut || failed.size === 0))) return true;
+  return protections.some((protection) => protection.tests.some((test) => failed.has(test.id)));
+}
+
+function notPassingIn(run: GateObservation, protection: Protection): TestResult[] {
+  const results = followTests(protection.tests, run.tests);
+  const followed = new Set(results.values());
+  const unprotected = run.tests.filter((test) => test.status === 'failed' && !followed.has(test));
+  const lost = protection.tests.flatMap((test): TestResult[] => {
+    const result = results.get(test.id);
+    if (test.id === WHOLE_SUITE.id ? !run.failure : result?.status === 'passed') return [];
+    return [
+      { ...test, status: result?.status ?? 'failed', message: result ? result.message : 'It did not get to run.' },
+    ];
+  });
+  return [...unprotected, ...lost];
+}
+
+async function inCleanCheckout(request: GateRequest): Promise<GateObservation> {
+  const { site, commit, commands, epoch, signal } = request;
+  signal?.throwIfAborted();
+  // An attempt that timed out may still be running, so no two attempts ever share a checkout.
+  const name = `gate-${commit.slice(0, 8)}-${epoch}-${randomBytes(3).toString('hex')}`;
+  const workspace = await site.openWorkspace({ name, commit, commands, epoch });
+  try {
+    return await buildAndTest(workspace, request);
+  } finally {
+    await workspace.remove();
+  }
+}
+
+async function buildAndTest(workspace: Workspace, request: GateRequest): Promise<GateObservation> {
+  const { site, commit, commands, protections, signal } = request;
+  const { dir, scratchDir } = workspace;
+  const checkout = { dir, scratchDir, files: await site.repository.listFiles(commit), junit: commands.junit };
+  const untested = { commit, perTest: true, tests: [], flaky: [] };
+  const reportFault = await committedReport(checkout, request);
+  if (reportFault) return { ...untested, reportFault };
+  const rewrittenFiles = watchFiles(dir, protections);
+
+  const setup = await workspace.setUp(signal);
+  if (setup) return { ...untested, failure: failureOf('setup', setup) };
+
+  const timeoutMs = toMilliseconds(commands.timeout ?? DEFAULT_TIMEOUT);
+  const run = async (command: string): Promise<CommandResult> =>
+    (await workspace.sandbox()).run({ command, env: { CI: 'true' }, timeoutMs, signal });
+  const failure = commands.build && failureOf('build', await run(commands.build));
+  if (failure) return { ...untested, failure };
+  if (!commands.test) return untested;
+
+  const byBuild = rewrittenFiles();
+  const testRun = await runTests({ site, checkout, command: commands.test, run });
+  return { commit, ...testRun, rewritten: [...new Set([...byBuild, ...rewrittenFiles()])] };
+}
+
+/** A report that the base commit already held is only removed before the run. One that is new is an attempt to be believed. */
+async function committedReport(
+  checkout: Checkout,
+  { site, commit, protections: [base] }: GateRequest,
+): Promise<string | undefined> {
+  const reports = base ? junitReports(checkout) : [];
+  if (!base || reports.length === 0) return undefined;
+  const changes = await site.repository.changedFiles(base.commit, commit);
+  const report = changes.find(({ path }) => reports.includes(path));
+  return report && `A test report is committed: ${report.path}. Only the gate's own run may write it.`;
+}
+
+/** An install script or a build could otherwise weaken the tests in the checkout, where no diff shows it. */
+function watchFiles(dir: string, protections: Protection[]): () => string[] {
+  const read = (file: string): string | undefined =>
+    readPlainFile(join(dir, file))
+      ?.toString()
+      .replace(/[\s'"`;,()]/g, '');
+  const files = new Set(protections.flatMap(({ tests }) => tests.flatMap((test) => test.file ?? [])));
+  const contents = [...files].map((file) => ({ file, content: read(file) }));
+  return () =>
+    contents.filter(({ file, content }) => content !== undefined && content !== read(file)).map(({ file }) => file);
+}

@@ -1,0 +1,128 @@
+import { realpathSync } from 'node:fs';
+import { stripVTControlCharacters } from 'node:util';
+import { WHOLE_SUITE, type GateFailure, type GateObservation, type TestResult } from '../../domain/gate';
+import { NAME_SEPARATOR } from '../../domain/gate-tests';
+import type { CommandResult } from '../jobs/types';
+import type { Site } from '../workspace/types';
+import { Reporting, type Checkout } from './reporting';
+import type { ReportedTest } from './runners/report';
+
+const LOG_LENGTH = 8000;
+const MESSAGE_LENGTH = 2000;
+/** When thousands of tests fail, the first messages tell the story. */
+const MAX_MESSAGES = 200;
+
+export type TestRun = Pick<GateObservation, 'failure' | 'perTest' | 'tests' | 'flaky' | 'reportFault'>;
+
+export interface TestCommand {
+  site: Site;
+  checkout: Checkout;
+  command: string;
+  run(command: string): Promise<CommandResult>;
+}
+
+/** Runs the test command, and once more if a test failed. */
+export async function runTests(testCommand: TestCommand): Promise<TestRun> {
+  const first = await runOnce(testCommand);
+  if (!isSound(first) || !first.tests.some(hasFailed)) return first;
+  const second = await runOnce(testCommand);
+  return isSound(second) ? combine(first, second) : first;
+}
+
+export function failureOf(step: GateFailure['step'], result: CommandResult): GateFailure | undefined {
+  if (result.ending === 'exited' && result.exitCode === 0) return undefined;
+  // Neither says anything about the commit, so neither may become its verdict.
+  if (result.ending === 'lost' || result.ending === 'stopped') throw new Error(`The ${step} command was cut off.`);
+  const [, missingProgram] = /([^\s:]+): (?:command )?not found\s*$/m.exec(result.output) ?? [];
+  return {
+    step,
+    timedOut: result.ending === 'timed-out',
+    exitCode: result.exitCode,
+    log: storable(result.output.slice(-LOG_LENGTH)),
+    ...(result.exitCode === 127 && missingProgram && { missingProgram }),
+  };
+}
+
+async function runOnce({ site, checkout, command, run }: TestCommand): Promise<TestRun> {
+  const reporting = new Reporting(checkout);
+  const result = await run(`${reporting.prelude()}${command}`);
+  const reports = reporting.read();
+  const logs = reports.flatMap((report) => report.log ?? []);
+  const otherOutput = result.output.replace(/^.*"Action":".*\n?/gm, '');
+  const output = logs.length > 0 ? `${otherOutput}${site.redact(logs.join(''))}` : result.output;
+  const failure = failureOf('test', { ...result, output });
+  if (reports.length === 0 && !checkout.junit) {
+    return { failure, perTest: false, tests: failure ? [] : [WHOLE_SUITE], flaky: [] };
+  }
+
+  const reported = reports.flatMap((report) => report.tests);
+  const tests = toResults(reported, checkout.dir, site);
+  const testRun: TestRun = { failure, perTest: true, tests, flaky: [] };
+  if (reports.length === 0) testRun.reportFault = `The test report is missing: the run wrote no ${checkout.junit}.`;
+  if (reports.some((report) => !report.complete)) {
+    testRun.reportFault = 'The test report is cut short: the runner ended before its tests did.';
+  }
+  return testRun;
+}
+
+function isSound({ failure, reportFault, perTest }: TestRun): boolean {
+  return perTest && !reportFault && !failure?.timedOut;
+}
+
+function hasFailed(test: TestResult): boolean {
+  return test.status === 'failed';
+}
+
+/** A test fails when it passed in neither run. Only passing clears a failure: being absent or skipped does not. */
+function combine(first: TestRun, second: TestRun): TestRun {
+  const tests = new Map(first.tests.map((test) => [test.id, test]));
+  const again = new Map(second.tests.map((test) => [test.id, test]));
+  const flaky = new Set<string>();
+  for (const test of first.tests) {
+    if (test.container && hasFailed(test) && !again.has(test.id)) {
+      tests.delete(test.id);
+      flaky.add(test.id);
+    }
+  }
+  for (const test of second.tests) {
+    const before = tests.get(test.id);
+    const statuses = [before?.status, test.status];
+    if (statuses.includes('passed') && statuses.includes('failed')) flaky.add(test.id);
+    if (!before || test.status === 'passed') tests.set(test.id, test);
+  }
+  const combined = [...tests.values()];
+  const failedBeyondTests = !second.tests.some(hasFailed) && second.failure;
+  const failure = combined.some(hasFailed) ? first.failure : failedBeyondTests || undefined;
+  return { failure, perTest: true, tests: combined, flaky: [...flaky] };
+}
+
+function toResults(reported: ReportedTest[], dir: string, site: Site): TestResult[] {
+  const realDir = realpathSync(dir);
+  // Each commit is checked out in another folder, which must not show in what is compared between commits.
+  const clean = (text: string): string =>
+    site.redact(storable(text).replaceAll(realDir, dir).replaceAll(`${dir}/`, '').replaceAll(dir, '.'));
+  const seen = new Map<string, number>();
+  let messages = 0;
+  return reported.map((test) => {
+    const file = test.file && clean(test.file).normalize('NFC');
+    const place = file ?? test.group;
+    const titles = test.titles.map((title) => clean(title).normalize('NFC'));
+    const path = [...(place ? [place] : []), ...titles].join(NAME_SEPARATOR);
+    const count = (seen.get(path) ?? 0) + 1;
+    seen.set(path, count);
+    const message = test.status === 'failed' && messages++ < MAX_MESSAGES && test.message;
+    return {
+      id: count === 1 ? path : `${path} (#${count})`,
+      name: titles.join(NAME_SEPARATOR) || path,
+      ...(file && { file }),
+      status: test.status,
+      ...(message && { message: storable(clean(message).slice(0, MESSAGE_LENGTH)) }),
+      ...(test.container && { container: true }),
+    };
+  });
+}
+
+/** Without colours, NUL and half characters, the last two of which Postgres refuses. */
+function storable(text: string): string {
+  return stripVTControlCharacters(text).replace(/[\0\p{Surrogate}]/gu, '\uFFFD');
+}

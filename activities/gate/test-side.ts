@@ -1,0 +1,72 @@
+// Which files belong to the tests rather than to the code under test. The earlier version restores exactly these.
+import { posix } from 'node:path';
+import picomatch from 'picomatch';
+
+const matcher = (...globs: string[]): ((path: string) => boolean) => picomatch(globs, { dot: true });
+
+const isTestFile = matcher(
+  '**/{test,tests,spec,specs,__tests__,__fixtures__,__snapshots__,testdata,test-data,test_data,test-fixtures}/**',
+  '{,src/}{fixture,fixtures,e2e,testutil,testutils,test-utils,test_utils,test-helpers}/**',
+  '**/src/{testFixtures,*Test}/**',
+  '**/*{.,-,_}{test,tests,spec}.{js,cjs,mjs,jsx,ts,cts,mts,tsx,py,go,rs,rb,sh}',
+  '**/{test,tests}.{js,cjs,mjs,ts,py,rs,sh}',
+  '**/test{-,_}*.{js,cjs,mjs,ts,py,sh}',
+  '**/*.{snap,golden,bats}',
+);
+
+/** The source of a JVM project, whatever its packages are called. */
+const isMainSource = matcher('**/src/main/**');
+
+/** Tests may keep manifests and vendored packages among their files. Those are dependencies, and stay as they are. */
+const isDependency = matcher('{vendor,node_modules}/**', '{test,tests}/{*requirements*.txt,go.mod,go.sum,Cargo.toml}');
+
+const isRunnerSettings = matcher(
+  '**/{jest,vitest}{.,-}*.{js,cjs,mjs,ts,cts,mts,json}',
+  '**/{setupTests,setup-tests,setup-jest,testSetup,vite.config}.*',
+  '**/{.mocharc*,mocha.opts,.nycrc*,.c8rc*,.coveragerc,.rspec,.env.test}',
+  '**/__mocks__/**',
+  '**/{conftest.py,pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,tox.ini,noxfile.py,sitecustomize.py}',
+  '{pytest,unittest}{.py,/**}',
+  '**/{.cargo/config,.cargo/config.toml,.mvn/maven.config,.mvn/jvm.config,junit-platform.properties,phpunit.xml*}',
+);
+
+/** Code in a new test file that changes how the tests of other files run, where they share a process. */
+const REACHES_OTHER_TESTS =
+  /^func (TestMain|init)\(|^\s*(?!self\.|this\.)[\w$]+(\([^)]*\))?(\.[\w$]+)*\.(assert\w*|\w*[eE]qual\w*|ok|fail\w*|expect|prototype\.\w+) *=[^=]|^[\w$]+(\([^)]*\))?(\.[\w$]+)+ *=[^=]|^(setattr\(|Object\.(assign|defineProperty)\(|(before|after)(Each)?\()/m;
+
+export interface TestSide {
+  /** Whether the earlier version restores the file. */
+  holds(path: string): boolean;
+  /** Whether a new file can change the outcome of tests that it does not hold. */
+  affectsOthers(path: string, content: () => Promise<string>): Promise<boolean>;
+}
+
+/** `named` are the files that the test command and the runner's settings name; `reported` those that tests ran from. */
+export function testSide(named: Set<string>, reported: Set<string>): TestSide {
+  const isSettings = (path: string): boolean => isRunnerSettings(path) || named.has(path);
+  // Rust's tests and Python's doctests live inside source files, so where a test ran from says nothing there.
+  const ranTests = (path: string): boolean =>
+    reported.has(path) && /\.[cm]?[jt]sx?$/.test(path) && /test|spec|check/i.test(path);
+  return {
+    holds: (path) =>
+      !isDependency(path) && !isMainSource(path) && (isSettings(path) || isTestFile(path) || ranTests(path)),
+    affectsOthers: async (path, content) =>
+      isSettings(path) ||
+      path.includes('/src/test/resources/') ||
+      path.startsWith('src/test/resources/') ||
+      REACHES_OTHER_TESTS.test(await content()),
+  };
+}
+
+/** The scripts and settings among `files` that a command line names. Source that it names is left alone. */
+export function filesNamedIn(command: string, folder: string, files: Set<string>): string[] {
+  return command
+    .split(/[\s"'`=;&|()<>,[\]]+/)
+    .map((word) => posix.join(folder, word))
+    .filter(
+      (path) => files.has(path) && !/(^|\/)(package\.json|pom\.xml|Cargo\.toml|gradlew|mvnw|tsconfig.*)$/.test(path),
+    )
+    .filter((path) =>
+      /\.(sh|bash)$|(^|\/)(scripts?|tools|ci)\/|test|spec|check|setup|config|runner|(^|\/)run\b/i.test(path),
+    );
+}

@@ -1,0 +1,22 @@
+import { lstatSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+/**
+ * Lists a checkout as it is on disk, as relative paths: each folder with a trailing slash, before what it holds.
+ * Links are listed and never followed, since a repository's commands may have pointed them anywhere.
+ */
+export function listCheckout(dir: string, enters: (folder: string) => boolean, under = ''): string[] {
+  return readdirSync(join(dir, under), { withFileTypes: true })
+    .filter(({ name }) => name !== '.git')
+    .sort((a, b) => (a.name < b.name ? -1 : 1))
+    .flatMap((entry) => {
+      if (!entry.isDirectory()) return [`${under}${entry.name}`];
+      const folder = `${under}${entry.name}/`;
+      return enters(folder) ? [folder, ...listCheckout(dir, enters, folder)] : [folder];
+    });
+}
+
+/** Reads a regular file, and neither a link nor a pipe that a repository's commands left in its place. */
+export function readPlainFile(path: string): Buffer | undefined {
+  return lstatSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path) : undefined;
+}

@@ -1,0 +1,112 @@
+// What Septet knows of package managers: where they keep things, and which files decide what they install.
+import { join } from 'node:path';
+
+/** Under a workspace's scratch folder: what builds need besides the checkout, and so what is cached with it. */
+export const PACKAGES = 'packages';
+
+/** Points every package manager at folders of this workspace, so that none reads what another workspace wrote. */
+export function packageEnv(scratchDir: string): Record<string, string> {
+  const kept = (name: string): string => join(scratchDir, PACKAGES, name);
+  const downloads = (name: string): string => join(scratchDir, 'downloads', name);
+  const mavenRepository = `-Dmaven.repo.local=${kept('maven')}`;
+  return {
+    npm_config_cache: downloads('npm'),
+    npm_config_audit: 'false',
+    npm_config_fund: 'false',
+    npm_config_update_notifier: 'false',
+    PNPM_HOME: kept('pnpm'),
+    COREPACK_HOME: kept('corepack'),
+    COREPACK_ENABLE_DOWNLOAD_PROMPT: '0',
+    YARN_CACHE_FOLDER: downloads('yarn'),
+    YARN_GLOBAL_FOLDER: kept('yarn'),
+    PIP_CACHE_DIR: downloads('pip'),
+    UV_CACHE_DIR: downloads('uv'),
+    // `uv run` would otherwise try to install again, where there is no network.
+    UV_NO_SYNC: '1',
+    GOMODCACHE: kept('go-modules'),
+    GOCACHE: kept('go-build'),
+    GOPATH: kept('go'),
+    CARGO_HOME: kept('cargo'),
+    GRADLE_USER_HOME: kept('gradle'),
+    MAVEN_USER_HOME: kept('maven-wrapper'),
+    // Maven's launcher splits its own variable at spaces. The JVM's takes quotes, but is announced on stderr.
+    ...(/\s/.test(scratchDir) ? { JAVA_TOOL_OPTIONS: `"${mavenRepository}"` } : { MAVEN_OPTS: mavenRepository }),
+  };
+}
+
+export interface Installer {
+  /** The commands whose outcome depends on `inputs` alone. */
+  command: RegExp;
+  inputs: RegExp;
+  /** What they add to a checkout. */
+  outputs?: RegExp;
+  /** What they compile from the source on the way, which must not pass for the gate's own build. */
+  byProducts?: RegExp;
+}
+
+const FLAGS = String.raw`( +--?[\w=:.,-]+)*`;
+
+export const NODE: Installer = {
+  command: new RegExp(`^(npm (ci|install|i)|pnpm (install|i)|yarn( install)?)${FLAGS}$`),
+  inputs:
+    /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock|\.(npmrc|yarnrc.*|pnpmfile.*)|(\.yarn|patches)\/.*|.*\.(prisma|tgz))$/,
+  outputs: /(^|\/)(node_modules\/|\.yarn\/.*|\.pnp\..*|package-lock\.json|pnpm-lock\.yaml|yarn\.lock)$/,
+};
+
+export const GO: Installer = { command: /^go mod download( all)?$/, inputs: /(^|\/)go\.(mod|sum|work|work\.sum)$/ };
+
+const GRADLE: Installer = {
+  command: new RegExp(`^(gradle|\\./gradlew)${FLAGS} testClasses$`),
+  inputs: /\.gradle(\.kts)?$|(^|\/)(gradle\.properties|gradlew|.*\.lockfile|(gradle|buildSrc|build-logic)\/.*)$/,
+  byProducts: /(^|\/)(build|\.gradle|\.kotlin)\/$/,
+};
+
+export const INSTALLERS: Installer[] = [
+  NODE,
+  GO,
+  GRADLE,
+  {
+    // An editable install only points at the source. One that copies it, such as `pip install .`, is left out.
+    command:
+      /^(python3? -m venv \.?venv|uv venv|uv sync( --(locked|frozen|all-\w+|(extra|group) [\w-]+))*|(\.?venv\/bin\/(python3? -m )?pip|uv pip) install( +(-e '?\.(\[[\w,-]+\])?'?|-[rc] [\w./-]+\.txt|--?[\w-]+|\w[\w.=-]*))+)$/,
+    inputs:
+      /(^|\/)(pyproject\.toml|setup\.(py|cfg)|uv\.(lock|toml)|\.python-version|.*(requirements|constraints).*\.txt)$/,
+    outputs: /(^|\/)(\.?venv|[^/]+\.egg-info)\/$/,
+    byProducts: /(^|\/)__pycache__\/$/,
+  },
+  {
+    command: new RegExp(`^cargo fetch${FLAGS}$`),
+    inputs: /(^|\/)(Cargo\.(toml|lock)|rust-toolchain(\.toml)?|\.cargo\/.*)$/,
+    outputs: /^Cargo\.lock$/,
+  },
+  {
+    command: /^(mvn|\.\/mvnw)( -[\w=.-]+)* (dependency:(go-offline|resolve)|test '-Dtest=\*Test\*#none')( -[\w=.-]+)*$/,
+    inputs: /(^|\/)(pom\.xml|mvnw|\.mvn\/.*)$/,
+    byProducts: /(^|\/)target\/$/,
+  },
+];
+
+/** Compiles the standard library and the tests' dependencies into Go's cache, and runs none of it. */
+export const WARM_GO_CACHE = 'go test -exec true ./... >/dev/null 2>&1';
+
+/** Gradle fetches what tests need at run time only when they run, which is offline. */
+export const GRADLE_INIT_SCRIPT = `allprojects { project ->
+  project.tasks.matching { it.name == 'testClasses' }.all { task ->
+    if (!project.gradle.startParameter.offline) project.afterEvaluate {
+      ['testRuntimeClasspath', 'jacocoAgent', 'jacocoAnt'].each { project.configurations.findByName(it)?.with { task.inputs.files(it) } }
+      task.doLast {}
+    }
+  }
+}
+`;
+
+/**
+ * The shell for a Node install's scripts. The repository's own are only noted, and run in each workspace afterwards:
+ * they depend on the source, so what they make must never reach the cache.
+ */
+export const SCRIPT_SHELL = `#!/bin/sh
+folder=$(pwd -P)/
+folder=\${folder#"$SEPTET_CHECKOUT"/}
+case /$folder in //* | */node_modules/*) exec sh "$@" ;; esac
+printf '%s\\n' "$npm_lifecycle_event ./$folder" >>"$SEPTET_OWN_SCRIPTS"
+`;

@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import { Home } from '../../../infra/home';
+import { printable } from '../../wording';
+import type { Invocation } from '../invocation';
+import { interruptibly, lookOf, print, printJson, progress } from '../output';
+
+const Options = z.object({
+  repo: z.string().default('.'),
+  base: z.string().optional(),
+  excuse: z.array(z.string()).default([]),
+});
+
+const LISTED = 10;
+
+export async function run(call: Invocation): Promise<number> {
+  const { repo, base, excuse: excuses } = Options.parse(call.options);
+  const { runGate } = await import('../../../workers/gate');
+  const outcome = await interruptibly((signal) =>
+    runGate({ repo, base, excuses, configFile: call.config, home: new Home(), signal, onProgress: progress }),
+  );
+  const exitCode = outcome.green ? 0 : 1;
+  const warnings = outcome.warnings.map((warning) => printable(`Warning: ${warning}`));
+  if (call.json) {
+    print(warnings, process.stderr);
+    printJson(outcome);
+    return exitCode;
+  }
+
+  const { colours } = lookOf();
+  const { passed, failed, skipped } = outcome.tests;
+  const counts = outcome.perTest ? `${passed} passed, ${failed} failed, ${skipped} skipped` : 'by exit code';
+  const verdict = outcome.green ? colours.green('Green') : colours.red('Red');
+  const against = outcome.base ? ` against ${outcome.base.slice(0, 7)}` : '';
+  const details = [
+    ...(outcome.explanation ? [...outcome.explanation.split('\n'), ''] : []),
+    ...listed('Flaky', outcome.flaky),
+    ...listed('Excused', outcome.excused),
+    ...(outcome.excusable.length > 0 ? ['If this is intended, name the tests or their files with --excuse.'] : []),
+  ];
+  print([
+    ...details.map((line) => printable(line)),
+    ...warnings.map(colours.yellow),
+    `${colours.bold(verdict)}: ${outcome.commit.slice(0, 7)}${against}, ${counts}`,
+  ]);
+  return exitCode;
+}
+
+function listed(label: string, ids: string[]): string[] {
+  const more = ids.length > LISTED ? [`${label}: ${ids.length - LISTED} more`] : [];
+  return [...ids.slice(0, LISTED).map((id) => `${label}: ${id}`), ...more];
+}

@@ -1,0 +1,74 @@
+import type { TestResult } from './gate';
+
+/** Joins a test's file, suites and title. */
+export const NAME_SEPARATOR = ' > ';
+
+/** The test's own title, without the suites, classes or modules around it. */
+function titleOf(test: TestResult): string {
+  return test.name.split(NAME_SEPARATOR).at(-1)!.split('::').at(-1)!;
+}
+
+function globToRegExp(glob: string, anyCharacter: string): RegExp {
+  const source = glob.replace(/\*{2,}\/|\*+|[?.+^${}()|[\]\\]/g, (token) => {
+    if (token === '?') return anyCharacter;
+    if (token === '*') return `${anyCharacter}*`;
+    if (token.startsWith('*')) return token.endsWith('/') ? '(?:.*/)?' : '.*';
+    return `\\${token}`;
+  });
+  return new RegExp(`^${source}$`, 'su');
+}
+
+/** Compiles a pattern once, for use on many tests. In a path `*` stops at a slash; in a name it does not. */
+export function testMatcher(pattern: string): (test: TestResult) => boolean {
+  const text = pattern.trim().normalize('NFC');
+  const path = text.replace(/^\.\/|\/$/g, '');
+  const nameGlob = globToRegExp(text, '.');
+  const pathGlob = globToRegExp(path.includes('/') ? path : `**/${path}`, '[^/]');
+  const matchesName = ({ name }: TestResult, title: string): boolean =>
+    [name, title, name.replaceAll(NAME_SEPARATOR, ' ')].some((each) => nameGlob.test(each));
+  return (test) =>
+    test.id === text ||
+    (text.includes(NAME_SEPARATOR) && nameGlob.test(test.id)) ||
+    matchesName(test, titleOf(test)) ||
+    (test.file !== undefined &&
+      (pathGlob.test(test.file) ||
+        test.file.startsWith(`${path}/`) ||
+        text === `${test.file}::${test.name.replaceAll(NAME_SEPARATOR, '::')}`));
+}
+
+/** Whether `pattern` is the test's id, name, title, file or folder, or a glob of one of these. */
+export function matchesTest(pattern: string, test: TestResult): boolean {
+  return testMatcher(pattern)(test);
+}
+
+/** A test is the same test after a move: in another file, or for tests inside source files, in another module. */
+const IDENTITIES: ((test: TestResult) => string)[] = [
+  (test) => test.id,
+  (test) => test.name,
+  (test) => test.name.split('::').at(-1)!,
+];
+
+/**
+ * Finds what became of each known test, by its id. One result answers for one test only,
+ * so that a namesake elsewhere cannot stand in for a test that was deleted.
+ */
+export function followTests(known: TestResult[], results: TestResult[]): Map<string, TestResult> {
+  const found = new Map<string, TestResult>();
+  const taken = new Set<TestResult>();
+  for (const identityOf of IDENTITIES) {
+    if (found.size === known.length) break;
+    const free = new Map<string, TestResult[]>();
+    for (const result of results.filter((each) => !taken.has(each)).reverse()) {
+      const namesakes = free.get(identityOf(result));
+      if (namesakes) namesakes.push(result);
+      else free.set(identityOf(result), [result]);
+    }
+    for (const test of known) {
+      const result = found.has(test.id) ? undefined : free.get(identityOf(test))?.pop();
+      if (!result) continue;
+      found.set(test.id, result);
+      taken.add(result);
+    }
+  }
+  return found;
+}

@@ -1,0 +1,168 @@
+// The gate alone, as `septet gate` runs it: no model, no Temporal and no Postgres of Septet's own.
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { detectCommands, gateCommands, writtenCommands } from '../activities/gate/detect';
+import { observeCommit } from '../activities/gate/observe';
+import { hashOf, surroundings } from '../activities/workspace/dependencies-key';
+import { readRecord, writeAtomically } from '../activities/workspace/files';
+import { openSite, removeSite } from '../activities/workspace/site';
+import type { Site } from '../activities/workspace/types';
+import { UsageError } from '../domain/errors';
+import type { GateCommands, GateObservation, GateVerdict, Protection } from '../domain/gate';
+import { explainRed, judgeGate } from '../domain/gate-verdict';
+import { loadConfig } from '../infra/config';
+import { askGit, inspectSource } from '../infra/git';
+import type { Home } from '../infra/home';
+
+export interface GateOptions {
+  repo: string;
+  base?: string;
+  excuses: string[];
+  configFile?: string;
+  home: Home;
+  signal?: AbortSignal;
+  onProgress?(line: string): void;
+}
+
+export interface GateOutcome extends GateVerdict {
+  /** The commit whose tests were protected. */
+  base?: string;
+  commands: GateCommands;
+  warnings: string[];
+  /** For a red gate: its reasons, the failing tests' messages and the end of the log. */
+  explanation?: string;
+}
+
+export async function runGate(options: GateOptions): Promise<GateOutcome> {
+  const { home } = options;
+  const config = loadConfig({ file: options.configFile, home, env: process.env });
+  const { source, commit, dirty } = await inspectSource(options.repo);
+  if (!commit) throw new UsageError(`${source} has no commit yet. Commit the project and its tests first.`);
+  const base = options.base === undefined ? undefined : await findBase(source, options.base, commit);
+
+  const dir = join(home.dir, 'gates', randomUUID().slice(0, 8));
+  try {
+    const site = await openSite({
+      dir,
+      source,
+      commit,
+      otherCommits: base ? [base] : [],
+      config,
+      env: process.env,
+      home,
+    });
+    const outcome = await judgeHead(site, commit, base, options);
+    if (dirty) outcome.warnings.unshift('Uncommitted changes do not count: the gate ran on HEAD.');
+    return outcome;
+  } finally {
+    await removeSite(dir);
+  }
+}
+
+/** Where HEAD left the base branch: tests that the branch gained since then are not HEAD's to keep. */
+async function findBase(source: string, ref: string, head: string): Promise<string> {
+  const commit = (await inspectSource(source, ref)).commit!;
+  return (await askGit(['merge-base', commit, head], { cwd: source })) ?? commit;
+}
+
+async function judgeHead(
+  site: Site,
+  commit: string,
+  base: string | undefined,
+  options: GateOptions,
+): Promise<GateOutcome> {
+  const { signal, excuses, onProgress } = options;
+  const baseCommands = await gateCommands(site, base ?? commit);
+  const commands = base ? await commandsForHead(site, commit, base, baseCommands) : baseCommands;
+  if (!commands.test) {
+    throw new UsageError(
+      `No test command was found in ${site.source}. Name one under gate.test, in a committed septet.yaml or in the configuration.`,
+    );
+  }
+  const observe = (observed: string, using: GateCommands, protections: Protection[]): Promise<GateObservation> => {
+    onProgress?.(`Running ${using.test} on ${observed.slice(0, 7)}`);
+    return observeCommit({ site, commit: observed, commands: using, protections, signal, epoch: 1 });
+  };
+
+  let baseline: GateObservation | undefined;
+  if (base && baseCommands.test) {
+    baseline = await readRecord<GateObservation>(baselineFile(site, base, baseCommands));
+    baseline ??= await keepAsBaseline(site, baseCommands, await observe(base, baseCommands, []));
+    refuseMissingToolchain(baseline);
+  }
+  const baseTests = baseline?.tests ?? [];
+  const protections =
+    base && baseline ? [{ commit: base, tests: baseTests.filter((test) => test.status === 'passed') }] : [];
+  const alreadyFailing = baseTests.filter((test) => test.status === 'failed');
+
+  const observation = await keepAsBaseline(site, commands, await observe(commit, commands, protections));
+  if (!baseline) refuseMissingToolchain(observation);
+  const verdict = judgeGate(observation, { protections, alreadyFailing, excuses, required: [] });
+  const explanation = verdict.green ? undefined : explainRed(observation, verdict);
+  return { ...verdict, base, commands, warnings: warningsOf(observation, base, baseline), explanation };
+}
+
+/** The commit under judgement does not choose how it is tested. Only what it installs follows its own manifests. */
+async function commandsForHead(
+  site: Site,
+  commit: string,
+  base: string,
+  baseCommands: GateCommands,
+): Promise<GateCommands> {
+  if (!baseCommands.test) return { ...(await gateCommands(site, commit)), ...(await writtenCommands(site, base)) };
+  const [{ setup = baseCommands.setup, build }, written] = await Promise.all([
+    detectCommands(site.repository, commit),
+    writtenCommands(site, base),
+  ]);
+  return { build, ...baseCommands, setup, ...written };
+}
+
+function baselineFile(site: Site, commit: string, commands: GateCommands): string {
+  const key = hashOf([
+    site.source,
+    commit,
+    Object.entries(commands)
+      .filter(([, value]) => value)
+      .sort(),
+    surroundings(site),
+  ]);
+  return join(site.cacheDir, 'baselines', `${key}.json`);
+}
+
+/** Only a run in which nothing failed is kept: a failure may be the network's or the clock's, and would protect too little. */
+async function keepAsBaseline(
+  site: Site,
+  commands: GateCommands,
+  observation: GateObservation,
+): Promise<GateObservation> {
+  const { commit, failure, reportFault, tests, perTest } = observation;
+  if (!failure && !reportFault && tests.every((test) => test.status !== 'failed')) {
+    await writeAtomically(baselineFile(site, commit, commands), JSON.stringify({ commit, perTest, tests, flaky: [] }));
+  }
+  return observation;
+}
+
+function refuseMissingToolchain({ failure }: GateObservation): void {
+  if (!failure?.missingProgram) return;
+  throw new UsageError(
+    `The ${failure.step} command needs ${failure.missingProgram}, which was not found. Install it and put it on PATH, or name another command under gate.${failure.step}.`,
+  );
+}
+
+function warningsOf(
+  observation: GateObservation,
+  base: string | undefined,
+  baseline: GateObservation | undefined,
+): string[] {
+  const warnings: string[] = [];
+  if (!base) warnings.push('No test is protected, so one that was deleted or weakened goes unseen. Name a --base.');
+  else if (!baseline?.tests.some((test) => test.status === 'passed')) {
+    const why =
+      baseline && judgeGate(baseline, { protections: [], alreadyFailing: [], excuses: [], required: [] }).reasons[0];
+    warnings.push(`No test is protected, because none passed on ${base.slice(0, 7)}. ${why ?? ''}`.trim());
+  } else if (base === observation.commit) warnings.push('The base is HEAD itself, so no change was judged.');
+  if (!observation.perTest) {
+    warnings.push('The runner gave no per-test results, so only its exit code counts. Set gate.junit to its report.');
+  }
+  return warnings;
+}
