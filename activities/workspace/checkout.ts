@@ -69,21 +69,30 @@ export class Checkout {
   }
 
   async moveHead(commit: string): Promise<void> {
-    await this.withIndex(async (git, index) => {
-      await git(['read-tree', '--reset', commit]);
-      await writeGitView(this.viewDir, { clone: this.clone, head: commit, index });
-    });
+    await this.writeView(this.viewDir, commit, commit);
     await writeAtomically(this.headFile, `${commit}\n`);
   }
 
-  /** The files as they are now, as a tree. */
-  async writeTree(): Promise<string> {
+  /** Makes `dir` a git folder that stands on `head` and has `staged` in its index. */
+  async writeView(dir: string, head: string, staged: string): Promise<void> {
+    await this.withIndex(async (git, index) => {
+      await git(['read-tree', '--reset', staged]);
+      await writeGitView(dir, { clone: this.clone, head, index, ignored: this.privatePaths });
+    });
+  }
+
+  /** The files as they are now, but for those that git cannot store, such as an unreadable one. */
+  async writeTree(): Promise<{ tree: string; unstorable: string[] }> {
     const leftOut = [...this.privatePaths, ...(await this.untouchedLeftovers())];
     return this.withIndex(async (git) => {
       await git(['read-tree', '--reset', await this.head()]);
-      await stageChanges(git, this.dir, leftOut);
-      return (await git(['write-tree'])).toString().trim();
+      const unstorable = await stageChanges(git, this.dir, leftOut);
+      return { tree: (await git(['write-tree'])).toString().trim(), unstorable };
     });
+  }
+
+  async snapshot(message: string): Promise<string> {
+    return this.clone.commitTree((await this.writeTree()).tree, await this.head(), message);
   }
 
   /** Turns files that stand at the tree `from`, or anywhere on the way, into the tree `to`. */

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { UsageError } from '../../domain/errors';
 import { askGit, git, GitError, isGitUrl, refuseUnsupported, withoutCredentials } from '../../infra/git';
@@ -65,7 +65,6 @@ async function fillClone(clone: Clone, commit: string | undefined): Promise<void
   await writeFile(join(gitDir, 'info', 'attributes'), KEEP_BYTES);
   if (commit) await fetchCommit(clone, commit);
   const base = commit ?? (await emptyRoot(clone));
-  await rm(join(gitDir, 'HEAD'));
   await writeAtomically(join(gitDir, 'HEAD'), `${base}\n`);
   await clone.keep(base);
   await Promise.all([saveIdentity(clone), saveHooks(clone, base), clone.git(['pack-refs'])]);

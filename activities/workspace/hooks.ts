@@ -1,11 +1,10 @@
 import { existsSync, statSync } from 'node:fs';
-import { cp, mkdir, mkdtemp, readdir, readFile, realpath, rm, symlink, writeFile } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, readdir, readFile, realpath, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join, posix, relative, resolve } from 'node:path';
 import { askGit, isGitUrl } from '../../infra/git';
 import type { Sandbox } from '../jobs/types';
 import type { Checkout } from './checkout';
 import { readRecord, removeFolder } from './files';
-import { writeGitView } from './git-view';
 import type { Clone } from './repository';
 
 const HOOKS = ['pre-commit', 'commit-msg'];
@@ -92,7 +91,7 @@ export async function runHooks(run: HookRun): Promise<{ message: string } | { re
   const gitDir = await realpath(await mkdtemp(join(checkout.scratchDir, 'commit-')));
   const messageFile = join(gitDir, 'COMMIT_EDITMSG');
   try {
-    await stageForHooks(run, gitDir);
+    await checkout.writeView(gitDir, await checkout.head(), run.tree);
     await writeFile(messageFile, `${run.message.trim()}\n`);
     for (const name of saved.names) {
       const launcher = isHusky(saved.folder) ? 'PATH="$PWD/node_modules/.bin:$PATH" sh -e ' : '';
@@ -111,22 +110,6 @@ export async function runHooks(run: HookRun): Promise<{ message: string } | { re
     return { message: intact && statSync(messageFile).isFile() ? await readFile(messageFile, 'utf8') : run.message };
   } finally {
     await removeFolder(gitDir);
-  }
-}
-
-/** The index is made outside the scratch folder and copied in: git on the host opens nothing that commands can write. */
-async function stageForHooks({ checkout, tree }: HookRun, gitDir: string): Promise<void> {
-  const draft = await mkdtemp(join(checkout.root, '.tmp-'));
-  try {
-    const index = join(draft, 'index');
-    await checkout.clone.bytes(['read-tree', tree], { env: { GIT_INDEX_FILE: index } });
-    await checkout.clone.bytes(['update-index', '-q', '--refresh'], {
-      cwd: checkout.dir,
-      env: { GIT_INDEX_FILE: index, GIT_WORK_TREE: checkout.dir },
-    });
-    await writeGitView(gitDir, { clone: checkout.clone, head: await checkout.head(), index });
-  } finally {
-    await rm(draft, { recursive: true });
   }
 }
 

@@ -32,7 +32,7 @@ export async function mergeInto(checkout: Checkout, change: Change): Promise<str
 
 async function workOut(checkout: Checkout, { from, to, label }: Change): Promise<Merge> {
   const { clone } = checkout;
-  const before = await clone.commitTree(await checkout.writeTree(), await checkout.head(), 'Before a merge');
+  const before = await checkout.snapshot('Before a merge');
   const temporary = temporaryBeside(checkout.dir);
   const dir = join(temporary, 'files');
   const sides = { [`GITHEAD_${before}`]: 'yours', [`GITHEAD_${to}`]: label.replace(/[\s\0]+/g, ' ') };

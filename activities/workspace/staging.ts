@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { accessSync, constants, existsSync, lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { splitAtNul } from './repository';
 
@@ -40,10 +40,11 @@ export async function listUntracked(git: WorkTreeGit): Promise<string[]> {
 }
 
 /**
- * Brings the index up to date with the files, but for the paths in `leftOut` and all below them.
+ * Brings the index up to date with the files, but for the paths in `leftOut` and all below them. Returns the
+ * paths that git cannot store, which it leaves as they were.
  * `git add` would record a nested repository as a submodule, and from then on run git inside it, with its settings.
  */
-export async function stageChanges(git: WorkTreeGit, dir: string, leftOut: string[]): Promise<void> {
+export async function stageChanges(git: WorkTreeGit, dir: string, leftOut: string[]): Promise<string[]> {
   const wanted = outside(leftOut);
   const fields = fromGit(await git(['diff-files', '-z', '--raw', '--ignore-submodules=dirty']));
   const changed: string[] = [];
@@ -55,7 +56,22 @@ export async function stageChanges(git: WorkTreeGit, dir: string, leftOut: strin
   await updateIndex(git, ['--force-remove'], gone.filter(wanted));
   const added = await listNewFiles(git);
   const kept = added.filter(outside(generatedFolders(dir, added)));
-  await updateIndex(git, ['--add', '--remove', '--replace'], [...changed, ...kept].filter(wanted));
+  const paths = [...changed, ...kept].filter(wanted);
+  const unstorable = new Set(paths.filter((path) => !isStorable(dir, path)));
+  await updateIndex(git, ['--add', '--remove', '--replace'], paths.filter((path) => !unstorable.has(path)));
+  return [...unstorable].map(readable);
+}
+
+function isStorable(dir: string, pathFromGit: string): boolean {
+  const file = Buffer.concat([Buffer.from(`${dir}/`), Buffer.from(pathFromGit, 'latin1')]);
+  try {
+    const stats = lstatSync(file, { throwIfNoEntry: false });
+    if (!stats || stats.isSymbolicLink()) return true;
+    accessSync(file, constants.R_OK);
+    return stats.isFile();
+  } catch {
+    return false;
+  }
 }
 
 async function updateIndex(git: WorkTreeGit, options: string[], paths: string[]): Promise<void> {

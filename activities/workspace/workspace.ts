@@ -84,12 +84,16 @@ class LocalWorkspace implements Workspace {
     const head = await checkout.head();
     const unchanged = await checkout.clone.line(['rev-parse', `${head}^{tree}`]);
     let { message } = options;
-    let tree = await checkout.writeTree();
-    if (tree !== unchanged && options.hooks) {
+    let { tree, unstorable } = await checkout.writeTree();
+    if (options.hooks && tree !== unchanged && unstorable.length === 0) {
       const sandbox = (): Promise<Sandbox> => this.sandbox();
       const outcome = await runHooks({ ...options, checkout, tree, sandbox, timeoutMs: this.commands.timeoutMs });
       if (outcome && 'rejected' in outcome) return outcome;
-      if (outcome) [message, tree] = [outcome.message, await checkout.writeTree()];
+      if (outcome) [message, { tree, unstorable }] = [outcome.message, await checkout.writeTree()];
+    }
+    if (unstorable.length > 0) {
+      const names = unstorable.slice(0, 20).join(', ');
+      return { rejected: `Git can store only readable files and links. Mend or remove: ${names}` };
     }
     if (tree === unchanged) return { commit: head };
     const commit = await checkout.clone.commitTree(tree, head, message);
@@ -98,9 +102,8 @@ class LocalWorkspace implements Workspace {
     return { commit };
   }
 
-  async snapshot(message: string): Promise<string> {
-    const { checkout } = this.parts;
-    return checkout.clone.commitTree(await checkout.writeTree(), await checkout.head(), message);
+  snapshot(message: string): Promise<string> {
+    return this.parts.checkout.snapshot(message);
   }
 
   async merge(change: { from: string; to: string; label: string }): Promise<{ conflicts: string[] }> {

@@ -1,0 +1,174 @@
+import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { Client } from 'pg';
+import { openSite, removeSite } from '../../../activities/workspace/site';
+import { UsageError } from '../../../domain/errors';
+import { postgresBinaries } from '../../../infra/stack/programs';
+import { needs } from '../../support/needs';
+import { writeFiles } from '../../support/repo';
+import { commitOf, folder, optionsFor, repoWith, shell, siteOf, workspaceOf } from './fixture';
+
+describe('git in a workspace', () => {
+  test('shows status, diff, log and tags, and follows commits', async () => {
+    const repo = repoWith({ 'a.txt': 'a\n' });
+    repo.git('tag', '--annotate', '--message=One', 'v1');
+    const workspace = await workspaceOf(await siteOf(repo.dir));
+    writeFiles(workspace.dir, { 'a.txt': 'b\n', 'new.txt': '', 'node_modules/x': '' });
+    expect(await shell(workspace, 'git describe; git status --short; git diff | tail -1')).toBe(
+      'v1\n M a.txt\n?? new.txt\n+b',
+    );
+    await commitOf(workspace);
+    expect(await shell(workspace, 'git status --short; git log --format=%s')).toBe('Work\nStart');
+  });
+
+  needs('bwrap').test("cannot change metadata, or see the person's checkout or another workspace", async () => {
+    const repo = repoWith({ 'a.txt': 'a\n' });
+    const site = await siteOf(repo.dir, { sandbox: { mode: 'required' } });
+    const [workspace, other] = await Promise.all([workspaceOf(site), workspaceOf(site, { name: 'other' })]);
+    const attempts = [
+      'git commit --allow-empty -m x',
+      'git config core.pager x',
+      'git branch x',
+      'rm .git',
+      `touch '${site.repository.gitDir}/objects/x'`,
+      `touch '${workspace.stateDir}/x'`,
+      `cat '${repo.dir}/a.txt'`,
+      `cat '${other.dir}/a.txt'`,
+      `touch '${workspace.scratchDir}/x'`,
+    ];
+    const script = attempts.map((attempt, n) => `${attempt} >/dev/null 2>&1 && echo ${n}`).join('\n');
+    expect(await shell(workspace, script)).toBe(String(attempts.length - 1));
+  });
+
+  test('unconfined, cannot move the head that Septet commits on', async () => {
+    const site = await siteOf(repoWith({ 'a.txt': 'a\n' }).dir, { sandbox: { mode: 'off' } });
+    const workspace = await workspaceOf(site);
+    await shell(workspace, 'echo b > a.txt; git checkout -qb mine; git commit -qam Mine');
+    const commit = await commitOf(workspace);
+    expect(await site.repository.git(['log', '--format=%s', commit])).toBe('Work\nStart\n');
+    expect(await shell(workspace, 'git status --short; git rev-parse HEAD')).toBe(commit);
+  });
+});
+
+describe('setup', () => {
+  test('runs once, and what it installs is committed only if somebody changes it', async () => {
+    const site = await siteOf(repoWith({ 'a.txt': 'a' }).dir);
+    const commands = { setup: 'mkdir -p gems; echo ran >> gems/runs; echo 1 > deps.lock' };
+    const workspace = await workspaceOf(site, { commands });
+    expect(await workspace.setUp()).toBeUndefined();
+    const again = await workspaceOf(site, { commands });
+    expect(await shell(again, 'cat gems/runs')).toBe('ran');
+    expect(await commitOf(again)).toBe(site.base);
+
+    await again.install({ id: 'add', command: 'echo 2 >> deps.lock; touch gems/new' });
+    await again.install({ id: 'add', command: 'echo 2 >> deps.lock; touch gems/new' });
+    const commit = await commitOf(again);
+    expect(await site.repository.listFiles(commit)).toEqual(['a.txt', 'deps.lock']);
+    expect(String(await site.repository.readFile(commit, 'deps.lock'))).toBe('1\n2\n');
+  });
+
+  test('reports a failure, leaves the shell usable, and is tried again on the next commit', async () => {
+    const site = await siteOf(repoWith().dir);
+    const commands = { setup: 'cat package.json' };
+    const workspace = await workspaceOf(site, { commands });
+    expect(await workspace.setUp()).toMatchObject({ exitCode: 1, output: expect.stringContaining('package.json') });
+    await shell(workspace, 'echo {} > package.json');
+    await commitOf(workspace);
+    expect(await (await workspaceOf(site, { commands })).setUp()).toBeUndefined();
+  });
+});
+
+describe('the repos entry', () => {
+  test('supplies variables and files, which are redacted and never committed', async () => {
+    const repo = repoWith({ 'settings.json': 'committed' });
+    repo.write({ '.env.test': '\ufeffAPI="from-the-file"\r\nDEBUG=1\r\n', 'settings.json': 'mine', 'certs/a': 'a' });
+    const link = join(folder(), 'shop');
+    symlinkSync(repo.dir, link);
+    const entry = {
+      env: { MODE: 'test', STRIPE: 'sk_test_12345', STOLEN: '${env.OPENAI_API_KEY}' },
+      setupEnv: { AUTH: 'Bearer ${env.NPM_TOKEN}' },
+      files: ['.env.test', 'settings.json', 'certs'],
+    };
+    const env = { HOME: dirname(link), NPM_TOKEN: 'npm_abcdef', OPENAI_API_KEY: 'sk-provider-key' };
+    const site = await siteOf(repo.dir, { repos: { [`~/${basename(link)}/`]: entry } }, env);
+    const workspace = await workspaceOf(site, { commands: { setup: 'test "${#AUTH}" = 17' } });
+
+    expect(await workspace.setUp()).toBeUndefined();
+    expect(await shell(workspace, 'echo "$MODE $STRIPE [$STOLEN$AUTH]"; cat certs/a settings.json')).toBe(
+      'test [redacted] []\namine',
+    );
+    expect((await workspace.install({ id: 'show', command: 'echo "$AUTH"' })).output).toBe('[redacted]\n');
+    expect(site.redact('test 1 npm_abcdef sk-provider-key from-the-file')).toBe(
+      'test 1 [redacted] [redacted] [redacted]',
+    );
+    expect(await commitOf(workspace)).toBe(site.base);
+  });
+
+  test('is never copied through a committed link', async () => {
+    const outside = folder();
+    const repo = repoWith();
+    symlinkSync(outside, join(repo.dir, 'config'));
+    repo.commit({});
+    repo.write({ config: null, 'config/local': 'mine' });
+    const workspace = await workspaceOf(await siteOf(repo.dir, { repos: { [repo.dir]: { files: ['config/local'] } } }));
+    expect(readFileSync(join(workspace.dir, 'config/local'), 'utf8')).toBe('mine');
+    expect(readdirSync(outside)).toEqual([]);
+  });
+
+  test.each(['missing.env', '../elsewhere', '.git/config'])('names a file that cannot be supplied: %s', async (file) => {
+    const repo = repoWith({ 'a.txt': 'a' });
+    const opening = siteOf(repo.dir, { repos: { [repo.dir]: { files: [file] } } }).then(workspaceOf);
+    await expect(opening).rejects.toThrow(UsageError);
+    await expect(opening).rejects.toThrow(file);
+  });
+});
+
+describe('services: [postgres]', () => {
+  const commands = { services: ['postgres' as const] };
+  let options: Awaited<ReturnType<typeof optionsFor>>;
+  let psql: string;
+
+  beforeAll(async () => {
+    options = await optionsFor(repoWith({ 'a.txt': 'a' }).dir);
+    psql = `'${await postgresBinaries()}/psql' "$DATABASE_URL" -XAtqc`;
+  });
+
+  const siteWith = (mode: 'required' | 'off') =>
+    openSite({ ...options, config: { ...options.config, sandbox: { mode, network: 'none' } } });
+
+  async function givesEachItsOwn(mode: 'required' | 'off'): Promise<void> {
+    const site = await siteWith(mode);
+    const open = (name: string, epoch = 1) => workspaceOf(site, { name: `${mode}-${name}`, commands, epoch });
+    const [first, second] = await Promise.all([open('first'), open('second')]);
+    const tables = `${psql} "select count(*) from pg_tables where schemaname = 'public'"`;
+    expect(await shell(first, `${psql} 'create table orders ()'; ${tables}`)).toBe('1');
+    expect(await shell(second, tables)).toBe('0');
+
+    first.detach();
+    const retry = await open('first', 2);
+    expect(await shell(retry, tables)).toBe('1');
+    await retry.stop();
+    expect(readdirSync(retry.scratchDir)).not.toContain('.postgres');
+    expect(await shell(retry, tables)).toBe('0');
+    expect(await commitOf(retry)).toBe(site.base);
+    await site.stopCommands();
+  }
+
+  needs('bwrap').test('gives each confined workspace an empty database', () => givesEachItsOwn('required'));
+  test('gives each unconfined workspace an empty database', () => givesEachItsOwn('off'));
+
+  test('can be added to a workspace in use, wants its password, and is gone with the site', async () => {
+    const site = await siteWith('off');
+    expect(await shell(await workspaceOf(site), 'echo "[$DATABASE_URL]"')).toBe('[]');
+    const url = await shell(await workspaceOf(site, { commands }), 'echo "$DATABASE_URL"');
+    const connect = async (connectionString: string): Promise<void> => {
+      const client = new Client({ connectionString });
+      await client.connect().finally(() => client.end());
+    };
+    await connect(url);
+    await expect(connect(url.replace(/:\w+@/, ':guess@'))).rejects.toThrow('password authentication failed');
+    await removeSite(site.dir);
+    await expect(connect(url)).rejects.toThrow('ECONNREFUSED');
+    expect(existsSync(site.dir)).toBe(false);
+  });
+});

@@ -1,0 +1,103 @@
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { needs } from '../../support/needs';
+import { writeFiles, type TestRepo } from '../../support/repo';
+import { commitOf, folder, repoWith, siteOf, workspaceOf } from './fixture';
+
+const NO_TODO = 'if git diff --cached | grep -q "^+TODO"; then echo "Finish the TODO"; exit 1; fi\n';
+const SCRIPT = `#!/bin/sh\n${NO_TODO}`;
+
+/** Each makes a repository whose pre-commit hook refuses a TODO, and returns the source. */
+const INSTALLATIONS: Record<string, (repo: TestRepo) => string | void> = {
+  '.git/hooks': (repo) => repo.write({ '.git/hooks/pre-commit': SCRIPT }),
+  'a link from .git/hooks to a committed script': (repo) => {
+    repo.commit({ 'hooks/pre-commit': SCRIPT });
+    symlinkSync('../../hooks/pre-commit', join(repo.dir, '.git/hooks/pre-commit'));
+  },
+  "the main repository's hooks, from a linked worktree": (repo) => {
+    const dir = folder();
+    repo.write({ '.git/hooks/pre-commit': SCRIPT });
+    repo.git('worktree', 'add', '--quiet', '--detach', dir);
+    return dir;
+  },
+  'core.hooksPath, calling a neighbour': (repo) => {
+    repo.commit({ 'hooks/pre-commit': '#!/bin/sh\n"$(dirname "$0")/../bin/lint"\n', 'bin/lint': SCRIPT });
+    repo.git('config', 'core.hooksPath', 'hooks');
+  },
+  'core.hooksPath outside the repository': (repo) => {
+    const dir = folder();
+    writeFiles(dir, { 'pre-commit': SCRIPT });
+    repo.git('config', 'core.hooksPath', dir);
+  },
+  'husky 9': (repo) => {
+    repo.commit({ '.husky/pre-commit': NO_TODO });
+    repo.write({ '.husky/_/pre-commit': '#!/bin/sh\nexit 0\n' });
+    repo.git('config', 'core.hooksPath', '.husky/_');
+  },
+  'husky 8, from a URL': (repo) => {
+    repo.commit({ '.husky/pre-commit': `#!/bin/sh\n. "$(dirname -- "$0")/_/husky.sh"\n${NO_TODO}` });
+    return `file://${repo.dir}`;
+  },
+};
+
+test.each(Object.keys(INSTALLATIONS))('a hook rejects a commit and cannot be edited away: %s', async (kind) => {
+  const repo = repoWith({ 'a.txt': 'a\n' });
+  const site = await siteOf(INSTALLATIONS[kind]!(repo) ?? repo.dir);
+  const workspace = await workspaceOf(site);
+  writeFiles(workspace.dir, { 'hooks/pre-commit': '#!/bin/sh\n', '.husky': null });
+  const head = await commitOf(workspace, 'Remove the hook', true);
+
+  writeFiles(workspace.dir, { 'a.txt': 'TODO\n' });
+  expect(await workspace.commit({ message: 'Work', hooks: true })).toEqual({
+    rejected: 'The pre-commit hook rejected the commit.\nFinish the TODO\n',
+  });
+  expect(await workspace.head()).toBe(head);
+  expect(readFileSync(join(workspace.dir, 'a.txt'), 'utf8')).toBe('TODO\n');
+  expect(await commitOf(workspace, 'Checkpoint', false)).not.toBe(head);
+  await workspace.stop();
+});
+
+test('hooks may reformat files, stash, and check or extend the message', async () => {
+  const repo = repoWith({
+    '.husky/pre-commit': 'git stash store -m backup "$(git stash create)"\nupcase\ngit stash drop\n',
+    '.husky/commit-msg': 'grep -q "^feat: " "$1"\nprintf "\\nChecked-by: hook\\n" >> "$1"\n',
+  });
+  const site = await siteOf(repo.dir);
+  const workspace = await workspaceOf(site);
+  writeFiles(workspace.dir, {
+    'a.txt': 'quiet\n',
+    'node_modules/.bin/upcase':
+      '#!/bin/sh\nfor f in $(git diff --cached --name-only); do git show ":$f" | tr a-z A-Z > "$f"; git add "$f"; done\n',
+  });
+  expect(await workspace.commit({ message: 'Work', hooks: true })).toEqual({
+    rejected: expect.stringContaining('commit-msg'),
+  });
+  const commit = await commitOf(workspace, 'feat: shout', true);
+  expect(String(await site.repository.readFile(commit, 'a.txt'))).toBe('QUIET\n');
+  expect(await site.repository.git(['log', '-1', '--format=%B', commit])).toBe('feat: shout\n\nChecked-by: hook\n\n');
+});
+
+test('a hook that hangs is ended, and rejects the commit', async () => {
+  const site = await siteOf(repoWith({ '.husky/pre-commit': 'sleep 600\n' }).dir);
+  const workspace = await workspaceOf(site, { commands: { timeout: '200ms' } });
+  writeFiles(workspace.dir, { 'a.txt': 'a' });
+  expect(await workspace.commit({ message: 'Work', hooks: true })).toEqual({
+    rejected: expect.stringContaining('timed out'),
+  });
+});
+
+needs('bwrap').test("a hook reaches neither the host's files nor the clone", async () => {
+  const outside = folder();
+  writeFiles(outside, { 'private.txt': 'private' });
+  const repo = repoWith({ 'a.txt': 'a' });
+  repo.write({
+    '.git/hooks/commit-msg': `#!/bin/sh\ntouch '${outside}/ran'\ngit tag planted\nln -sf '${outside}/private.txt' "$1"\n`,
+  });
+  const site = await siteOf(repo.dir, { sandbox: { mode: 'required' } });
+  const workspace = await workspaceOf(site);
+  writeFiles(workspace.dir, { 'a.txt': 'b' });
+  const commit = await commitOf(workspace, 'Work', true);
+  expect(await site.repository.git(['log', '-1', '--format=%s', commit])).toBe('Work\n');
+  expect(await site.repository.git(['tag'])).toBe('');
+  expect(existsSync(join(outside, 'ran'))).toBe(false);
+});
