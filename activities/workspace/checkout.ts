@@ -20,6 +20,7 @@ export class Checkout {
   readonly dir: string;
   /** What `git` finds when a command runs it. Septet writes this and never reads it. */
   readonly viewDir: string;
+  readonly hooksDir: string;
   readonly stateDir: string;
   readonly scratchDir: string;
   private readonly headFile: string;
@@ -34,6 +35,7 @@ export class Checkout {
   ) {
     this.dir = join(root, 'checkout');
     this.viewDir = join(root, 'git');
+    this.hooksDir = join(root, 'hooks');
     this.stateDir = join(root, 'state');
     this.scratchDir = join(root, 'scratch');
     this.headFile = join(root, 'head');
@@ -69,15 +71,15 @@ export class Checkout {
   }
 
   async moveHead(commit: string): Promise<void> {
-    await this.writeView(this.viewDir, commit, commit);
+    await this.writeView(commit);
     await writeAtomically(this.headFile, `${commit}\n`);
   }
 
-  /** Makes `dir` a git folder that stands on `head` and has `staged` in its index. */
-  async writeView(dir: string, head: string, staged: string): Promise<void> {
+  /** Makes git's folder anew, standing on `head` and with `staged` in its index. */
+  async writeView(head: string, staged = head): Promise<void> {
     await this.withIndex(async (git, index) => {
       await git(['read-tree', '--reset', staged]);
-      await writeGitView(dir, { clone: this.clone, head, index, ignored: this.privatePaths });
+      await writeGitView(this.viewDir, { clone: this.clone, head, index, ignored: this.privatePaths });
     });
   }
 

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { UsageError } from '../../domain/errors';
 import { askGit, git, GitError, isGitUrl, refuseUnsupported, withoutCredentials } from '../../infra/git';
 import { buildFolder, writeAtomically } from './files';
-import { saveHooks } from './hooks';
 import { Clone, KEEP_BYTES, privateEnv } from './repository';
+import { saveHooks } from './saved-hooks';
 
 const SEPTET = { name: 'Septet', email: 'septet@localhost' };
 

@@ -4,45 +4,44 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { toMilliseconds } from '../../domain/duration';
 import { isGitUrl } from '../../infra/git';
-import { openSandbox } from '../jobs/sandbox';
+import { closeSandbox, openSandbox } from '../jobs/sandbox';
 import type { CommandResult, Sandbox, SandboxSpec } from '../jobs/types';
 import { readRecord, removeFolder, writeAtomically } from './files';
-import { databasePaths, databaseUrl, planDatabase, startDatabase, type Database } from './postgres';
+import { DatabaseFailure, databasePaths, databaseUrl, planDatabase, startDatabase, type Database } from './postgres';
 import { closeSandboxesUnder, sandboxDir } from './sandboxes';
 import type { WorkspaceParts } from './workspace';
 
 const DEFAULT_TIMEOUT = '20m';
 
-/** The sandboxes of one workspace: a lasting one with its services, and one with the network for each install. */
+/** A lasting sandbox for the seat, and one for each run of the commit hooks. Each has services of its own. */
+type Purpose = 'commands' | 'hooks';
+
+/** The sandboxes of one workspace. Only those of `setup` and `install` have the network. */
 export class Commands {
   readonly timeoutMs: number;
-  private readonly databaseFile: string;
-  private readonly databaseDir: string;
 
   constructor(private readonly parts: WorkspaceParts) {
     this.timeoutMs = toMilliseconds(parts.commands.timeout ?? DEFAULT_TIMEOUT);
-    this.databaseFile = join(parts.checkout.root, 'postgres.json');
-    this.databaseDir = join(parts.checkout.scratchDir, '.postgres');
   }
 
-  async open(): Promise<Sandbox> {
-    const spec = this.spec('commands');
-    if (!this.parts.commands.services?.includes('postgres')) return openSandbox(spec);
-    const database = (await readRecord<Database>(this.databaseFile)) ?? (await this.newDatabase(spec));
-    const sandbox = await openSandbox({
+  open(): Promise<Sandbox> {
+    return this.withServices('commands', this.spec('commands'));
+  }
+
+  /** Tools such as lint-staged find git's folder by themselves and write to it, so here it is writable. */
+  openForHooks(): Promise<Sandbox> {
+    const { viewDir, hooksDir } = this.parts.checkout;
+    const spec = this.spec('hooks');
+    return this.withServices('hooks', {
       ...spec,
-      env: { ...spec.env, DATABASE_URL: databaseUrl(database) },
-      readable: [...spec.readable, ...databasePaths(database)],
+      readable: [...spec.readable.filter((path) => path !== viewDir), hooksDir],
+      writable: [...spec.writable, viewDir],
     });
-    try {
-      await startDatabase(sandbox, database, this.databaseDir);
-      return sandbox;
-    } catch (error) {
-      // The port may have been taken in the meantime, so the next attempt chooses again.
-      sandbox.detach();
-      await rm(this.databaseFile, { force: true });
-      throw error;
-    }
+  }
+
+  async endHooks(): Promise<void> {
+    await closeSandbox(sandboxDir(this.parts.jobsDir, 'hooks'));
+    await this.dropDatabase('hooks');
   }
 
   async setup(command: string, signal?: AbortSignal): Promise<CommandResult> {
@@ -73,16 +72,45 @@ export class Commands {
 
   async stop(): Promise<void> {
     await closeSandboxesUnder(this.parts.jobsDir);
-    await rm(this.databaseFile, { force: true });
-    await removeFolder(this.databaseDir);
+    await Promise.all([this.dropDatabase('commands'), this.dropDatabase('hooks')]);
   }
 
-  private async newDatabase(spec: SandboxSpec): Promise<Database> {
-    // A supervisor keeps the variables that it started with, and one that is there lacks this database's URL.
-    await endEarlier(spec);
-    const database = await planDatabase(this.parts.home, this.parts.site.env);
-    await writeAtomically(this.databaseFile, JSON.stringify(database));
-    return database;
+  private async withServices(purpose: Purpose, spec: SandboxSpec): Promise<Sandbox> {
+    const { commands, home, site } = this.parts;
+    if (!commands.services?.includes('postgres')) return openSandbox(spec);
+    const { record, dataDir } = this.databasePlaces(purpose);
+    let database = await readRecord<Database>(record);
+    if (!database) {
+      // A supervisor keeps the variables that it started with, and one that is there lacks this database's URL.
+      await endEarlier(spec);
+      database = await planDatabase(home, site.env);
+      await writeAtomically(record, JSON.stringify(database));
+    }
+    const sandbox = await openSandbox({
+      ...spec,
+      env: { ...spec.env, DATABASE_URL: databaseUrl(database) },
+      readable: [...spec.readable, ...databasePaths(database)],
+    });
+    try {
+      await startDatabase(sandbox, database, dataDir);
+      return sandbox;
+    } catch (error) {
+      sandbox.detach();
+      // The port may have been taken in the meantime, so the next attempt chooses again.
+      if (error instanceof DatabaseFailure) await rm(record, { force: true });
+      throw error;
+    }
+  }
+
+  private databasePlaces(purpose: Purpose): { record: string; dataDir: string } {
+    const { root, scratchDir } = this.parts.checkout;
+    return { record: join(root, `postgres-${purpose}.json`), dataDir: join(scratchDir, `postgres-${purpose}`) };
+  }
+
+  private async dropDatabase(purpose: Purpose): Promise<void> {
+    const { record, dataDir } = this.databasePlaces(purpose);
+    await rm(record, { force: true });
+    await removeFolder(dataDir);
   }
 
   private networkSpec(purpose: string): SandboxSpec {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { cp, mkdir, readFile, rename } from 'node:fs/promises';
+import { cp, mkdir, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { temporaryBeside, writeAtomically } from './files';
+import { removeFolder, writeAtomically } from './files';
 import { KEEP_BYTES, type Clone } from './repository';
 import { NEVER_COMMITTED } from './staging';
 
@@ -27,8 +27,8 @@ export async function writeGitView(dir: string, { clone, head, index, ignored }:
     if (existsSync(join(clone.gitDir, name))) files[name] = await fromClone(name);
   }
   await mkdir(dir, { recursive: true });
+  // Sandboxes have mounted this very folder, so it stays. Nothing in it does: a hook may have left links there.
+  await Promise.all((await readdir(dir)).map((name) => removeFolder(join(dir, name))));
   await Promise.all(Object.entries(files).map(([name, content]) => writeAtomically(join(dir, name), content)));
-  const draft = temporaryBeside(join(dir, 'index'));
-  await cp(index, draft, { preserveTimestamps: true });
-  await rename(draft, join(dir, 'index'));
+  await cp(index, join(dir, 'index'), { preserveTimestamps: true });
 }

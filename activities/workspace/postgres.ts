@@ -59,6 +59,8 @@ export interface Database {
   password: string;
 }
 
+export class DatabaseFailure extends Error {}
+
 export async function planDatabase(home: Home, env: Env): Promise<Database> {
   const binaries = await postgresBinaries({ home, env: { ...process.env, ...env } }).catch((error: unknown) => {
     throw new UsageError(`services: [postgres] needs Postgres installed on this host. ${messageOf(error)}`);
@@ -91,7 +93,7 @@ export async function startDatabase(sandbox: Sandbox, database: Database, dataDi
   };
   await sandbox.start({ id: JOB, command: SERVE, env, service: true });
   const ready = await sandbox.wait(JOB, { pattern: 'ready to accept connections', timeoutMs: START_TIMEOUT_MS });
-  if (ready.outcome !== 'ready') throw new Error(`The workspace's Postgres did not start:\n${ready.output}`);
+  if (ready.outcome !== 'ready') throw new DatabaseFailure(`The workspace's Postgres did not start:\n${ready.output}`);
 }
 
 /** Copying a data folder takes a fraction of the time that making one does. */

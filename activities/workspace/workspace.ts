@@ -6,9 +6,10 @@ import type { CommandResult, Sandbox } from '../jobs/types';
 import type { Checkout } from './checkout';
 import { Commands } from './commands';
 import { readRecord, writeAtomically } from './files';
-import { runHooks } from './hooks';
+import { runHooks, type HookOutcome } from './hooks';
 import { mergeInto } from './merge';
 import { closeSandboxesUnder } from './sandboxes';
+import { savedHooks } from './saved-hooks';
 import { copySuppliedFiles, type Supplies } from './supplies';
 import type { Site, Workspace, WorkspaceOptions } from './types';
 
@@ -81,13 +82,15 @@ class LocalWorkspace implements Workspace {
 
   async commit(options: Parameters<Workspace['commit']>[0]): ReturnType<Workspace['commit']> {
     const { checkout } = this.parts;
+    this.refuseIfSuperseded();
+    // Those of an attempt that was killed would go on writing to the files and to git's folder.
+    await this.commands.endHooks();
     const head = await checkout.head();
     const unchanged = await checkout.clone.line(['rev-parse', `${head}^{tree}`]);
     let { message } = options;
     let { tree, unstorable } = await checkout.writeTree();
     if (options.hooks && tree !== unchanged && unstorable.length === 0) {
-      const sandbox = (): Promise<Sandbox> => this.sandbox();
-      const outcome = await runHooks({ ...options, checkout, tree, sandbox, timeoutMs: this.commands.timeoutMs });
+      const outcome = await this.runHooks({ ...options, head, tree });
       if (outcome && 'rejected' in outcome) return outcome;
       if (outcome) [message, { tree, unstorable }] = [outcome.message, await checkout.writeTree()];
     }
@@ -141,6 +144,22 @@ class LocalWorkspace implements Workspace {
 
   private refuseIfSuperseded(): void {
     if (this.superseded) throw new Error('A later attempt has taken over this workspace.');
+  }
+
+  private async runHooks(run: { head: string; tree: string; message: string; signal?: AbortSignal }): Promise<HookOutcome | undefined> {
+    const { checkout } = this.parts;
+    const hooks = await savedHooks(checkout.clone);
+    if (!hooks) return undefined;
+    await this.setUp(run.signal);
+    try {
+      await checkout.writeView(run.head, run.tree);
+      return await runHooks({ ...run, hooks, checkout, commands: this.commands });
+    } finally {
+      if (!this.superseded) {
+        await this.commands.endHooks();
+        await checkout.writeView(run.head);
+      }
+    }
   }
 
   private async provideDependencies(signal?: AbortSignal): Promise<CommandResult | undefined> {

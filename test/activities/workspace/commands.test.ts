@@ -148,7 +148,7 @@ describe('services: [postgres]', () => {
     const retry = await open('first', 2);
     expect(await shell(retry, tables)).toBe('1');
     await retry.stop();
-    expect(readdirSync(retry.scratchDir)).not.toContain('.postgres');
+    expect(readdirSync(retry.scratchDir)).not.toContain('postgres-commands');
     expect(await shell(retry, tables)).toBe('0');
     expect(await commitOf(retry)).toBe(site.base);
     await site.stopCommands();
@@ -156,6 +156,15 @@ describe('services: [postgres]', () => {
 
   needs('bwrap').test('gives each confined workspace an empty database', () => givesEachItsOwn('required'));
   test('gives each unconfined workspace an empty database', () => givesEachItsOwn('off'));
+
+  test('is there for commit hooks too', async () => {
+    const repo = repoWith({ '.husky/commit-msg': `${psql} 'select current_database()' > "$1"\n` });
+    const site = await openSite({ ...(await optionsFor(repo.dir)), home: options.home });
+    const workspace = await workspaceOf(site, { commands });
+    writeFiles(workspace.dir, { 'a.txt': 'a' });
+    const commit = await commitOf(workspace, 'Work', true);
+    expect(await site.repository.git(['log', '-1', '--format=%s', commit])).toBe('septet_test\n');
+  });
 
   test('can be added to a workspace in use, wants its password, and is gone with the site', async () => {
     const site = await siteWith('off');

@@ -1,8 +1,8 @@
-import { existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { needs } from '../../support/needs';
 import { writeFiles, type TestRepo } from '../../support/repo';
-import { commitOf, folder, repoWith, siteOf, workspaceOf } from './fixture';
+import { commitOf, folder, repoWith, shell, siteOf, workspaceOf } from './fixture';
 
 const NO_TODO = 'if git diff --cached | grep -q "^+TODO"; then echo "Finish the TODO"; exit 1; fi\n';
 const SCRIPT = `#!/bin/sh\n${NO_TODO}`;
@@ -59,7 +59,7 @@ test.each(Object.keys(INSTALLATIONS))('a hook rejects a commit and cannot be edi
 
 test('hooks may reformat files, stash, and check or extend the message', async () => {
   const repo = repoWith({
-    '.husky/pre-commit': 'git stash store -m backup "$(git stash create)"\nupcase\ngit stash drop\n',
+    '.husky/pre-commit': 'unset GIT_DIR GIT_WORK_TREE\ngit stash store -m backup "$(git stash create)"\nupcase\ngit stash drop\n',
     '.husky/commit-msg': 'grep -q "^feat: " "$1"\nprintf "\\nChecked-by: hook\\n" >> "$1"\n',
   });
   const site = await siteOf(repo.dir);
@@ -91,7 +91,7 @@ needs('bwrap').test("a hook reaches neither the host's files nor the clone", asy
   writeFiles(outside, { 'private.txt': 'private' });
   const repo = repoWith({ 'a.txt': 'a' });
   repo.write({
-    '.git/hooks/commit-msg': `#!/bin/sh\ntouch '${outside}/ran'\ngit tag planted\nln -sf '${outside}/private.txt' "$1"\n`,
+    '.git/hooks/commit-msg': `#!/bin/sh\ntouch '${outside}/ran'\ngit tag planted\nrm -r "$(dirname "$1")/info"\nln -s '${outside}' "$(dirname "$1")/info"\nln -sf '${outside}/private.txt' "$1"\n`,
   });
   const site = await siteOf(repo.dir, { sandbox: { mode: 'required' } });
   const workspace = await workspaceOf(site);
@@ -99,5 +99,6 @@ needs('bwrap').test("a hook reaches neither the host's files nor the clone", asy
   const commit = await commitOf(workspace, 'Work', true);
   expect(await site.repository.git(['log', '-1', '--format=%s', commit])).toBe('Work\n');
   expect(await site.repository.git(['tag'])).toBe('');
-  expect(existsSync(join(outside, 'ran'))).toBe(false);
+  expect(await shell(workspace, 'git tag; git log --format=%s')).toBe('Work\nStart');
+  expect(readdirSync(outside)).toEqual(['private.txt']);
 });
