@@ -6,6 +6,7 @@ import { toMilliseconds } from '../../domain/duration';
 import { isGitUrl } from '../../infra/git';
 import { closeSandbox, openSandbox } from '../jobs/sandbox';
 import type { CommandResult, Sandbox, SandboxSpec } from '../jobs/types';
+import { packageEnv } from './dependencies';
 import { readRecord, removeFolder, writeAtomically } from './files';
 import { DatabaseFailure, databasePaths, databaseUrl, planDatabase, startDatabase, type Database } from './postgres';
 import { closeSandboxesUnder, sandboxDir } from './sandboxes';
@@ -125,7 +126,7 @@ export class Commands {
       dir: checkout.dir,
       stateDir: sandboxDir(jobsDir, purpose),
       ...site.config.sandbox,
-      env: supplies.env,
+      env: { ...packageEnv(checkout.scratchDir), ...supplies.env },
       readable: [checkout.viewDir, join(checkout.clone.gitDir, 'objects')],
       writable: [checkout.scratchDir],
       hidden: [home.dir, site.dir, ...(isGitUrl(site.source) ? [] : [site.source])],

@@ -19,7 +19,9 @@ export async function writeGitView(dir: string, { clone, head, index, ignored }:
     config: (await fromClone('config')).replace('bare = true', 'bare = false'),
     'objects/info/alternates': `${join(clone.gitDir, 'objects')}\n`,
     'info/attributes': KEEP_BYTES,
-    'info/exclude': [...NEVER_COMMITTED, ...ignored.map((path) => `/${path.replace(/[[*?\\ ]/g, '\\$&')}`), ''].join('\n'),
+    'info/exclude': [...NEVER_COMMITTED, ...ignored.map((path) => `/${path.replace(/[[*?\\ ]/g, '\\$&')}`), ''].join(
+      '\n',
+    ),
     'refs/heads/septet': `${head}\n`,
     HEAD: 'ref: refs/heads/septet\n',
   };

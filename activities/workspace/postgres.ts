@@ -99,7 +99,11 @@ export async function startDatabase(sandbox: Sandbox, database: Database, dataDi
 /** Copying a data folder takes a fraction of the time that making one does. */
 async function templateFor(binaries: string, home: Home): Promise<string> {
   const installation = `${binaries} ${statSync(join(binaries, 'postgres')).mtimeMs} ${MAKE_TEMPLATE}`;
-  const template = join(home.cacheDir, 'postgres', createHash('sha256').update(installation).digest('hex').slice(0, 16));
+  const template = join(
+    home.cacheDir,
+    'postgres',
+    createHash('sha256').update(installation).digest('hex').slice(0, 16),
+  );
   if (existsSync(template)) return template;
   await buildFolder(template, async (draft) => {
     const env = { PATH: process.env.PATH, PG_BIN: binaries, PG_HOME: draft, LC_ALL: 'C' };

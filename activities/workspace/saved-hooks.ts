@@ -73,4 +73,3 @@ async function copyFromCommit(clone: Clone, commit: string, folder: string): Pro
   }
   return listing !== '';
 }
-

@@ -58,7 +58,11 @@ export async function stageChanges(git: WorkTreeGit, dir: string, leftOut: strin
   const kept = added.filter(outside(generatedFolders(dir, added)));
   const paths = [...changed, ...kept].filter(wanted);
   const unstorable = new Set(paths.filter((path) => !isStorable(dir, path)));
-  await updateIndex(git, ['--add', '--remove', '--replace'], paths.filter((path) => !unstorable.has(path)));
+  await updateIndex(
+    git,
+    ['--add', '--remove', '--replace'],
+    paths.filter((path) => !unstorable.has(path)),
+  );
   return [...unstorable].map(readable);
 }
 

@@ -5,6 +5,7 @@ import type { Home } from '../../infra/home';
 import type { CommandResult, Sandbox } from '../jobs/types';
 import type { Checkout } from './checkout';
 import { Commands } from './commands';
+import { provideDependencies } from './dependencies';
 import { readRecord, writeAtomically } from './files';
 import { runHooks, type HookOutcome } from './hooks';
 import { mergeInto } from './merge';
@@ -57,7 +58,7 @@ class LocalWorkspace implements Workspace {
   }
 
   setUp(signal?: AbortSignal): Promise<CommandResult | undefined> {
-    return (this.settingUp ??= this.provideDependencies(signal).catch((error: unknown) => {
+    return (this.settingUp ??= this.setUpOnce(signal).catch((error: unknown) => {
       this.settingUp = undefined;
       throw error;
     }));
@@ -146,7 +147,12 @@ class LocalWorkspace implements Workspace {
     if (this.superseded) throw new Error('A later attempt has taken over this workspace.');
   }
 
-  private async runHooks(run: { head: string; tree: string; message: string; signal?: AbortSignal }): Promise<HookOutcome | undefined> {
+  private async runHooks(run: {
+    head: string;
+    tree: string;
+    message: string;
+    signal?: AbortSignal;
+  }): Promise<HookOutcome | undefined> {
     const { checkout } = this.parts;
     const hooks = await savedHooks(checkout.clone);
     if (!hooks) return undefined;
@@ -162,15 +168,17 @@ class LocalWorkspace implements Workspace {
     }
   }
 
-  private async provideDependencies(signal?: AbortSignal): Promise<CommandResult | undefined> {
-    const { checkout, commands } = this.parts;
+  private async setUpOnce(signal?: AbortSignal): Promise<CommandResult | undefined> {
+    const { site, checkout, commands } = this.parts;
     const file = join(checkout.root, 'setup.json');
     const [command, commit] = [commands.setup, await checkout.head()];
     const last = await readRecord<SetupRecord>(file);
     // A setup that failed gets another try on the next commit, which may have mended it.
     if (last && last.command === command && (!last.failure || last.commit === commit)) return last.failure;
-    const result = command ? await checkout.withoutCommitting(() => this.commands.setup(command, signal)) : undefined;
-    const failure = result?.exitCode === 0 ? undefined : result;
+    const runSetup = (text: string): Promise<CommandResult> => this.commands.setup(text, signal);
+    const provide = (): Promise<CommandResult | undefined> =>
+      provideDependencies({ site, commit, commands, dir: this.dir, scratchDir: this.scratchDir, runSetup });
+    const failure = command ? await checkout.withoutCommitting(provide) : undefined;
     await writeAtomically(file, JSON.stringify({ command, commit, failure } satisfies SetupRecord));
     return failure;
   }

@@ -54,7 +54,8 @@ describe.each(['', 'file://'])('through "%s"', (scheme) => {
     repo.git('tag', '--annotate', '--message=One', 'v1');
     repo.git('branch', '기능/old');
     repo.commit({ 'a.txt': 'b' });
-    for (const ref of ['v1', '기능/old', first]) expect((await inspectSource(scheme + repo.dir, ref)).commit).toBe(first);
+    for (const ref of ['v1', '기능/old', first])
+      expect((await inspectSource(scheme + repo.dir, ref)).commit).toBe(first);
     for (const ref of ['nope', '', '--all', '^main', 'main..v1', 'main:a.txt']) {
       expect(await refusal(scheme + repo.dir, ref)).toContain(`Unknown ref "${ref}"`);
     }

@@ -115,12 +115,15 @@ describe('the repos entry', () => {
     expect(readdirSync(outside)).toEqual([]);
   });
 
-  test.each(['missing.env', '../elsewhere', '.git/config'])('names a file that cannot be supplied: %s', async (file) => {
-    const repo = repoWith({ 'a.txt': 'a' });
-    const opening = siteOf(repo.dir, { repos: { [repo.dir]: { files: [file] } } }).then(workspaceOf);
-    await expect(opening).rejects.toThrow(UsageError);
-    await expect(opening).rejects.toThrow(file);
-  });
+  test.each(['missing.env', '../elsewhere', '.git/config'])(
+    'names a file that cannot be supplied: %s',
+    async (file) => {
+      const repo = repoWith({ 'a.txt': 'a' });
+      const opening = siteOf(repo.dir, { repos: { [repo.dir]: { files: [file] } } }).then(workspaceOf);
+      await expect(opening).rejects.toThrow(UsageError);
+      await expect(opening).rejects.toThrow(file);
+    },
+  );
 });
 
 describe('services: [postgres]', () => {

@@ -17,7 +17,12 @@ afterEach(() => jest.restoreAllMocks());
 
 describe('a commit', () => {
   test('keeps bytes, modes, links and names', async () => {
-    const { site, workspace } = await start({ '.gitattributes': '* text=auto ident\n', run: 'x', 'dir/a': 'a', f: 'f' });
+    const { site, workspace } = await start({
+      '.gitattributes': '* text=auto ident\n',
+      run: 'x',
+      'dir/a': 'a',
+      f: 'f',
+    });
     const bytes = Buffer.from('\ufeff$Id: kept $\r\nline\r\n');
     writeFiles(workspace.dir, { '한 글\n.txt': bytes, '-rf': '', dir: null, f: null, 'f/inner': 'x' });
     fs.chmodSync(join(workspace.dir, 'run'), 0o755);

@@ -59,7 +59,8 @@ test.each(Object.keys(INSTALLATIONS))('a hook rejects a commit and cannot be edi
 
 test('hooks may reformat files, stash, and check or extend the message', async () => {
   const repo = repoWith({
-    '.husky/pre-commit': 'unset GIT_DIR GIT_WORK_TREE\ngit stash store -m backup "$(git stash create)"\nupcase\ngit stash drop\n',
+    '.husky/pre-commit':
+      'unset GIT_DIR GIT_WORK_TREE\ngit stash store -m backup "$(git stash create)"\nupcase\ngit stash drop\n',
     '.husky/commit-msg': 'grep -q "^feat: " "$1"\nprintf "\\nChecked-by: hook\\n" >> "$1"\n',
   });
   const site = await siteOf(repo.dir);
