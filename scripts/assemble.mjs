@@ -5,7 +5,7 @@ import { resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 
 for (const folder of ['activities', 'client', 'demo', 'infra', 'workers'].filter(existsSync)) {
-  cpSync(folder, `dist/${folder}`, { recursive: true, filter: (path) => !path.endsWith('.ts') });
+  cpSync(folder, `dist/${folder}`, { recursive: true, filter: (path) => !path.endsWith('.ts') && path !== 'infra/deploy' });
 }
 chmodSync('dist/client/cli/main.js', 0o755);
 

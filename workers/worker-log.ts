@@ -1,5 +1,8 @@
 import { DefaultLogger, type LogEntry } from '@temporalio/worker';
 
+// A full disk or a closed pipe costs log lines, not the work.
+process.stdout.on('error', () => undefined);
+
 /** One JSON object a line on stdout: Septet's own entries, the SDK's, and those of workflows and activities. */
 export const log = new DefaultLogger('INFO', ({ level, message, timestampNanos, meta }: LogEntry) => {
   const time = new Date(Number(timestampNanos / 1_000_000n)).toISOString();
@@ -14,8 +17,7 @@ export const log = new DefaultLogger('INFO', ({ level, message, timestampNanos, 
 });
 
 function plainValue(key: string, value: unknown): unknown {
-  // The SDK logs a worker's options, whose connection may hold an API key.
-  if (key === 'options' || key === 'taskToken') return undefined;
+  if (key === 'taskToken') return undefined;
   if (value instanceof Error) return value.stack ?? value.message;
   return typeof value === 'bigint' ? String(value) : value;
 }

@@ -50,8 +50,9 @@ export class Shift {
   static async start(options: ShiftOptions): Promise<Shift> {
     const { home, env, configFile, fleet, servers } = options;
     const store = await Store.open(servers.databaseUrl);
+    let connection: NativeConnection | undefined;
     try {
-      const connection = await connect(servers.temporal);
+      connection = await connect(servers.temporal);
       const shared = {
         ...TUNING,
         connection,
@@ -65,7 +66,7 @@ export class Shift {
       log.info('Polling', { queues, temporal: servers.temporal.address });
       return new Shift({ ...options }, store, connection, workers);
     } catch (error) {
-      await store.close();
+      await Promise.allSettled([store.close(), connection?.close()]);
       throw error;
     }
   }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Runtime } from '@temporalio/worker';
@@ -10,6 +11,7 @@ import { ensureServers } from '../infra/stack';
 import { type Handover, receiveHandovers } from '../infra/stack/handover';
 import { freePort, LOOPBACK } from '../infra/stack/ports';
 import { reviveServers } from '../infra/stack/servers';
+import { runningServers, stopServer } from '../infra/stack/stop';
 import { workerDaemon } from '../infra/stack/worker';
 import { type Health, serveHealth } from './worker-http';
 import { log } from './worker-log';
@@ -32,23 +34,26 @@ export async function runWorker(options: Options): Promise<void> {
   const exporterPort = await installRuntime();
   const host = await Host.start(options);
   const listen = options.env.SEPTET_WORKER_LISTEN;
+  const daemon = workerDaemon(options.home);
+  let servers = runningServers(options.home);
   try {
     const { url, server } = await serveHealth({ listen, health: () => host.health, exporterPort });
     const handovers = await receiveHandovers((message) => host.take(HandoverMessage.parse(message)));
-    const daemon = workerDaemon(options.home);
     const record = daemon.last();
     if (record?.pid === process.pid) daemon.save({ ...record, serving: { channel: handovers.channel, url } });
     log.info('Ready', { url, home: options.home.id });
 
-    // A worker that has lost its record, as when its home is deleted, could never be stopped by a command.
+    // A process that has lost its record, as when its home is deleted, could never be stopped by a command.
     while (!stop.signal.aborted && daemon.last()?.pid === process.pid) {
       void host.check();
+      servers = runningServers(options.home);
       await sleep(BEAT_MS, undefined, { signal: stop.signal }).catch(() => undefined);
     }
     handovers.server.close();
     server.close();
   } finally {
     await host.drain();
+    if (!existsSync(options.home.dir)) await Promise.all(servers.map(stopServer));
     // An activity that ignores its cancellation must not keep the process.
     setTimeout(() => process.exit(), 200).unref();
   }
@@ -64,7 +69,7 @@ class Host {
   private constructor(private shift: Shift) {}
 
   static async start({ home, env, configFile }: Options): Promise<Host> {
-    const { fleet } = loadConfig({ file: configFile, home, env });
+    const fleet = fleetOf({ home, env, configFile });
     const servers = await ensureServers({ home, env, progress: (line) => log.info(line) });
     const shift = await Shift.start({ home, env: { ...env }, configFile, fleet, servers });
     await shift.store.hosts.beat({ id: home.id, name: hostname() });
@@ -78,8 +83,7 @@ class Host {
   async take({ configFile, variables }: Handover): Promise<void> {
     const { home, env } = this.shift.options;
     Object.assign(env, variables);
-    const { fleet } = loadConfig({ file: configFile, home, env });
-    await this.follow(fleet);
+    await this.follow(fleetOf({ home, env, configFile }));
   }
 
   /** The three are apart, so that a server that hangs does not silence the beat to the other. */
@@ -132,6 +136,16 @@ class Host {
     });
     this.changes = change.catch(() => undefined);
     return change;
+  }
+}
+
+/** A file that has broken since a run began must not keep the worker from, say, cancelling that run. */
+function fleetOf({ home, env, configFile }: Options): string | undefined {
+  try {
+    return loadConfig({ file: configFile, home, env }).fleet;
+  } catch (error) {
+    log.warn('The configuration cannot be used', { error: messageOf(error) });
+    return undefined;
   }
 }
 

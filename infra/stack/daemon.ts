@@ -1,11 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Env } from '../../domain/config';
 import { UsageError } from '../../domain/errors';
 import type { Home } from '../home';
+import { explainDiskError } from './disk';
 import { withLock } from './lock';
 import { identify, isRunning, type ProcessId, stopProcess } from './processes';
 
@@ -23,12 +24,13 @@ export interface StackOptions {
 export interface Launch {
   command: string[];
   env: Env;
+  cwd?: string;
   /** The user and group to run as, and an open folder that the process inherits as descriptor 3. */
   as?: { id: number; folder: number };
 }
 
 /** Outlives its process, so that the next one can have the same ports. */
-export type DaemonRecord<Details> = ProcessId & { ready?: boolean } & Details;
+export type DaemonRecord<Details> = ProcessId & { ready?: boolean; folder?: number } & Details;
 
 export class StartFailure extends UsageError {
   constructor(
@@ -59,35 +61,37 @@ export class Daemon<Details = object> {
       return (JSON.parse(readFileSync(`${this.dir}.json`, 'utf8')) as DaemonRecord<Details> | null) ?? undefined;
     } catch (error) {
       if (error instanceof SyntaxError || (error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
-      throw error;
+      throw explainDiskError(error, this.home);
     }
   }
 
   running(): DaemonRecord<Details> | undefined {
     const record = this.last();
-    return record && isRunning(record) ? record : undefined;
+    return record && isRunning(record) && record.folder === this.folderId() ? record : undefined;
   }
 
   save(record: DaemonRecord<Details>): DaemonRecord<Details> {
     const draft = `${this.dir}.json.${process.pid}`;
-    writeFileSync(draft, JSON.stringify(record), { mode: 0o600 });
+    writeFileSync(draft, JSON.stringify({ ...record, folder: this.folderId() }), { mode: 0o600 });
     renameSync(draft, `${this.dir}.json`);
     return record;
   }
 
   /** Whoever starts or stops the process holds this. */
   locked<T>(work: () => Promise<T>): Promise<T> {
-    return withLock(`${this.dir}.lock`, work);
+    return withLock(`${this.dir}.lock`, work).catch((error: unknown) => {
+      throw explainDiskError(error, this.home);
+    });
   }
 
   /** Starts the process with an empty log; the one before is kept beside it. */
-  async launch({ command, env, as }: Launch, details: Details): Promise<DaemonRecord<Details>> {
+  async launch({ command, env, cwd = '/', as }: Launch, details: Details): Promise<DaemonRecord<Details>> {
     mkdirSync(join(this.home.dir, 'logs'), { recursive: true, mode: 0o700 });
     if (existsSync(this.logFile)) renameSync(this.logFile, `${this.logFile}.1`);
     const log = openSync(this.logFile, 'a', 0o600);
     // The shell becomes the program only once its record is saved: a command killed in between leaves no orphan.
     const child = spawn('/bin/sh', ['-c', 'read -r _ && exec "$@" </dev/null', this.name, ...command], {
-      cwd: '/',
+      cwd,
       env,
       detached: true,
       stdio: ['pipe', log, log, as?.folder ?? 'ignore'],
@@ -128,10 +132,14 @@ export class Daemon<Details = object> {
     return existsSync(this.logFile) ? readFileSync(this.logFile, 'utf8') : '';
   }
 
-  async stop(signal: NodeJS.Signals, graceMs: number): Promise<boolean> {
-    const record = this.running();
-    if (record) await stopProcess(record, signal, graceMs);
-    return record !== undefined;
+  /** Whether anybody has ever set out to start it. */
+  isKnown(): boolean {
+    return existsSync(`${this.dir}.lock`) || this.last() !== undefined;
+  }
+
+  /** A copy of a home holds the records of the original's processes, which are not its own. */
+  private folderId(): number | undefined {
+    return statSync(dirname(this.dir), { throwIfNoEntry: false })?.ino;
   }
 }
 

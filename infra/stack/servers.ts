@@ -1,7 +1,7 @@
 import type { Env } from '../../domain/config';
 import { messageOf, UsageError } from '../../domain/errors';
 import { connectTemporal } from '../temporal';
-import type { StackOptions } from './daemon';
+import { Daemon, type DaemonName, type StackOptions } from './daemon';
 import { ensureDatabase } from './database';
 import { ensurePrivateTemporal } from './temporal-server';
 import type { Servers, TemporalServer } from './types';
@@ -23,9 +23,11 @@ export async function ensureServers(options: StackOptions): Promise<Servers> {
 
 /** Starts again those of `servers` that are the home's own and have died. They may come back on other ports. */
 export async function reviveServers(servers: Servers, options: StackOptions): Promise<Servers> {
+  // A home that is being deleted must not be filled again.
+  const onRecord = (name: DaemonName): boolean => new Daemon(options.home, name).last() !== undefined;
   const [databaseUrl, temporal] = await Promise.all([
-    options.env.SEPTET_DATABASE_URL?.trim() ? servers.databaseUrl : ensureDatabase(options),
-    servers.temporal.credentials ? servers.temporal : ensurePrivateTemporal(options),
+    !options.env.SEPTET_DATABASE_URL?.trim() && onRecord('postgres') ? ensureDatabase(options) : servers.databaseUrl,
+    !servers.temporal.credentials && onRecord('temporal') ? ensurePrivateTemporal(options) : servers.temporal,
   ]);
   return { databaseUrl, temporal };
 }

@@ -1,9 +1,9 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Home } from '../home';
 import { Daemon, type DaemonName } from './daemon';
-import { WORKER_STOP_GRACE_MS, workerDaemon } from './worker';
+import { type ProcessId, stopProcess } from './processes';
+import { WORKER_STOP_GRACE_MS } from './worker';
 
+const SERVERS = ['temporal', 'postgres'] as const;
 const SERVER_STOP_GRACE_MS = 10_000;
 
 /** The pids of the home's processes that are running. */
@@ -12,18 +12,30 @@ export function stackPids(home: Home): Partial<Record<DaemonName, number>> {
   return { temporal: pidOf('temporal'), postgres: pidOf('postgres'), worker: pidOf('worker') };
 }
 
+export function runningServers(home: Home): ProcessId[] {
+  return SERVERS.flatMap((name) => new Daemon(home, name).running() ?? []);
+}
+
+export function stopServer(server: ProcessId): Promise<void> {
+  // On SIGTERM, Postgres would wait for its clients to leave.
+  return stopProcess(server, 'SIGINT', SERVER_STOP_GRACE_MS);
+}
+
 /** Stops the home's worker and its private servers, and returns the names of those that ran. Their data stays. */
 export async function stopStack(home: Home): Promise<DaemonName[]> {
-  if (!existsSync(join(home.dir, 'stack'))) return [];
-  const worker = workerDaemon(home);
   // The worker goes first: it needs the servers to drain, and would start them again.
-  return worker.locked(async () => {
-    const stopped: DaemonName[] = (await worker.stop('SIGTERM', WORKER_STOP_GRACE_MS)) ? ['worker'] : [];
-    const stopServer = async (name: DaemonName): Promise<DaemonName[]> => {
-      const server = new Daemon(home, name);
-      // On SIGTERM, Postgres would wait for its clients to leave.
-      return (await server.locked(() => server.stop('SIGINT', SERVER_STOP_GRACE_MS))) ? [name] : [];
-    };
-    return stopped.concat(...(await Promise.all([stopServer('temporal'), stopServer('postgres')])));
-  });
+  const worker = await stopDaemon(new Daemon(home, 'worker'), (id) => stopProcess(id, 'SIGTERM', WORKER_STOP_GRACE_MS));
+  const servers = await Promise.all(SERVERS.map((name) => stopDaemon(new Daemon(home, name), stopServer)));
+  return worker.concat(...servers);
+}
+
+async function stopDaemon(daemon: Daemon, stop: (id: ProcessId) => Promise<void>): Promise<DaemonName[]> {
+  const stopNow = async (): Promise<DaemonName[]> => {
+    const running = daemon.running();
+    if (running) await stop(running);
+    return running ? [daemon.name] : [];
+  };
+  if (!daemon.isKnown()) return [];
+  // The lock waits for a start that is under way. It cannot be taken on a full disk, and stopping must work there too.
+  return daemon.locked(stopNow).catch(stopNow);
 }

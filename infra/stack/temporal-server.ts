@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Daemon, type DaemonRecord, serverEnv, type StackOptions } from './daemon';
 import { freePort, isListening, LOOPBACK } from './ports';
@@ -8,6 +8,11 @@ import type { TemporalServer } from './types';
 
 /** With the write-ahead log, these take an empty activity from about 100 ms to under 20. */
 const DYNAMIC_CONFIG = ['history.transferProcessorMaxPollRPS=1000', 'system.enableActivityEagerExecution=true'];
+
+const DATABASE = 'temporal.db';
+
+/** Present until the first start has ended well. The server cannot use, or mend, a database that it left half made. */
+const UNFINISHED = 'unfinished';
 
 interface Details {
   port: number;
@@ -20,8 +25,12 @@ export async function ensurePrivateTemporal(options: StackOptions): Promise<Temp
   const { port, uiPort } = await ensureServer({
     daemon,
     launch: () => launch(daemon, options),
-    // The banner comes from this very process, so a stranger on the port is not taken for it.
-    isReady: async (record) => daemon.log().includes(`:${record.uiPort}\n`) && isListening(record.uiPort),
+    async isReady(record) {
+      // The banner comes from this very process, so a stranger on the port is not taken for it.
+      const ready = daemon.log().includes(`:${record.uiPort}\n`) && (await isListening(record.uiPort));
+      if (ready) rmSync(join(daemon.dir, UNFINISHED), { force: true });
+      return ready;
+    },
   });
   return { address: `${LOOPBACK}:${port}`, namespace: 'default', uiUrl: `http://${LOOPBACK}:${uiPort}` };
 }
@@ -31,11 +40,14 @@ async function launch(daemon: Daemon<Details>, options: StackOptions): Promise<D
   options.progress?.('Starting Temporal');
   const last = daemon.last();
   const [port, uiPort] = await Promise.all([freePort(last?.port), freePort(last?.uiPort)]);
+  if (existsSync(join(daemon.dir, UNFINISHED))) rmSync(daemon.dir, { recursive: true });
   mkdirSync(daemon.dir, { recursive: true, mode: 0o700 });
+  if (!existsSync(join(daemon.dir, DATABASE))) writeFileSync(join(daemon.dir, UNFINISHED), '');
   const command = [
     ...[program, 'server', 'start-dev', '--ip', LOOPBACK, '--port', `${port}`, '--ui-port', `${uiPort}`],
-    ...['--db-filename', join(daemon.dir, 'temporal.db'), '--sqlite-pragma', 'journal_mode=WAL'],
+    // Relative, because the server reads the name as part of a URL, where a home's ? # or % would break it.
+    ...['--db-filename', DATABASE, '--sqlite-pragma', 'journal_mode=WAL'],
     ...DYNAMIC_CONFIG.flatMap((setting) => ['--dynamic-config-value', setting]),
   ];
-  return daemon.launch({ command, env: serverEnv(options.env) }, { port, uiPort });
+  return daemon.launch({ command, env: serverEnv(options.env), cwd: daemon.dir }, { port, uiPort });
 }

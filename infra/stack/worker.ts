@@ -6,7 +6,7 @@ import type { Home } from '../home';
 import { buildId, builtFile } from './build';
 import { Daemon, type DaemonRecord, StartFailure, type StackOptions } from './daemon';
 import { type Handover, type HandoverChannel, sendHandover } from './handover';
-import { identify } from './processes';
+import { identify, stopProcess } from './processes';
 import { selectedTemporal } from './servers';
 
 /** Longer than the worker's own limit for draining. */
@@ -54,7 +54,7 @@ export async function ensureWorker(options: WorkerOptions): Promise<RunningWorke
       }
     }
     progress?.(running ? 'Replacing the worker' : 'Starting a worker');
-    await daemon.stop('SIGTERM', WORKER_STOP_GRACE_MS);
+    if (running) await stopProcess(running, 'SIGTERM', WORKER_STOP_GRACE_MS);
     const command = [process.execPath, builtFile('workers/worker-daemon.js'), home.dir, handover.configFile ?? ''];
     return handOver(daemon, await daemon.launch({ command, env: daemonEnv(env, home) }, wanted), handover);
   });

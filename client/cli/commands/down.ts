@@ -1,10 +1,10 @@
 import { Home } from '../../../infra/home';
-import { stopStack } from '../../../infra/stack';
 import type { Invocation } from '../invocation';
 import { print, printJson } from '../output';
 
 export async function run(call: Invocation): Promise<number> {
-  const stopped = await stopStack(new Home());
+  const { stopEverything } = await import('../../../workers/down');
+  const stopped = await stopEverything(new Home());
   if (call.json) printJson({ stopped });
   else if (stopped.length === 0) print(['Nothing was running.']);
   else print([`Stopped: ${stopped.join(', ')}. Unfinished runs go on after septet up.`]);
