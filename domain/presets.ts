@@ -26,6 +26,8 @@ export interface Quirks {
   cacheMarks?: RegExp;
   /** Chat: every assistant message needs `reasoning_content`, even if empty. */
   reasoningRequired?: true;
+  /** Chat: `reasoning_content` is an unknown field. */
+  noReasoningContent?: true;
   /** Chat: the signature for a call that this model did not sign. */
   placeholderSignature?: string;
   /** Chat: call ids are exactly nine letters or digits. */
@@ -51,7 +53,7 @@ export interface Preset {
 
 const STATELESS_REASONING = { store: false, include: ['reasoning.encrypted_content'] };
 const FIXED_SAMPLING = { temperature: null, top_p: null };
-const MISTRAL_TEMPLATE: Quirks = { shortCallIds: true, noUserAfterTool: true };
+const MISTRAL_TEMPLATE: Quirks = { shortCallIds: true, noUserAfterTool: true, noReasoningContent: true };
 
 export const PRESETS: Readonly<Record<string, Preset>> = {
   openai: {
@@ -62,7 +64,7 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     lab: 'openai',
     quirks: {
       responses: { fields: STATELESS_REASONING, cacheKey: true, renamed: FIXED_SAMPLING },
-      chat: { budgetField: 'max_completion_tokens', cacheKey: true },
+      chat: { budgetField: 'max_completion_tokens', cacheKey: true, noReasoningContent: true },
     },
   },
   anthropic: {
@@ -76,7 +78,7 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     baseUrl: 'https://generativelanguage.googleapis.com/v1beta/openai',
     keyVariables: ['GEMINI_API_KEY'],
     lab: 'google',
-    quirks: { chat: { placeholderSignature: 'skip_thought_signature_validator' } },
+    quirks: { chat: { placeholderSignature: 'skip_thought_signature_validator', noReasoningContent: true } },
   },
   deepseek: {
     api: 'chat',
@@ -161,6 +163,8 @@ export const STALE_REASONING =
 
 /** Tried after a preset's own rules, for every provider: routers and proxies pass on their upstream's words. */
 export const COMMON_FAILURES: readonly FailureRule[] = [
+  // These quote the request, whose words could match any rule below.
+  { body: /"detail":\[\{|flagged_input|input was flagged/, kind: 'bad-request' },
   {
     body: /insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|credit balance is too low|specified API usage limits|credits are depleted|exceeded_current_quota_error|Arrearage|used all available credits|run out of credits|Key limit exceeded|Insufficient Balance/i,
     kind: 'no-credit',

@@ -7,6 +7,7 @@ import { type Gateway, GatewayError, type ModelReply, type ModelRequest, type Pi
 
 /** How often one request asks the same model again after a broken stream. */
 const REPEATS = 2;
+const SETTLE_GRACE_MS = 100;
 
 /** What all requests to one model share. */
 interface Lane {
@@ -42,9 +43,20 @@ export function createGateway(): Gateway {
     async complete(request) {
       if (request.models.length === 0) throw new GatewayError('bad-request', 'The request names no model.');
       const routes = [...new Set(request.models)].map((name) => routeTo(name, request));
-      return answer(request, routes);
+      return unlessAborted(answer(request, routes), request.signal);
     },
   };
+}
+
+/** After an abort the work only settles its reservation. A slow meter finishes that without the caller. */
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => void setTimeout(() => reject(signal.reason), SETTLE_GRACE_MS).unref();
+    signal.addEventListener('abort', abort);
+    work
+      .finally(() => signal.removeEventListener('abort', abort))
+      .then(resolve, (error: unknown) => reject(signal.aborted ? signal.reason : error));
+  });
 }
 
 function keyFailure({ keyVariables }: ResolvedModel, key: string | undefined): Failure | undefined {
