@@ -34,8 +34,17 @@ export function printJson(value: unknown): void {
   print([JSON.stringify(value).replace(UNPRINTABLE, escaped)]);
 }
 
+let aboveBoard: ((lines: string[]) => void) | undefined;
+
+/** While a board is being redrawn, whatever else reaches the terminal must go through it. */
+export function sendProgressTo(printer: typeof aboveBoard): void {
+  aboveBoard = printer;
+}
+
 export function progress(line: string): void {
-  print([lookOf(process.stderr).colours.dim(printable(line))], process.stderr);
+  const lines = [lookOf(process.stderr).colours.dim(printable(line))];
+  if (aboveBoard) aboveBoard(lines);
+  else print(lines, process.stderr);
 }
 
 /** Runs `work` with a signal that aborts on Ctrl-C, or when nobody reads the output any more. */

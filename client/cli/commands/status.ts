@@ -1,0 +1,39 @@
+import { hasEnded, type RunView } from '../../../domain/run-view';
+import { oneLine } from '../../wording';
+import { withSeptet } from '../client';
+import type { Invocation } from '../invocation';
+import { lookOf, print, printJson, type Look } from '../output';
+import { rememberShown } from '../shown';
+import { board } from '../terminal/board';
+import { hang } from '../terminal/layout';
+import { answerCommands, endingLines, lostHost, questionLines } from '../terminal/notices';
+
+export function run(call: Invocation): Promise<number> {
+  return withSeptet(call, async (septet) => {
+    const view = await septet.status(call.args[0]);
+    rememberShown(view);
+    if (call.json) printJson(view);
+    else print(statusLines(view, lookOf()));
+    return 0;
+  });
+}
+
+function statusLines(view: RunView, look: Look): string[] {
+  const { runId, question, signals, status, host } = view;
+  const ignored = signals
+    .slice(signals.findLastIndex(({ outcome }) => outcome === 'answered') + 1)
+    .filter(({ outcome }) => outcome === 'ignored')
+    .map(({ signal, sender, detail }) => `Ignored ${signal} from ${sender}: ${detail}`);
+  const warnings = [
+    ...view.warnings,
+    ...ignored.slice(-3),
+    ...(host.lost && !hasEnded(status) ? [lostHost(view)] : []),
+  ];
+  return [
+    ...board(view, look),
+    ...(warnings.length > 0 ? [''] : []),
+    ...warnings.flatMap((warning) => hang(look.colours.yellow('! '), oneLine(warning), look.width)),
+    ...(question ? [...questionLines(question, look), ...answerCommands(runId, question, look)] : []),
+    ...(hasEnded(status) ? ['', ...endingLines(view, look)] : []),
+  ];
+}

@@ -1,0 +1,42 @@
+import { printable } from '../../wording';
+import type { Colours, Look } from '../output';
+import { hang } from './layout';
+
+const FENCE = /^\s*(`{3,}|~{3,})[^`]*$/;
+const HEADING = /^(#{1,6})\s+(.*)$/;
+const LEAD = /^\s*(?:(?:[-*+>]|\d{1,9}[.)])\s+)*/;
+const SPAN = /\\([!-/:-@[-`{-~])|(`+)(?!`)(.+?)(?<!`)\2(?!`)|\*\*(?=\S)([^*]+)\*\*/g;
+
+/**
+ * Markdown for a person to read. It is styled line by line rather than rendered, because whoever approves a plan
+ * must see all of it, with what a renderer would hide in comments and links.
+ */
+export function markdown(text: string, { colours, width }: Look): string[] {
+  const lines = printable(text).trimEnd().split('\n');
+  if (!colours.isColorSupported) return lines;
+  let fence: string | undefined;
+  return lines.flatMap((line) => {
+    const marks = FENCE.exec(line)?.[1];
+    if (fence ? line.trim() === marks && marks.startsWith(fence) : marks) {
+      fence = fence ? undefined : marks;
+      return line.trim() === marks ? [] : [colours.dim(`  │ ${line.trim().slice(marks?.length)}`)];
+    }
+    if (fence) return [colours.dim('  │ ') + line];
+    const [, level, heading] = HEADING.exec(line) ?? [];
+    if (level && heading) {
+      const title = colours.bold(spans(heading, colours));
+      return hang('', level.length <= 2 ? colours.magenta(title) : title, width);
+    }
+    const lead = LEAD.exec(line)?.[0] ?? '';
+    const marker = lead.replace(/\t/g, '    ').replace(/[-*+]/g, '•').replace(/>/g, '│');
+    return hang(colours.dim(marker), spans(line.slice(lead.length).replace(/\t/g, ' '), colours), width);
+  });
+}
+
+function spans(text: string, colours: Colours): string {
+  return text.replace(
+    SPAN,
+    (_span, escaped?: string, _ticks?: string, code?: string, bold?: string) =>
+      escaped ?? (code === undefined ? colours.bold(spans(bold ?? '', colours)) : colours.cyan(code)),
+  );
+}

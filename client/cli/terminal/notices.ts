@@ -1,0 +1,67 @@
+import type { Question, Receipt, RunView } from '../../../domain/run-view';
+import { SIGNALS, type SignalName } from '../../../domain/signals';
+import { oneLine, printable, shortCommit } from '../../wording';
+import type { Look } from '../output';
+import { columns, hang, widthOf } from './layout';
+import { markdown } from './markdown';
+
+export function questionLines({ kind, title, body }: Question, look: Look): string[] {
+  const { colours, width } = look;
+  const rule = colours.isColorSupported ? [colours.yellow('─'.repeat(width))] : [];
+  const heading = hang(colours.yellow(kind === 'parked' ? '! ' : '? '), colours.bold(oneLine(title)), width);
+  return ['', ...rule, ...heading, ...(body.trim() ? ['', ...markdown(body, look)] : []), ...rule];
+}
+
+export function offered({ actions }: Question): SignalName[] {
+  return SIGNALS.filter((signal) => actions[signal] !== undefined);
+}
+
+/** Things to type, each with what it does. They are never wrapped, so that they can be copied. */
+export function choices(rows: [typed: string, effect: string][], { colours, width }: Look): string[] {
+  const table = columns(rows.map(([typed, effect]) => [`  ${colours.cyan(typed)}`, colours.dim(oneLine(effect))]));
+  if (table.every((line) => widthOf(line) <= width)) return table;
+  return rows.flatMap(([typed, effect]) => [colours.cyan(typed), ...hang('  ', colours.dim(oneLine(effect)), width)]);
+}
+
+export function answerCommands(runId: string, question: Question, look: Look): string[] {
+  const id = `--question ${oneLine(question.id)}`;
+  const commands = {
+    approve: `septet approve ${runId} ${id}`,
+    reply: `septet reply ${runId} "TEXT" ${id}`,
+    resume: `septet resume ${runId}`,
+  };
+  const rows = offered(question).map((signal): [string, string] => [commands[signal], question.actions[signal] ?? '']);
+  return ['', ...choices([...rows, [`septet cancel ${runId}`, 'stop the run']], look)];
+}
+
+export function receiptLines({ outcome, detail }: Receipt, { colours, width }: Look): string[] {
+  const lead = outcome === 'ignored' ? colours.yellow('! ') : colours.green('✓ ');
+  return hang(lead, oneLine(detail), width);
+}
+
+export function lostHost({ runId, host }: RunView): string {
+  return `The worker on ${oneLine(host.name)} has not been heard from. Start it there, or move the run here with septet resume ${runId}.`;
+}
+
+export function endingLines(run: RunView, look: Look): string[] {
+  const { colours, width } = look;
+  const branch = run.branch && oneLine(run.branch);
+  const kept = branch ? ` Its unfinished work is on ${branch}.` : '';
+  const report: [string, string] = [`septet report ${run.runId}`, 'what was built, tested and left open'];
+  if (run.status === 'delivered') {
+    const where = `${colours.bold(branch)}${run.commit ? ` at ${shortCommit(run.commit)}` : ''} in ${oneLine(run.repo)}`;
+    const next = choices([[`septet diff ${run.runId}`, 'read the change'], report], look);
+    return [...hang(colours.green('✓ '), `Delivered ${where}`, width), '', ...next];
+  }
+  if (run.status === 'cancelled') return [...hang(colours.red('✗ '), `Run ${run.runId} was cancelled.${kept}`, width)];
+  const [cause = '', ...more] = printable(run.failure ?? '')
+    .trim()
+    .split('\n');
+  const next = choices([[`septet logs ${run.runId}`, 'what the seats did'], report], look);
+  return [
+    ...hang(colours.red('✗ '), `Run ${run.runId} failed: ${cause}${kept}`, width),
+    ...more.map((line) => `  ${line}`),
+    '',
+    ...next,
+  ];
+}

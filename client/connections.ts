@@ -1,0 +1,109 @@
+import { resolve } from 'node:path';
+import type { Client } from '@temporalio/client';
+import type { Config, Env } from '../domain/config';
+import { messageOf, UsageError } from '../domain/errors';
+import { Home } from '../infra/home';
+import { ensureDatabase } from '../infra/stack/database';
+import { ensureServers } from '../infra/stack/servers';
+import { ensureWorker, workerDaemon } from '../infra/stack/worker';
+import { Store } from './pending-store';
+import { connectTemporal } from '../infra/temporal';
+import type { SeptetOptions } from './types';
+
+export interface LoadedConfig {
+  /** Undefined for the home's own file. */
+  file: string | undefined;
+  config: Config;
+}
+
+/** A home's servers, each started and connected when it is first needed. */
+export class Connections {
+  readonly home: Home;
+  readonly env: Env;
+  readonly configFile: string | undefined;
+  readonly progress: (line: string) => void;
+  private readonly stores = new Map<string, Promise<Store>>();
+  private current?: Store;
+
+  constructor({ home, config, env = process.env, progress = () => undefined }: SeptetOptions) {
+    this.home = new Home(home ?? (env.SEPTET_HOME || undefined));
+    this.env = env;
+    this.configFile = config === undefined ? undefined : resolve(config);
+    this.progress = progress;
+  }
+
+  async store(): Promise<Store> {
+    const url = await ensureDatabase(this);
+    const opening = this.stores.get(url) ?? Store.open(url);
+    this.stores.set(url, opening);
+    try {
+      return (this.current = await opening);
+    } catch (error) {
+      this.stores.delete(url);
+      throw error;
+    }
+  }
+
+  /** For work that may be repeated. Postgres may have stopped or moved since the last time, so it gets two tries. */
+  async read<T>(work: (store: Store) => Promise<T>): Promise<T> {
+    if (this.current) {
+      try {
+        return await work(this.current);
+      } catch (error) {
+        if (error instanceof UsageError) throw error;
+      }
+    }
+    return work(await this.store());
+  }
+
+  /** Loaded on demand, because commands that only read never need the schema or the YAML parser. */
+  async loadConfig(file: string | undefined): Promise<LoadedConfig> {
+    const { loadConfig } = await import('../infra/config');
+    return { file, config: loadConfig({ file, home: this.home, env: this.env }) };
+  }
+
+  /** A file that has broken since a run started must not keep the person from reading, answering or cancelling it. */
+  async tryConfig(file: string | undefined): Promise<LoadedConfig | undefined> {
+    try {
+      return await this.loadConfig(file);
+    } catch (error) {
+      this.progress(`The run's configuration cannot be used: ${messageOf(error)}`);
+      return undefined;
+    }
+  }
+
+  get workerIsUp(): boolean {
+    return workerDaemon(this.home).running() !== undefined;
+  }
+
+  /** Leaves the servers up, and a worker that has the variables which the configuration names. */
+  async ensureStack(loaded: LoadedConfig | undefined): Promise<void> {
+    const { namedVariables } = await import('../domain/config');
+    const { home, env, progress } = this;
+    await ensureServers({ home, env, progress });
+    await ensureWorker({
+      home,
+      env,
+      progress,
+      configFile: loaded?.file,
+      variables: loaded && namedVariables(loaded.config),
+    });
+  }
+
+  /** A connection for each use: they are rare, and one that is kept would outlive a restarted server. */
+  async withTemporal<T>(work: (client: Client) => Promise<T>): Promise<T> {
+    const client = await connectTemporal(await ensureServers(this));
+    try {
+      return await work(client);
+    } finally {
+      await client.connection.close();
+    }
+  }
+
+  async close(): Promise<void> {
+    const stores = [...this.stores.values()];
+    this.stores.clear();
+    this.current = undefined;
+    await Promise.allSettled(stores.map(async (store) => (await store).close()));
+  }
+}

@@ -1,0 +1,109 @@
+// Reads what the sandboxes' supervisors write under a run's folder: jobs/of-WORKSPACE/SANDBOX/records.jsonl, and
+// beside it logs/ID.log, which goes on in ID.log.1, ID.log.2… A long log's middle files are removed.
+import { createReadStream } from 'node:fs';
+import { readdir, readFile } from 'node:fs/promises';
+import { basename, dirname, join, relative, sep } from 'node:path';
+import type { LogEntry } from './types';
+
+const NEWLINE = 10;
+const GAP = '[… the middle of this output was not kept …]\n';
+/** A line that never ends, such as a progress bar, is passed on at this size. */
+const LONGEST_LINE = 65_536;
+
+interface Job {
+  id: string;
+  command: string;
+  startedAt: number;
+  ended: boolean;
+  workspace: string;
+  /** The log's files that exist, by number. */
+  files: Map<number, string>;
+}
+
+interface Cursor {
+  file: number;
+  offset: number;
+  unfinishedLine: Buffer;
+}
+
+/** The output of a run's commands. Each read gives what has been written since the one before. */
+export class JobOutput {
+  private readonly cursors = new Map<string, Cursor>();
+  private readonly dir: string;
+
+  constructor(runDir: string) {
+    this.dir = join(runDir, 'jobs');
+  }
+
+  /** Lines come whole, unless this is the `last` read. */
+  async *read(wanted: (workspace: string) => boolean, last: boolean): AsyncGenerator<LogEntry> {
+    for (const job of (await this.jobs()).filter(({ workspace }) => wanted(workspace))) {
+      for await (const text of this.news(job, last || job.ended)) {
+        yield { kind: 'job', workspace: job.workspace, job: job.id, command: job.command, text };
+      }
+    }
+  }
+
+  private async *news({ files }: Job, toTheEnd: boolean): AsyncGenerator<string> {
+    const first = files.get(0);
+    if (first === undefined) return;
+    const cursor = this.cursors.get(first) ?? { file: 0, offset: 0, unfinishedLine: Buffer.alloc(0) };
+    this.cursors.set(first, cursor);
+    const flush = (upTo = cursor.unfinishedLine.length): string => {
+      const text = cursor.unfinishedLine.toString('utf8', 0, upTo);
+      cursor.unfinishedLine = cursor.unfinishedLine.subarray(upTo);
+      return text;
+    };
+    for (const [number, path] of [...files].filter(([at]) => at >= cursor.file).sort(([a], [b]) => a - b)) {
+      if (number > cursor.file + 1) yield `${flush()}\n${GAP}`;
+      if (number > cursor.file) Object.assign(cursor, { file: number, offset: 0 });
+      for await (const bytes of readFrom(path, cursor.offset)) {
+        cursor.offset += bytes.length;
+        cursor.unfinishedLine = Buffer.concat([cursor.unfinishedLine, bytes]);
+        const whole = cursor.unfinishedLine.lastIndexOf(NEWLINE) + 1;
+        if (whole > 0) yield flush(whole);
+      }
+    }
+    if (cursor.unfinishedLine.length > (toTheEnd ? 0 : LONGEST_LINE)) yield flush();
+  }
+
+  private async jobs(): Promise<Job[]> {
+    const paths = (await readdir(this.dir, { recursive: true }).catch(whenGone([]))).map((path) =>
+      join(this.dir, path),
+    );
+    const logs = new Map<string, Job['files']>();
+    for (const path of paths) {
+      const [, log, number = 0] = /^(.*\.log)(?:\.(\d+))?$/s.exec(path) ?? [];
+      if (log) logs.set(log, (logs.get(log) ?? new Map<number, string>()).set(Number(number), path));
+    }
+    const jobs = new Map<string, Job>();
+    for (const records of paths.filter((path) => basename(path) === 'records.jsonl')) {
+      const workspace = (relative(this.dir, records).split(sep)[0] ?? '').replace(/^of-/, '');
+      const lines = (await readFile(records, 'utf8').catch(whenGone(''))).split('\n');
+      // A record is whole once it has its final tab.
+      for (const line of lines.filter((each) => each.endsWith('\t'))) {
+        const { job } = JSON.parse(line) as { job?: Pick<Job, 'id' | 'command' | 'startedAt'> & { end?: object } };
+        if (!job) continue;
+        const log = join(dirname(records), 'logs', `${encodeURIComponent(job.id)}.log`);
+        jobs.set(log, { ...job, workspace, ended: job.end !== undefined, files: logs.get(log) ?? new Map() });
+      }
+    }
+    return [...jobs.values()].sort((a, b) => a.startedAt - b.startedAt);
+  }
+}
+
+async function* readFrom(path: string, start: number): AsyncGenerator<Buffer> {
+  try {
+    yield* createReadStream(path, { start });
+  } catch (error) {
+    whenGone(undefined)(error);
+  }
+}
+
+/** Supervisors and `septet gc` remove files while they are being read. */
+function whenGone<T>(fallback: T): (error: unknown) => T {
+  return (error) => {
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+    return fallback;
+  };
+}

@@ -1,0 +1,66 @@
+import type { Message } from '../domain/conversation';
+import { UsageError } from '../domain/errors';
+import { hasEnded, type RunView } from '../domain/run-view';
+import { SEATS } from '../domain/seats';
+import type { Connections } from './connections';
+import { JobOutput } from './job-output';
+import { poll } from './runs';
+import type { LogEntry, LogOptions } from './types';
+import { clip, oneLine } from './wording';
+
+export async function* readLogs(
+  connections: Connections,
+  runId: string,
+  options: LogOptions,
+): AsyncGenerator<LogEntry> {
+  const { jobs, follow, signal } = options;
+  const seat = options.seat?.toLowerCase();
+  const output = new JobOutput(connections.home.runDir(runId));
+  const readUpTo = new Map<string, number>();
+
+  async function* transcripts(assignments: string[]): AsyncGenerator<LogEntry> {
+    for (const assignment of assignments) {
+      const after = readUpTo.get(assignment);
+      const rows = await connections.read((store) => store.transcripts.read(runId, { assignment, after }));
+      for (const { id, message } of rows) {
+        readUpTo.set(assignment, id);
+        yield entryOf(assignment, message);
+      }
+    }
+  }
+
+  for await (const view of poll(connections, runId, signal)) {
+    const assignments = assignmentsOf(view, seat);
+    if (jobs && view.host.id !== connections.home.id) {
+      throw new UsageError(`Job output is kept on ${oneLine(view.host.name)}, which holds this run. Read it there.`);
+    }
+    const last = !follow || hasEnded(view.status);
+    const wanted = (workspace: string): boolean => seat === undefined || workspace.includes(seat);
+    for await (const entry of jobs ? output.read(wanted, last) : transcripts(assignments)) {
+      if (signal?.aborted) return;
+      yield entry;
+    }
+    if (last) return;
+  }
+}
+
+function assignmentsOf({ assignments }: RunView, name: string | undefined): string[] {
+  const chosen = assignments.filter(({ id, seat }) => name === undefined || name === seat || name === id.toLowerCase());
+  if (name === undefined || chosen.length > 0 || SEATS.some((seat) => seat === name)) return chosen.map(({ id }) => id);
+  const known = [...SEATS, ...assignments.slice(-20).map(({ id }) => id)].join(', ');
+  throw new UsageError(`This run has no seat or assignment "${clip(oneLine(name), 40)}". Name one of ${known}.`);
+}
+
+function entryOf(assignment: string, message: Message): LogEntry {
+  const { text } = message;
+  switch (message.role) {
+    case 'user':
+      return { kind: 'prompt', assignment, text };
+    case 'tool':
+      return { kind: 'result', assignment, text, failed: message.failed };
+    case 'assistant': {
+      const calls = message.calls.map((call) => ({ name: call.name, arguments: call.arguments }));
+      return { kind: 'reply', assignment, text, model: message.by.name, calls };
+    }
+  }
+}

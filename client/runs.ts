@@ -1,0 +1,75 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf, UsageError } from '../domain/errors';
+import { hasEnded, type RunView } from '../domain/run-view';
+import type { Connections } from './connections';
+import { clip, oneLine } from './wording';
+
+const POLL_MS = 250;
+const STACK_CHECK_MS = 5000;
+/** How long the database may stay away before a watcher gives up. */
+const OUTAGE_MS = 300_000;
+
+/** The id of the one run that starts with `prefix`, or of the latest. */
+export async function findRun(connections: Connections, prefix: string | undefined): Promise<string> {
+  const wanted = prefix?.trim().toLowerCase();
+  if (wanted === '') throw new UsageError("The run's id is empty. Take one from septet list.");
+  const isId = wanted === undefined || /^[\w.-]+$/.test(wanted);
+  const ids = isId ? await connections.read((store) => store.runs.find(wanted ?? '')) : [];
+  const [latest] = ids;
+  if (wanted === undefined) {
+    if (latest) return latest;
+    throw new UsageError('There are no runs yet. Start one with septet run "TASK", or try septet demo.');
+  }
+  if (!latest) throw new UsageError(`There is no run "${clip(oneLine(wanted), 40)}". Take an id from septet list.`);
+  if (ids.includes(wanted)) return wanted;
+  if (ids.length === 1) return latest;
+  throw new UsageError(
+    `Several runs start with "${wanted}", such as ${ids.slice(0, 5).join(', ')}. Type more of the id.`,
+  );
+}
+
+export function viewOf(connections: Connections, runId: string): Promise<RunView> {
+  return connections.read((store) => store.view(runId));
+}
+
+export async function configFileOf(connections: Connections, runId: string): Promise<string | undefined> {
+  return (await connections.read((store) => store.runs.get(runId)))?.configFile;
+}
+
+/** After a reboot nothing runs, so whoever looks at an unfinished run of this home sets it going again. */
+export async function revive(connections: Connections, { runId, status, host }: RunView): Promise<boolean> {
+  if (hasEnded(status) || connections.workerIsUp || host.id !== connections.home.id) return false;
+  try {
+    await connections.ensureStack(await connections.tryConfig(await configFileOf(connections, runId)));
+    return true;
+  } catch (error) {
+    connections.progress(`Run ${runId} stands still, because the worker could not be started: ${messageOf(error)}`);
+    return false;
+  }
+}
+
+/** The run's view again and again, changed or not, until it has ended or `signal` aborts. */
+export async function* poll(connections: Connections, runId: string, signal?: AbortSignal): AsyncGenerator<RunView> {
+  let checkedAt = 0;
+  let failingSince: number | undefined;
+  while (!signal?.aborted) {
+    let view: RunView | undefined;
+    try {
+      view = await viewOf(connections, runId);
+      failingSince = undefined;
+    } catch (error) {
+      if (failingSince === undefined) connections.progress(`Waiting for the database: ${messageOf(error)}`);
+      failingSince ??= Date.now();
+      if (Date.now() - failingSince > OUTAGE_MS) throw error;
+    }
+    if (view) {
+      yield view;
+      if (hasEnded(view.status)) return;
+      if (Date.now() - checkedAt > STACK_CHECK_MS) {
+        await revive(connections, view);
+        checkedAt = Date.now();
+      }
+    }
+    await sleep(view ? POLL_MS : 4 * POLL_MS, undefined, { signal }).catch(() => undefined);
+  }
+}

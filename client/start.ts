@@ -1,0 +1,73 @@
+import { randomInt } from 'node:crypto';
+import { messageOf, UsageError } from '../domain/errors';
+import { MAX_TASK_LENGTH, WORKFLOW, workflowQueue, type RunInput } from '../domain/signals';
+import { formTeam } from '../domain/team';
+import { inspectSource } from '../infra/git';
+import type { Connections } from './connections';
+import { sender } from './sender';
+import type { StartedRun, StartOptions } from './types';
+import { clip, number, oneLine } from './wording';
+
+// No vowels, so that an id spells nothing, and no characters that look alike.
+const LETTERS = 'bcdfghjkmnpqrstvwxz';
+const SYMBOLS = `${LETTERS}23456789`;
+const ID_LENGTH = 8;
+/** Temporal refuses a summary of over 400 bytes, and a character can take three. */
+const TITLE_LENGTH = 100;
+
+/** Checks all that it can before any server starts, so that bad input is refused at once. */
+export async function startRun(
+  connections: Connections,
+  { task: written, repo = '.', from, approvePlan }: StartOptions,
+  { solo }: Pick<RunInput, 'solo'> = {},
+): Promise<StartedRun> {
+  const task = checkedTask(written);
+  const { source, commit, dirty } = await inspectSource(repo, from);
+  const loaded = await connections.loadConfig(connections.configFile);
+  const { fleet, limits } = loaded.config;
+  formTeam(loaded.config, connections.env);
+
+  await connections.ensureStack(loaded);
+  const store = await connections.store();
+  const runId = newRunId();
+  const title = titleOf(task);
+  const host = connections.home.id;
+  const input: RunInput = { runId, title, host, approvedBy: approvePlan ? sender() : undefined, solo };
+  await connections.withTemporal(async ({ workflow }) => {
+    await store.runs.create({ runId, task, title, repo: source, from: commit, configFile: loaded.file, host, limits });
+    try {
+      const taskQueue = workflowQueue(host, fleet);
+      await workflow.start(WORKFLOW, { workflowId: runId, taskQueue, args: [input], staticSummary: title });
+    } catch (error) {
+      await store.runs.remove(runId);
+      const cause = messageOf((error as Error).cause ?? error);
+      throw new UsageError(`Temporal did not start the run: ${cause}. Check it with septet doctor, then try again.`);
+    }
+  });
+  return { runId, commit, dirty };
+}
+
+function checkedTask(written: string): string {
+  const task = typeof written === 'string' ? written.replace(/\r\n?/g, '\n').trim() : '';
+  if (!/[^\s\p{Cc}\p{Cf}]/u.test(task)) {
+    throw new UsageError('The task is empty. Say what to build, such as "Add a --verbose flag".');
+  }
+  if (task.length > MAX_TASK_LENGTH) {
+    throw new UsageError(
+      `The task has ${number(task.length)} characters, and the limit is ${number(MAX_TASK_LENGTH)}. ` +
+        'Commit long material to the repository, and name its path in the task.',
+    );
+  }
+  if (task.includes('\0')) throw new UsageError('The task holds NUL characters. Give it as plain UTF-8 text.');
+  return task;
+}
+
+function titleOf(task: string): string {
+  const first = task.split('\n').find((line) => /[\p{L}\p{N}]/u.test(line)) ?? task;
+  return clip(oneLine(first).replace(/^#+ /, ''), TITLE_LENGTH);
+}
+
+function newRunId(): string {
+  const pick = (from: string): string => from.charAt(randomInt(from.length));
+  return Array.from({ length: ID_LENGTH }, (_, at) => pick(at === 0 ? LETTERS : SYMBOLS)).join('');
+}

@@ -1,0 +1,45 @@
+export interface SeptetOptions {
+  /** Where state lives. Default: `SEPTET_HOME`, or else `~/.septet`. */
+  home?: string;
+  /** The configuration file for new runs. Default: `config.yaml` in the home. */
+  config?: string;
+  /** Holds the providers' keys, `TEMPORAL_*` and `SEPTET_DATABASE_URL`. Default: `process.env`. */
+  env?: Readonly<Record<string, string | undefined>>;
+  /** Told, in one line, of anything slow or amiss, such as a server's first start. */
+  progress?: (line: string) => void;
+}
+
+export interface StartOptions {
+  task: string;
+  /** A folder or a git URL. Default: the current folder. */
+  repo?: string;
+  /** The commit to start from. Default: `HEAD`. */
+  from?: string;
+  /** Approves the plan unread. It is recorded as such, and excuses no test. */
+  approvePlan?: boolean;
+}
+
+export interface StartedRun {
+  runId: string;
+  /** Undefined for a repository with no commits. */
+  commit: string | undefined;
+  /** The checkout holds uncommitted changes, which the run does not see. */
+  dirty: boolean;
+}
+
+export interface LogOptions {
+  /** A seat, such as `code`, or an assignment's id, such as `s1.r2.breaker`. Default: all. */
+  seat?: string;
+  /** The output of commands and jobs, in place of transcripts. */
+  jobs?: boolean;
+  /** Goes on until the run ends or `signal` aborts. */
+  follow?: boolean;
+  signal?: AbortSignal;
+}
+
+/** Its text is as a model or a command wrote it: make it safe before it reaches a terminal or a page. */
+export type LogEntry =
+  | { kind: 'prompt'; assignment: string; text: string }
+  | { kind: 'reply'; assignment: string; text: string; model: string; calls: { name: string; arguments: string }[] }
+  | { kind: 'result'; assignment: string; text: string; failed: boolean }
+  | { kind: 'job'; workspace: string; job: string; command: string; text: string };
