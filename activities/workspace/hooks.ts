@@ -1,4 +1,4 @@
-import { lstatSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { cp, mkdir, readdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Checkout } from './checkout';
@@ -14,7 +14,8 @@ interface HookRun {
   signal?: AbortSignal;
 }
 
-export type HookOutcome = { message: string } | { rejected: string };
+/** The files are not whole if a hook stopped half-way, with work that it may have put aside. */
+export type HookOutcome = ({ message: string } | { rejected: string }) & { filesAreWhole: boolean };
 
 /** Runs the hooks on what the checkout's git folder has staged. They may change the files and the message. */
 export async function runHooks({ hooks, checkout, commands, message, signal }: HookRun): Promise<HookOutcome> {
@@ -31,16 +32,18 @@ export async function runHooks({ hooks, checkout, commands, message, signal }: H
         timeoutMs: commands.timeoutMs,
         signal,
       });
-      if (ending === 'timed-out') return { rejected: `The ${name} hook timed out.\n${output}` };
+      if (ending === 'timed-out') return { rejected: `The ${name} hook timed out.\n${output}`, filesAreWhole: false };
       if (ending !== 'exited') throw new Error(`The ${name} hook was cut off.`);
-      if (exitCode !== 0) return { rejected: `The ${name} hook rejected the commit.\n${output}` };
+      if (exitCode === 0) continue;
+      const filesAreWhole = !existsSync(join(checkout.viewDir, 'refs', 'stash'));
+      return { rejected: `The ${name} hook rejected the commit.\n${output}`, filesAreWhole };
     }
   } finally {
     await sandbox.close();
   }
   // A hook could have put a link to one of the host's files in its place.
   const intact = lstatSync(messageFile, { throwIfNoEntry: false })?.isFile();
-  return { message: intact ? await readFile(messageFile, 'utf8') : message };
+  return { message: intact ? await readFile(messageFile, 'utf8') : message, filesAreWhole: true };
 }
 
 /**

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
+import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Home } from '../../infra/home';
 import type { CommandResult, Sandbox } from '../jobs/types';
@@ -24,6 +24,12 @@ export interface WorkspaceParts extends WorkspaceOptions {
   tied?: boolean;
 }
 
+/** Exists while hooks run. */
+interface HooksRecord {
+  tree: string;
+  epoch: number;
+}
+
 interface SetupRecord {
   command?: string;
   commit: string;
@@ -39,7 +45,9 @@ export async function openWorkspace(parts: WorkspaceParts): Promise<Workspace> {
     await checkout.create(commit, (dir) => copySuppliedFiles(site.source, supplies.files, dir));
   }
   await mkdir(join(epochsDir(checkout), String(epoch)), { recursive: true });
-  return new LocalWorkspace(parts);
+  const workspace = new LocalWorkspace(parts);
+  await workspace.takeOver();
+  return workspace;
 }
 
 class LocalWorkspace implements Workspace {
@@ -48,13 +56,21 @@ class LocalWorkspace implements Workspace {
   readonly scratchDir: string;
   private readonly commands: Commands;
   private readonly epoch: number;
+  private readonly hooksFile: string;
   private settingUp?: Promise<CommandResult | undefined>;
   private opening?: Promise<Sandbox>;
 
   constructor(private readonly parts: WorkspaceParts) {
     this.commands = new Commands(parts);
+    this.hooksFile = join(parts.checkout.root, 'running-hooks.json');
     this.epoch = latestEpoch(parts.checkout);
     ({ dir: this.dir, stateDir: this.stateDir, scratchDir: this.scratchDir } = parts.checkout);
+  }
+
+  /** Ends what an earlier attempt was killed in the middle of. */
+  async takeOver(): Promise<void> {
+    const running = await readRecord<HooksRecord>(this.hooksFile);
+    if (running && running.epoch < this.epoch) await this.cleanUpAfterHooks();
   }
 
   setUp(signal?: AbortSignal): Promise<CommandResult | undefined> {
@@ -84,15 +100,14 @@ class LocalWorkspace implements Workspace {
   async commit(options: Parameters<Workspace['commit']>[0]): ReturnType<Workspace['commit']> {
     const { checkout } = this.parts;
     this.refuseIfSuperseded();
-    // Those of an attempt that was killed would go on writing to the files and to git's folder.
-    await this.commands.endHooks();
+    if (existsSync(this.hooksFile)) await this.cleanUpAfterHooks();
     const head = await checkout.head();
     const unchanged = await checkout.clone.line(['rev-parse', `${head}^{tree}`]);
     let { message } = options;
     let { tree, unstorable } = await checkout.writeTree();
     if (options.hooks && tree !== unchanged && unstorable.length === 0) {
       const outcome = await this.runHooks({ ...options, head, tree });
-      if (outcome && 'rejected' in outcome) return outcome;
+      if (outcome && 'rejected' in outcome) return { rejected: outcome.rejected };
       if (outcome) [message, { tree, unstorable }] = [outcome.message, await checkout.writeTree()];
     }
     if (unstorable.length > 0) {
@@ -111,11 +126,9 @@ class LocalWorkspace implements Workspace {
   }
 
   async merge(change: { from: string; to: string; label: string }): Promise<{ conflicts: string[] }> {
-    const { site, supplies, checkout } = this.parts;
     this.refuseIfSuperseded();
-    const conflicts = await mergeInto(checkout, change);
-    // A supplied file that stands in for a committed one has just been put back to the committed version.
-    await copySuppliedFiles(site.source, supplies.files, this.dir);
+    const conflicts = await mergeInto(this.parts.checkout, change);
+    await this.restoreSuppliedFiles();
     return { conflicts };
   }
 
@@ -157,15 +170,33 @@ class LocalWorkspace implements Workspace {
     const hooks = await savedHooks(checkout.clone);
     if (!hooks) return undefined;
     await this.setUp(run.signal);
+    await writeAtomically(this.hooksFile, JSON.stringify({ tree: run.tree, epoch: this.epoch } satisfies HooksRecord));
     try {
       await checkout.writeView(run.head, run.tree);
-      return await runHooks({ ...run, hooks, checkout, commands: this.commands });
+      const outcome = await runHooks({ ...run, hooks, checkout, commands: this.commands });
+      if (outcome.filesAreWhole) await rm(this.hooksFile);
+      return outcome;
     } finally {
-      if (!this.superseded) {
-        await this.commands.endHooks();
-        await checkout.writeView(run.head);
-      }
+      if (!this.superseded) await this.cleanUpAfterHooks();
     }
+  }
+
+  /** A hook that is cut off may have the work in a stash, which is thrown away. So the files go back to what it was given. */
+  private async cleanUpAfterHooks(): Promise<void> {
+    const { checkout } = this.parts;
+    await this.commands.endHooks();
+    const unfinished = await readRecord<HooksRecord>(this.hooksFile);
+    if (unfinished) {
+      await checkout.switchFiles(unfinished.tree, unfinished.tree);
+      await this.restoreSuppliedFiles();
+    }
+    await checkout.writeView(await checkout.head());
+    await rm(this.hooksFile, { force: true });
+  }
+
+  /** For after git has written files: one that stands in for a committed file is then back at the committed version. */
+  private restoreSuppliedFiles(): Promise<void> {
+    return copySuppliedFiles(this.parts.site.source, this.parts.supplies.files, this.dir);
   }
 
   private async setUpOnce(signal?: AbortSignal): Promise<CommandResult | undefined> {

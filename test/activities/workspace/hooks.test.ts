@@ -1,5 +1,6 @@
-import { readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { needs } from '../../support/needs';
 import { writeFiles, type TestRepo } from '../../support/repo';
 import { commitOf, folder, repoWith, shell, siteOf, workspaceOf } from './fixture';
@@ -78,13 +79,44 @@ test('hooks may reformat files, stash, and check or extend the message', async (
   expect(await site.repository.git(['log', '-1', '--format=%B', commit])).toBe('feat: shout\n\nChecked-by: hook\n\n');
 });
 
-test('a hook that hangs is ended, and rejects the commit', async () => {
-  const site = await siteOf(repoWith({ '.husky/pre-commit': 'sleep 600\n' }).dir);
-  const workspace = await workspaceOf(site, { commands: { timeout: '200ms' } });
-  writeFiles(workspace.dir, { 'a.txt': 'a' });
-  expect(await workspace.commit({ message: 'Work', hooks: true })).toEqual({
-    rejected: expect.stringContaining('timed out'),
+describe('work that a hook has stashed is not lost', () => {
+  async function start(hook: string, timeout?: string) {
+    const site = await siteOf(repoWith({ '.husky/pre-commit': `git stash --quiet\n${hook}\n`, 'a.txt': 'old' }).dir);
+    const workspace = await workspaceOf(site, { commands: { timeout } });
+    writeFiles(workspace.dir, { 'a.txt': 'work', 'new.txt': 'more' });
+    const work = () => ['a.txt', 'new.txt'].map((name) => readFileSync(join(workspace.dir, name), 'utf8'));
+    return { site, workspace, work };
+  }
+
+  test.each([
+    ['fails', 'false', undefined, 'rejected the commit'],
+    ['hangs', 'sleep 600', '500ms', 'timed out'],
+  ])('when it %s', async (_what, hook, timeout, reason) => {
+    const { workspace, work } = await start(hook, timeout);
+    expect(await workspace.commit({ message: 'Work', hooks: true })).toEqual({
+      rejected: expect.stringContaining(reason),
+    });
+    expect(work()).toEqual(['work', 'more']);
   });
+
+  test('when a later attempt takes over', async () => {
+    const { site, workspace, work } = await start('touch stashed; sleep 600');
+    const committing = workspace.commit({ message: 'Work', hooks: true }).catch((error) => error);
+    while (!existsSync(join(workspace.dir, 'stashed'))) await sleep(20);
+    await workspaceOf(site, { epoch: 2 });
+    expect(work()).toEqual(['work', 'more']);
+    expect(await committing).toBeInstanceOf(Error);
+  });
+});
+
+test('a hook that mends a file and fails leaves it mended, so the next commit passes', async () => {
+  const site = await siteOf(
+    repoWith({ '.husky/pre-commit': 'grep -q tidy a.txt || { echo tidy > a.txt; false; }' }).dir,
+  );
+  const workspace = await workspaceOf(site);
+  writeFiles(workspace.dir, { 'a.txt': 'messy' });
+  expect(await workspace.commit({ message: 'Work', hooks: true })).toHaveProperty('rejected');
+  expect(String(await site.repository.readFile(await commitOf(workspace, 'Work', true), 'a.txt'))).toBe('tidy\n');
 });
 
 needs('bwrap').test("a hook reaches neither the host's files nor the clone", async () => {
