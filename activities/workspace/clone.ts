@@ -63,8 +63,10 @@ async function fillClone(clone: Clone, commit: string | undefined): Promise<void
   });
   await mkdir(join(gitDir, 'info'), { recursive: true });
   await writeFile(join(gitDir, 'info', 'attributes'), KEEP_BYTES);
-  if (commit) await fetchCommit(clone, commit);
-  const base = commit ?? (await emptyRoot(clone));
+  // A run that began in an empty repository may name its base, which is in no source.
+  const root = await emptyRoot(clone);
+  const base = commit ?? root;
+  if (base !== root) await fetchCommit(clone, base);
   await writeAtomically(join(gitDir, 'HEAD'), `${base}\n`);
   await clone.keep(base);
   await Promise.all([saveIdentity(clone), saveHooks(clone, base), clone.git(['pack-refs'])]);

@@ -160,6 +160,18 @@ describe('services: [postgres]', () => {
   needs('bwrap').test('gives each confined workspace an empty database', () => givesEachItsOwn('required'));
   test('gives each unconfined workspace an empty database', () => givesEachItsOwn('off'));
 
+  test('starts unconfined where user namespaces are forbidden', async () => {
+    const bin = folder();
+    writeFiles(bin, { unshare: '#!/bin/sh\nexit 1\n' });
+    const env = jest.replaceProperty(process, 'env', { ...process.env, PATH: `${bin}:${process.env.PATH}` });
+    try {
+      const site = await siteOf(options.source, { sandbox: { mode: 'off' } });
+      expect(await shell(await workspaceOf(site, { commands }), `${psql} 'select 1'`)).toBe('1');
+    } finally {
+      env.restore();
+    }
+  });
+
   test('is there for commit hooks too', async () => {
     const repo = repoWith({ '.husky/commit-msg': `${psql} 'select current_database()' > "$1"\n` });
     const site = await openSite({ ...(await optionsFor(repo.dir)), home: options.home });

@@ -51,6 +51,8 @@ describe('the private clone', () => {
   test('starts an empty repository from the same commit everywhere', async () => {
     const [first, second] = await Promise.all([siteOf(repoWith().dir), siteOf(`file://${repoWith().dir}`)]);
     expect(second.base).toBe(first.base);
+    const moved = await openSite({ ...(await optionsFor(first.source)), commit: first.base });
+    expect(await moved.repository.has(first.base)).toBe(true);
     expect(await first.repository.git(['log', '--format=%an %at', first.base])).toBe('Septet 946684800\n');
     expect(await first.repository.listFiles(first.base)).toEqual([]);
   });
@@ -142,6 +144,11 @@ describe('delivery', () => {
   const sources: Record<string, (repo: TestRepo) => string> = {
     'an empty repository': () => repoWith().dir,
     'a shallow clone': (repo) => cloneOf(repo, '--depth=1'),
+    'a partial clone': (repo) => {
+      repo.commit({ 'a.txt': 'newer' });
+      repo.git('config', 'uploadpack.allowFilter', 'true');
+      return cloneOf(repo, '--filter=blob:none');
+    },
     'a bare repository': (repo) => cloneOf(repo, '--bare'),
     'a URL': (repo) => `file://${cloneOf(repo, '--bare')}`,
     'a linked worktree': (repo) => {
