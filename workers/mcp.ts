@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { isConfined, openSandbox } from '../activities/jobs/sandbox';
+import { toolsetPaths } from '../activities/jobs/toolchains';
 import type { Sandbox } from '../activities/jobs/types';
 import { jobTools } from '../activities/tools/job-tools';
 import { Recalls } from '../activities/tools/recalls';
@@ -31,7 +32,13 @@ export async function serveJobs({ dir, home, config, env }: Options): Promise<vo
   const secrets = keyVariables(config)
     .map((name) => env[name] ?? '')
     .filter((key) => key.length >= SHORTEST_KEY);
-  const reach = { network: 'host' as const, readable: [], writable: [], hidden: [home.dir] };
+  const reach = {
+    network: 'host' as const,
+    readable: [],
+    writable: [],
+    hidden: [home.dir],
+    searchPaths: toolsetPaths(config, env),
+  };
   const sandbox = await openSandbox({ dir, stateDir, mode, ...reach, env: {}, secrets, epoch: 0, tied: true });
 
   const server = createServer(jobToolbox({ stateDir, sandbox: async () => sandbox }, config, env));

@@ -30,7 +30,7 @@ export async function planLaunch(spec: SandboxSpec): Promise<Launch> {
   else if (spec.network !== 'none' && existsSync(RESOLVER)) files.set(RESOLVER, readFileSync(RESOLVER, 'utf8'));
   if (isRoot) files.set('/etc/passwd', withOrdinaryUser(shell));
 
-  const toolchains = [...toolchainPaths(env), ...[...files.values()].flatMap(certificatesNamedIn)];
+  const toolchains = [...toolchainPaths(env, spec.searchPaths), ...[...files.values()].flatMap(certificatesNamedIn)];
   const mounts = planMounts(spec, { toolchains, files: standIns(files, spec.stateDir) });
   const args = [
     ...ISOLATION,

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
 import { Connection, Disconnected } from './connection';
 import { planLaunch } from './launch';
@@ -71,7 +72,7 @@ export function closeSandbox(stateDir: string): Promise<void> {
 
 async function end(stateDir: string, epoch?: number): Promise<void> {
   if (!existsSync(stateDir)) return;
-  await whileLocked(stateDir, async () => {
+  const ending = whileLocked(stateDir, async () => {
     const connection = await Connection.to(stateDir);
     try {
       if (epoch !== undefined) await connection?.call('open', { epoch, secrets: [] });
@@ -82,6 +83,8 @@ async function end(stateDir: string, epoch?: number): Promise<void> {
     }
     await endLeftovers(stateDir);
   });
+  // A tied supervisor that is ending by itself removes the folder, at any moment.
+  await ending.catch((error: unknown) => (existsSync(stateDir) ? Promise.reject(error) : undefined));
 }
 
 function attach(spec: SandboxSpec): Promise<{ connection: Connection; confined: boolean }> {
@@ -118,15 +121,23 @@ async function startSupervisor(spec: SandboxSpec): Promise<Connection> {
 
 /** Starting and ending take turns, so that a folder never has two supervisors. */
 async function whileLocked<T>(stateDir: string, action: () => Promise<T>): Promise<T> {
-  const release = await lock(stateDir, {
-    lockfilePath: join(stateDir, 'lock'),
-    stale: 5_000,
-    retries: { retries: 1_200, factor: 1, minTimeout: 50 },
-    onCompromised: () => undefined,
-  });
+  const release = await takeLock(stateDir);
   try {
     return await action();
   } finally {
     await release().catch(() => undefined);
+  }
+}
+
+async function takeLock(stateDir: string): Promise<() => Promise<void>> {
+  // A holder that stalls may lose the lock. That must not throw in the whole worker, as it does by default.
+  const options = { lockfilePath: join(stateDir, 'lock'), stale: 5_000, onCompromised: () => undefined };
+  for (;;) {
+    try {
+      return await lock(stateDir, options);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') throw error;
+      await sleep(25);
+    }
   }
 }

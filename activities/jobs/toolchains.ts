@@ -2,6 +2,7 @@ import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 
+import { expandEnv, type Config, type Env } from '../../domain/config';
 import { LOCATIONS, searchPath } from './environment';
 
 /** Version managers and what they installed. None of these holds a credential. */
@@ -16,9 +17,12 @@ const IN_HOME = `
 const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'share', 'ssl', 'pyvenv.cfg'];
 
 /** The paths that commands with this environment need in order to run the person's toolchains. Some may not exist. */
-export function toolchainPaths(env: Record<string, string>): string[] {
+export function toolchainPaths(env: Record<string, string>, otherPaths: string[] = []): string[] {
   const home = homedir();
-  const programs = [...searchPath(env.PATH), dirname(realpathSync(process.execPath))];
+  const programs = [
+    ...[env.PATH, ...otherPaths].flatMap((path) => searchPath(path)),
+    dirname(realpathSync(process.execPath)),
+  ];
   const prefixes = programs
     .filter((folder) => basename(folder) === 'bin')
     .map((folder) => dirname(folder))
@@ -30,4 +34,9 @@ export function toolchainPaths(env: Record<string, string>): string[] {
     ...prefixes.flatMap((prefix) => BESIDE_BIN.map((name) => join(prefix, name))),
     // ~/.local/share is where programs keep the person's data, keyrings included.
   ].filter((path) => path !== join(home, '.local/share'));
+}
+
+/** The values of PATH that the operator's toolsets give their commands. */
+export function toolsetPaths(config: Config, env: Env): string[] {
+  return config.toolsets.flatMap((toolset) => expandEnv(toolset.env, config, env).PATH ?? []);
 }

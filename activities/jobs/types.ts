@@ -13,6 +13,8 @@ export interface SandboxSpec {
   /** Further paths that commands need, visible where they are on the host. */
   readable: string[];
   writable: string[];
+  /** Other values of PATH that commands will be given, so that the programs there are visible too. */
+  searchPaths?: string[];
   /** Paths to put out of reach, such as Septet's home. `dir`, `readable` and `writable` win over these. */
   hidden: string[];
   /** Values that are replaced in all output. */

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { toMilliseconds } from '../../domain/duration';
 import { isGitUrl } from '../../infra/git';
 import { closeSandbox, openSandbox } from '../jobs/sandbox';
+import { toolsetPaths } from '../jobs/toolchains';
 import type { CommandResult, Sandbox, SandboxSpec } from '../jobs/types';
 import { packageEnv } from './dependencies';
 import { readRecord, removeFolder, writeAtomically } from './files';
@@ -127,6 +128,7 @@ export class Commands {
       stateDir: sandboxDir(jobsDir, purpose),
       ...site.config.sandbox,
       env: { ...packageEnv(checkout.scratchDir), ...supplies.env },
+      searchPaths: toolsetPaths(site.config, site.env),
       readable: [checkout.viewDir, join(checkout.clone.gitDir, 'objects')],
       writable: [checkout.scratchDir],
       hidden: [home.dir, site.dir, ...(isGitUrl(site.source) ? [] : [site.source])],

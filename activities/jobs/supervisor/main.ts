@@ -1,7 +1,7 @@
 // One process for each sandbox, started in its state folder. It stays outside the sandbox, with the records, the logs
 // and the secrets, and loads no package, since a host runs dozens.
 import { once } from 'node:events';
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, type AddressInfo, type Socket } from 'node:net';
 import { messageOf } from '../../../domain/errors';
 import { ToolError } from '../../tools/types';
@@ -59,7 +59,7 @@ class Supervisor {
     await this.launcher.close();
     this.records.add({ closed: true });
     disown('.');
-    for (const path of this.launch.tied ? [STATE_DIR] : ['pipes', 'files', SOCKET]) {
+    for (const path of this.launch.tied ? [STATE_DIR] : ['pipes', 'files', 'pid', SOCKET]) {
       rmSync(path, { recursive: true, force: true });
     }
     // The answers that are due go out first.
@@ -104,6 +104,7 @@ async function main(): Promise<void> {
   // An unconfined command that ends every "node" by name must not end this.
   process.title = 'septet-supervisor';
   const launch = JSON.parse(readFileSync(0, 'utf8')) as Launch;
+  writeFileSync('pid', String(process.pid));
   await endLeftovers('.');
   const launcher = new Launcher({ ...launch, env: { PORT: await freePort(), ...launch.env } }, recordOwner('.'));
   await launcher.ready();
