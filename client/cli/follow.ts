@@ -38,7 +38,6 @@ export function exitCodeOf({ status }: RunView): number {
 class Follower {
   private readonly screen: Screen;
   private readonly told = new Set<string>();
-  private readonly detach = new AbortController();
   private keyboard?: Keyboard;
   private shownQuestion?: string;
   private hostLost = false;
@@ -53,13 +52,10 @@ class Follower {
     this.screen = new Screen(options.json ? process.stderr : process.stdout);
   }
 
-  async follow(interrupted: AbortSignal): Promise<RunView> {
-    const signal = AbortSignal.any([interrupted, this.detach.signal]);
+  async follow(signal: AbortSignal): Promise<RunView> {
     let run = await this.septet.status(this.runId);
     if (this.options.joining) this.join(run);
-    if (process.stdin.isTTY && this.screen.stream.isTTY) {
-      this.keyboard = new Keyboard(this.screen.stream, () => this.detach.abort());
-    }
+    if (process.stdin.isTTY && this.screen.stream.isTTY) this.keyboard = new Keyboard(this.screen.stream);
     try {
       for await (run of this.septet.watch(this.runId, { signal })) await this.update(run);
     } finally {

@@ -1,6 +1,6 @@
 import { hasEnded, type AssignmentView, type Phase, type RunStatus, type RunView } from '../../../domain/run-view';
 import { seatName } from '../../../domain/seats';
-import { count, dollars, duration, number, oneLine, shortCommit, testCounts } from '../../wording';
+import { clip, count, dollars, duration, number, oneLine, shortCommit, testCounts } from '../../wording';
 import type { Colours, Look } from '../output';
 import { columns, fit, hang, pad, spread, widthOf } from './layout';
 
@@ -72,7 +72,7 @@ function seats(run: RunView, { colours, width }: Look, busy: string, now: number
   const rows = open.map((assignment) => [
     `${assignment.status === 'working' ? colours.cyan(busy) : colours.yellow('…')} ${colours.bold(speaker(assignment))}`,
     ...(width < 70 ? [] : [colours.dim(fit(oneLine(assignment.models.at(-1)?.name ?? ''), 20))]),
-    `${colours.dim(`step ${Math.max(1, assignment.step)}`)} ${oneLine(assignment.doing || assignment.title)}`,
+    `${colours.dim(`step ${Math.max(1, assignment.step)}`)} ${clip(oneLine(assignment.doing || assignment.title), 200)}`,
   ]);
   return columns(rows).map((row, at) =>
     spread(row, width < 70 ? '' : colours.dim(duration(now - Date.parse(open[at]?.startedAt ?? ''))), width),

@@ -12,10 +12,7 @@ const PASTE_MS = 60;
 export class Keyboard {
   private readonly history: string[] = [];
 
-  constructor(
-    private readonly output: NodeJS.WriteStream,
-    private readonly interrupt: () => void,
-  ) {
+  constructor(private readonly output: NodeJS.WriteStream) {
     this.ignoreKeys();
   }
 
@@ -24,7 +21,7 @@ export class Keyboard {
     await sleep(SETTLE_MS);
     if (signal.aborted) return undefined;
     const terminal = isRich(this.output);
-    process.stdin.off('data', this.discard).setRawMode(terminal);
+    process.stdin.off('data', discard).setRawMode(terminal);
     const reader = createInterface({
       input: process.stdin,
       output: this.output,
@@ -48,7 +45,7 @@ export class Keyboard {
           pause = setTimeout(() => reader.line || resolve(lines.join('\n')), PASTE_MS);
         });
         // Ctrl-C and Ctrl-D both close the reader.
-        reader.on('close', () => done.signal.aborted || this.interrupt());
+        reader.on('close', () => done.signal.aborted || interrupt());
         signal.addEventListener('abort', leave, { signal: done.signal });
         reader.prompt();
       });
@@ -60,14 +57,19 @@ export class Keyboard {
   }
 
   release(): void {
-    process.stdin.off('data', this.discard).setRawMode(false).pause();
+    process.stdin.off('data', discard).setRawMode(false).pause();
   }
 
   private ignoreKeys(): void {
-    process.stdin.setRawMode(true).on('data', this.discard).resume();
+    process.stdin.setRawMode(true).on('data', discard).resume();
   }
+}
 
-  private readonly discard = (keys: Buffer): void => {
-    if (keys.includes(CTRL_C)) this.interrupt();
-  };
+function discard(keys: Buffer): void {
+  if (keys.includes(CTRL_C)) interrupt();
+}
+
+/** In raw mode the terminal no longer turns Ctrl-C into a signal. */
+function interrupt(): void {
+  process.kill(process.pid, 'SIGINT');
 }
