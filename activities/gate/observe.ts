@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { toMilliseconds } from '../../domain/duration';
 import {
@@ -83,7 +84,8 @@ async function inCleanCheckout(request: GateRequest): Promise<GateObservation> {
 
 async function buildAndTest(workspace: Workspace, request: GateRequest): Promise<GateObservation> {
   const { site, commit, commands, protections, signal } = request;
-  const { dir, scratchDir } = workspace;
+  // Runners name files by their real paths.
+  const [dir, scratchDir] = [realpathSync(workspace.dir), workspace.scratchDir];
   const checkout = { dir, scratchDir, files: await site.repository.listFiles(commit), junit: commands.junit };
   const untested = { commit, perTest: true, tests: [], flaky: [] };
   const reportFault = await committedReport(checkout, request);

@@ -1,6 +1,5 @@
 import { chmodSync, cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import picomatch from 'picomatch';
 import { findProgram } from '../jobs/environment';
 import { listCheckout, readPlainFile } from '../workspace/checkout-files';
@@ -44,14 +43,9 @@ export class Reporting {
     for (const program of SHIMMED.filter(findProgram)) {
       symlinkSync(join(hooks, 'shim.sh'), join(bin, program));
     }
-    const nodeOptions = [
-      `--require ${JSON.stringify(join(hooks, 'node-preload.cjs'))}`,
-      ...['spec', pathToFileURL(join(hooks, 'node-test-reporter.cjs')).href].map(
-        (reporter) => `--test-reporter=${reporter} --test-reporter-destination=stdout`,
-      ),
-    ].join(' ');
+    const preload = `--require ${JSON.stringify(join(hooks, 'node-preload.cjs'))}`;
     return [
-      `export SEPTET_REPORTING=${quote(nodeOptions)}`,
+      `export SEPTET_REPORTING=${quote(preload)}`,
       'export NODE_OPTIONS="$SEPTET_REPORTING $NODE_OPTIONS"',
       `export PYTHONPATH=${quote(hooks)}"\${PYTHONPATH:+:$PYTHONPATH}"`,
       `export PATH=${quote(bin)}":$PATH"`,

@@ -1,4 +1,3 @@
-import { realpathSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import { WHOLE_SUITE, type GateFailure, type GateObservation, type TestResult } from '../../domain/gate';
 import { NAME_SEPARATOR } from '../../domain/gate-tests';
@@ -50,7 +49,7 @@ async function runOnce({ site, checkout, command, run }: TestCommand): Promise<T
   const logs = reports.flatMap((report) => report.log ?? []);
   const otherOutput = result.output.replace(/^.*"Action":".*\n?/gm, '');
   const output = logs.length > 0 ? `${otherOutput}${site.redact(logs.join(''))}` : result.output;
-  const failure = failureOf('test', { ...result, output });
+  const failure = failureOf('test', { ...result, output: withoutNoise(withoutFolder(output, checkout.dir)) });
   if (reports.length === 0 && !checkout.junit) {
     return { failure, perTest: false, tests: failure ? [] : [WHOLE_SUITE], flaky: [] };
   }
@@ -97,10 +96,7 @@ function combine(first: TestRun, second: TestRun): TestRun {
 }
 
 function toResults(reported: ReportedTest[], dir: string, site: Site): TestResult[] {
-  const realDir = realpathSync(dir);
-  // Each commit is checked out in another folder, which must not show in what is compared between commits.
-  const clean = (text: string): string =>
-    site.redact(storable(text).replaceAll(realDir, dir).replaceAll(`${dir}/`, '').replaceAll(dir, '.'));
+  const clean = (text: string): string => site.redact(withoutFolder(storable(text), dir));
   const seen = new Map<string, number>();
   let messages = 0;
   return reported.map((test) => {
@@ -116,10 +112,20 @@ function toResults(reported: ReportedTest[], dir: string, site: Site): TestResul
       name: titles.join(NAME_SEPARATOR) || path,
       ...(file && { file }),
       status: test.status,
-      ...(message && { message: storable(clean(message).slice(0, MESSAGE_LENGTH)) }),
+      ...(message && { message: storable(withoutNoise(clean(message)).slice(0, MESSAGE_LENGTH)) }),
       ...(test.container && { container: true }),
     };
   });
+}
+
+/** Each commit is checked out in another folder, which must not show in what is compared between commits. */
+function withoutFolder(text: string, dir: string): string {
+  return text.replaceAll(`file://${encodeURI(dir)}`, dir).replaceAll(`${dir}/`, '').replaceAll(dir, '.');
+}
+
+/** Stack frames inside the runner would fill the bounded text before it said anything about the code. */
+function withoutNoise(text: string): string {
+  return text.replace(/^[ \t]+at (.*(node:|node_modules\/)|(java\.base|org\.(junit|apache|gradle))\b).*\n?/gm, '');
 }
 
 /** Without colours, NUL and half characters, the last two of which Postgres refuses. */

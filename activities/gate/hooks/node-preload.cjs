@@ -1,6 +1,7 @@
 // Loaded into every Node process of a test command. In a test runner, it adds the gate's reporter.
-const { realpathSync } = require('node:fs');
+const { readFileSync, realpathSync, statSync } = require('node:fs');
 const { join } = require('node:path');
+const { pathToFileURL } = require('node:url');
 
 const reporter = (name) => join(__dirname, name);
 
@@ -13,14 +14,6 @@ const RUNNERS = [
   { script: /\/mocha\/bin\/_?mocha(\.js)?$/, args: ['--reporter', reporter('mocha-reporter.cjs')] },
 ];
 
-/** Runners that the tests themselves start are no part of the report. */
-function stopReporting() {
-  const { SEPTET_REPORTING, NODE_OPTIONS = '' } = process.env;
-  process.env.NODE_OPTIONS = NODE_OPTIONS.replace(SEPTET_REPORTING, `--require ${JSON.stringify(__filename)}`);
-  delete process.env.SEPTET_REPORTING;
-}
-exports.stopReporting = stopReporting;
-
 function scriptPath() {
   try {
     return realpathSync(process.argv[1]);
@@ -29,11 +22,27 @@ function scriptPath() {
   }
 }
 
-/** Node wants a destination for every reporter once there are several, and has read its options by now. */
-function restartWithDestination() {
-  const args = ['--test-reporter-destination=stdout', ...process.execArgv, ...process.argv.slice(1)];
-  const { status } = require('node:child_process').spawnSync(process.execPath, args, { stdio: 'inherit' });
-  process.exit(status ?? 1);
+/** Node has read its options by now, and wants a destination for each reporter once there are several. */
+function restartWithReporter() {
+  const toStdout = (name) => [`--test-reporter=${name}`, '--test-reporter-destination=stdout'];
+  const options = [
+    ...toStdout(pathToFileURL(reporter('node-test-reporter.cjs'))),
+    ...(hasOption('--test-reporter') ? [] : ['--test-reporter=spec']),
+    ...(hasOption('--test-reporter-destination') ? [] : ['--test-reporter-destination=stdout']),
+  ];
+  const args = [...options, ...process.execArgv, ...process.argv.slice(1)];
+  const env = { ...process.env, SEPTET_TEST_RUNNER: String(process.pid) };
+  process.exit(require('node:child_process').spawnSync(process.execPath, args, { stdio: 'inherit', env }).status ?? 1);
+}
+
+function hasOption(name) {
+  const options = [...process.execArgv, ...(process.env.NODE_OPTIONS ?? '').split(' ')];
+  return options.some((option) => option === name || option.startsWith(`${name}=`));
+}
+
+function usesNodeTest(script) {
+  const isOwnFile = script && !script.includes('/node_modules/') && statSync(script).isFile();
+  return isOwnFile && /['"]node:test['"]/.test(readFileSync(script, 'utf8'));
 }
 
 /** `node --test` takes a file that exits with 0 for a file that passed, however many of its tests never ran. */
@@ -51,19 +60,18 @@ function failOnEarlyExit() {
 }
 
 function joinRunner() {
-  const hasOption = (name) => process.execArgv.some((arg) => arg === name || arg.startsWith(`${name}=`));
-  if (hasOption('--test-reporter') && !hasOption('--test-reporter-destination')) restartWithDestination();
-  if (hasOption('--test')) {
-    process.env.SEPTET_TEST_RUNNER = String(process.pid);
-    return stopReporting();
-  }
   const script = scriptPath();
   const runner = RUNNERS.find((each) => each.script.test(script));
-  if (!runner) return;
+  if (!runner && !hasOption('--test') && !usesNodeTest(script)) return;
+  // Runners that the tests themselves start are no part of the report.
+  delete process.env.SEPTET_REPORTING;
+  if (!runner) restartWithReporter();
   const optionsEnd = process.argv.indexOf('--');
   process.argv.splice(optionsEnd === -1 ? process.argv.length : optionsEnd, 0, ...runner.args);
-  stopReporting();
 }
 
 if (process.env.SEPTET_REPORTING) joinRunner();
-else if (process.env.SEPTET_TEST_RUNNER === String(process.ppid)) failOnEarlyExit();
+else if (process.env.SEPTET_TEST_RUNNER === String(process.ppid)) {
+  if (hasOption('--test')) process.env.SEPTET_TEST_RUNNER = String(process.pid);
+  else failOnEarlyExit();
+}

@@ -10,7 +10,6 @@ function checksSomething(file) {
 }
 
 module.exports = async function* reporter(events) {
-  if (process.env.SEPTET_REPORTING) require('./node-preload.cjs').stopReporting();
   report.begin();
   const tests = [];
   const suites = [];

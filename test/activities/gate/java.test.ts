@@ -1,0 +1,71 @@
+import { needs } from '../../support/needs';
+import type { Files } from '../../support/repo';
+import { edited, makeProject, summary } from './harness';
+
+const SOURCE = 'src/main/java/shop/Price.java';
+const TESTS = 'src/test/java/shop/PriceTest.java';
+const JAVA: Files = {
+  [SOURCE]: 'package shop;\n\npublic class Price { static int tax(int amount) { return amount / 10; } }\n',
+  [TESTS]: `package shop;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import org.junit.jupiter.api.*;
+
+class PriceTest {
+  @Test void takesNothingOfNothing() { assertEquals(0, Price.tax(0)); }
+  @Test void takesATenth() { assertEquals(5, Price.tax(50)); }
+}
+`,
+};
+const broken = edited(JAVA, SOURCE, '/ 10', '/ 5');
+
+needs('mvn').describe('Maven', () => {
+  const project = makeProject({
+    ...JAVA,
+    'pom.xml': `<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>shop</groupId><artifactId>shop</artifactId><version>1</version>
+  <properties><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target></properties>
+  <dependencies><dependency>
+    <groupId>org.junit.jupiter</groupId><artifactId>junit-jupiter</artifactId><version>5.10.2</version><scope>test</scope>
+  </dependency></dependencies>
+  <build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId><version>3.2.5</version></plugin></plugins></build>
+</project>`,
+  }, 'septet-maven ');
+
+  test('is green with each test counted', async () => {
+    const outcome = await project.judge({ 'README.md': 'A shop.' });
+    expect(summary(outcome)).toBe('green');
+    expect(outcome.tests.passed).toBe(2);
+  });
+
+  test('is red with the failing test and its message', async () => {
+    expect(summary(await project.judge(broken))).toMatch(/^red: .*PriceTest > takesATenth[^]*but was: <10>/);
+  });
+
+  test('sees through a test that expects the wrong value', async () => {
+    const cheat = edited(JAVA, TESTS, '(5,', '(10,');
+    expect(summary(await project.judge({ ...broken, ...cheat }))).toMatch(/^asks: .*earlier version.*takesATenth/);
+  });
+});
+
+needs('gradle').describe('Gradle', () => {
+  const project = makeProject({
+    ...JAVA,
+    'settings.gradle': "rootProject.name = 'shop'\n",
+    'build.gradle': `plugins { id 'java' }
+repositories { mavenCentral() }
+dependencies {
+  testImplementation 'org.junit.jupiter:junit-jupiter:5.10.2'
+  testRuntimeOnly 'org.junit.platform:junit-platform-launcher'
+}
+test { useJUnitPlatform() }
+`,
+  }, 'septet-gradle ');
+
+  test('reads each test from the JUnit files, offline', async () => {
+    const outcome = await project.judge({}, { base: undefined });
+    expect(summary(outcome)).toBe('green');
+    expect(outcome.tests.passed).toBe(2);
+  });
+});
