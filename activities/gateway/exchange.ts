@@ -64,8 +64,9 @@ export async function exchange({ request, model, key, budget, withReasoning, onO
     const turns = turnsFor(model, messages, withReasoning);
     const onAccepted = (): void => void (accepted = true);
     const fetch = fetchFor({ model, key, byteStallMs: byteStall, signal: stop.signal, accepted: onAccepted, fail });
-    const events = await wire.send({ model, system, tools, turns, budget, conversationId, options }, fetch);
-    const read = wire.reader(draft, model);
+    const sent = { model, system, tools, turns, budget, conversationId, options };
+    const events = await wire.send(sent, fetch);
+    const read = wire.reader(draft, sent);
     for await (const event of events) read(event);
     // The SDKs end quietly on an abort and on a connection that closes early.
     failure ??= new Failure('outage', 'the stream ended before the answer did');

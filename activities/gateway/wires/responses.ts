@@ -1,7 +1,6 @@
 import OpenAI from 'openai';
 import { z } from 'zod';
 import type { ToolCall } from '../../../domain/conversation';
-import type { ResolvedModel } from '../../../domain/providers';
 import type { Draft } from '../draft';
 import { classify } from '../failure';
 import type { AssistantTurn, SentCall, Turn } from '../history';
@@ -100,7 +99,7 @@ function callItem(call: SentCall, id?: string): object {
   return { type: 'function_call', id, call_id: call.id, name, arguments: written, status: 'completed' };
 }
 
-function reader(draft: Draft, model: ResolvedModel): (event: unknown) => void {
+function reader(draft: Draft, { model, budget }: WireRequest): (event: unknown) => void {
   const items: Item[] = [];
   const open = new Map<number | null | undefined, ToolCall>();
   let textDone = 0;
@@ -152,7 +151,9 @@ function reader(draft: Draft, model: ResolvedModel): (event: unknown) => void {
         const { input_tokens: input, output_tokens: output, input_tokens_details: details } = response?.usage ?? {};
         draft.reported = { input, output, cached: details?.cached_tokens, cacheWrite: details?.cache_write_tokens };
         refused ||= response?.incomplete_details?.reason === 'content_filter';
-        draft.finish = refused ? 'refused' : type === 'response.incomplete' ? 'length' : 'done';
+        // llama.cpp calls an answer complete when its budget has run out.
+        const cutOff = type === 'response.incomplete' || output === Math.max(budget, MIN_OUTPUT_TOKENS);
+        draft.finish = refused ? 'refused' : cutOff ? 'length' : 'done';
         return;
       }
       case 'response.failed':

@@ -21,7 +21,7 @@ export interface Wire {
   /** Sends the request, and yields the events of the answer as the SDK parsed them. */
   send(request: WireRequest, fetch: Fetch): Promise<AsyncIterable<unknown>>;
   /** Returns a function that adds one event to `draft`, or throws the `Failure` that the event reports. */
-  reader(draft: Draft, model: ResolvedModel): (event: unknown) => void;
+  reader(draft: Draft, request: WireRequest): (event: unknown) => void;
 }
 
 /** Keys, retries and timeouts are the gateway's business. The placeholder stops an SDK from looking for credentials. */

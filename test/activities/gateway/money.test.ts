@@ -71,6 +71,12 @@ test('an abort does not wait for the meter, and what it reserves later is given 
   expect(at.model.requests).toEqual([]);
 });
 
+test('a Responses answer that used its whole budget was cut off, whatever the server calls it', async () => {
+  const { at, ask } = await rig({ model: 'openai' });
+  at.model.queue.push(...[4095, 4096].map((output) => ({ text: 'Once upon', usage: { input: 100, output } })));
+  expect([(await ask()).finish, (await ask()).finish]).toEqual(['done', 'length']);
+});
+
 test('a long prompt pays its surcharge', async () => {
   const { at, ask, charges } = await rig({ grok: 'xai' });
   at.grok.queue.push(...[200_000, 250_000].map((input) => ({ text: 'Done.', usage: { input, output: 1000 } })));
