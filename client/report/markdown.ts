@@ -5,6 +5,7 @@ import { oneLine, printable } from '../wording';
 
 const CODE_SPAN = /(?<!`)`([^`]+)`(?!`)/;
 const SYNTAX = /[\\`*[\]<>|~$]|&(?=#?\w+;)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu;
+const URL_START = /(?<=:)\/(?=\/)|(?<=www)\./gi;
 const BLOCK_START = /^(\d*)([#+=:-]|(?<=\d)[.)](?= |$))/;
 const LIST_ITEM = /^(\s*)([-*+]|\d{1,9}[.)])\s+(.*)$/;
 const HEADING = /^\s*#{1,6}\s+(\S.*)$/;
@@ -13,7 +14,7 @@ const FENCE = /^\s*(`{3,}|~{3,})[^`]*$/;
 export function inline(text: string): string {
   return oneLine(text)
     .split(CODE_SPAN)
-    .map((part, index) => (index % 2 === 1 ? code(part) : part.replace(SYNTAX, '\\$&')))
+    .map((part, index, parts) => (index % 2 === 1 ? code(part) : escaped(part, index < parts.length - 1)))
     .join('')
     .replace(BLOCK_START, '$1\\$2');
 }
@@ -26,7 +27,15 @@ export function code(text: string): string {
 
 /** A table is split at its bars before code spans are read, so a cell has none. */
 export function cell(text: string): string {
-  return oneLine(text).replace(SYNTAX, '\\$&');
+  return escaped(oneLine(text), false);
+}
+
+/** A bare URL takes in all up to the next space, backslashes and backticks too, so one that holds either is broken up. */
+function escaped(text: string, beforeCode: boolean): string {
+  return text.replace(SYNTAX, '\\$&').replace(/\S+/g, (word, at: number, all: string) => {
+    const swallows = word.includes('\\') || (beforeCode && at + word.length === all.length);
+    return swallows ? word.replace(URL_START, '\\$&') : word;
+  });
 }
 
 export function table(header: string[], rows: string[][], textColumns: number): string {

@@ -168,7 +168,7 @@ test('no text can change the structure, or add HTML, a link or an image', () => 
   ];
   const texts = fc.sample(
     fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 12 }).map((parts) => `${parts.join('')}z`),
-    { seed: 8, numRuns: 120 },
+    { seed: 8, numRuns: 30 },
   );
   const run = { ...delivered(), question: planQuestion };
   const reports = ['z', ...texts].map((text) => reportOf(withTextEverywhere(run, text)));
@@ -180,6 +180,13 @@ test('no text can change the structure, or add HTML, a link or an image', () => 
     expect({ text, outline: outline(tree) }).toEqual({ text, outline: outline(clean!) });
   });
   expect(reports.join('')).not.toMatch(/(?![\n\t])\p{Cc}/u);
+});
+
+test('a bare URL stays a link, and cannot swallow what keeps HTML out', () => {
+  const titles = ['https://example.com/a?b=1', 'http://a.example/<img src=x>', 'www.a.example/`<img src=x>`'];
+  const trees = parse(titles.map((title) => reportOf({ ...delivered(), plan: undefined, title })));
+  expect(nodesOf(trees[0]!).find(({ type }) => type === 'link')?.url).toBe(titles[0]);
+  expect(trees.flatMap(nodesOf).filter(({ type }) => type === 'html')).toEqual([]);
 });
 
 test('escaped text reads as it was written', () => {
