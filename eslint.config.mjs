@@ -13,7 +13,7 @@ function layer(folder, { folders = [], typesOf = [], packages }) {
   }));
   if (packages) patterns.push({ regex: `^(?!\\.|(${packages})$)`, message: `${folder}/ may import only ${packages}.` });
   return {
-    files: [`${folder}/**/*.ts`],
+    files: [`${folder}/**/*.{ts,tsx}`],
     rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] },
   };
 }
@@ -33,7 +33,7 @@ export default ts.config(
   { files: ['**/*.js', '**/*.cjs'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }] } },
   {
-    files: ['{domain,workflows,infra,activities,workers,client,demo}/**/*.ts'],
+    files: ['{domain,workflows,infra,activities,workers,client,demo,vscode}/**/*.{ts,tsx}'],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],

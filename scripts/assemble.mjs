@@ -4,8 +4,12 @@ import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, writeFileSync
 import { resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 
+const NOT_COPIED = ['infra/deploy', 'client/web/page'];
 for (const folder of ['activities', 'client', 'demo', 'infra', 'workers'].filter(existsSync)) {
-  cpSync(folder, `dist/${folder}`, { recursive: true, filter: (path) => !path.endsWith('.ts') && path !== 'infra/deploy' });
+  cpSync(folder, `dist/${folder}`, {
+    recursive: true,
+    filter: (path) => !path.endsWith('.ts') && !NOT_COPIED.includes(path),
+  });
 }
 chmodSync('dist/client/cli/main.js', 0o755);
 

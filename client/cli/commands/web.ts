@@ -1,0 +1,39 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { UsageError } from '../../../domain/errors';
+import { serveWorkspace } from '../../web/server';
+import { withSeptet } from '../client';
+import type { Invocation } from '../invocation';
+import { print, printJson, progress } from '../output';
+
+export function run(call: Invocation): Promise<number> {
+  const port = portOf(call.options.port as string | undefined);
+  return withSeptet(call, async (septet) => {
+    const { url, token, close } = await serveWorkspace(septet, { port, repo: process.cwd() });
+    const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+    const attended = !call.json && process.stdin.isTTY;
+    if (call.json) printJson({ url, token });
+    else print([`The workspace is at ${url}`]);
+    if (attended) {
+      progress('Enter opens it in your browser. Ctrl-C closes it, and runs go on.');
+      process.stdin.on('data', () => openBrowser(url));
+    }
+
+    await stopped;
+    if (attended) process.stdin.destroy();
+    await close();
+    return 0;
+  });
+}
+
+function portOf(text = '0'): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new UsageError(`--port takes a number up to 65535, not ${JSON.stringify(text)}.`);
+}
+
+function openBrowser(url: string): void {
+  const opener = process.platform === 'darwin' ? 'open' : 'xdg-open';
+  spawn(opener, [url], { stdio: 'ignore', detached: true })
+    .on('error', () => progress(`${opener} was not found. Paste the address into a browser.`))
+    .unref();
+}

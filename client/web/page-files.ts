@@ -1,0 +1,33 @@
+import { readFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { Hono } from 'hono';
+import { html } from 'hono/html';
+
+const BUILT = join(dirname(require.resolve('septet/package.json')), 'dist/page');
+const FILES = { 'page.js': 'text/javascript', 'style.css': 'text/css', 'icon.svg': 'image/svg+xml' };
+
+export function pageFiles({ token, repo }: { token: string; repo: string }): Hono {
+  const app = new Hono();
+  for (const [name, type] of Object.entries(FILES)) {
+    app.get(`/${name}`, async (c) =>
+      c.body(await readFile(join(BUILT, name), 'utf8'), 200, { 'content-type': `${type}; charset=utf-8` }),
+    );
+  }
+  return app.get('/', (c) => {
+    const theme = ['light', 'dark'].find((known) => known === c.req.query('theme'));
+    return c.html(
+      html`<!doctype html>
+        <html lang="en" data-theme="${theme}">
+          <head>
+            <meta charset="utf-8" />
+            <meta name="viewport" content="width=device-width, initial-scale=1" />
+            <title>Septet</title>
+            <link rel="icon" href="icon.svg?token=${token}" />
+            <link rel="stylesheet" href="style.css?token=${token}" />
+            <script defer src="page.js?token=${token}"></script>
+          </head>
+          <body data-repo="${repo}"></body>
+        </html>`,
+    );
+  });
+}

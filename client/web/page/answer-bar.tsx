@@ -1,0 +1,124 @@
+import type { JSX } from 'preact';
+import { useRef, useState } from 'preact/hooks';
+import { hasEnded, type Receipt, type RunView } from '../../../domain/run-view';
+import type { SignalName } from '../../../domain/signals';
+import { post, runPath, useAction } from './api';
+import type { Draft } from './drafts';
+import { capitalized } from './format';
+import { focusContent, scrollToTop, submitOnCtrlEnter, useKeys } from './keys';
+import type { Reading } from './reading';
+import { runLink, type Tab } from './route';
+
+interface Props {
+  run: RunView;
+  tab: Tab;
+  reading: Reading;
+  draft: Draft;
+  onChange: () => void;
+}
+
+/** One field serves notes and answers, so that no update of the run replaces it under the person's hands. */
+export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.Element | null {
+  const { shown, unread, settled } = reading;
+  const { busy, error, act } = useAction();
+  const [last, setLast] = useState<Receipt>();
+  const field = useRef<HTMLTextAreaElement>(null);
+  useKeys({ r: () => field.current?.focus() });
+
+  const ended = hasEnded(run.status);
+  if (ended && !draft.text) return null;
+
+  const writing = Boolean(draft.text.trim());
+  const inView = tab === 'overview' || (tab === 'plan' && shown?.kind === 'plan');
+  const replyLabel = ended || unread ? undefined : shown ? shown.actions.reply : 'Send note';
+  const canReply = Boolean(replyLabel) && writing && settled;
+  const receipt = last?.outcome === 'answered' && run.question ? undefined : last;
+
+  function send(signal: SignalName): void {
+    const text = signal === 'reply' ? draft.text : undefined;
+    act(async () => {
+      const result = await post<Receipt>(runPath(run.runId, signal), { question: shown?.id, text });
+      setLast(result);
+      if (text && result.outcome !== 'ignored') draft.sent(text);
+      if (shown && result.outcome === 'answered') reading.finish(shown.id);
+      if (document.activeElement !== field.current) focusContent();
+      onChange();
+    });
+  }
+
+  function turnToQuestion(): void {
+    reading.show();
+    location.hash = runLink(run.runId);
+    scrollToTop();
+    focusContent();
+  }
+
+  /** Text is never dropped by a click, so a button that sends none waits until the field is empty. */
+  function button(signal: 'approve' | 'resume'): JSX.Element | undefined {
+    const label = shown?.actions[signal];
+    if (!label || !inView) return undefined;
+    const ready = settled && !busy && !writing;
+    return (
+      <button
+        key={`${shown.id} ${signal}`}
+        type="button"
+        class={writing ? undefined : 'primary'}
+        title={writing ? 'Send or clear your text first' : undefined}
+        aria-disabled={!ready}
+        onClick={() => ready && send(signal)}
+      >
+        {capitalized(label)}
+      </button>
+    );
+  }
+
+  return (
+    <form
+      class={run.question ? 'answer-bar asking' : 'answer-bar'}
+      aria-label="Answer"
+      onKeyDown={submitOnCtrlEnter}
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (canReply) send('reply');
+      }}
+    >
+      <div class="says" role="status">
+        {shown && <strong>{shown.title}</strong>}
+        {unread && <strong>A new question has come: {unread.title}</strong>}
+        {ended && <span>The run has ended, so this text was not sent.</span>}
+        {(error || receipt) && (
+          <span class={error || receipt?.outcome === 'ignored' ? 'bad' : 'muted'}>{error ?? receipt?.detail}</span>
+        )}
+      </div>
+      <textarea
+        ref={field}
+        rows={1}
+        aria-label="Your answer or note"
+        placeholder={placeholder(reading)}
+        value={draft.text}
+        onInput={(event) => draft.set(event.currentTarget.value)}
+      />
+      <div class="buttons">
+        {replyLabel && (
+          <button key={shown?.id ?? 'note'} class={writing ? 'primary' : undefined} aria-disabled={!canReply || busy}>
+            {capitalized(replyLabel)}
+          </button>
+        )}
+        {button('resume')}
+        {button('approve')}
+        {(unread || (shown && !inView)) && (
+          <button key="read" type="button" class="primary" onClick={turnToQuestion}>
+            Read the question
+          </button>
+        )}
+      </div>
+    </form>
+  );
+}
+
+function placeholder({ shown, unread }: Reading): string {
+  if (unread) return 'Read the question first';
+  if (!shown) return 'A note for the next seat that starts work';
+  if (!shown.actions.reply) return 'This question takes no text';
+  return shown.kind === 'plan' ? 'What should change in the plan?' : 'Your answer';
+}

@@ -1,0 +1,80 @@
+import { useCallback, useEffect, useState } from 'preact/hooks';
+import { messageOf } from '../../../domain/errors';
+
+const token = new URLSearchParams(location.search).get('token');
+
+/** Paths are relative, so that the page also works behind an editor's port forwarding. */
+async function request(path: string, init: RequestInit): Promise<string> {
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  const response = await fetch(`api/${path}`, { ...init, headers }).catch(() => {
+    throw new Error('The workspace does not answer. If septet web has stopped, start it again; runs go on without it.');
+  });
+  if (!response.ok) throw new Error(((await response.json()) as { error: string }).error);
+  return response.text();
+}
+
+export async function post<T>(path: string, body: object = {}): Promise<T> {
+  return JSON.parse(await request(path, { method: 'POST', body: JSON.stringify(body) })) as T;
+}
+
+export function runPath(runId: string, part?: string): string {
+  return `runs/${encodeURIComponent(runId)}${part ? `/${part}` : ''}`;
+}
+
+export interface Remote<T> {
+  /** The last good answer. It stays through an error, so that an outage takes nothing off the screen. */
+  value?: T;
+  error?: string;
+  refresh: () => void;
+}
+
+const RETRY_MS = 2000;
+
+/**
+ * Reads a route, again every `every` milliseconds and whenever `version` changes. It polls because a browser
+ * allows six connections to a host, which a stream for each tab would soon use up.
+ */
+export function useRemote<T>(path: string, { every, version }: { every?: number; version?: string } = {}): Remote<T> {
+  const [state, setState] = useState<{ path: string; text?: string; value?: T; error?: string }>({ path });
+  const [refreshes, setRefreshes] = useState(0);
+
+  useEffect(() => {
+    const stop = new AbortController();
+    let timer: number | undefined;
+    async function read(): Promise<void> {
+      let wait = every;
+      try {
+        const text = await request(path, { signal: stop.signal });
+        const value = JSON.parse(text) as T;
+        setState((old) => (old.path === path && old.text === text && !old.error ? old : { path, text, value }));
+      } catch (error) {
+        if (stop.signal.aborted) return;
+        setState((old) => ({ ...(old.path === path ? old : { path }), error: messageOf(error) }));
+        wait = RETRY_MS;
+      }
+      if (wait && !stop.signal.aborted) timer = setTimeout(read, wait);
+    }
+    void read();
+    return () => {
+      stop.abort();
+      clearTimeout(timer);
+    };
+  }, [path, every, version, refreshes]);
+
+  const refresh = useCallback(() => setRefreshes((count) => count + 1), []);
+  return state.path === path ? { value: state.value, error: state.error, refresh } : { refresh };
+}
+
+/** Runs one request at a time, and keeps its error for the person to read. */
+export function useAction(): { busy: boolean; error?: string; act: (work: () => Promise<void>) => void } {
+  const [{ busy, error }, setState] = useState<{ busy: boolean; error?: string }>({ busy: false });
+  function act(work: () => Promise<void>): void {
+    if (busy) return;
+    setState({ busy: true });
+    work().then(
+      () => setState({ busy: false }),
+      (failure) => setState({ busy: false, error: messageOf(failure) }),
+    );
+  }
+  return { busy, error, act };
+}

@@ -1,0 +1,78 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import type { RunStatus } from '../../../domain/run-view';
+import { printable } from '../../wording';
+import type { Remote } from './api';
+
+interface Children {
+  children?: ComponentChildren;
+}
+
+export type Tone = 'plain' | 'busy' | 'good' | 'warn' | 'bad';
+
+export const RUN_STATUS: Record<RunStatus, { label: string; tone: Tone }> = {
+  running: { label: 'Running', tone: 'busy' },
+  waiting: { label: 'Needs you', tone: 'warn' },
+  parked: { label: 'Parked', tone: 'warn' },
+  delivered: { label: 'Delivered', tone: 'good' },
+  failed: { label: 'Failed', tone: 'bad' },
+  cancelled: { label: 'Cancelled', tone: 'plain' },
+};
+
+export function Badge({ tone = 'plain', children }: { tone?: Tone } & Children): JSX.Element {
+  return <span class={`badge ${tone}`}>{children}</span>;
+}
+
+export function Card({ title, aside, children }: { title: string; aside?: ComponentChildren } & Children): JSX.Element {
+  return (
+    <section class="card" aria-label={title}>
+      <header>
+        <h2>{title}</h2>
+        {aside && <div class="aside">{aside}</div>}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+export function Notice({ tone, children }: { tone: Tone } & Children): JSX.Element {
+  return (
+    <div class={`notice ${tone}`} role={tone === 'bad' ? 'alert' : undefined}>
+      {children}
+    </div>
+  );
+}
+
+export function Empty({ children }: Children): JSX.Element {
+  return <p class="empty">{children}</p>;
+}
+
+export function Pending({ remote }: { remote: Remote<unknown> }): JSX.Element {
+  return remote.error ? <Notice tone="bad">{remote.error}</Notice> : <Empty>Loading…</Empty>;
+}
+
+export function Command(run: { command: string; exitCode: number | null; output: string }): JSX.Element {
+  return (
+    <details class="command">
+      <summary>
+        <code>{run.command}</code>{' '}
+        <span class="muted">{run.exitCode === null ? 'did not finish' : `exit ${run.exitCode}`}</span>
+      </summary>
+      <pre>{printable(run.output) || '(no output)'}</pre>
+    </details>
+  );
+}
+
+/** A modal dialog, open for as long as it is drawn. */
+export function Dialog({ title, onClose, children }: { title: string; onClose: () => void } & Children): JSX.Element {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+  return (
+    <dialog ref={dialog} aria-label={title} onClose={onClose}>
+      <form method="dialog">
+        <h2>{title}</h2>
+        {children}
+      </form>
+    </dialog>
+  );
+}

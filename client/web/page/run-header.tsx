@@ -1,0 +1,108 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { hasEnded, type Phase, type RunView } from '../../../domain/run-view';
+import { dollars, duration } from '../../wording';
+import { post, runPath, useAction } from './api';
+import { capitalized, compact, when } from './format';
+import { Badge, Dialog, Notice, RUN_STATUS } from './parts';
+
+const PHASES: Phase[] = ['prepare', 'meeting', 'plan', 'code', 'gate', 'review', 'validate', 'deliver'];
+
+export function RunHeader({ run, onChange }: { run: RunView; onChange: () => void }): JSX.Element {
+  const [confirming, setConfirming] = useState(false);
+  const { busy, error, act } = useAction();
+  const live = !hasEnded(run.status);
+  const { label, tone } = RUN_STATUS[run.status];
+
+  function send(action: 'resume' | 'cancel'): void {
+    act(() => post(runPath(run.runId, action)).then(onChange));
+  }
+
+  return (
+    <header class="run-header">
+      <div class="heading">
+        <h1 title={run.title}>{run.title}</h1>
+        <Badge tone={tone}>{label}</Badge>
+        <div class="buttons">
+          <a class="button quiet" href={`api/${runPath(run.runId, 'temporal')}${location.search}`} target="_blank">
+            Temporal ↗
+          </a>
+          {live && run.host.lost && (
+            <button aria-disabled={busy} onClick={() => send('resume')}>
+              Resume here
+            </button>
+          )}
+          {live && (
+            <button aria-disabled={busy} onClick={() => setConfirming(true)}>
+              Cancel run
+            </button>
+          )}
+        </div>
+      </div>
+      <p class="facts">
+        <code>{run.runId}</code>
+        <span title={run.repo}>{run.repo.split('/').pop()}</span>
+        <span>started {when(run.createdAt)}</span>
+      </p>
+      <Vitals run={run} />
+      {live && run.host.lost && <Notice tone="warn">No worker on {run.host.name} has been heard from lately.</Notice>}
+      {error && <Notice tone="bad">{error}</Notice>}
+      {confirming && (
+        <Dialog title="Cancel this run?" onClose={() => setConfirming(false)}>
+          <p>The seats stop, and the work so far is kept on a branch. A cancelled run cannot be resumed.</p>
+          <div class="buttons">
+            <button>Keep running</button>
+            <button class="danger" onClick={() => send('cancel')}>
+              Cancel the run
+            </button>
+          </div>
+        </Dialog>
+      )}
+    </header>
+  );
+}
+
+function Vitals({ run }: { run: RunView }): JSX.Element {
+  const { spend, time } = run;
+  const reached = PHASES.indexOf(run.phase);
+  const delivered = run.status === 'delivered';
+  const place = [run.stage && `stage ${run.stage} of ${run.stages.length}`, run.round && `round ${run.round}`];
+  return (
+    <dl class="vitals">
+      <div>
+        <dt>Progress</dt>
+        <dd>
+          <b>{delivered ? 'Done' : capitalized(run.phase)}</b> {!delivered && place.filter(Boolean).join(', ')}
+          <span class="meter apart">
+            {PHASES.map((phase, index) => (
+              <i title={capitalized(phase)} class={index <= reached ? RUN_STATUS[run.status].tone : undefined} />
+            ))}
+          </span>
+        </dd>
+      </div>
+      <div>
+        <dt>Spend</dt>
+        <dd>
+          <b>{dollars(spend.usd)}</b> of {dollars(spend.limitUsd)}
+          {spend.unpricedTokens > 0 && `, ${compact(spend.unpricedTokens)} of ${compact(spend.limitTokens)} tokens`}
+          <span class="meter">
+            <i class={spend.usd > spend.limitUsd * 0.8 ? 'warn' : 'busy'} style={{ flex: spend.usd * 100 }} />
+            <i style={{ flex: Math.max(spend.limitUsd - spend.usd, 0) * 100 }} />
+          </span>
+        </dd>
+      </div>
+      <div>
+        <dt>Time</dt>
+        <dd>
+          <b>{duration(time.work)}</b> work, {duration(time.people)} on you
+          {time.providers > 0 && `, ${duration(time.providers)} on providers`}
+          <span class="meter">
+            <i class="busy" style={{ flex: time.work }} />
+            <i class="warn" style={{ flex: time.people }} />
+            <i class="plain" style={{ flex: time.providers }} />
+          </span>
+        </dd>
+      </div>
+    </dl>
+  );
+}

@@ -1,0 +1,72 @@
+import type { JSX } from 'preact';
+import type { DecisionView, RunView } from '../../../../domain/run-view';
+import { seatName } from '../../../../domain/seats';
+import { count } from '../../../wording';
+import { when } from '../format';
+import { Markdown } from '../markdown';
+import { Badge, Card, Empty } from '../parts';
+
+export function Plan({ run: { plan, meeting } }: { run: RunView }): JSX.Element {
+  const approval = plan?.approval;
+  const approved =
+    approval && `approved ${approval.inAdvance ? 'in advance ' : ''}by ${approval.by}, ${when(approval.at)}`;
+  return (
+    <>
+      <Card title="Plan" aside={plan && `revision ${plan.revision}, ${approved ?? 'not approved'}`}>
+        {plan ? <Markdown text={plan.markdown} /> : <Empty>The Architect has not written a plan yet.</Empty>}
+      </Card>
+      {meeting.length > 0 && (
+        <Card title="Meeting" aside="each seat first answered without seeing the others">
+          <ol class="rows">
+            {meeting.map((decision) => (
+              <Decision key={decision.id} decision={decision} />
+            ))}
+          </ol>
+        </Card>
+      )}
+    </>
+  );
+}
+
+function Decision({ decision }: { decision: DecisionView }): JSX.Element {
+  const debate = decision.debateRounds ? ` after ${count(decision.debateRounds, 'round')}` : '';
+  return (
+    <li>
+      <details open={!decision.agreed}>
+        <summary class="line">
+          <b class="grow">{decision.question}</b>
+          <Badge
+            tone={decision.agreed ? 'good' : 'warn'}
+          >{`${decision.agreed ? 'agreed' : 'disputed'}${debate}`}</Badge>
+        </summary>
+        <div class="options">
+          {decision.options.map((option) => {
+            const votes = decision.votes.filter((vote) => vote.option === option.id);
+            return (
+              <div class="option">
+                <div class="line">
+                  <b class="grow">{option.text}</b>
+                  {option.addedBy && <span class="muted">added by {seatName(option.addedBy)}</span>}
+                  <Badge>{count(votes.length, 'vote')}</Badge>
+                </div>
+                <dl class="thread">
+                  {votes.map((vote) => (
+                    <>
+                      <dt class="seat" data-seat={vote.seat}>
+                        {seatName(vote.seat)}
+                      </dt>
+                      <dd>
+                        {vote.reason}
+                        {vote.concern && <p class="warn">Concern: {vote.concern}</p>}
+                      </dd>
+                    </>
+                  ))}
+                </dl>
+              </div>
+            );
+          })}
+        </div>
+      </details>
+    </li>
+  );
+}

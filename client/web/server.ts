@@ -1,0 +1,50 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { getRequestListener } from '@hono/node-server';
+import { Hono } from 'hono';
+import { HTTPException } from 'hono/http-exception';
+import { messageOf, UsageError } from '../../domain/errors';
+import type { Septet } from '../septet';
+import { api } from './api';
+import { guards } from './guards';
+import { pageFiles } from './page-files';
+
+export interface Workspace {
+  /** Holds the token. */
+  url: string;
+  token: string;
+  close(): Promise<void>;
+}
+
+/** Serves the browser workspace on loopback. `repo` is what its form offers for a new run. */
+export async function serveWorkspace(
+  septet: Septet,
+  { port = 0, repo }: { port?: number; repo: string },
+): Promise<Workspace> {
+  const token = randomBytes(24).toString('hex');
+  const app = new Hono()
+    .use(...guards(token))
+    .route('/', pageFiles({ token, repo }))
+    .route('/api', api(septet))
+    .notFound((c) => c.json({ error: `There is no ${c.req.method} ${c.req.path}.` }, 404))
+    .onError((error, c) => {
+      const status = error instanceof HTTPException ? error.status : error instanceof UsageError ? 400 : 500;
+      return c.json({ error: messageOf(error) }, status);
+    });
+
+  const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
+  await once(server.listen(port, '127.0.0.1'), 'listening').catch((error: unknown) => {
+    throw new UsageError(`Port ${port} cannot be used (${messageOf(error)}). Name another, or leave --port out.`);
+  });
+
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/?token=${token}`,
+    token,
+    async close() {
+      server.close().closeAllConnections();
+      await once(server, 'close');
+    },
+  };
+}
