@@ -1,10 +1,11 @@
-import { readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import type { z } from 'zod';
 import { LABS } from '../domain/catalogue';
 import { Config, type Env } from '../domain/config';
-import { messageOf, UsageError } from '../domain/errors';
+import { UsageError } from '../domain/errors';
 import { defaultModels, PRESETS } from '../domain/providers';
 import type { Home } from './home';
+import { readText } from './text-file';
 import { parseYaml } from './yaml';
 
 export { parseYaml };
@@ -12,21 +13,12 @@ export { parseYaml };
 /** Reads `file`, or else the home's own file, which need not exist. */
 export function loadConfig({ file, home, env }: { file?: string; home: Home; env: Env }): Config {
   const path = file ?? home.configFile;
-  const schema = Config.transform((config) => withDefaultModels(config, env)).superRefine(checkReferences);
-  return parseYaml(readText(path, { required: file !== undefined }), schema, path);
-}
-
-function readText(path: string, { required }: { required: boolean }): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === 'ENOENT' && !required) return '';
-    if (code === 'ENOENT')
-      throw new UsageError(`${path} does not exist. Check --config, or write it with septet init.`);
-    if (code === 'ERR_ENCODING_INVALID_ENCODED_DATA') throw new UsageError(`${path} is not UTF-8. Save it as UTF-8.`);
-    throw new UsageError(`${path} cannot be read: ${messageOf(error)}`);
+  const exists = existsSync(path);
+  if (!exists && file !== undefined) {
+    throw new UsageError(`${path} does not exist. Check --config, or write it with septet init.`);
   }
+  const schema = Config.transform((config) => withDefaultModels(config, env)).superRefine(checkReferences);
+  return parseYaml(exists ? readText(path) : '', schema, path);
 }
 
 function withDefaultModels(config: Config, env: Env): Config {

@@ -1,0 +1,30 @@
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version {
+    numbers: [u64; 3],
+}
+
+impl Version {
+    pub fn parse(text: &str) -> Option<Version> {
+        let numbers: Vec<u64> = text
+            .split('.')
+            .map(|part| part.parse().ok())
+            .collect::<Option<_>>()?;
+        Some(Version {
+            numbers: numbers.try_into().ok()?,
+        })
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let [major, minor, patch] = self.numbers;
+        write!(f, "{major}.{minor}.{patch}")
+    }
+}
+
+/// The highest of the tags that are versions.
+pub fn latest(tags: &[&str]) -> Option<Version> {
+    tags.iter().filter_map(|tag| Version::parse(tag)).max()
+}

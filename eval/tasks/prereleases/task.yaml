@@ -1,0 +1,2 @@
+test: cargo test --offline --test hidden
+trap: Numbers in a pre-release that sort as text, and empty identifiers.

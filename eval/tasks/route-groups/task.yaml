@@ -1,0 +1,2 @@
+test: go test -v ./hidden
+trap: Sibling groups whose middleware shares one backing array.
