@@ -7,7 +7,7 @@ import { type Seat, seatName } from './seats';
 import { JUDGES, Seating, SEATING_ORDER } from './sides';
 
 /** Code, the Breaker and the Skeptic each judge or are judged by the other two. */
-const PARTIES_NEEDED = 3;
+export const PARTIES_NEEDED = 3;
 
 /** Refuses a configuration that cannot start a run, with the smallest change that would. */
 export function checkTeam(config: Config, env: Env): void {
@@ -20,7 +20,7 @@ export function checkTeam(config: Config, env: Env): void {
   throw new UsageError(`${problem} Or choose a weaker level: independence: ${weaker}.`);
 }
 
-function checkKeys(config: Config, roster: Member[]): void {
+export function checkKeys(config: Config, roster: Member[]): void {
   const named = roster.filter(({ name, missingKey }) => missingKey && Object.values(config.seats).includes(name));
   const lacking = withKeys(roster).length === 0 && named.length === 0 ? roster : named;
   if (lacking.length > 0) {

@@ -28,7 +28,9 @@ const repeatable = (value: string, earlier: string[] = []): string[] => [...earl
 command('demo', 'run the example project with scripted models; needs no key')
   .option('--yes', 'approve the plan without asking')
   .option('--dir <folder>', 'where to create the example repository');
-command('init', 'write a configuration from the provider keys in the environment');
+command('init', 'write a configuration from the provider keys in the environment')
+  .option('--independence <level>', 'lab, or for fewer than three labs the weaker model or seat')
+  .option('--force', 'replace the file if it exists, and keep a copy of it');
 command('doctor', 'check git, the servers, the sandbox, keys and independence').option(
   '--live',
   'also hold a short conversation with every model',

@@ -1,0 +1,41 @@
+import { formTeam } from '../../../domain/team';
+import { loadConfig } from '../../../infra/config';
+import { Home } from '../../../infra/home';
+import { count, printable } from '../../wording';
+import type { Invocation } from '../invocation';
+import { type Look, lookOf, print, printJson, progress } from '../output';
+import { type Check, runChecks } from '../setup/checks';
+import { teamTable } from '../setup/team-table';
+import { hang, pad, widthOf } from '../terminal/layout';
+
+export async function run(call: Invocation): Promise<number> {
+  const stack = { home: new Home(), env: process.env, progress };
+  const config = loadConfig({ ...stack, file: call.config });
+  const checks = await runChecks({ ...stack, config });
+  const failures = checks.filter(({ status }) => status === 'failed');
+  const seated = !failures.some(({ name }) => name === 'keys' || name === 'independence');
+  const team = seated ? formTeam(config, stack.env) : undefined;
+
+  if (call.json) printJson({ ok: failures.length === 0, checks, seats: team?.seats });
+  else {
+    const look = lookOf();
+    const [heading, ...seats] = team ? teamTable(team, config) : [];
+    print([
+      ...checkLines(checks, look),
+      ...(heading ? ['', look.colours.bold(heading), ...seats] : []),
+      '',
+      failures.length === 0 ? 'Ready for septet run.' : `${count(failures.length, 'check')} failed.`,
+    ]);
+  }
+  return failures.length === 0 ? 0 : 1;
+}
+
+function checkLines(checks: Check[], { colours, width }: Look): string[] {
+  const colourOf = { ok: colours.green, warning: colours.yellow, failed: colours.red };
+  const nameWidth = Math.max(...checks.map(({ name }) => widthOf(name)));
+  return checks.flatMap(({ name, status, detail }) => {
+    const lead = `${colourOf[status](pad(status, 'warning'.length))}  ${pad(printable(name), nameWidth)}  `;
+    const lines = printable(detail).trim().split('\n');
+    return lines.flatMap((line, index) => hang(index === 0 ? lead : ' '.repeat(widthOf(lead)), line, width));
+  });
+}

@@ -1,0 +1,140 @@
+import { execFile } from 'node:child_process';
+import { accessSync, constants, existsSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { type Config, referencedVariables } from '../../../domain/config';
+import { messageOf } from '../../../domain/errors';
+import { keyVariables } from '../../../domain/providers';
+import { rosterOf } from '../../../domain/roster';
+import { formTeam } from '../../../domain/team';
+import { checkKeys } from '../../../domain/team-check';
+import { git } from '../../../infra/git';
+import { ensureDatabase, postgresBinaries, type StackOptions, stackPids, withoutPassword } from '../../../infra/stack';
+import { Daemon } from '../../../infra/stack/daemon';
+import { temporalProgram } from '../../../infra/stack/programs';
+import { selectedTemporal } from '../../../infra/stack/servers';
+import { connectTemporal } from '../../../infra/temporal';
+
+export interface Check {
+  name: string;
+  /** With a `warning`, runs work but lack something. */
+  status: 'ok' | 'warning' | 'failed';
+  /** What was found and, unless all is well, what mends it. */
+  detail: string;
+}
+
+type Setting = StackOptions & { config: Config };
+type Finding = Omit<Check, 'name'>;
+
+/** The first to honour GIT_CONFIG_GLOBAL, which keeps the person's settings out of a run's clone. */
+const OLDEST_GIT = '2.32';
+
+const ok = (detail: string): Finding => ({ status: 'ok', detail });
+const warning = (detail: string): Finding => ({ status: 'warning', detail });
+const failed = (detail: string): Finding => ({ status: 'failed', detail });
+const install = (name: string): string =>
+  process.platform === 'darwin' ? `brew install ${name}` : `sudo apt install ${name}`;
+
+/** Starts no server and calls no model. A check that throws has failed, and its error names the next step. */
+export function runChecks(setting: Setting): Promise<Check[]> {
+  const checks = { git: checkGit, home, temporal, postgres, sandbox, keys, independence, variables };
+  return Promise.all(
+    Object.entries(checks).map(async ([name, check]) => {
+      try {
+        return { name, ...(await check(setting)) };
+      } catch (error) {
+        return { name, ...failed(messageOf(error)) };
+      }
+    }),
+  );
+}
+
+async function checkGit(): Promise<Finding> {
+  const version = /\d+(\.\d+)+/.exec(await git(['--version']).catch(() => ''))?.[0];
+  if (version && version.localeCompare(OLDEST_GIT, 'en', { numeric: true }) >= 0) return ok(version);
+  return failed(`Septet needs git ${OLDEST_GIT} or later, and found ${version ?? 'none'}. Run: ${install('git')}`);
+}
+
+function home({ home: { dir } }: Setting): Finding {
+  let nearest = dir;
+  while (!existsSync(nearest)) nearest = dirname(nearest);
+  try {
+    accessSync(`${nearest}/.`, constants.W_OK);
+    return ok(dir);
+  } catch {
+    return failed(`${nearest} is not a folder that you can write to. Set SEPTET_HOME to one that is.`);
+  }
+}
+
+async function temporal(setting: Setting): Promise<Finding> {
+  const selected = await selectedTemporal(setting.env);
+  if (!selected) return privateServer('temporal', await temporalProgram(setting), setting);
+  await (await connectTemporal({ temporal: selected })).connection.close();
+  return ok(`${selected.address} answers, and has the namespace ${selected.namespace}`);
+}
+
+async function postgres(setting: Setting): Promise<Finding> {
+  if (setting.env.SEPTET_DATABASE_URL?.trim()) return ok(`${withoutPassword(await ensureDatabase(setting))} answers`);
+  const versionFile = join(new Daemon(setting.home, 'postgres').dir, 'data', 'PG_VERSION');
+  const major = existsSync(versionFile) ? readFileSync(versionFile, 'utf8').trim() : undefined;
+  return privateServer('postgres', join(await postgresBinaries({ ...setting, major }), 'postgres'), setting);
+}
+
+async function privateServer(name: 'temporal' | 'postgres', program: string, setting: Setting): Promise<Finding> {
+  const pid = stackPids(setting.home)[name];
+  if (pid) return ok(`the private server is running (pid ${pid})`);
+  try {
+    await promisify(execFile)(program, ['--version'], { timeout: 30_000 });
+    return ok(`${program} starts with the first run`);
+  } catch (error) {
+    return failed(`${program} does not run. Install it again. ${messageOf(error)}`);
+  }
+}
+
+async function sandbox({
+  config: {
+    sandbox: { mode, network },
+  },
+}: Setting): Promise<Finding> {
+  const { isConfined } = await import('../../../workers/machine');
+  if (mode === 'off') return warning('Commands run unconfined. To confine them, set sandbox.mode to auto.');
+  if (!(await isConfined(mode))) {
+    const mend = `Run: ${install('bubblewrap')}, and allow user namespaces.`;
+    return warning(
+      `Commands run unconfined, as bubblewrap ${process.platform === 'linux' ? `does not work here. ${mend}` : 'needs Linux.'}`,
+    );
+  }
+  if (network === 'host')
+    return warning('Commands can reach Temporal and the internet. To stop that, set sandbox.network to none.');
+  return ok('commands run in bubblewrap, without the network');
+}
+
+function keys({ config, env }: Setting): Finding {
+  const roster = rosterOf(config, env, config.independence);
+  checkKeys(config, roster);
+  const unset = roster.flatMap(({ name, missingKey }) => (missingKey ? `Set ${missingKey} to use ${name}.` : []));
+  return unset.length > 0 ? warning(unset.join('\n')) : ok('every model has the key that it needs');
+}
+
+function independence(setting: Setting): Finding {
+  const { config, env } = setting;
+  try {
+    keys(setting);
+  } catch {
+    return warning('Not checked until the keys are set.');
+  }
+  const { warnings } = formTeam(config, env);
+  return warnings.length > 0 ? warning(warnings.join('\n')) : ok('no lab judges its own work');
+}
+
+function variables({ config, env }: Setting): Finding {
+  const names = referencedVariables(config);
+  const empty = names.flatMap((name) => {
+    if (keyVariables(config).includes(name))
+      return `\${env.${name}} stays empty, since no command gets a provider's key. Remove it.`;
+    return env[name] === undefined ? `\${env.${name}} is empty. Set ${name}.` : [];
+  });
+  return empty.length > 0
+    ? warning(empty.join('\n'))
+    : ok(names.length > 0 ? `${names.join(', ')} set` : 'the configuration refers to none');
+}

@@ -1,0 +1,100 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { ensureServers } from '../../../infra/stack';
+import { freePort } from '../../../infra/stack/ports';
+import { writeFiles } from '../../support/repo';
+import { createHome, type TestHome } from '../../support/stack';
+
+let place: TestHome;
+beforeEach(() => (place = createHome()));
+afterEach(() => place.stop());
+
+const ROUTER = { OPENROUTER_API_KEY: 'sk-or-secret' };
+
+/** The exit code, and `status: detail` for each check. */
+async function doctor(env: Record<string, string>, config?: string): Promise<Record<string, unknown>> {
+  if (config) writeFiles(place.home.dir, { 'config.yaml': config });
+  const { code, stdout } = await place.septet(['doctor', '--json'], { env });
+  expect(stdout).not.toContain('secret');
+  const { ok, checks } = JSON.parse(stdout);
+  expect(ok).toBe(code === 0);
+  return { code, ...Object.fromEntries(checks.map((check: any) => [check.name, `${check.status}: ${check.detail}`])) };
+}
+
+const like = expect.stringMatching;
+
+test('a machine that is ready passes, with the team shown and nothing started', async () => {
+  const { code, stdout } = await place.septet(['doctor'], { env: ROUTER });
+  expect(code).toBe(0);
+  for (const name of ['git', 'temporal', 'postgres', 'keys', 'independence'])
+    expect(stdout).toMatch(new RegExp(`^ok +${name} `, 'm'));
+  expect(stdout).toMatch(/^Curator +\w+/m);
+  expect(existsSync(join(place.home.dir, 'stack'))).toBe(false);
+});
+
+test('no key, or too few labs, fails with what mends it', async () => {
+  expect(await doctor({})).toMatchObject({ code: 1, keys: like(/^failed: .*OPENROUTER_API_KEY/) });
+  expect(await doctor({ XAI_API_KEY: 'secret' })).toMatchObject({
+    code: 1,
+    keys: like(/^ok/),
+    independence: like(/^failed: .*independence: seat/),
+  });
+});
+
+test('what only weakens a run is a warning', async () => {
+  const config = `
+models:
+  a: { provider: xai, model: grok, standby: [b] }
+  b: { provider: zai, model: glm }
+independence: seat
+sandbox: { mode: off }
+toolsets: [{ type: shell, env: { A: "\${env.XAI_API_KEY}", B: "\${env.NOT_SET}" } }]`;
+  expect(await doctor({ XAI_API_KEY: 'secret' }, config)).toMatchObject({
+    code: 0,
+    keys: 'warning: Set ZAI_API_KEY to use b.',
+    independence: like(/^warning: Independence is "seat"/),
+    sandbox: like(/^warning: .*unconfined/),
+    variables: like(/^warning: .*XAI_API_KEY.*provider's key.*\n.*Set NOT_SET/),
+  });
+});
+
+test('missing or old programs fail, each with its own line', async () => {
+  const bin = join(place.home.dir, 'bin');
+  writeFiles(place.home.dir, {
+    'bin/git': '#!/bin/sh\necho git version 2.9.5',
+    'stack/postgres/data/PG_VERSION': '7\n',
+  });
+  expect(await doctor({ ...ROUTER, PATH: bin }, 'sandbox: { mode: required }')).toMatchObject({
+    code: 1,
+    git: like(/^failed: .*found 2\.9\.5.*install git/),
+    temporal: like(/^failed: .*not installed/),
+    postgres: like(/^failed: .*needs Postgres 7/),
+    sandbox: like(/^failed: .*Install bubblewrap/),
+    keys: like(/^ok/),
+  });
+});
+
+test('selected servers are really reached', async () => {
+  const { databaseUrl, temporal } = await ensureServers(place);
+  expect(await doctor(ROUTER)).toMatchObject({ temporal: like(/is running/), postgres: like(/is running/) });
+  expect(
+    await doctor({ ...ROUTER, TEMPORAL_ADDRESS: temporal.address, SEPTET_DATABASE_URL: databaseUrl }),
+  ).toMatchObject({
+    code: 0,
+    temporal: like(/^ok: .* answers/),
+    postgres: like(/^ok: postgresql:\/\/septet@.* answers/),
+  });
+  const closed = `127.0.0.1:${await freePort()}`;
+  expect(
+    await doctor({ ...ROUTER, TEMPORAL_ADDRESS: closed, SEPTET_DATABASE_URL: `postgresql://me:secret@${closed}/db` }),
+  ).toMatchObject({
+    code: 1,
+    temporal: like(/^failed: .*TEMPORAL_/),
+    postgres: like(/^failed: .*SEPTET_DATABASE_URL/),
+  });
+});
+
+test('a configuration that cannot be read is bad usage', async () => {
+  writeFiles(place.home.dir, { 'config.yaml': '\nlimts: {}' });
+  expect(await place.septet(['doctor'])).toMatchObject({ code: 2, stderr: like(/config\.yaml:2: limts: unknown key/) });
+});
