@@ -1,0 +1,43 @@
+import type { Limit } from './questions';
+import type { Seat } from './seats';
+
+/** A piece of work for one seat. Its brief is made from the run's record, so it carries only ids. */
+export type Assignment = { id: string; seat: Seat } & (
+  | { duty: 'plan' | 'plan-check' }
+  | { duty: 'opinion'; round: number }
+  | { duty: 'code'; stage: number; round: number; solo?: boolean }
+  | { duty: 'agent'; stage: number; agent: string; parent: string }
+  | { duty: 'break' | 'doubt' | 'fix-plan' | 'curate' | 'validate'; stage: number; round: number; commit: string }
+);
+
+export type Duty = Assignment['duty'];
+
+/** What has happened since the assignment's last outcome. */
+export type News = 'met' | 'concerns' | 'amended' | 'red' | 'agents-done' | 'answered' | 'go-on' | 'mended';
+
+/** One stretch of an assignment, up to its next outcome. Asking for a turn again gives the same outcome. */
+export interface Turn {
+  assignment: Assignment;
+  number: number;
+  news?: News;
+}
+
+export type Outcome =
+  | { kind: 'submitted'; commit?: string }
+  /** Code starts agents, and the Architect a meeting. */
+  | { kind: 'delegate'; agents: string[] }
+  | { kind: 'ask' }
+  | { kind: 'limit'; limit: Limit; reason?: string }
+  | { kind: 'parked'; reason: string };
+
+/** What the workflow needs from the record to choose its next step. */
+export interface Standing {
+  planConcerns: number;
+  disputed: number;
+  stages: number;
+  gateProposed: boolean;
+  findings: { open: number; unplanned: number; confirmed: number };
+  notes: { open: number; answered: number; held: number };
+  missingCriteria: number;
+  limits: { gateAttempts: number; reviewRounds: number };
+}

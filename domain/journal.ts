@@ -1,0 +1,91 @@
+import type { GateCommands, TestResult } from './gate';
+import type { Plan } from './plan';
+import type { Answer, Topic } from './questions';
+import type { Evidence, Finding, GateView, Phase, Question, Receipt } from './run-view';
+import type { Seat } from './seats';
+import type { Sides } from './sides';
+
+/**
+ * What happened in a run, in order. The journal is the lasting record, and `recordOf` reads it. Stored events are
+ * never rewritten, so an event's meaning is fixed once it is released: add types and optional fields only.
+ */
+export type RunEvent =
+  | { type: 'phase'; phase: Phase; stage?: number; round?: number }
+  | { type: 'seated'; sides: Sides }
+  | { type: 'warned'; warnings: string[] }
+  | { type: 'prepared'; base: string; commands: GateCommands; setupFailure?: string }
+  | { type: 'baseline'; observation: string; failing: string[]; gate: GateView }
+  | { type: 'framed'; decisions: { id: string; question: string; options: { id: string; text: string }[] }[] }
+  | { type: 'voted'; seat: Seat; round: number; votes: Vote[] }
+  | { type: 'planned'; plan: Plan; answers?: string }
+  | { type: 'plan-checked'; concerns: string[] }
+  | { type: 'approved-in-advance'; by: string; markdown: string }
+  | { type: 'asked'; topic: Topic; question: Omit<Question, 'openedAt'> }
+  | { type: 'signalled'; receipt: Omit<Receipt, 'at'> }
+  | { type: 'answered'; answer: Answer }
+  | { type: 'seat-asked'; assignment: string; text: string }
+  | { type: 'delegated'; parent: string; snapshot: string; agents: AgentTask[] }
+  | { type: 'agent-finished'; name: string; parent: string; complete: boolean; report: string; commit?: string }
+  | HandOff
+  | { type: 'gated'; gate: GateView; observation: string; excused: Record<string, string[]>; red?: Red }
+  | { type: 'broke'; findings: RaisedFinding[]; fixed: string[] }
+  | { type: 'ruled'; rulings: { id: string; confirmed: boolean; reason: string }[] }
+  | { type: 'fixes-planned'; fixes: { id: string; fix: string }[] }
+  | { type: 'curated'; notes: RaisedNote[]; rulings: { id: string; accepted: boolean; reason: string }[] }
+  | { type: 'validated'; commit: string; criteria: Validation[]; tests: TestResult[] }
+  | { type: 'stage-passed'; stage: number; commit: string }
+  | { type: 'ended'; status: 'delivered' | 'cancelled' | 'failed'; branch?: string; failure?: string };
+
+export type Stamped = RunEvent & { at: string };
+
+export interface Vote {
+  decision: string;
+  /** An option's id, or the text of a new one. */
+  option: string;
+  reason: string;
+  concern?: string;
+}
+
+export interface AgentTask {
+  name: string;
+  access: 'read' | 'write';
+  task: string;
+}
+
+export interface HandOff {
+  type: 'handed-off';
+  commit: string;
+  message: string;
+  /** By the id of a note or a finding. */
+  answers: { id: string; answer: string }[];
+  newPackages: string[];
+  proposal?: { commands: GateCommands; reason: string };
+}
+
+export interface Red {
+  /** For Code. */
+  explanation: string;
+  /** When excuses would make it green: the tests, and the diff that the person needs to decide. */
+  excusable?: { tests: { id: string; why: string }[]; diff: string };
+}
+
+export type RaisedFinding = Omit<Finding, 'status' | 'ruling' | 'fix' | 'answer'> & {
+  /** It lies in a file that this run changes. */
+  touched: boolean;
+  commit: string;
+};
+
+export interface RaisedNote {
+  id: string;
+  stage: number;
+  title: string;
+  detail: string;
+  /** Decided when it was raised, so that a later `compareNotes` cannot change the past. */
+  repeats?: { id: string; certain: boolean };
+}
+
+export interface Validation {
+  id: string;
+  evidence: Evidence[];
+  missing?: string;
+}

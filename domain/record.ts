@@ -1,0 +1,246 @@
+import { Findings } from './findings';
+import type { GateCommands, Protection } from './gate';
+import type { AgentTask, HandOff, Red, Stamped, Validation } from './journal';
+import { Ledger } from './ledger';
+import { castVotes } from './meeting';
+import type { Criterion, Plan } from './plan';
+import type { Answer, Topic } from './questions';
+import type { DecisionView, Excuse, GateView, Phase, PlanView, Question, Receipt } from './run-view';
+import type { Sides } from './sides';
+
+type EventOf<Type extends Stamped['type']> = Extract<Stamped, { type: Type }>;
+
+export interface Agent extends AgentTask {
+  parent: string;
+  snapshot: string;
+  result?: { complete: boolean; report: string; commit?: string };
+}
+
+/** All that is known of a run, read from its journal. Briefs, questions and every client's view are made from it. */
+export class RunRecord {
+  phase: Phase = 'prepare';
+  stage?: number;
+  round?: number;
+  end?: EventOf<'ended'>;
+  sides?: Sides;
+  readonly warnings = new Set<string>();
+
+  base?: string;
+  commands: GateCommands = {};
+  setupFailure?: string;
+  /** Names of stored gate observations of the base commit: one for each set of commands that it was run with. */
+  readonly baselines: string[] = [];
+  alreadyFailing: string[] = [];
+
+  meeting: DecisionView[] = [];
+  /** The Architect's latest plan, the Curator's concerns with it, and the last plan that the person was shown. */
+  draft?: { plan: Plan; answers?: string; concerns: string[]; earlierConcerns: string[] };
+  plan?: PlanView;
+
+  open?: { topic: Topic; question: Question };
+  readonly signals: Receipt[] = [];
+  /** The person's own words: amendments, answers and notes. Every later assignment is shown all of them. */
+  readonly messages: { about: string; text: string; by: string }[] = [];
+  readonly seatQuestions = new Map<string, string>();
+  /** How many times the person has allowed the configured money and tokens. */
+  allowances = 1;
+
+  agents: Agent[] = [];
+  readonly handOffs: (HandOff & { stage?: number })[] = [];
+  proposal?: HandOff['proposal'];
+  readonly gates: GateView[] = [];
+  lastGate?: { commit: string; observation: string; red?: Red };
+  readonly excuses: Excuse[] = [];
+  /** Tests that were accepted as evidence, and so are protected like those of the base. */
+  readonly protections: Protection[] = [];
+
+  readonly findings = new Findings();
+  readonly ledger = new Ledger();
+  readonly validations = new Map<string, Validation>();
+  /** Ids of criteria that the latest validation found missing. */
+  missing: string[] = [];
+  readonly passedStages = new Map<number, string>();
+  readonly rounds = new Map<number, number>();
+
+  constructor(events: readonly Stamped[]) {
+    for (const event of events) this.apply(event);
+  }
+
+  /** The latest commit that Code handed off, or the base. */
+  get head(): string | undefined {
+    return this.handOffs.at(-1)?.commit ?? this.base;
+  }
+
+  /** What the Validator must prove for a stage: its own criteria, and for the last stage all of them. */
+  criteriaOf(stage: number): Criterion[] {
+    const stages = this.plan?.stages ?? [];
+    return (stage === stages.length ? stages : stages.slice(stage - 1, stage)).flatMap(({ criteria }) => criteria);
+  }
+
+  private apply(event: Stamped): void {
+    switch (event.type) {
+      case 'phase':
+        ({ phase: this.phase, stage: this.stage = this.stage, round: this.round = this.round } = event);
+        if (event.stage && event.round) this.rounds.set(event.stage, event.round);
+        break;
+      case 'seated':
+        this.sides = event.sides;
+        break;
+      case 'warned':
+        for (const warning of event.warnings) this.warnings.add(warning);
+        break;
+      case 'prepared':
+        ({ base: this.base, commands: this.commands, setupFailure: this.setupFailure } = event);
+        break;
+      case 'baseline':
+        this.baselines.push(event.observation);
+        this.alreadyFailing = event.failing;
+        this.gates.push(event.gate);
+        break;
+      case 'framed':
+        this.meeting = event.decisions.map((decision) => ({
+          ...structuredClone(decision),
+          votes: [],
+          debateRounds: 0,
+        }));
+        break;
+      case 'voted':
+        castVotes(this.meeting, event.seat, event.round, event.votes);
+        break;
+      case 'planned':
+        this.draft = { ...event, concerns: [], earlierConcerns: this.draft?.concerns ?? [] };
+        break;
+      case 'plan-checked':
+        if (this.draft) this.draft.concerns = event.concerns;
+        break;
+      case 'approved-in-advance':
+        this.showPlan(event.markdown);
+        this.approvePlan({ by: event.by, inAdvance: true, at: event.at });
+        break;
+      case 'asked':
+        this.open = { topic: event.topic, question: { ...event.question, openedAt: event.at } };
+        if (event.topic.kind === 'plan') this.showPlan(event.question.body);
+        break;
+      case 'signalled': {
+        const { outcome, text, sender } = event.receipt;
+        this.signals.push({ ...event.receipt, at: event.at });
+        if (outcome === 'noted' && text) this.messages.push({ about: 'A note', text, by: sender });
+        break;
+      }
+      case 'answered':
+        this.answer(event.answer, event.at);
+        break;
+      case 'seat-asked':
+        this.seatQuestions.set(event.assignment, event.text);
+        break;
+      case 'delegated':
+        this.agents = event.agents.map((task) => ({ ...task, parent: event.parent, snapshot: event.snapshot }));
+        break;
+      case 'agent-finished': {
+        const agent = this.agents.find(({ name, parent }) => name === event.name && parent === event.parent);
+        if (agent) agent.result = event;
+        break;
+      }
+      case 'handed-off':
+        this.handOffs.push({ ...event, stage: this.stage });
+        this.proposal = event.proposal;
+        this.agents = [];
+        for (const { id, answer } of event.answers) {
+          this.ledger.answer(id, answer);
+          this.findings.answer(id, answer);
+        }
+        break;
+      case 'gated':
+        this.gated(event);
+        break;
+      case 'broke':
+        for (const id of event.fixed) this.findings.fixed(id);
+        for (const finding of event.findings) this.findings.raise(finding);
+        break;
+      case 'ruled':
+        for (const { id, confirmed, reason } of event.rulings) this.findings.rule(id, confirmed, reason);
+        break;
+      case 'fixes-planned':
+        for (const { id, fix } of event.fixes) this.findings.plan(id, fix);
+        break;
+      case 'curated':
+        for (const { id, accepted, reason } of event.rulings) this.ledger.rule(id, accepted, reason);
+        for (const note of event.notes) this.ledger.raise(note);
+        break;
+      case 'validated':
+        for (const validation of event.criteria) this.validations.set(validation.id, validation);
+        this.missing = event.criteria.filter(({ missing }) => missing).map(({ id }) => id);
+        if (this.missing.length === 0 && event.tests.length > 0) {
+          this.protections.push({ commit: event.commit, tests: event.tests });
+        }
+        break;
+      case 'stage-passed':
+        this.passedStages.set(event.stage, event.commit);
+        this.missing = [];
+        break;
+      case 'ended':
+        this.end = event;
+        this.open = undefined;
+        break;
+    }
+  }
+
+  private showPlan(markdown: string): void {
+    if (this.draft) this.plan = { ...this.draft.plan, revision: (this.plan?.revision ?? 0) + 1, markdown };
+  }
+
+  private approvePlan(approval: NonNullable<PlanView['approval']>): void {
+    if (!this.plan) return;
+    this.plan.approval = approval;
+    this.commands = this.plan.gate ?? this.commands;
+    // Nobody has read a plan that was approved in advance, so it excuses no test.
+    if (approval.inAdvance) return;
+    for (const { tests, reason } of this.plan.excuse) this.excuse([tests], reason, approval.by);
+    this.excuse(this.alreadyFailing, 'It already failed on the base commit.', approval.by);
+  }
+
+  private answer(answer: Answer, at: string): void {
+    if (this.open?.question.id !== answer.question) return;
+    const { topic, question } = this.open;
+    const { decision, by, text, items } = answer;
+    const approved = decision === 'approve';
+    this.open = undefined;
+    if (text)
+      this.messages.push({ about: topic.kind === 'plan' ? 'An amendment to the plan' : question.title, text, by });
+
+    if (topic.kind === 'plan' && approved) this.approvePlan({ by, inAdvance: false, at });
+    if (topic.kind === 'notes') this.ledger.settleHeld(answer);
+    if (topic.kind === 'tests' && (approved || decision === 'excuse')) {
+      const listed = this.lastGate?.red?.excusable?.tests.map(({ id }) => id) ?? [];
+      this.excuse(items ?? listed, `Excused in answer to question ${question.id}.`, by);
+    }
+    if (topic.kind === 'gate') {
+      if (approved && this.proposal) this.commands = this.proposal.commands;
+      this.proposal = undefined;
+    }
+    if (topic.kind === 'limit' && topic.limit === 'money' && approved) this.allowances++;
+    if (topic.kind === 'limit' && topic.limit === 'review' && decision === 'accept') {
+      this.findings.acceptConfirmed();
+      this.ledger.dropOpen();
+    }
+    if (topic.kind === 'limit' && topic.limit === 'criteria' && decision === 'accept') {
+      this.warnings.add(`${by} let stage ${this.stage} pass without evidence for ${this.missing.join(', ')}.`);
+    }
+  }
+
+  private excuse(patterns: string[], reason: string, by: string): void {
+    for (const pattern of patterns) this.excuses.push({ pattern, reason, by, tests: [] });
+  }
+
+  private gated({ gate, observation, red, excused }: EventOf<'gated'>): void {
+    // The same observation, judged again after an excuse, is still one run of the gate.
+    if (this.lastGate?.observation === observation) this.gates.pop();
+    this.gates.push(gate);
+    this.lastGate = { commit: gate.commit, observation, red };
+    if (gate.green) this.findings.reopenUnchanged(gate.commit);
+    for (const excuse of this.excuses) {
+      const tests = Object.hasOwn(excused, excuse.pattern) ? excused[excuse.pattern] : [];
+      excuse.tests = [...new Set([...excuse.tests, ...(tests ?? [])])];
+    }
+  }
+}

@@ -1,0 +1,106 @@
+/**
+ * Migration N is at index N - 1. A released one is never edited: add another.
+ *
+ * Whatever holds text from people, models or commands is JSON in a `text` column, because JSON escapes the NUL
+ * characters that Postgres's `text` and `jsonb` refuse.
+ */
+export const MIGRATIONS: readonly string[] = [
+  `
+  create table septet.runs (
+    id text primary key,
+    request text not null,
+    title text not null,
+    repo text not null,
+    host text not null,
+    status text not null default 'running',
+    phase text not null default 'prepare',
+    branch text,
+    limit_usd float8 not null,
+    limit_tokens float8 not null,
+    usd float8 not null default 0,
+    unpriced_tokens float8 not null default 0,
+    created_at timestamptz not null default clock_timestamp(),
+    ended_at timestamptz
+  );
+  create index on septet.runs (created_at);
+
+  create table septet.events (
+    seq bigint generated always as identity,
+    run_id text not null references septet.runs on delete cascade,
+    key text not null,
+    data text not null,
+    at timestamptz not null default clock_timestamp(),
+    primary key (run_id, key)
+  );
+
+  create sequence septet.epochs as integer;
+
+  create table septet.assignments (
+    run_id text not null references septet.runs on delete cascade,
+    id text not null,
+    seat text not null,
+    agent text,
+    stage integer,
+    title text not null,
+    epoch integer not null,
+    status text not null default 'working',
+    step integer not null default 0,
+    doing text not null default '""',
+    started_at timestamptz not null default clock_timestamp(),
+    ended_at timestamptz,
+    primary key (run_id, id)
+  );
+
+  create table septet.entries (
+    seq bigint generated always as identity,
+    run_id text not null references septet.runs on delete cascade,
+    assignment text not null,
+    position integer not null,
+    data text not null,
+    at timestamptz not null default clock_timestamp(),
+    primary key (run_id, assignment, position)
+  );
+  create index on septet.entries (run_id, seq);
+
+  create table septet.charges (
+    id uuid primary key,
+    run_id text not null references septet.runs on delete cascade,
+    assignment text not null,
+    seat text not null,
+    model text not null,
+    lab text not null,
+    state text not null default 'reserved' check (state in ('reserved', 'settled', 'lost')),
+    usd float8,
+    unpriced_tokens float8 not null,
+    input integer not null default 0,
+    cached integer not null default 0,
+    output integer not null default 0,
+    at timestamptz not null default clock_timestamp()
+  );
+  create index on septet.charges (run_id);
+
+  create table septet.spans (
+    id uuid primary key,
+    run_id text not null references septet.runs on delete cascade,
+    owner text not null,
+    kind text not null,
+    started_at timestamptz not null,
+    ended_at timestamptz not null
+  );
+  create index on septet.spans (run_id);
+
+  create table septet.blobs (
+    seq bigint generated always as identity,
+    run_id text not null references septet.runs on delete cascade,
+    name text not null,
+    data bytea not null,
+    primary key (run_id, name)
+  );
+
+  create table septet.hosts (
+    id text primary key,
+    name text not null,
+    seen_at timestamptz not null
+  );
+  `,
+];

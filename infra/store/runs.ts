@@ -1,0 +1,106 @@
+import type { Phase, RunStatus, RunSummary } from '../../domain/run-view';
+import type { Query } from './database';
+
+export interface NewRun {
+  runId: string;
+  task: string;
+  title: string;
+  repo: string;
+  /** Undefined for a repository with no commits. */
+  from: string | undefined;
+  configFile: string | undefined;
+  host: string;
+  limits: { usd: number; tokens: number };
+}
+
+export type StoredRun = NewRun & RunSummary;
+
+interface Row {
+  id: string;
+  request: string;
+  title: string;
+  repo: string;
+  host: string;
+  status: RunStatus;
+  phase: Phase;
+  branch: string | null;
+  limit_usd: number;
+  limit_tokens: number;
+  spent: number;
+  created_at: Date;
+  ended_at: Date | null;
+}
+
+/** The run's own total includes reservations, which are not spent yet. */
+const SPENT = `(select coalesce(sum(usd), 0) from septet.charges where run_id = runs.id and state <> 'reserved')`;
+
+export class Runs {
+  constructor(private readonly query: Query) {}
+
+  async create({ runId, task, title, repo, from, configFile, host, limits }: NewRun): Promise<void> {
+    await this.query(
+      `insert into septet.runs (id, request, title, repo, host, limit_usd, limit_tokens)
+       values ($1, $2, $3, $4, $5, $6, $7)`,
+      [
+        runId,
+        JSON.stringify({ task, from, configFile }),
+        title.replaceAll('\0', ''),
+        repo,
+        host,
+        limits.usd,
+        limits.tokens,
+      ],
+    );
+  }
+
+  async remove(runId: string): Promise<void> {
+    await this.query('delete from septet.runs where id = $1', [runId]);
+  }
+
+  async get(runId: string): Promise<StoredRun | undefined> {
+    const [row] = await this.query<Row>(`select *, ${SPENT} as spent from septet.runs where id = $1`, [runId]);
+    if (!row) return undefined;
+    const request = JSON.parse(row.request) as Pick<NewRun, 'task' | 'from' | 'configFile'>;
+    return { ...summaryOf(row), ...request, host: row.host, limits: { usd: row.limit_usd, tokens: row.limit_tokens } };
+  }
+
+  /** The ids that start with `prefix`, latest first, and no more than a person wants to choose from. */
+  async find(prefix: string): Promise<string[]> {
+    const rows = await this.query<{ id: string }>(
+      'select id from septet.runs where starts_with(id, $1) order by created_at desc limit 10',
+      [prefix],
+    );
+    return rows.map(({ id }) => id);
+  }
+
+  /** Latest first. */
+  async list(): Promise<RunSummary[]> {
+    const rows = await this.query<Row>(
+      `select id, title, repo, status, phase, branch, created_at, ended_at, ${SPENT} as spent
+       from septet.runs order by created_at desc`,
+    );
+    return rows.map(summaryOf);
+  }
+
+  async moveTo(runId: string, host: string): Promise<void> {
+    await this.query('update septet.runs set host = $2 where id = $1', [runId, host]);
+  }
+
+  async setLimits(runId: string, { usd, tokens }: NewRun['limits']): Promise<void> {
+    await this.query('update septet.runs set limit_usd = $2, limit_tokens = $3 where id = $1', [runId, usd, tokens]);
+  }
+}
+
+function summaryOf(row: Row): RunSummary {
+  return {
+    runId: row.id,
+    title: row.title,
+    repo: row.repo,
+    status: row.status,
+    phase: row.phase,
+    createdAt: row.created_at.toISOString(),
+    endedAt: row.ended_at?.toISOString(),
+    usd: row.spent,
+    branch: row.branch ?? undefined,
+  };
+}

@@ -1,0 +1,137 @@
+import type { Message } from '../../domain/conversation';
+import type { AssignmentView } from '../../domain/run-view';
+import type { Entry } from '../../domain/transcript';
+import type { Database, Query } from './database';
+import { appendEvents, type KeyedEvent } from './journal';
+
+/** A later attempt has claimed the assignment, so this one may change nothing more. */
+export class Superseded extends Error {
+  override readonly name = 'Superseded';
+}
+
+export interface Progress {
+  status: AssignmentView['status'];
+  step: number;
+  doing: string;
+}
+
+export interface LoggedMessage {
+  /** Pass the last one as `after` to read on. */
+  seq: number;
+  assignment: string;
+  at: string;
+  message: Message;
+}
+
+type Label = Pick<AssignmentView, 'id' | 'seat' | 'agent' | 'stage' | 'title'>;
+
+export class Transcripts {
+  constructor(private readonly database: Database) {}
+
+  /** A number that is higher than any given before, on any host. */
+  async nextEpoch(): Promise<number> {
+    const [row] = await this.database.query<{ epoch: number }>(`select nextval('septet.epochs')::int as epoch`);
+    return row!.epoch;
+  }
+
+  /** Takes the assignment from any earlier attempt, and reads all that those stored. */
+  async claim(runId: string, { id, seat, agent, stage, title }: Label): Promise<Claim> {
+    const { query } = this.database;
+    const [claimed] = await query<{ epoch: number }>(
+      `insert into septet.assignments (run_id, id, seat, agent, stage, title, epoch)
+       values ($1, $2, $3, $4, $5, $6, nextval('septet.epochs'))
+       on conflict (run_id, id) do update set epoch = nextval('septet.epochs') returning epoch`,
+      [runId, id, seat, agent, stage, JSON.stringify(title)],
+    );
+    const rows = await query<{ data: string }>(
+      'select data from septet.entries where run_id = $1 and assignment = $2 order by position',
+      [runId, id],
+    );
+    const entries = rows.map(({ data }) => JSON.parse(data) as Entry);
+    return new Claim(this.database, { runId, id, epoch: claimed!.epoch }, entries);
+  }
+
+  /** What was said, for people to read: every brief, reply and tool result, without providers' private parts. */
+  async read(runId: string, filter: { assignment?: string; after?: number } = {}): Promise<LoggedMessage[]> {
+    const rows = await this.database.query<{ seq: string; assignment: string; data: string; at: Date }>(
+      `select seq, assignment, data, at from septet.entries
+       where run_id = $1 and seq > $2 and ($3::text is null or assignment = $3) order by seq`,
+      [runId, filter.after ?? 0, filter.assignment],
+    );
+    return rows.flatMap(({ seq, assignment, data, at }) => {
+      const message = messageIn(JSON.parse(data) as Entry);
+      return message ? [{ seq: Number(seq), assignment, at: at.toISOString(), message }] : [];
+    });
+  }
+}
+
+function messageIn(entry: Entry): Message | undefined {
+  if (entry.kind === 'opening') return { role: 'user', text: entry.text };
+  if (entry.kind !== 'message') return undefined;
+  return entry.message.role === 'assistant' ? { ...entry.message, native: undefined } : entry.message;
+}
+
+/** One attempt's hold on an assignment. Every write checks, in the same statement, that the hold still stands. */
+export class Claim {
+  private count: number;
+
+  constructor(
+    private readonly database: Database,
+    private readonly hold: { runId: string; id: string; epoch: number },
+    /** What was stored when the claim was made. */
+    readonly entries: readonly Entry[],
+  ) {
+    this.count = entries.length;
+  }
+
+  get epoch(): number {
+    return this.hold.epoch;
+  }
+
+  /** Stores the entries, and any events that they bring about, all or nothing. */
+  async append(entries: Entry[], progress: Progress, events: KeyedEvent[] = []): Promise<void> {
+    if (events.length === 0) await this.write(this.database.query, entries, progress);
+    else {
+      await this.database.transaction(async (query) => {
+        await this.write(query, entries, progress);
+        await appendEvents(query, this.hold.runId, events);
+      });
+    }
+    this.count += entries.length;
+  }
+
+  async check(): Promise<void> {
+    const { runId, id, epoch } = this.hold;
+    const held = await this.database.query(
+      'select from septet.assignments where run_id = $1 and id = $2 and epoch = $3',
+      [runId, id, epoch],
+    );
+    if (held.length === 0) throw new Superseded(`A later attempt has taken over ${id}.`);
+  }
+
+  private async write(query: Query, entries: Entry[], { status, step, doing }: Progress): Promise<void> {
+    const { runId, id, epoch } = this.hold;
+    const held = await query(
+      `with held as (
+         update septet.assignments
+         set status = $4, step = $5, doing = $6, ended_at = case when $4 = 'done' then clock_timestamp() end
+         where run_id = $1 and id = $2 and epoch = $3 returning id
+       ), added as (
+         insert into septet.entries (run_id, assignment, position, data)
+         select $1, $2, $7 + n, data from held, unnest($8::text[]) with ordinality as entry (data, n) order by n
+       )
+       select from held`,
+      [
+        runId,
+        id,
+        epoch,
+        status,
+        step,
+        JSON.stringify(doing),
+        this.count,
+        entries.map((entry) => JSON.stringify(entry)),
+      ],
+    );
+    if (held.length === 0) throw new Superseded(`A later attempt has taken over ${id}.`);
+  }
+}

@@ -1,0 +1,164 @@
+import { UsageError } from '../../domain/errors';
+import type { Stamped } from '../../domain/journal';
+import { RunRecord } from '../../domain/record';
+import type { AssignmentView, RunStatus, RunView, SpendLine, StageView } from '../../domain/run-view';
+import type { Seat } from '../../domain/seats';
+import { shareTime, type Span } from '../../domain/time';
+import type { Query } from './database';
+import type { Store } from './store';
+
+type ChargeRow = SpendLine & { assignment: string; unpricedTokens: number };
+
+/** Everything that a client shows of a run. It comes from Postgres alone, so it outlasts Temporal's memory. */
+export async function viewRun(store: Store, query: Query, runId: string): Promise<RunView> {
+  const run = await store.runs.get(runId);
+  if (!run) throw new UsageError(`There is no run ${runId}. See septet list.`);
+  // One after the other, on one connection: opening more would cost a short command more than it saves.
+  const events = await store.journal.read(runId);
+  const record = new RunRecord(events);
+  const endedAt = record.end?.at;
+  const until = endedAt ? new Date(endedAt) : new Date();
+  const charges = await readCharges(query, runId);
+  const assignments = await readAssignments(query, runId, charges, endedAt);
+  const spans = await store.spans.read(runId, until);
+  const host = await store.hosts.get(run.host);
+  const lines = spendLines(charges);
+  const usd = lines.reduce((sum, line) => sum + (line.usd ?? 0), 0);
+  return {
+    runId,
+    title: run.title,
+    repo: run.repo,
+    status: statusOf(record),
+    phase: record.phase,
+    createdAt: run.createdAt,
+    endedAt,
+    usd,
+    branch: record.end?.branch,
+    task: run.task,
+    base: record.base ?? run.from,
+    commit: record.handOffs.at(-1)?.commit,
+    stage: record.stage,
+    round: record.round,
+    failure: record.end?.failure,
+    host: { ...host, lost: host.lost && !endedAt },
+    question: record.open?.question,
+    signals: record.signals,
+    independence: record.sides?.independence,
+    gateCommands: record.base ? record.commands : undefined,
+    warnings: [...record.warnings],
+    meeting: record.meeting,
+    plan: record.plan,
+    stages: stagesOf(record, assignments),
+    assignments,
+    gates: record.gates,
+    findings: record.findings.all.map(({ touched, commit, ...finding }) => finding),
+    notes: record.ledger.notes,
+    excuses: record.excuses,
+    newPackages: record.handOffs.at(-1)?.newPackages ?? [],
+    spend: {
+      usd,
+      limitUsd: run.limits.usd,
+      unpricedTokens: charges.reduce((sum, charge) => sum + charge.unpricedTokens, 0),
+      limitTokens: run.limits.tokens,
+      lines,
+    },
+    time: shareTime([...spans, ...questionSpans(events, until)]),
+  };
+}
+
+function statusOf({ end, open }: RunRecord): RunStatus {
+  if (end) return end.status;
+  return !open ? 'running' : open.topic.kind === 'parked' ? 'parked' : 'waiting';
+}
+
+function readCharges(query: Query, runId: string): Promise<ChargeRow[]> {
+  return query<ChargeRow>(
+    `select assignment, seat, model, lab, count(*)::int as requests, sum(input)::float8 as input,
+       sum(cached)::float8 as cached, sum(output)::float8 as output, sum(usd) as usd,
+       sum(unpriced_tokens) as "unpricedTokens"
+     from septet.charges where run_id = $1 and (state = 'lost' or input + output > 0)
+     group by assignment, seat, model, lab order by min(at)`,
+    [runId],
+  );
+}
+
+function spendLines(charges: ChargeRow[]): SpendLine[] {
+  const lines = new Map<string, SpendLine>();
+  for (const { assignment, unpricedTokens, ...charge } of charges) {
+    const key = `${charge.seat} ${charge.model}`;
+    const line = lines.get(key);
+    if (!line) lines.set(key, charge);
+    else {
+      for (const count of ['requests', 'input', 'cached', 'output'] as const) line[count] += charge[count];
+      if (charge.usd !== null) line.usd = (line.usd ?? 0) + charge.usd;
+    }
+  }
+  return [...lines.values()];
+}
+
+interface AssignmentRow {
+  id: string;
+  seat: Seat;
+  agent: string | null;
+  stage: number | null;
+  title: string;
+  status: AssignmentView['status'];
+  step: number;
+  doing: string;
+  started_at: Date;
+  ended_at: Date | null;
+}
+
+async function readAssignments(
+  query: Query,
+  runId: string,
+  charges: ChargeRow[],
+  runEndedAt: string | undefined,
+): Promise<AssignmentView[]> {
+  const rows = await query<AssignmentRow>('select * from septet.assignments where run_id = $1 order by started_at', [
+    runId,
+  ]);
+  return rows.map((row) => ({
+    id: row.id,
+    seat: row.seat,
+    agent: row.agent ?? undefined,
+    stage: row.stage ?? undefined,
+    title: JSON.parse(row.title) as string,
+    status: runEndedAt && row.status !== 'done' ? 'stopped' : row.status,
+    step: row.step,
+    doing: JSON.parse(row.doing) as string,
+    models: charges
+      .filter((charge) => charge.assignment === row.id && charge.output > 0)
+      .map(({ model, lab }) => ({ name: model, lab })),
+    startedAt: row.started_at.toISOString(),
+    endedAt: row.ended_at?.toISOString() ?? runEndedAt,
+  }));
+}
+
+function stagesOf(record: RunRecord, assignments: AssignmentView[]): StageView[] {
+  return (record.plan?.stages ?? []).map(({ title, criteria }, index) => {
+    const number = index + 1;
+    const commit = record.passedStages.get(number);
+    const labs = (wrote: boolean): string[] => {
+      const theirs = assignments.filter(({ stage, seat }) => stage === number && (seat === 'code') === wrote);
+      return [...new Set(theirs.flatMap(({ models }) => models.map(({ lab }) => lab)))];
+    };
+    return {
+      number,
+      title,
+      status: commit ? 'passed' : record.stage === number ? 'active' : 'pending',
+      commit,
+      rounds: record.rounds.get(number) ?? 0,
+      criteria: criteria.map(({ id, text }) => ({ id, text, evidence: [], ...record.validations.get(id) })),
+      wrote: labs(true),
+      judged: labs(false),
+    };
+  });
+}
+
+function questionSpans(events: Stamped[], until: Date): Span[] {
+  const edges = events.filter(({ type }) => type === 'asked' || type === 'answered');
+  return edges.flatMap(({ type, at }, index): Span[] =>
+    type === 'asked' ? [{ kind: 'people', from: Date.parse(at), to: +new Date(edges[index + 1]?.at ?? until) }] : [],
+  );
+}
