@@ -26,7 +26,9 @@ interface Problem {
 export function parseYaml<T>(text: string, schema: z.ZodType<T>, fileName: string): T {
   if (Buffer.byteLength(text) > MAX_BYTES) throw new UsageError(`${fileName} is larger than the limit of 1 MB.`);
   const lineCounter = new LineCounter();
-  const document = parseDocument(text.replace(/^\uFEFF/, ''), { lineCounter, merge: true, prettyErrors: false });
+  // The library would read a file with bare CRs as one line, and so as one comment.
+  const source = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
+  const document = parseDocument(source, { lineCounter, merge: true, prettyErrors: false });
   const refuse = (problems: Problem[]): UsageError => {
     const lines = problems
       .sort((a, b) => a.offset - b.offset)
@@ -142,7 +144,12 @@ function pathAt(document: Document, offset: number): string[] {
   return path;
 }
 
+/** A control character or an odd space, which is often the very fault, is shown by its code. */
 function keyName(path: readonly PropertyKey[]): string {
   const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${String(step).slice(0, 100)}`));
-  return JSON.stringify(steps.join('').replace(/^\./, '')).slice(1, -1);
+  const code = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return steps
+    .join('')
+    .replace(/^\./, '')
+    .replace(/(?! )[\p{C}\p{Z}]/gu, code);
 }

@@ -29,9 +29,10 @@ test('a file that uses every section loads', () => {
   });
 });
 
-test('a BOM and CRLF change nothing', () => {
+test('a BOM, CRLF and CR change nothing', () => {
   const text = `# 팀 설정\n${EXAMPLE.replace(/^notify.*/m, 'notify: |\n  echo "완료"\n  echo café')}`;
   expect(load(`\uFEFF${text.replaceAll('\n', '\r\n')}`)).toEqual(load(text));
+  expect(load(text.replaceAll('\n', '\r'))).toEqual(load(text));
   expect(load(text).notify).toBe('echo "완료"\necho café\n');
 });
 
@@ -95,6 +96,7 @@ test.each([
   ['gate:\n  test: ! grep -r TODO src', ':2: gate.test: a value that starts with ! needs quotes'],
   ['gate:\n  test: !grep -r TODO src', ':2: gate.test: a value that starts with ! needs quotes'],
   ['limits: {}\n---\nlimits: {}', /:2: .*expected one YAML document/],
+  ['limits:\n\u00A0\u00A0usd: 5', ':2: \\u00a0\\u00a0usd: unknown key'],
   ['- a', ':1: expected keys with values'],
   ['"\\e[2J": 1', ':1: \\u001b[2J: unknown key'],
 ])('%j is refused with %s', (text, message) => {
