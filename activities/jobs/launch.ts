@@ -23,6 +23,7 @@ export async function planLaunch(spec: SandboxSpec): Promise<Launch> {
   const pipes = join(realpathSync(spec.stateDir), 'pipes');
   const launch = { dir: spec.dir, shell, env, pipes, tied: spec.tied ?? false };
   if (!program) return launch;
+  if (spec.dir === '/') throw new UsageError('Commands cannot be confined to /. Start Septet in a project folder.');
 
   const files = publicSettings();
   const slirp = spec.network === 'setup' ? findSlirp([...Object.values(env), ...files.values()]) : undefined;

@@ -55,9 +55,10 @@ export function planMounts(
 
   const isSystem = (path: string): boolean => under(SYSTEM, path) && !under(homes, path);
   const offLimits = [...writable, ...hidden.filter((path) => !isWithin(path, home))];
-  const isTool = (path: string): boolean => !isSystem(path) && !under(offLimits, path) && !isWithin(path, home);
+  const isAllowed = (path: string): boolean =>
+    !under(offLimits, path) && !isWithin(path, home) && !isWithin(path, '/tmp');
   // Asked before links are followed too: a command can make a folder of its PATH a link to anywhere.
-  const tools = outermost(bothNames(toolchains.filter(isTool)).filter(isTool));
+  const tools = outermost(bothNames(toolchains.filter(isAllowed)).filter((path) => isAllowed(path) && !isSystem(path)));
   const shown = [...SYSTEM, ...tools, ...readable, ...writable];
   // A path under a link is covered by its real name.
   const covers = hidden.filter((path) => under(shown, path) && (path === realpathSync(path) || under(writable, path)));

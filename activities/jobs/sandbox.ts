@@ -16,6 +16,11 @@ export { isConfined } from './bubblewrap';
 const SUPERVISOR = join(dirname(require.resolve('septet/package.json')), 'dist/activities/jobs/supervisor/main.js');
 const LEAN = ['--max-semi-space-size=1', '--v8-pool-size=1'];
 
+interface Attached {
+  connection: Connection;
+  confined: boolean;
+}
+
 /** Attaches to the supervisor that lives in `spec.stateDir`, or starts one. */
 export async function openSandbox(spec: SandboxSpec): Promise<Sandbox> {
   let { connection, confined } = await attach(spec);
@@ -37,7 +42,7 @@ export async function openSandbox(spec: SandboxSpec): Promise<Sandbox> {
     try {
       return await connection.call(name, params, signal);
     } catch (error) {
-      if (!(error instanceof Disconnected)) throw error;
+      ignoreDisconnect(error);
       if (!connection.alive) await (reattaching ??= reattach().finally(() => (reattaching = undefined)));
       return connection.call(name, params, signal);
     }
@@ -79,7 +84,7 @@ async function end(stateDir: string, epoch?: number): Promise<void> {
       if ((await connection?.call('close', {})) === false) return connection?.drop();
       await connection?.gone;
     } catch (error) {
-      if (!(error instanceof Disconnected)) throw error;
+      ignoreDisconnect(error);
     }
     await endLeftovers(stateDir);
   });
@@ -87,12 +92,21 @@ async function end(stateDir: string, epoch?: number): Promise<void> {
   await ending.catch((error: unknown) => (existsSync(stateDir) ? Promise.reject(error) : undefined));
 }
 
-function attach(spec: SandboxSpec): Promise<{ connection: Connection; confined: boolean }> {
+function ignoreDisconnect(error: unknown): undefined {
+  if (!(error instanceof Disconnected)) throw error;
+}
+
+function attach(spec: SandboxSpec): Promise<Attached> {
   const { stateDir, epoch, secrets } = spec;
   mkdirSync(stateDir, { recursive: true, mode: 0o700 });
+  const open = async (connection: Connection): Promise<Attached> => ({
+    connection,
+    ...(await connection.call('open', { epoch, secrets })),
+  });
   return whileLocked(stateDir, async () => {
-    const connection = (await Connection.to(stateDir)) ?? (await startSupervisor(spec));
-    return { connection, ...(await connection.call('open', { epoch, secrets })) };
+    const found = await Connection.to(stateDir);
+    // A supervisor that is dying can still take a connection, but no longer answers.
+    return (found && (await open(found).catch(ignoreDisconnect))) ?? open(await startSupervisor(spec));
   });
 }
 

@@ -51,6 +51,11 @@ export function applyEdit(
 
 /** New content for a file that exists, with the BOM and line endings that it had. Content that has a CR is left as is. */
 export function inStyleOf(old: Buffer, content: string): Buffer {
+  if (content.includes('\ufffd') && !isUtf8(old)) {
+    throw new ToolError(
+      'This file is not UTF-8, and your text has lost some of its characters. Use edit_file instead.',
+    );
+  }
   const source = old.toString('latin1');
   const bom = source.startsWith(BOM) && !content.startsWith('\ufeff') ? '\ufeff' : '';
   return Buffer.from(bom + (content.includes('\r') ? content : content.replaceAll('\n', lineEnding(source, 0))));
@@ -121,14 +126,6 @@ function reindent(replacement: string, wanted: string[], found: string[]): strin
 
 /** The stretch of lines that shares the most three-character pieces with the text that was looked for. */
 function nearest(source: string, oldText: string): string {
-  const piecesOf = (line: string): string[] =>
-    Array.from(
-      line
-        .trim()
-        .slice(0, 300)
-        .matchAll(/(?=(.{3}))/g),
-      (m) => m[1]!,
-    );
   const wantedLines = oldText.trim().split('\n').slice(0, NEAREST_LINES);
   const wanted = new Set(wantedLines.flatMap(piecesOf));
   const lines = source.split(/\r?\n/);
@@ -141,4 +138,9 @@ function nearest(source: string, oldText: string): string {
   if (best.first < 0) return 'Nothing in the file is like it. Read the file again.';
   const shown = lines.slice(best.first, best.first + wantedLines.length);
   return `The nearest text is:\n${shown.map((line, index) => `${best.first + index + 1}\t${clip(line, 400)}`).join('\n')}`;
+}
+
+function piecesOf(line: string): string[] {
+  const text = line.trim().slice(0, 300);
+  return Array.from({ length: text.length - 2 }, (_, at) => text.slice(at, at + 3));
 }

@@ -2,6 +2,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { onLines, type Launch } from '../protocol';
 import { OWNER_VARIABLE } from './owner';
 import { Pipes } from './pipes';
@@ -10,11 +11,13 @@ import { connectSlirp } from './slirp';
 
 const KILLED = 137;
 const LATE_REPORT_MS = 500;
+const NEVER_STARTED_MS = 10_000;
 
 /**
  * Closes the descriptors that Septet itself inherited, then defines the one thing that the shell is asked to do:
  * `launch SERIAL PIPE FOLDER COMMAND NAME=VALUE…` reports "SERIAL pid N" and then "SERIAL exit N".
  * Job control is on only to give each command a process group of its own and the default signal handlers.
+ * `env` costs a further exec, so it is kept for names that bash will not export, such as UID.
  */
 const PRELUDE = `
 for fd in /dev/fd/*; do fd=\${fd##*/}; [ "$fd" -gt 2 ] && eval "exec $fd>&-"; done
@@ -23,7 +26,11 @@ launch() {
   (
     exec 4>"$2" 2>/dev/null </dev/null
     set -m
-    (cd -- "$3" && export "\${@:5}" && exec "$BASH" -c -- "$4" bash) >&4 2>&4 4>&- &
+    (
+      cd -- "$3" || exit
+      export "\${@:5}" 2>/dev/null && exec "$BASH" -c -- "$4" bash
+      exec env -- "\${@:5}" "$BASH" -c -- "$4" bash
+    ) >&4 2>&4 4>&- &
     set +m
     echo "$1 pid $!"
     wait $!
@@ -111,22 +118,24 @@ export class Launcher {
       },
     });
     const path = `${this.launch.pipes}/${pipe.name}`;
-    const pid = this.expect(`${serial} pid`);
+    const pid = this.expect(`${serial} pid`).finally(pipe.handOver);
     const exitCode = this.expect(`${serial} exit`).then((code) => {
       running = false;
       pipe.drain();
+      // macOS does not announce the end of a named pipe: only a read finds it.
+      setTimeout(pipe.drain, LATE_REPORT_MS);
       return code;
     });
     const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
     this.send(`launch ${serial} ${[path, cwd, command, ...variables, mark].map(quote).join(' ')}`);
 
     const end = async (): Promise<void> => {
-      const group = await pid;
+      const group = await Promise.race([pid, sleep(NEVER_STARTED_MS)]);
       // After the exit the group's number may be given to a stranger, but never to one in this session.
       const inGroup = (each: Process): boolean => each.group === group && (running || this.inSession(each));
       const prints = (each: Process): boolean => printing && each.stdout === path;
       await endProcesses(this.table, (each) => inGroup(each) || prints(each) || each.environment.includes(mark));
-      await Promise.race([exitCode, new Promise((resolve) => setTimeout(resolve, LATE_REPORT_MS))]);
+      await Promise.race([exitCode, sleep(LATE_REPORT_MS)]);
       this.abandon(serial);
     };
     return { exitCode, end, printing: () => printing };

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { constants, mkdirSync, openSync, readSync, rmSync } from 'node:fs';
+import { closeSync, constants, mkdirSync, openSync, readSync, rmSync } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import { join } from 'node:path';
 
@@ -10,6 +10,8 @@ const buffer = Buffer.alloc(64 * 1024);
 
 export interface Pipe {
   name: string;
+  /** Lets go of the writing end, once the command has it. Until then a pipe with no writer would look ended. */
+  handOver(): void;
   /** Delivers at once what has been written so far. */
   drain(): void;
 }
@@ -35,6 +37,7 @@ export class Pipes {
   open({ onData, onEnd }: PipeReader): Pipe {
     const name = this.free.pop() ?? this.makeMore().pop()!;
     const fd = openSync(join(this.dir, name), constants.O_RDONLY | constants.O_NONBLOCK);
+    const writer = openSync(join(this.dir, name), constants.O_WRONLY);
     const onread = { buffer, callback: (size: number) => onData(buffer.subarray(0, size)) };
     const socket = new Socket({ fd, readable: true, writable: false, onread } as SocketConstructorOpts);
     socket.on('error', () => socket.destroy());
@@ -47,11 +50,12 @@ export class Pipes {
     const drain = (): void => {
       for (let reads = 0; reads < DRAIN_READS && !socket.destroyed; reads++) {
         const size = readWaiting(fd);
-        if (size === 0) return;
-        onread.callback(size);
+        if (size === undefined) return;
+        if (size === 0) socket.destroy();
+        else onread.callback(size);
       }
     };
-    return { name, drain };
+    return { name, drain, handOver: () => closeSync(writer) };
   }
 
   private makeMore(): string[] {
@@ -62,11 +66,11 @@ export class Pipes {
   }
 }
 
-function readWaiting(fd: number): number {
+function readWaiting(fd: number): number | undefined {
   try {
     return readSync(fd, buffer);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'EAGAIN') return 0;
+    if ((error as NodeJS.ErrnoException).code === 'EAGAIN') return undefined;
     throw error;
   }
 }

@@ -129,6 +129,10 @@ needs('bwrap').describe('a sandboxed command', () => {
     expect((await shell('cat /proc/[0-9]*/comm')).output).not.toContain('septet');
   });
 
+  test('is refused a workspace that is the whole file system', async () => {
+    await expect(sandboxes.open(confined({ dir: '/' }))).rejects.toThrow('project folder');
+  });
+
   test('gains nothing from a folder of its PATH that is a link out of the workspace', async () => {
     const outside = dirname(put(join(sandboxes.folder(), 'file'), 'private'));
     const spec = confined();

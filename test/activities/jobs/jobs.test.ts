@@ -73,6 +73,10 @@ function jobTests(mode: SandboxSpec['mode']) {
       },
     );
 
+    test('gets variables that bash itself could not set', async () => {
+      expect((await run('printenv my.name', { env: { 'my.name': 'x', UID: '7' } })).output).toBe('x\n');
+    });
+
     test('has an empty stdin', async () => {
       expect(await run('cat; read x || echo empty')).toMatchObject({ ending: 'exited', output: 'empty\n' });
     });

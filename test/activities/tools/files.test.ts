@@ -148,6 +148,12 @@ test('write_file makes folders, and keeps the BOM and line endings of a file tha
   await expect(tools.call('write_file', { path: 'new', content: '' })).rejects.toThrow('is a folder');
 });
 
+test('write_file does not write back what reading a Latin-1 file could not decode', async () => {
+  put('f', latin1('caf\xe9'));
+  const content = (await text('read_file', { path: 'f' })).slice(2);
+  await expect(tools.call('write_file', { path: 'f', content })).rejects.toThrow('Use edit_file');
+});
+
 describe('read_file', () => {
   test('reads ranges, the same with a BOM and CRLF', async () => {
     put('f', '\ufeff하나\r\ntwo\r\nthree\r\n');
