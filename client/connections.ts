@@ -6,7 +6,7 @@ import { Home } from '../infra/home';
 import { ensureDatabase } from '../infra/stack/database';
 import { ensureServers } from '../infra/stack/servers';
 import { ensureWorker, workerDaemon } from '../infra/stack/worker';
-import { Store } from './pending-store';
+import { Store } from '../infra/store/store';
 import { connectTemporal } from '../infra/temporal';
 import type { SeptetOptions } from './types';
 

@@ -4,6 +4,7 @@ import { messageOf, UsageError } from '../domain/errors';
 import { hasEnded, type Receipt, type RunView } from '../domain/run-view';
 import { MAX_ANSWER_LENGTH, type SignalName, type SignalPayload } from '../domain/signals';
 import type { Connections } from './connections';
+import { recordEnd, recordTermination } from './orphans';
 import { configFileOf, poll, viewOf } from './runs';
 import { sender } from './sender';
 import { number } from './wording';
@@ -33,7 +34,14 @@ export async function sendSignal(
   );
   const key = randomUUID();
   const payload: SignalPayload = { question, text, sender: sender(), key };
-  await toWorkflow(connections, runId, (workflow) => workflow.signal(signal, payload));
+  if (!(await toWorkflow(connections, runId, (workflow) => workflow.signal(signal, payload)))) {
+    await recordTermination(connections, runId);
+    view = await viewOf(connections, runId);
+    if (hasEnded(view.status)) throw ended(view, signal);
+    throw new UsageError(
+      `This Temporal server does not know run ${runId}. Set TEMPORAL_* as when it started, or close it with septet cancel.`,
+    );
+  }
 
   for await (view of poll(connections, runId, AbortSignal.timeout(RECEIPT_WAIT_MS))) {
     const receipt = view.signals.findLast((each) => each.key === key);
@@ -50,25 +58,29 @@ export async function cancelRun(connections: Connections, runId: string): Promis
   const before = await viewOf(connections, runId);
   if (hasEnded(before.status)) return before;
   await connections.ensureStack(await connections.tryConfig(await configFileOf(connections, runId)));
-  await toWorkflow(connections, runId, (workflow) => workflow.cancel());
+  const known = await toWorkflow(connections, runId, (workflow) => workflow.cancel());
+  if (known) await recordTermination(connections, runId);
+  else await recordEnd(connections, runId, { status: 'cancelled' });
   for await (const view of poll(connections, runId, AbortSignal.timeout(CANCEL_WAIT_MS))) {
     if (hasEnded(view.status)) return view;
   }
   throw new UsageError(`Temporal holds the cancellation, but the run has not stopped yet. See septet status ${runId}.`);
 }
 
-async function toWorkflow(
+/** Returns false if Temporal has no such workflow running. */
+function toWorkflow(
   connections: Connections,
   runId: string,
   send: (workflow: WorkflowHandle) => Promise<unknown>,
-): Promise<void> {
-  await connections.withTemporal(async ({ workflow }) => {
+): Promise<boolean> {
+  return connections.withTemporal(async ({ workflow }) => {
     try {
       await send(workflow.getHandle(runId));
+      return true;
     } catch (error) {
-      // The run ended in the meantime, which the caller is about to see.
-      if (hasEnded((await viewOf(connections, runId)).status)) return;
-      throw new UsageError(`Temporal cannot reach run ${runId}: ${messageOf(error)}. Check it with septet doctor.`);
+      if ((error as Error).name === 'WorkflowNotFoundError') return false;
+      const cause = messageOf((error as Error).cause ?? error);
+      throw new UsageError(`Temporal did not take the request: ${cause}. Check it with septet doctor, then try again.`);
     }
   });
 }

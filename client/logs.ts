@@ -1,6 +1,6 @@
 import type { Message } from '../domain/conversation';
 import { UsageError } from '../domain/errors';
-import { hasEnded, type RunView } from '../domain/run-view';
+import { hasEnded, type AssignmentView, type RunView } from '../domain/run-view';
 import { SEATS } from '../domain/seats';
 import type { Connections } from './connections';
 import { JobOutput } from './job-output';
@@ -16,16 +16,15 @@ export async function* readLogs(
   const { jobs, follow, signal } = options;
   const seat = options.seat?.toLowerCase();
   const output = new JobOutput(connections.home.runDir(runId));
-  const readUpTo = new Map<string, number>();
+  const read = new Map<string, { seq?: number; endedAt?: string }>();
 
-  async function* transcripts(assignments: string[]): AsyncGenerator<LogEntry> {
-    for (const assignment of assignments) {
-      const after = readUpTo.get(assignment);
+  async function* transcripts(assignments: AssignmentView[]): AsyncGenerator<LogEntry> {
+    for (const { id: assignment, endedAt } of assignments) {
+      const { seq: after, endedAt: endWhenRead } = read.get(assignment) ?? {};
+      if (endedAt && endedAt === endWhenRead) continue;
       const rows = await connections.read((store) => store.transcripts.read(runId, { assignment, after }));
-      for (const { id, message } of rows) {
-        readUpTo.set(assignment, id);
-        yield entryOf(assignment, message);
-      }
+      read.set(assignment, { seq: rows.at(-1)?.seq ?? after, endedAt });
+      for (const { message } of rows) yield entryOf(assignment, message);
     }
   }
 
@@ -44,9 +43,9 @@ export async function* readLogs(
   }
 }
 
-function assignmentsOf({ assignments }: RunView, name: string | undefined): string[] {
+function assignmentsOf({ assignments }: RunView, name: string | undefined): AssignmentView[] {
   const chosen = assignments.filter(({ id, seat }) => name === undefined || name === seat || name === id.toLowerCase());
-  if (name === undefined || chosen.length > 0 || SEATS.some((seat) => seat === name)) return chosen.map(({ id }) => id);
+  if (name === undefined || chosen.length > 0 || SEATS.some((seat) => seat === name)) return chosen;
   const known = [...SEATS, ...assignments.slice(-20).map(({ id }) => id)].join(', ');
   throw new UsageError(`This run has no seat or assignment "${clip(oneLine(name), 40)}". Name one of ${known}.`);
 }

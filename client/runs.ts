@@ -2,10 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UsageError } from '../domain/errors';
 import { hasEnded, type RunView } from '../domain/run-view';
 import type { Connections } from './connections';
+import { recordTermination } from './orphans';
 import { clip, oneLine } from './wording';
 
 const POLL_MS = 250;
 const STACK_CHECK_MS = 5000;
+const WORKFLOW_CHECK_MS = 30_000;
 /** How long the database may stay away before a watcher gives up. */
 const OUTAGE_MS = 300_000;
 
@@ -51,6 +53,7 @@ export async function revive(connections: Connections, { runId, status, host }: 
 /** The run's view again and again, changed or not, until it has ended or `signal` aborts. */
 export async function* poll(connections: Connections, runId: string, signal?: AbortSignal): AsyncGenerator<RunView> {
   let checkedAt = 0;
+  let askedTemporalAt = Date.now();
   let failingSince: number | undefined;
   while (!signal?.aborted) {
     let view: RunView | undefined;
@@ -68,6 +71,11 @@ export async function* poll(connections: Connections, runId: string, signal?: Ab
       if (Date.now() - checkedAt > STACK_CHECK_MS) {
         await revive(connections, view);
         checkedAt = Date.now();
+      }
+      if (Date.now() - askedTemporalAt > WORKFLOW_CHECK_MS) {
+        // The worker's log tells of an outage, and the run outlasts it.
+        await recordTermination(connections, runId).catch(() => undefined);
+        askedTemporalAt = Date.now();
       }
     }
     await sleep(view ? POLL_MS : 4 * POLL_MS, undefined, { signal }).catch(() => undefined);
