@@ -56,7 +56,6 @@ function budgetFor({ maxOutputTokens, config }: ModelRequest, model: ResolvedMod
 
 function messageOf(draft: Draft, model: ResolvedModel, usage: Usage, withReasoning: boolean): AssistantMessage {
   const { text, calls, providerIds, replay } = draft;
-  for (const call of calls) if (!call.arguments.trim()) draft.addArguments(call, '{}');
   const shown = tokensIn(draft.outputBytes - Buffer.byteLength(draft.reasoning));
   const native: Native = {
     api: model.api,

@@ -43,6 +43,11 @@ export class Draft {
     this.onOutput({ kind: 'arguments', call: this.calls.indexOf(call), text });
   }
 
+  /** For a tool without parameters, some models write nothing at all. */
+  fillEmptyArguments(): void {
+    for (const call of this.calls) if (!call.arguments.trim()) this.addArguments(call, '{}');
+  }
+
   addHidden(): void {
     this.onOutput();
   }

@@ -4,6 +4,7 @@ import type { ResolvedModel } from '../../domain/providers';
 import { Draft } from './draft';
 import { classify, Failure } from './failure';
 import { turnsFor } from './history';
+import { after } from './timer';
 import { fetchFor, networkFailure } from './transport';
 import type { ModelRequest, Piece } from './types';
 import { anthropic } from './wires/anthropic';
@@ -51,8 +52,8 @@ export async function exchange({ request, model, key, budget, withReasoning, onO
     accepted = true;
     fail(new Failure('bad-request', 'cancelled'));
   };
-  const stall = setTimeout(() => fail(new Failure('outage', `no output for ${outputStall / 1000} s`)), outputStall);
-  const overdue = setTimeout(() => fail(missedDeadline(deadline, began)), deadline);
+  const stall = after(outputStall, () => fail(new Failure('outage', `no output for ${outputStall / 1000} s`)));
+  const overdue = after(deadline, () => fail(missedDeadline(deadline, began)));
   signal.addEventListener('abort', cancel);
   const draft = new Draft((piece) => {
     began = true;
@@ -73,6 +74,7 @@ export async function exchange({ request, model, key, budget, withReasoning, onO
   } catch (error) {
     fail(failureOf(error, model, byteStall));
   } finally {
+    if (draft.finish) draft.fillEmptyArguments();
     clearTimeout(stall);
     clearTimeout(overdue);
     signal.removeEventListener('abort', cancel);

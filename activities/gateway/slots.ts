@@ -1,3 +1,5 @@
+import { after } from './timer';
+
 interface Waiter {
   since: number;
   granted(): void;
@@ -77,7 +79,7 @@ export function waitForSlot<T extends { slots: Slots }>(wait: Wait<T>): Promise<
       places.set(choice.slots, waiter);
       choice.slots.join(waiter);
     };
-    const patience = setTimeout(() => standbys.forEach(join), Math.max(0, since + patienceMs - performance.now()));
+    const patience = after(since + patienceMs - performance.now(), () => standbys.forEach(join));
     signal.addEventListener('abort', abort);
     join(first);
   });

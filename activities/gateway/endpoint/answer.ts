@@ -48,7 +48,10 @@ export class ChunkStream {
   }
 
   piece(piece: Piece, model: string): void {
+    const first = !this.begun;
     this.delta(model, deltaOf(piece), null);
+    // Node would hold it back until every event that came in the same packet has been read.
+    if (first) this.response.socket?.uncork();
   }
 
   end(reply: ModelReply, withUsage = false): void {

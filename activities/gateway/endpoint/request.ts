@@ -2,9 +2,10 @@ import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { outputBudget } from '../../../domain/budget';
 import type { AssistantMessage, Message } from '../../../domain/conversation';
+import { messageOf } from '../../../domain/errors';
 import type { ResolvedModel } from '../../../domain/providers';
 import type { Native } from '../history';
-import type { ModelRequest } from '../types';
+import type { ClientOptions, ModelRequest } from '../types';
 import type { ChatReplay } from '../wires/chat-reader';
 import { HttpError } from './errors';
 import type { AnswerMemory } from './memory';
@@ -42,56 +43,61 @@ const ClientTool = z.object({
   }),
 });
 
-const ChatRequest = z.object({
-  model: z.string(),
-  messages: z.array(ClientMessage).min(1),
-  tools: optional(z.array(ClientTool)),
-  stream: optional(z.boolean()),
-  stream_options: optional(z.object({ include_usage: optional(z.boolean()) })),
-  n: optional(z.literal(1, { error: 'only one answer is given for each request' })),
-  max_tokens: z.unknown().optional(),
-  max_completion_tokens: z.unknown().optional(),
-  max_output_tokens: z.unknown().optional(),
-  prompt_cache_key: optional(z.string()),
-  temperature: optional(z.number()),
-  top_p: optional(z.number()),
-  seed: optional(z.int()),
-  presence_penalty: optional(z.number()),
-  frequency_penalty: optional(z.number()),
-  stop: optional(z.union([z.string().transform((stop) => [stop]), z.array(z.string())])),
-  parallel_tool_calls: optional(z.boolean()),
-  reasoning_effort: optional(z.string()),
-  tool_choice: optional(
-    z.union([
+const Options = z
+  .object({
+    temperature: z.number(),
+    top_p: z.number(),
+    seed: z.int(),
+    presence_penalty: z.number(),
+    frequency_penalty: z.number(),
+    stop: z.union([z.string().transform((stop) => [stop]), z.array(z.string())]),
+    parallel_tool_calls: z.boolean(),
+    reasoning_effort: z.string(),
+    tool_choice: z.union([
       z.enum(['auto', 'none', 'required']),
       z.object({ type: z.literal('function'), function: z.object({ name: z.string() }) }),
     ]),
-  ),
-  response_format: optional(z.object({ type: z.string(), json_schema: optional(z.record(z.string(), z.unknown())) })),
+    response_format: z.object({ type: z.string(), json_schema: optional(z.record(z.string(), z.unknown())) }),
+  })
+  .partial();
+
+const Conversation = z.object({
+  model: z.string(),
+  messages: z.array(ClientMessage).min(1),
+  tools: z.array(ClientTool).optional(),
+  stream: z.boolean().optional(),
+  stream_options: z.object({ include_usage: optional(z.boolean()) }).optional(),
+  n: z.literal(1, { error: 'only one answer is given for each request' }).optional(),
+  max_tokens: z.unknown().optional(),
+  max_completion_tokens: z.unknown().optional(),
+  max_output_tokens: z.unknown().optional(),
+  prompt_cache_key: z.string().optional(),
 });
-export type ChatRequest = z.infer<typeof ChatRequest>;
+
+type ChatRequest = z.infer<typeof Conversation> & { options: ClientOptions };
 
 export function parseChatRequest(body: string): ChatRequest {
   let json: unknown;
   try {
     json = JSON.parse(body);
   } catch (error) {
-    throw new HttpError(400, 'invalid_json', `The body is not JSON: ${(error as Error).message}`);
+    throw new HttpError(400, 'invalid_json', `The body is not JSON: ${messageOf(error)}`);
   }
-  const { data, error } = ChatRequest.safeParse(json);
-  if (data) return data;
-  const problems = error.issues
-    .slice(0, 3)
-    .map(({ path, message }) => `${z.core.toDotPath(path) || 'body'}: ${message}`);
+  if (typeof json !== 'object' || !json) throw new HttpError(400, 'invalid_request', 'The body is not a JSON object.');
+  const fields = Object.fromEntries(Object.entries(json).filter(([, value]) => value !== null));
+  return { ...checked(Conversation, fields), options: checked(Options, fields) };
+}
+
+function checked<T>(schema: z.ZodType<T>, fields: object): T {
+  const result = schema.safeParse(fields);
+  if (result.success) return result.data;
+  const problems = result.error.issues.slice(0, 3).map(({ path, message }) => `${z.core.toDotPath(path)}: ${message}`);
   throw new HttpError(400, 'invalid_request', problems.join('; '));
 }
 
 type Asked = Pick<ModelRequest, 'system' | 'tools' | 'messages' | 'maxOutputTokens' | 'conversationId' | 'options'>;
 
 export function askedBy(chat: ChatRequest, model: ResolvedModel, memory: AnswerMemory): Asked {
-  const { temperature, top_p, seed, presence_penalty, frequency_penalty, stop } = chat;
-  const { parallel_tool_calls, reasoning_effort, tool_choice, response_format } = chat;
-  const sampling = { temperature, top_p, seed, presence_penalty, frequency_penalty, stop };
   // Only leading instructions are the system prompt: not every provider takes them later on, or alone.
   const opening = Math.max(
     0,
@@ -120,7 +126,7 @@ export function askedBy(chat: ChatRequest, model: ResolvedModel, memory: AnswerM
       cap: Number.MAX_SAFE_INTEGER,
     }),
     conversationId: chat.prompt_cache_key ?? createHash('sha256').update(`${system}${messages[0]?.text}`).digest('hex'),
-    options: { ...sampling, parallel_tool_calls, reasoning_effort, tool_choice, response_format },
+    options: chat.options,
   };
 }
 

@@ -3,6 +3,7 @@ import type { ToolSpec } from '../../../domain/conversation';
 import type { ResolvedModel } from '../../../domain/providers';
 import type { Draft } from '../draft';
 import type { Turn } from '../history';
+import { LONGEST_TIMER_MS } from '../timer';
 import type { Fetch } from '../transport';
 import type { ClientOptions } from '../types';
 
@@ -26,7 +27,7 @@ export interface Wire {
 
 /** Keys, retries and timeouts are the gateway's business. The placeholder stops an SDK from looking for credentials. */
 export function sdkOptions(model: ResolvedModel, fetch: Fetch): SdkOptions {
-  return { baseURL: model.baseUrl, fetch, apiKey: 'unused', maxRetries: 0, timeout: 2 ** 31 - 1, logLevel: 'off' };
+  return { baseURL: model.baseUrl, fetch, apiKey: 'unused', maxRetries: 0, timeout: LONGEST_TIMER_MS, logLevel: 'off' };
 }
 
 interface SdkOptions {

@@ -105,6 +105,13 @@ test('an answer that outlasts the deadline is not asked for again', async () => 
   expect(at.coder.requests.length).toBeLessThan(2);
 });
 
+test('limits too long for a timer mean never', async () => {
+  const never = { queueWait: '999d', deadline: '999d', byteStall: '999d', outputStall: '999d' };
+  const { at, ask } = await rig({ coder: ONE_SLOT, spare: 'zai' }, never);
+  at.coder.respond = () => sleep(30, { text: 'Done.' });
+  expect((await Promise.all([ask(), ask()])).map(by)).toEqual(['coder', 'coder']);
+});
+
 describe('slots', () => {
   test('under load, the circuit stays closed and every request stays on the primary, in order', async () => {
     const { at, ask } = await rig({ coder: { ...ONE_SLOT, slots: 4 }, spare: 'zai' }, { queueWait: '2m' });
