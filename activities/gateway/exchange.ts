@@ -70,7 +70,7 @@ export async function exchange({ request, model, key, budget, withReasoning, onO
     const read = wire.reader(draft, sent);
     for await (const event of events) read(event);
     // The SDKs end quietly on an abort and on a connection that closes early.
-    failure ??= new Failure('outage', 'the stream ended before the answer did');
+    if (!draft.finish) fail(new Failure('outage', 'the stream ended before the answer did'));
   } catch (error) {
     fail(failureOf(error, model, byteStall));
   } finally {
