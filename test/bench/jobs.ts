@@ -27,19 +27,17 @@ export async function measure(): Promise<Figures> {
   }
 }
 
-/** Whole tool calls against Node's own spawn of `sh -c`, taking turns. */
+/** Whole tool calls against Node's own spawn of `sh -c`, taking turns. The tools run bash, which starts slower. */
 async function calls(sandboxes: Sandboxes, mode: SandboxSpec['mode']) {
   const tools = sandboxes.tools(sandboxes.spec({ mode }));
-  const times = { bare: [] as number[], shell: [] as number[], start: [] as number[] };
+  const times = { bare: [] as number[], bash: [] as number[], shell: [] as number[], start: [] as number[] };
   const timed = async <T>(side: number[], action: () => Promise<T>): Promise<T> => {
     const started = performance.now();
     return action().finally(() => side.push(performance.now() - started));
   };
   for (let round = 0; round < WARM_UP + ROUNDS; round++) {
-    await timed(times.bare, () => {
-      const child = spawn('/bin/sh', ['-c', COMMAND], { stdio: ['ignore', 'pipe', 'pipe'] });
-      return Promise.all([text(child.stdout), once(child, 'close')]);
-    });
+    await timed(times.bare, () => bareSpawn('/bin/sh'));
+    await timed(times.bash, () => bareSpawn('bash'));
     const { failed } = await timed(times.shell, () => tools.call('shell', { cmd: COMMAND }));
     if (failed) throw new Error('The shell call failed.');
     const started = await timed(times.start, () => tools.call('run_background_job', { cmd: COMMAND }));
@@ -52,8 +50,14 @@ async function calls(sandboxes: Sandboxes, mode: SandboxSpec['mode']) {
     shellCallMs,
     jobStartMs,
     shellCallRatio: shellCallMs / bareSpawnMs,
+    shellCallRatioToBash: shellCallMs / median(times.bash),
     jobStartRatio: jobStartMs / bareSpawnMs,
   };
+}
+
+function bareSpawn(shell: string): Promise<unknown> {
+  const child = spawn(shell, ['-c', COMMAND], { stdio: ['ignore', 'pipe', 'pipe'] });
+  return Promise.all([text(child.stdout), once(child, 'close')]);
 }
 
 async function flood(sandboxes: Sandboxes): Promise<Figures> {
