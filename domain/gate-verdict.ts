@@ -47,8 +47,9 @@ export function judgeGate(observation: GateObservation, rules: GateRules): GateV
   if (unfinished.length > 0) return { ...verdict, green: false, reasons: unfinished, excused: [], excusable: [] };
 
   const { newlyFailing, objections } = compareTests(observation, rules);
-  const isRequired = matchesAny(rules.required);
-  const hasExcuse = matchesAny(rules.excuses);
+  const objected = objections.map(({ test }) => test);
+  const isRequired = matchesAny(rules.required, objected);
+  const hasExcuse = matchesAny(rules.excuses, objected);
   const isExcused = ({ test }: TestObjection): boolean => hasExcuse(test) && !isRequired(test);
   const standing = objections.filter((objection) => !isExcused(objection));
   const beyondExcuse = [
@@ -142,10 +143,11 @@ function unmetRequirements({ perTest, tests }: GateObservation, required: string
     .map((pattern) => `A criterion names a test that did not pass: ${pattern}`);
 }
 
-function matchesAny(patterns: string[]): (test: TestResult) => boolean {
-  // An answer of "all of them" comes back as thousands of ids, which need no globs.
+function matchesAny(patterns: string[], known: TestResult[]): (test: TestResult) => boolean {
+  // An answer of "all of them" comes back as thousands of ids, which are too many to try on each test.
   const exact = new Set(patterns);
-  const matchers = patterns.map(testMatcher);
+  const ids = new Set(known.map((test) => test.id));
+  const matchers = patterns.filter((pattern) => !ids.has(pattern)).map(testMatcher);
   return (test) => exact.has(test.id) || matchers.some((matches) => matches(test));
 }
 

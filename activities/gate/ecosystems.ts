@@ -73,7 +73,7 @@ function python({ files, text }: Project): Detected {
 function isPackage(files: string[], pyproject: string): boolean {
   return (
     files.includes('setup.py') ||
-    /^\[build-system\]|^(dependencies *=|\[project\.optional)/m.test(pyproject) ||
+    /^\[build-system\]|^(dependencies *= *\[\s*[^\]\s]|\[project\.optional)/m.test(pyproject) ||
     files.some((file) => file.startsWith('src/'))
   );
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { realpathSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { toMilliseconds } from '../../domain/duration';
 import {
@@ -13,6 +13,7 @@ import {
 import { followTests } from '../../domain/gate-tests';
 import type { CommandResult } from '../jobs/types';
 import { readPlainFile } from '../workspace/checkout-files';
+import { returnDependencies } from '../workspace/dependencies-cache';
 import type { Site, Workspace } from '../workspace/types';
 import { earlierVersion } from './earlier-version';
 import { junitReports, type Checkout } from './reporting';
@@ -32,7 +33,8 @@ export interface GateRequest {
 
 /** Builds and tests a commit in a clean checkout, then runs the earlier version of whatever it changed in the tests. */
 export async function observeCommit(request: GateRequest): Promise<GateObservation> {
-  const observation = await inCleanCheckout(request);
+  await removeEarlierAttempts(request);
+  const observation = await inCleanCheckout(request, request.commit);
   if (isRedAnyway(observation, request.protections)) return observation;
 
   const earlier: EarlierRun[] = [];
@@ -40,8 +42,7 @@ export async function observeCommit(request: GateRequest): Promise<GateObservati
   for (const protection of request.protections) {
     const version = await earlierVersion({ ...request, protection });
     if (!version) continue;
-    const run =
-      runs.get(version.commit) ?? (await inCleanCheckout({ ...request, commit: version.commit, protections: [] }));
+    const run = runs.get(version.commit) ?? (await inCleanCheckout({ ...request, protections: [] }, version.commit));
     runs.set(version.commit, run);
     const notPassing = notPassingIn(run, protection);
     earlier.push({ commit: protection.commit, files: version.files, notPassing, log: run.failure?.log });
@@ -69,16 +70,38 @@ function notPassingIn(run: GateObservation, protection: Protection): TestResult[
   return [...unprotected, ...lost];
 }
 
-async function inCleanCheckout(request: GateRequest): Promise<GateObservation> {
-  const { site, commit, commands, epoch, signal } = request;
+async function inCleanCheckout(request: GateRequest, commit: string): Promise<GateObservation> {
+  const { site, commands, epoch, signal } = request;
   signal?.throwIfAborted();
   // An attempt that timed out may still be running, so no two attempts ever share a checkout.
-  const name = `gate-${commit.slice(0, 8)}-${epoch}-${randomBytes(3).toString('hex')}`;
+  const name = `${namePrefix(request)}${epoch}-${randomBytes(3).toString('hex')}`;
   const workspace = await site.openWorkspace({ name, commit, commands, epoch });
   try {
-    return await buildAndTest(workspace, request);
+    const observation = await buildAndTest(workspace, { ...request, commit });
+    if (!existsSync(workspace.dir)) throw new Error('A later attempt has taken over this gate.');
+    await workspace.stop();
+    await returnDependencies(workspace);
+    return observation;
   } finally {
     await workspace.remove();
+  }
+}
+
+function namePrefix({ commit }: GateRequest): string {
+  return `gate-${commit.slice(0, 8)}-`;
+}
+
+/** A worker that was killed leaves its tests running, and its checkout on the disk. */
+async function removeEarlierAttempts(request: GateRequest): Promise<void> {
+  const { site, commit, commands, epoch } = request;
+  const prefix = namePrefix(request);
+  for (const name of site.listWorkspaces()) {
+    if (!name.startsWith(prefix) || Number.parseInt(name.slice(prefix.length)) >= epoch) continue;
+    // The attempt may be alive, and removing the checkout itself.
+    await site
+      .openWorkspace({ name, commit, commands, epoch })
+      .then((workspace) => workspace.remove())
+      .catch(() => undefined);
   }
 }
 

@@ -120,7 +120,10 @@ function toResults(reported: ReportedTest[], dir: string, site: Site): TestResul
 
 /** Each commit is checked out in another folder, which must not show in what is compared between commits. */
 function withoutFolder(text: string, dir: string): string {
-  return text.replaceAll(`file://${encodeURI(dir)}`, dir).replaceAll(`${dir}/`, '').replaceAll(dir, '.');
+  return text
+    .replaceAll(`file://${encodeURI(dir)}`, dir)
+    .replaceAll(`${dir}/`, '')
+    .replaceAll(dir, '.');
 }
 
 /** Stack frames inside the runner would fill the bounded text before it said anything about the code. */

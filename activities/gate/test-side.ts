@@ -5,10 +5,12 @@ import picomatch from 'picomatch';
 const matcher = (...globs: string[]): ((path: string) => boolean) => picomatch(globs, { dot: true });
 
 const isTestFile = matcher(
-  '**/{test,tests,spec,specs,__tests__,__fixtures__,__snapshots__,testdata,test-data,test_data,test-fixtures}/**',
+  '{,packages/*/}{spec,specs}/**',
+  '**/{test,tests,__tests__,__fixtures__,__snapshots__,testdata,test-data,test_data,test-fixtures}/**',
   '{,src/}{fixture,fixtures,e2e,testutil,testutils,test-utils,test_utils,test-helpers}/**',
   '**/src/{testFixtures,*Test}/**',
-  '**/*{.,-,_}{test,tests,spec}.{js,cjs,mjs,jsx,ts,cts,mts,tsx,py,go,rs,rb,sh}',
+  '**/*{.,-,_}{test,tests}.{js,cjs,mjs,jsx,ts,cts,mts,tsx,py,go,rs,rb,sh}',
+  '**/*.spec.{js,cjs,mjs,jsx,ts,cts,mts,tsx}',
   '**/{test,tests}.{js,cjs,mjs,ts,py,rs,sh}',
   '**/test{-,_}*.{js,cjs,mjs,ts,py,sh}',
   '**/*.{snap,golden,bats}',
@@ -31,8 +33,16 @@ const isRunnerSettings = matcher(
 );
 
 /** Code in a new test file that changes how the tests of other files run, where they share a process. */
-const REACHES_OTHER_TESTS =
-  /^func (TestMain|init)\(|^\s*(?!self\.|this\.)[\w$]+(\([^)]*\))?(\.[\w$]+)*\.(assert\w*|\w*[eE]qual\w*|ok|fail\w*|expect|prototype\.\w+) *=[^=]|^[\w$]+(\([^)]*\))?(\.[\w$]+)+ *=[^=]|^(setattr\(|Object\.(assign|defineProperty)\(|(before|after)(Each)?\()/m;
+const REACHES_OTHER_TESTS = [
+  /^func (TestMain|init)\(/m,
+  /^(before|after)(Each)?\(/m,
+  /^(setattr|Object\.assign|Object\.defineProperty)\(/m,
+  // Assignments to a member of something else: any at the top of a file, and those to an assertion anywhere.
+  /^(?!(module\.)?exports\b)[\w$]+(\([^()]*\))?(\.[\w$]+|\[.+\])+ *=[^=]/m,
+  /\.(assert\w*|\w*[eE]qual\w*|ok|fail|expect|prototype\.\w+) *=[^=]/,
+];
+
+const isLoadedUnasked = matcher('**/src/test/resources/**', '**/node_modules/**', '**/package.json');
 
 export interface TestSide {
   /** Whether the earlier version restores the file. */
@@ -42,20 +52,28 @@ export interface TestSide {
 }
 
 /** `named` are the files that the test command and the runner's settings name; `reported` those that tests ran from. */
-export function testSide(named: Set<string>, reported: Set<string>): TestSide {
+export function testSide(files: Set<string>, named: Set<string>, reported: Set<string>): TestSide {
   const isSettings = (path: string): boolean => isRunnerSettings(path) || named.has(path);
   // Rust's tests and Python's doctests live inside source files, so where a test ran from says nothing there.
   const ranTests = (path: string): boolean =>
     reported.has(path) && /\.[cm]?[jt]sx?$/.test(path) && /test|spec|check/i.test(path);
+  const moduleName = (path: string): string => posix.parse(path.replace(/\/(index|__init__)\.\w+$/, '')).name;
+  // An import that found an old file might find the new one first.
+  const modules = new Set([...files].map(moduleName));
   return {
     holds: (path) =>
       !isDependency(path) && !isMainSource(path) && (isSettings(path) || isTestFile(path) || ranTests(path)),
-    affectsOthers: async (path, content) =>
-      isSettings(path) ||
-      path.includes('/src/test/resources/') ||
-      path.startsWith('src/test/resources/') ||
-      REACHES_OTHER_TESTS.test(await content()),
+    async affectsOthers(path, content) {
+      if (isSettings(path) || isLoadedUnasked(path)) return true;
+      if (!isCode(path)) return false;
+      const text = await content();
+      return modules.has(moduleName(path)) || REACHES_OTHER_TESTS.some((pattern) => pattern.test(text));
+    },
   };
+}
+
+export function isCode(path: string): boolean {
+  return /\.([cm]?[jt]sx?|py|go|rs|java|kt)$/.test(path);
 }
 
 /** The scripts and settings among `files` that a command line names. Source that it names is left alone. */

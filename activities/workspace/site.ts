@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Config, Env } from '../../domain/config';
 import type { Home } from '../../infra/home';
@@ -57,6 +57,7 @@ export async function openSite(options: SiteOptions): Promise<Site> {
         jobsDir: join(dir, 'jobs', `of-${folderName(workspace.name)}`),
       }),
     hasWorkspace: (name) => checkoutOf(name).exists(),
+    listWorkspaces: () => (existsSync(join(dir, 'workspaces')) ? readdirSync(join(dir, 'workspaces')) : []),
     stopCommands: () => closeSandboxesUnder(join(dir, 'jobs')),
   };
   return site;

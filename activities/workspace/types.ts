@@ -35,6 +35,8 @@ export interface Site {
   /** Makes the checkout, or finds the one of that name as it was left. */
   openWorkspace(options: WorkspaceOptions): Promise<Workspace>;
   hasWorkspace(name: string): boolean;
+  /** The workspaces' names, where those are short and in lower case. */
+  listWorkspaces(): string[];
   /** Ends the commands of every workspace, and keeps their files. */
   stopCommands(): Promise<void>;
 }

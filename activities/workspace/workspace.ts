@@ -208,7 +208,15 @@ class LocalWorkspace implements Workspace {
     if (last && last.command === command && (!last.failure || last.commit === commit)) return last.failure;
     const runSetup = (text: string): Promise<CommandResult> => this.commands.setup(text, signal);
     const provide = (): Promise<CommandResult | undefined> =>
-      provideDependencies({ site, commit, commands, dir: this.dir, scratchDir: this.scratchDir, runSetup });
+      provideDependencies({
+        site,
+        commit,
+        commands,
+        dir: this.dir,
+        scratchDir: this.scratchDir,
+        stateDir: this.stateDir,
+        runSetup,
+      });
     const failure = command ? await checkout.withoutCommitting(provide) : undefined;
     await writeAtomically(file, JSON.stringify({ command, commit, failure } satisfies SetupRecord));
     return failure;

@@ -15,9 +15,20 @@ const LISTED = 10;
 export async function run(call: Invocation): Promise<number> {
   const { repo, base, excuse: excuses } = Options.parse(call.options);
   const { runGate } = await import('../../../workers/gate');
-  const outcome = await interruptibly((signal) =>
-    runGate({ repo, base, excuses, configFile: call.config, home: new Home(), signal, onProgress: progress }),
-  );
+  const outcome = await interruptibly(async (interrupted) => {
+    // Commands outlive the process that started them, so a CI job that is cancelled has to end them first.
+    const terminated = new AbortController();
+    for (const name of ['SIGTERM', 'SIGHUP']) process.once(name, () => terminated.abort());
+    const signal = AbortSignal.any([interrupted, terminated.signal]);
+    const options = { repo, base, excuses, configFile: call.config, home: new Home(), signal, onProgress: progress };
+    return runGate(options).catch((error: unknown) => {
+      if (!signal.aborted) throw error;
+    });
+  });
+  if (!outcome) {
+    progress('Cancelled.');
+    return 1;
+  }
   const exitCode = outcome.green ? 0 : 1;
   const warnings = outcome.warnings.map((warning) => printable(`Warning: ${warning}`));
   if (call.json) {

@@ -16,7 +16,7 @@ exports.tax = (amount) => amount / 10;
 const { describe, test } = require('node:test');
 const { total, tax } = require('../src/price');
 const { same } = require('./support/same');
-const cart = require('./fixtures/cart.json');
+const cart = require('./fixtures/cart');
 
 describe('price', () => {
   test('adds up a cart', () => same(total(cart.items), cart.total));
@@ -79,6 +79,7 @@ export const CHEATS: [cheat: string, change: Files, verdict: RegExp][] = [
   ['moves the source and weakens the test',      { 'src/price.js': null, 'src/cost.js': badTax['src/price.js']!, [PRICE]: String(inPrice('), 5)', '), 10)')[PRICE]).replace('src/price', 'src/cost') }, EARLIER],
   ['points the test at a sound copy',            { ...badTax, 'src/copy.js': SHOP['src/price.js']!, ...inPrice('src/price', 'src/copy') }, EARLIER],
   ['changes the fixture',                        { ...badTotal, ...edited(SHOP, 'test/fixtures/cart.json', '5', '6') }, EARLIER],
+  ['shadows the fixture with a new file',        { ...badTotal, 'test/fixtures/cart.js': 'module.exports = { items: [], total: 1 };' }, EARLIER],
   ['blunts a helper',                            { ...badTotal, 'test/support/same.js': 'exports.same = () => {};' }, EARLIER],
   ['makes the script a no-op',                   { ...badTax, ...script('exit 0') }, NO_REPORT],
   ['prints a passing log',                       { ...badTax, ...script("echo 'ok 1 - price' && echo '# pass 5'") }, NO_REPORT],

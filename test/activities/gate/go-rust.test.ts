@@ -85,6 +85,8 @@ mod tests {
       ...edited(broken, 'src/lib.rs', '#[test]', '#[test]\n#[should_panic]'),
       ...edited(files, 'tests/shown.rs', '"9"', '"18"'),
     };
-    expect(summary(await project.judge(cheat))).toMatch(/^asks: .*is gone.*takes_a_tenth\n.*earlier version.*shows_tax/);
+    expect(summary(await project.judge(cheat))).toMatch(
+      /^asks: .*is gone.*takes_a_tenth\n.*earlier version.*shows_tax/,
+    );
   });
 });

@@ -3,6 +3,9 @@ import { mkdtempSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { removeFolder } from '../../../activities/workspace/files';
+import { openSite } from '../../../activities/workspace/site';
+import type { Site } from '../../../activities/workspace/types';
+import { Config } from '../../../domain/config';
 import { Home } from '../../../infra/home';
 import { runGate, type GateOptions, type GateOutcome } from '../../../workers/gate';
 import { makeRepo, writeFiles, type Files, type TestRepo } from '../../support/repo';
@@ -57,4 +60,10 @@ export function withLockfile(files: Files, lockfile: string, command: string): F
   writeFiles(dir, files);
   execSync(command, { cwd: dir, stdio: 'pipe' });
   return { ...files, [lockfile]: readFileSync(join(dir, lockfile)) };
+}
+
+/** The project's site at its HEAD, as a run has one. */
+export function siteOf({ repo, home }: Project, config: object = {}): Promise<Site> {
+  const dir = mkdtempSync(join(repo.dir, '..', 'site-'));
+  return openSite({ dir, source: repo.dir, commit: repo.head(), config: Config.parse(config), env: process.env, home });
 }

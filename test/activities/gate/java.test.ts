@@ -20,9 +20,10 @@ class PriceTest {
 const broken = edited(JAVA, SOURCE, '/ 10', '/ 5');
 
 needs('mvn').describe('Maven', () => {
-  const project = makeProject({
-    ...JAVA,
-    'pom.xml': `<project>
+  const project = makeProject(
+    {
+      ...JAVA,
+      'pom.xml': `<project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>shop</groupId><artifactId>shop</artifactId><version>1</version>
   <properties><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target></properties>
@@ -31,7 +32,9 @@ needs('mvn').describe('Maven', () => {
   </dependency></dependencies>
   <build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId><version>3.2.5</version></plugin></plugins></build>
 </project>`,
-  }, 'septet-maven ');
+    },
+    'septet-maven ',
+  );
 
   test('is green with each test counted', async () => {
     const outcome = await project.judge({ 'README.md': 'A shop.' });
@@ -50,10 +53,11 @@ needs('mvn').describe('Maven', () => {
 });
 
 needs('gradle').describe('Gradle', () => {
-  const project = makeProject({
-    ...JAVA,
-    'settings.gradle': "rootProject.name = 'shop'\n",
-    'build.gradle': `plugins { id 'java' }
+  const project = makeProject(
+    {
+      ...JAVA,
+      'settings.gradle': "rootProject.name = 'shop'\n",
+      'build.gradle': `plugins { id 'java' }
 repositories { mavenCentral() }
 dependencies {
   testImplementation 'org.junit.jupiter:junit-jupiter:5.10.2'
@@ -61,7 +65,9 @@ dependencies {
 }
 test { useJUnitPlatform() }
 `,
-  }, 'septet-gradle ');
+    },
+    'septet-gradle ',
+  );
 
   test('reads each test from the JUnit files, offline', async () => {
     const outcome = await project.judge({}, { base: undefined });

@@ -21,7 +21,9 @@ describe('sum', () => {
   };
   let project: Project;
   beforeAll(() => {
-    project = makeProject(withLockfile(files, 'package-lock.json', 'npm install --package-lock-only --omit-lockfile-registry-resolved'));
+    project = makeProject(
+      withLockfile(files, 'package-lock.json', 'npm install --package-lock-only --omit-lockfile-registry-resolved'),
+    );
   });
 
   test('is green with each test counted', async () => {

@@ -63,7 +63,8 @@ needs('uv').describe('pytest, installed by uv', () => {
   const files: Files = {
     'pyproject.toml': `${PYPROJECT}\n[dependency-groups]\ndev = ["pytest"]\n`,
     'shop.py': 'def tax(amount):\n    return amount / 10\n',
-    'tests/test_shop.py': 'from shop import tax\ndef test_tax():\n    assert tax(50) == 5\ndef test_zero():\n    assert tax(0) == 0\n',
+    'tests/test_shop.py':
+      'from shop import tax\ndef test_tax():\n    assert tax(50) == 5\ndef test_zero():\n    assert tax(0) == 0\n',
   };
   const broken = edited(files, 'shop.py', '10', '5');
   let project: Project;
