@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useRef, useState } from 'preact/hooks';
-import { hasEnded, type Receipt, type RunView } from '../../../domain/run-view';
-import type { SignalName } from '../../../domain/signals';
+import { hasEnded, type Question, type Receipt, type RunView } from '../../../domain/run-view';
+import { type SignalName, SIGNALS } from '../../../domain/signals';
 import { post, runPath, useAction } from './api';
 import type { Draft } from './drafts';
 import { capitalized } from './format';
@@ -30,7 +30,7 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
 
   const writing = Boolean(draft.text.trim());
   const inView = tab === 'overview' || (tab === 'plan' && shown?.kind === 'plan');
-  const replyLabel = ended || unread ? undefined : shown ? shown.actions.reply : 'Send note';
+  const replyLabel = ended || unread ? undefined : shown?.actions.reply ? 'Reply' : 'Send note';
   const canReply = Boolean(replyLabel) && writing && settled;
   const receipt = last?.outcome === 'answered' && run.question ? undefined : last;
 
@@ -55,19 +55,18 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
 
   /** Text is never dropped by a click, so a button that sends none waits until the field is empty. */
   function button(signal: 'approve' | 'resume'): JSX.Element | undefined {
-    const label = shown?.actions[signal];
-    if (!label || !inView) return undefined;
+    if (!shown?.actions[signal] || !inView) return undefined;
     const ready = settled && !busy && !writing;
     return (
       <button
         key={`${shown.id} ${signal}`}
         type="button"
-        class={writing ? undefined : 'primary'}
+        class={writing || (signal === 'approve' && shown.actions.resume) ? undefined : 'primary'}
         title={writing ? 'Send or clear your text first' : undefined}
         aria-disabled={!ready}
         onClick={() => ready && send(signal)}
       >
-        {capitalized(label)}
+        {capitalized(signal)}
       </button>
     );
   }
@@ -83,7 +82,7 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
       }}
     >
       <div class="says" role="status">
-        {shown && <strong>{shown.title}</strong>}
+        {shown && <Legend question={shown} />}
         {unread && <strong>A new question has come: {unread.title}</strong>}
         {ended && <span>The run has ended, so this text was not sent.</span>}
         {(error || receipt) && (
@@ -101,7 +100,7 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
       <div class="buttons">
         {replyLabel && (
           <button key={shown?.id ?? 'note'} class={writing ? 'primary' : undefined} aria-disabled={!canReply || busy}>
-            {capitalized(replyLabel)}
+            {replyLabel}
           </button>
         )}
         {button('resume')}
@@ -116,9 +115,21 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
   );
 }
 
+function Legend({ question: { title, actions } }: { question: Question }): JSX.Element {
+  return (
+    <p class="facts legend">
+      <strong>{title}</strong>
+      {SIGNALS.filter((signal) => actions[signal]).map((signal) => (
+        <span>
+          <b>{capitalized(signal)}:</b> {actions[signal]}
+        </span>
+      ))}
+    </p>
+  );
+}
+
 function placeholder({ shown, unread }: Reading): string {
   if (unread) return 'Read the question first';
-  if (!shown) return 'A note for the next seat that starts work';
-  if (!shown.actions.reply) return 'This question takes no text';
+  if (!shown?.actions.reply) return 'A note for the next seat that starts work';
   return shown.kind === 'plan' ? 'What should change in the plan?' : 'Your answer';
 }
