@@ -50,6 +50,7 @@ export async function runGate(options: GateOptions): Promise<GateOutcome> {
       config,
       env: process.env,
       home,
+      tied: true,
     });
     const outcome = await judgeHead(site, commit, base, options);
     if (dirty) outcome.warnings.unshift('Uncommitted changes do not count: the gate ran on HEAD.');

@@ -46,7 +46,8 @@ export class Commands {
     await this.dropDatabase('hooks');
   }
 
-  async setup(command: string, signal?: AbortSignal): Promise<CommandResult> {
+  async setup(command: string, signal: AbortSignal): Promise<CommandResult> {
+    signal.throwIfAborted();
     const spec = this.networkSpec('setup');
     await endEarlier(spec);
     const sandbox = await openSandbox(spec);

@@ -46,6 +46,7 @@ export interface WorkspaceOptions {
   commit: string;
   /** For dependencies and services. */
   commands: GateCommands;
+  /** Once a higher one opens the workspace, this handle can no longer commit, merge, stop or remove it. */
   epoch: number;
 }
 
@@ -55,7 +56,10 @@ export interface Workspace {
   readonly stateDir: string;
   /** Outside the checkout and writable by its commands, at the same path: for reports and package caches. */
   readonly scratchDir: string;
-  /** Provides dependencies, from the cache or by `setup`, once. Returns setup's result if it failed. */
+  /**
+   * Provides dependencies, from the cache or by `setup`, once.
+   * Returns setup's result if it failed; a workspace opened on a later commit then tries again.
+   */
   setUp(signal?: AbortSignal): Promise<CommandResult | undefined>;
   /** Starts the supervisor and the services on first use, after `setUp` whatever came of that. */
   sandbox(): Promise<Sandbox>;

@@ -57,6 +57,7 @@ class LocalWorkspace implements Workspace {
   private readonly commands: Commands;
   private readonly epoch: number;
   private readonly hooksFile: string;
+  private stopping = new AbortController();
   private settingUp?: Promise<CommandResult | undefined>;
   private opening?: Promise<Sandbox>;
 
@@ -74,7 +75,8 @@ class LocalWorkspace implements Workspace {
   }
 
   setUp(signal?: AbortSignal): Promise<CommandResult | undefined> {
-    return (this.settingUp ??= this.setUpOnce(signal).catch((error: unknown) => {
+    const interruption = AbortSignal.any([this.stopping.signal, ...(signal ? [signal] : [])]);
+    return (this.settingUp ??= this.setUpOnce(interruption).catch((error: unknown) => {
       this.settingUp = undefined;
       throw error;
     }));
@@ -141,9 +143,12 @@ class LocalWorkspace implements Workspace {
   }
 
   async stop(): Promise<void> {
-    await this.opening?.catch(() => undefined);
-    this.detach();
+    // A setup or a start that is under way would otherwise open its sandbox after the others were closed.
+    this.stopping.abort(new Error("The workspace's commands were ended."));
+    await Promise.allSettled([this.settingUp, this.opening]);
+    this.stopping = new AbortController();
     if (!this.superseded) await this.commands.stop();
+    this.detach();
   }
 
   async remove(): Promise<void> {
@@ -199,7 +204,7 @@ class LocalWorkspace implements Workspace {
     return copySuppliedFiles(this.parts.site.source, this.parts.supplies.files, this.dir);
   }
 
-  private async setUpOnce(signal?: AbortSignal): Promise<CommandResult | undefined> {
+  private async setUpOnce(signal: AbortSignal): Promise<CommandResult | undefined> {
     const { site, checkout, commands } = this.parts;
     const file = join(checkout.root, 'setup.json');
     const [command, commit] = [commands.setup, await checkout.head()];

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from 'pg';
 import { openSite, removeSite } from '../../../activities/workspace/site';
 import { UsageError } from '../../../domain/errors';
@@ -65,6 +66,17 @@ describe('setup', () => {
     const commit = await commitOf(again);
     expect(await site.repository.listFiles(commit)).toEqual(['a.txt', 'deps.lock']);
     expect(String(await site.repository.readFile(commit, 'deps.lock'))).toBe('1\n2\n');
+  });
+
+  test('is ended by stop, and runs again afterwards', async () => {
+    const site = await siteOf(repoWith({ 'a.txt': 'a' }).dir);
+    const workspace = await workspaceOf(site, { commands: { setup: 'test -e began || { touch began; sleep 600; }' } });
+    const opening = workspace.sandbox().catch((error) => error);
+    while (!existsSync(join(workspace.dir, 'began'))) await sleep(20);
+    await workspace.stop();
+    expect((await opening).message).toContain('were ended');
+    expect(await workspace.setUp()).toBeUndefined();
+    expect(await commitOf(workspace)).toBe(site.base);
   });
 
   test('reports a failure, leaves the shell usable, and is tried again on the next commit', async () => {
