@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, lstatSync } from 'node:fs';
 import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
@@ -40,8 +40,9 @@ export async function removeFolder(dir: string): Promise<void> {
   const remove = (): Promise<void> => rm(dir, { recursive: true, force: true, maxRetries: 3 });
   try {
     await remove();
-  } catch {
-    // Some tools, such as Go with its module cache, leave read-only folders.
+  } catch (error) {
+    // Some tools, such as Go with its module cache, leave read-only folders. But chmod would follow a link.
+    if (lstatSync(dir, { throwIfNoEntry: false })?.isSymbolicLink()) throw error;
     await promisify(execFile)('chmod', ['-R', 'u+rwX', dir]).catch(() => undefined);
     await remove();
   }
