@@ -1,3 +1,4 @@
+import { readApproval } from '../../domain/approval';
 import type { Evidence, Finding, RunView, StageView } from '../../domain/run-view';
 import { seatName } from '../../domain/seats';
 import { clip, count, dollars, duration, number, oneLine, shortCommit, testCounts } from '../wording';
@@ -60,7 +61,7 @@ function outcome(run: RunView): string {
 
 function amendments(run: RunView): Block {
   const said = run.signals.filter(
-    ({ outcome, text, at }) => outcome !== 'ignored' && text && at !== run.plan?.approval?.at,
+    ({ outcome, text }) => outcome !== 'ignored' && text && readApproval(text).kind !== 'approved',
   );
   const items = said.map(({ sender, text = '' }) => item(`${inline(sender)}: ${brief(text)}`));
   return items.length > 0 && `Said during the run:\n\n${items.join('\n')}`;
