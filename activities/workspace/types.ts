@@ -46,7 +46,7 @@ export interface WorkspaceOptions {
   commit: string;
   /** For dependencies and services. */
   commands: GateCommands;
-  /** Once a higher one opens the workspace, this handle can no longer commit, merge, stop or remove it. */
+  /** Once a higher one has opened the workspace, a lower one cannot commit, merge, stop or remove it. */
   epoch: number;
 }
 

@@ -64,7 +64,7 @@ class LocalWorkspace implements Workspace {
   constructor(private readonly parts: WorkspaceParts) {
     this.commands = new Commands(parts);
     this.hooksFile = join(parts.checkout.root, 'running-hooks.json');
-    this.epoch = latestEpoch(parts.checkout);
+    this.epoch = parts.epoch;
     ({ dir: this.dir, stateDir: this.stateDir, scratchDir: this.scratchDir } = parts.checkout);
   }
 

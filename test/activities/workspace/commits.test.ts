@@ -142,6 +142,7 @@ describe('a commit', () => {
     writeFiles(successor.dir, { 'a.txt': 'half done' });
     await expect(commitOf(workspace)).rejects.toThrow('later attempt');
     await workspace.remove();
+    await (await workspaceOf(site, { epoch: 1 })).remove();
     expect(await successor.head()).toBe(site.base);
     expect(read(successor.dir, 'a.txt')).toBe('half done');
   });
