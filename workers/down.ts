@@ -8,8 +8,9 @@ import { stopStack } from '../infra/stack';
 export async function stopEverything(home: Home): Promise<string[]> {
   // Supervisors outlive a worker on purpose. They go last, so that no worker is left to start another.
   const stopped = await stopStack(home);
-  const runsDir = home.runDir('');
-  const runs = existsSync(runsDir) ? readdirSync(runsDir) : [];
-  await Promise.all(runs.map((run) => closeSandboxesUnder(join(home.runDir(run), 'jobs'))));
+  // Runs and `septet gate` keep their sites side by side; a gate that was killed has left its supervisors.
+  const parents = ['runs', 'gates'].map((name) => join(home.dir, name)).filter(existsSync);
+  const sites = parents.flatMap((parent) => readdirSync(parent).map((name) => join(parent, name)));
+  await Promise.all(sites.map((site) => closeSandboxesUnder(join(site, 'jobs'))));
   return stopped;
 }

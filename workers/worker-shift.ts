@@ -5,6 +5,7 @@ import type { Home } from '../infra/home';
 import { builtFile } from '../infra/stack/build';
 import type { Servers, TemporalServer } from '../infra/stack/types';
 import { Store } from '../infra/store/store';
+import { thinHeartbeats } from './worker-heartbeats';
 import { log } from './worker-log';
 
 const CHECK_TIMEOUT_MS = 2500;
@@ -59,6 +60,7 @@ export class Shift {
         namespace: servers.temporal.namespace,
         workflowBundle: { codePath: builtFile('workflow-bundle.js') },
         activities: createActivities({ store, home, env, configFile }),
+        interceptors: { activity: [thinHeartbeats()] },
       };
       // The home's queue takes workflows in a fleet too, for the runs that began before the fleet was named.
       const queues = [...new Set([hostQueue(home.id), workflowQueue(home.id, fleet)])];

@@ -30,7 +30,10 @@ export async function postgresBinaries(options: Partial<StackOptions> & { major?
     if (major === undefined || (await majorOf(folder, env)) === major) return folder;
   }
   const version = major ?? POSTGRES_MAJOR;
-  const sources = [fromConda(`postgresql=${version}`, env), ...(version === POSTGRES_MAJOR ? [postgresFromNpm(env)] : [])];
+  const sources = [
+    fromConda(`postgresql=${version}`, env),
+    ...(version === POSTGRES_MAJOR ? [postgresFromNpm(env)] : []),
+  ];
   const advice =
     `Postgres${major ? ` ${major}, which this home's database needs,` : ''} is not installed. Install it ` +
     '(apt install postgresql, brew install postgresql), or set SEPTET_DATABASE_URL to a server that you have.';

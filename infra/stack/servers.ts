@@ -1,6 +1,6 @@
 import type { Env } from '../../domain/config';
 import { messageOf, UsageError } from '../../domain/errors';
-import { connectTemporal } from '../temporal';
+import { checkTemporal } from '../temporal';
 import { Daemon, type DaemonName, type StackOptions } from './daemon';
 import { ensureDatabase } from './database';
 import { ensurePrivateTemporal } from './temporal-server';
@@ -14,7 +14,7 @@ const CLOUD_ADDRESS = /\.(tmprl\.cloud|api\.temporal\.io)(:\d+)?$/;
 export async function ensureServers(options: StackOptions): Promise<Servers> {
   // Selected servers are checked first, so that a wrong address starts nothing.
   const selected = await selectedTemporal(options.env);
-  if (selected) await (await connectTemporal({ temporal: selected })).connection.close();
+  if (selected) await checkTemporal(selected);
   const database = ensureDatabase(options);
   if (options.env.SEPTET_DATABASE_URL) await database;
   const [databaseUrl, temporal] = await Promise.all([database, selected ?? ensurePrivateTemporal(options)]);
@@ -53,6 +53,10 @@ export async function selectedTemporal(env: Env): Promise<TemporalServer | undef
   }
   if (!/^(\[[\da-f:.]+\]|[\w.-]+)(:\d{1,5})?$/i.test(address)) {
     throw new UsageError('TEMPORAL_ADDRESS must be host:port, with no scheme or path. Set TEMPORAL_TLS=true for TLS.');
+  }
+  // gRPC's own complaint would quote the value.
+  if ([apiKey, ...Object.values(metadata ?? {})].some((value) => typeof value === 'string' && /[^ -~]/.test(value))) {
+    throw new UsageError(`Temporal's API key and headers must each be one line of ASCII. Check ${names}.`);
   }
   const uiUrl = env.SEPTET_TEMPORAL_UI_URL || (CLOUD_ADDRESS.test(address) ? 'https://cloud.temporal.io' : undefined);
   return {
