@@ -1,6 +1,6 @@
 // The process that `ensureWorker` leaves in the background.
 import { Home } from '../infra/home';
-import { runWorker } from './worker';
+import { fleetOf, runWorker } from './worker';
 import { log } from './worker-log';
 
 const [homeDir, configFile] = process.argv.slice(2);
@@ -10,4 +10,7 @@ process.on('uncaughtException', (error) => {
   process.exit(1);
 });
 
-void runWorker({ home: new Home(homeDir), env: process.env, configFile: configFile || undefined });
+const options = { home: new Home(homeDir), env: process.env, configFile: configFile || undefined };
+// The worker's file stands in for a run that has none on this host. A fleet needs that; otherwise the file of
+// whichever command came first, the demo's for one, would apply to later runs.
+void runWorker(fleetOf(options) ? options : { ...options, configFile: undefined });

@@ -140,7 +140,7 @@ class Host {
 }
 
 /** A file that has broken since a run began must not keep the worker from, say, cancelling that run. */
-function fleetOf({ home, env, configFile }: Options): string | undefined {
+export function fleetOf({ home, env, configFile }: Options): string | undefined {
   try {
     return loadConfig({ file: configFile, home, env }).fleet;
   } catch (error) {
