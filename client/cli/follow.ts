@@ -1,3 +1,4 @@
+import { readApproval } from '../../domain/approval';
 import { messageOf } from '../../domain/errors';
 import { hasEnded, type Question, type Receipt, type RunView } from '../../domain/run-view';
 import type { Septet } from '../septet';
@@ -113,7 +114,7 @@ class Follower {
     }
   }
 
-  /** Only the name of a signal, typed in full, sends one. */
+  /** Only the name of a signal, typed in full, or the phrase of approval sends anything. */
   private async ask(keyboard: Keyboard, question: Question, withdrawn: AbortSignal): Promise<void> {
     const { look } = this.screen;
     const signals = offered(question);
@@ -123,7 +124,7 @@ class Follower {
     for (;;) {
       const line = await keyboard.read(look.colours.yellow('› '), withdrawn);
       if (line === undefined) return;
-      const [, word = '', text = ''] = ANSWER.exec(line) ?? [];
+      const [, word = '', text = ''] = ANSWER.exec(readApproval(line).kind === 'approved' ? 'approve' : line) ?? [];
       const signal = signals.find((name) => name === word.toLowerCase());
       if (!signal || (signal === 'reply' && !text) || (signal === 'resume' && text)) {
         this.say(`Nothing was sent. Type ${signals.map(typed).join(' or ')}.`);

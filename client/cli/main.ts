@@ -1,14 +1,26 @@
 #!/usr/bin/env node
 // Loads nothing but commander until a command is chosen, so that --help is instant.
+import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { messageOf } from '../../domain/errors';
 import { printable } from '../wording';
 import type { Invocation } from './invocation';
 
+const manifest = readFileSync(require.resolve('septet/package.json'), 'utf8');
+const { version } = JSON.parse(manifest) as { version: string };
+
 const program = new Command('septet')
   .description('Turns a task and a git repository into a reviewed, tested branch.')
-  .showHelpAfterError('Run septet --help for the commands.')
+  .version(version)
+  .configureOutput({ outputError: (message, write) => write(`septet: ${printable(withAdvice(message))}`) })
   .exitOverride();
+
+function withAdvice(message: string): string {
+  const cause = message.replace(/^error: /, '');
+  if (cause.startsWith('too many arguments')) return `${cause}Put text of several words in quotes.\n`;
+  if (/^unknown option '[^']*\s/.test(cause)) return `${cause}Put -- before text that starts with a dash.\n`;
+  return `${cause}See septet --help, or septet COMMAND --help.\n`;
+}
 
 function command(usage: string, description: string): Command {
   const declared = program
