@@ -34,7 +34,8 @@ export async function* readLogs(
       throw new UsageError(`Job output is kept on ${oneLine(view.host.name)}, which holds this run. Read it there.`);
     }
     const last = !follow || hasEnded(view.status);
-    const wanted = (workspace: string): boolean => seat === undefined || workspace.includes(seat);
+    const wanted = (workspace: string): boolean =>
+      seat === undefined || assignments.some((one) => worksIn(one, workspace));
     for await (const entry of jobs ? output.read(wanted, last) : transcripts(assignments)) {
       if (signal?.aborted) return;
       yield entry;
@@ -48,6 +49,12 @@ function assignmentsOf({ assignments }: RunView, name: string | undefined): Assi
   if (name === undefined || chosen.length > 0 || SEATS.some((seat) => seat === name)) return chosen;
   const known = [...SEATS, ...assignments.slice(-20).map(({ id }) => id)].join(', ');
   throw new UsageError(`This run has no seat or assignment "${clip(oneLine(name), 40)}". Name one of ${known}.`);
+}
+
+/** Code keeps one workspace for the whole run. Other seats name theirs after the assignment. */
+function worksIn({ id, seat, agent }: AssignmentView, workspace: string): boolean {
+  if (agent) return workspace.startsWith(`agent.${agent.toLowerCase()}`);
+  return seat === 'code' ? workspace === 'code' : workspace.startsWith(id);
 }
 
 function entryOf(assignment: string, message: Message): LogEntry {
