@@ -1,7 +1,35 @@
-import type { Env } from '../domain/config';
-import type { Home } from '../infra/home';
-import type { Store } from '../infra/store/store';
+import { createGateway } from './gateway/gateway';
+import { deliver, keepUnfinished } from './run/deliver';
+import { durably } from './run/durably';
+import { gate } from './run/gate';
+import { recordActivities, type RecordActivities } from './run/journal';
+import { prepare } from './run/prepare';
+import type { Host, Step } from './run/context';
+import { takeTurn } from './seats/turn';
 
-export function createActivities({ home }: { store: Store; home: Home; env: Env; configFile?: string }): object {
-  return { homeId: async () => home.id };
+export type { RecordActivities, Step };
+
+// Activities' names are in stored histories, so none may change.
+export interface HostActivities {
+  prepare: Activity<typeof prepare>;
+  takeTurn: Activity<typeof takeTurn>;
+  gate: Activity<typeof gate>;
+  deliver: Activity<typeof deliver>;
+  keepUnfinished: Activity<typeof keepUnfinished>;
+}
+
+type Activity<Work> = Work extends (context: never, ...args: infer Args) => infer Result
+  ? (step: Step, ...args: Args) => Result
+  : never;
+
+export function createActivities(parts: Omit<Host, 'gateway'>): HostActivities & RecordActivities {
+  const host = { ...parts, gateway: createGateway() };
+  return {
+    prepare: durably(host, prepare),
+    takeTurn: durably(host, takeTurn),
+    gate: durably(host, gate),
+    deliver: durably(host, deliver),
+    keepUnfinished: durably(host, keepUnfinished),
+    ...recordActivities(host),
+  };
 }

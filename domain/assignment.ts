@@ -36,7 +36,7 @@ export interface Standing {
   disputed: number;
   stages: number;
   gateProposed: boolean;
-  findings: { open: number; unplanned: number; confirmed: number };
+  findings: { open: number; confirmed: number; answered: number };
   notes: { open: number; answered: number; held: number };
   missingCriteria: number;
   limits: { gateAttempts: number; reviewRounds: number };

@@ -209,6 +209,8 @@ export class RunRecord {
       this.messages.push({ about: topic.kind === 'plan' ? 'An amendment to the plan' : question.title, text, by });
 
     if (topic.kind === 'plan' && approved) this.approvePlan({ by, inAdvance: false, at });
+    if (topic.kind === 'setup' && approved)
+      this.warnings.add('Setup fails on the base commit, so none of its tests is protected.');
     if (topic.kind === 'notes') this.ledger.settleHeld(answer);
     if (topic.kind === 'tests' && (approved || decision === 'excuse')) {
       const listed = this.lastGate?.red?.excusable?.tests.map(({ id }) => id) ?? [];

@@ -13,11 +13,12 @@ for (const folder of ['activities', 'client', 'demo', 'infra', 'workers'].filter
 }
 chmodSync('dist/client/cli/main.js', 0o755);
 
-const workflowsPath = resolve('dist/workflows/index.js');
-if (existsSync(workflowsPath)) {
-  const { code } = await bundleWorkflowCode({ workflowsPath, logger: new DefaultLogger('WARN') });
-  writeFileSync('dist/workflow-bundle.js', code);
-}
+const { code } = await bundleWorkflowCode({
+  workflowsPath: resolve('dist/workflows/index.js'),
+  payloadConverterPath: resolve('dist/workflows/payloads.js'),
+  logger: new DefaultLogger('WARN'),
+});
+writeFileSync('dist/workflow-bundle.js', code);
 
 // By content, so that building again without a change does not replace a running worker.
 const build = createHash('sha256');

@@ -1,1 +1,1 @@
-export async function septet(): Promise<void> {}
+export { septet } from './run';

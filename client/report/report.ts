@@ -2,7 +2,7 @@ import { readApproval } from '../../domain/approval';
 import type { Evidence, Finding, RunView, StageView } from '../../domain/run-view';
 import { seatName } from '../../domain/seats';
 import { clip, count, dollars, duration, number, oneLine, shortCommit, testCounts } from '../wording';
-import { cell, code, inline, item, quote, table } from './markdown';
+import { cell, code, inline, item, quote, table } from '../../domain/markdown';
 
 // GitHub takes 65,536 characters in a pull request's body, and a task alone may be longer.
 const LONG_TEXT = 6000;

@@ -32,11 +32,12 @@ export class Charges {
        ), fits as (
          update septet.runs set usd = usd + coalesce($7::float8, 0), unpriced_tokens = unpriced_tokens + $8::float8
          where id = $2 and exists (select from held)
-           and ($7 is null or $7 = 0 or usd + $7 <= limit_usd) and ($8 = 0 or unpriced_tokens + $8 <= limit_tokens)
+           and (coalesce($7::float8, 0) = 0 or usd + $7::float8 <= limit_usd)
+           and ($8::float8 = 0 or unpriced_tokens + $8::float8 <= limit_tokens)
          returning id
        ), added as (
          insert into septet.charges (id, run_id, assignment, seat, model, lab, usd, unpriced_tokens)
-         select $1::uuid, $2, $3, $4, $5, $6, $7, $8 from fits
+         select $1::uuid, $2, $3, $4, $5, $6, $7::float8, $8::float8 from fits
        )
        select exists (select from held) as held, exists (select from fits) as fits`,
       [id, runId, assignment, seat, charge.model, charge.lab, charge.usd, unpricedTokens(charge), epoch],
@@ -49,7 +50,8 @@ export class Charges {
   async settle(id: string, { usage, usd }: { usage: Usage; usd: number | null }): Promise<void> {
     await this.query(
       `with before as (select * from septet.charges where id = $1), settled as (
-         update septet.charges set state = 'settled', usd = $2, unpriced_tokens = $3, input = $4, cached = $5, output = $6
+         update septet.charges set state = 'settled', usd = $2::float8, unpriced_tokens = $3::float8,
+           input = $4, cached = $5, output = $6
          where id = $1
        )
        update septet.runs

@@ -88,7 +88,7 @@ export class Claim {
     return this.hold.epoch;
   }
 
-  /** Stores the entries, and any events that they bring about, all or nothing. */
+  /** Stores the entries, and any events that they bring about, all or nothing. Sending them again adds nothing. */
   async append(entries: Entry[], progress: Progress, events: KeyedEvent[] = []): Promise<void> {
     if (events.length === 0) await this.write(this.database.query, entries, progress);
     else {
@@ -98,6 +98,11 @@ export class Claim {
       });
     }
     this.count += entries.length;
+  }
+
+  /** Changes only what clients are shown. */
+  show(progress: Progress): Promise<void> {
+    return this.write(this.database.query, [], progress);
   }
 
   async check(): Promise<void> {
@@ -119,6 +124,7 @@ export class Claim {
        ), added as (
          insert into septet.entries (run_id, assignment, position, data)
          select $1, $2, $7 + n, data from held, unnest($8::text[]) with ordinality as entry (data, n) order by n
+         on conflict do nothing
        )
        select from held`,
       [

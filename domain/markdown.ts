@@ -1,6 +1,6 @@
-import { oneLine, printable } from '../wording';
+import { oneLine, printable } from './text';
 
-// Models and repositories wrote most of a report's words. These functions let such text keep its code spans,
+// Models and repositories wrote most of a plan's or a report's words. These functions let such text keep its code spans,
 // lists and code blocks, and nothing else: it cannot add a heading, a link, an image or HTML, or end its container.
 
 const CODE_SPAN = /(?<!`)`([^`]+)`(?!`)/;
@@ -23,6 +23,11 @@ export function code(text: string): string {
   const content = oneLine(text) || ' ';
   const ticks = fenceFor(content, 1);
   return content.includes('`') ? `${ticks} ${content} ${ticks}` : `${ticks}${content}${ticks}`;
+}
+
+export function block(text: string, language = ''): string {
+  const fence = fenceFor(text, 3);
+  return `${fence}${language}\n${text.replace(/\n$/, '')}\n${fence}`;
 }
 
 /** A table is split at its bars before code spans are read, so a cell has none. */

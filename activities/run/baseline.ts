@@ -1,0 +1,34 @@
+import type { GateCommands, GateObservation, TestResult } from '../../domain/gate';
+import { judgeGate } from '../../domain/gate-verdict';
+import type { RunEvent } from '../../domain/journal';
+import type { RunContext } from './context';
+import { observeOnce, storedObservation } from './observations';
+
+/** Runs the gate on the base commit, to learn which tests are protected and which already fail. */
+export async function runBaseline(
+  context: RunContext,
+  commands: GateCommands,
+): Promise<{ observation: GateObservation; events: RunEvent[] }> {
+  const commit = context.site.base;
+  const { name, observation, startedAt, endedAt } = await observeOnce(context, { commit, commands, protections: [] });
+  const { green, reasons, tests, flaky } = judgeGate(observation, {
+    protections: [],
+    alreadyFailing: [],
+    excuses: [],
+    required: [],
+  });
+  const failing = observation.tests.filter(({ status }) => status === 'failed').map(({ id }) => id);
+  const gate = { commit, green, reasons, tests, flaky, startedAt, endedAt };
+  return { observation, events: [{ type: 'baseline', observation: name, failing, gate }] };
+}
+
+/** The base commit's tests, under every set of commands that it was run with. Passing once is passing. */
+export async function baseTests(context: RunContext): Promise<TestResult[]> {
+  const tests = new Map<string, TestResult>();
+  for (const name of new Set(context.record.baselines)) {
+    for (const test of (await storedObservation(context, name)).tests) {
+      if (tests.get(test.id)?.status !== 'passed') tests.set(test.id, test);
+    }
+  }
+  return [...tests.values()];
+}

@@ -1,0 +1,26 @@
+import type { Store } from '../../infra/store/store';
+import type { Site } from '../workspace/types';
+
+interface Place {
+  store: Store;
+  site: Site;
+  runId: string;
+}
+
+const PREFIX = 'bundle:';
+
+/** Stores what `commit` adds to `since`, which is the base or a commit that was kept before it. */
+export async function keepCommit({ store, site, runId }: Place, since: string, commit: string): Promise<void> {
+  if (commit !== since) await store.blobs.put(runId, PREFIX + commit, await site.repository.bundle(since, commit));
+}
+
+/** Brings back what this host's clone lacks, after a move to it or the loss of the run's folder. */
+export async function restoreCommits({ store, site: { repository }, runId }: Place): Promise<void> {
+  const commits = (await store.blobs.names(runId, PREFIX)).map((name) => name.slice(PREFIX.length));
+  const latest = commits.at(-1);
+  if (!latest || (await repository.has(latest))) return;
+  for (const commit of commits) {
+    const bundle = (await repository.has(commit)) ? undefined : await store.blobs.get(runId, PREFIX + commit);
+    if (bundle) await repository.unbundle(bundle);
+  }
+}

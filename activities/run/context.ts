@@ -1,0 +1,75 @@
+import { existsSync } from 'node:fs';
+import type { Config, Env } from '../../domain/config';
+import { UsageError } from '../../domain/errors';
+import type { RunEvent } from '../../domain/journal';
+import type { RunRecord } from '../../domain/record';
+import { loadConfig } from '../../infra/config';
+import type { Home } from '../../infra/home';
+import { keyed } from '../../infra/store/journal';
+import type { StoredRun } from '../../infra/store/runs';
+import type { Store } from '../../infra/store/store';
+import type { Gateway } from '../gateway/types';
+import { openSite } from '../workspace/site';
+import type { Site } from '../workspace/types';
+import { restoreCommits } from './bundles';
+import type { Stopwatch } from './stopwatch';
+
+/** What a worker brings to every run. */
+export interface Host {
+  store: Store;
+  home: Home;
+  env: Env;
+  /** The file that the worker itself was started with. */
+  configFile?: string;
+  gateway: Gateway;
+}
+
+/** Names a step of a run. Events are stored under its key, so a retry adds none twice. */
+export interface Step {
+  runId: string;
+  key: string;
+}
+
+/** A run as one attempt at a step finds it. */
+export interface RunContext extends Host, Step {
+  run: StoredRun;
+  record: RunRecord;
+  config: Config;
+  site: Site;
+  signal: AbortSignal;
+  stopwatch: Stopwatch;
+}
+
+export async function openRun(
+  host: Host,
+  attempt: Step & Pick<RunContext, 'signal' | 'stopwatch'>,
+): Promise<RunContext> {
+  const { store, home, env } = host;
+  const [run, record] = await Promise.all([storedRun(store, attempt.runId), store.record(attempt.runId)]);
+  const config = configOf(host, run);
+  const site = await openSite({ dir: home.runDir(run.runId), source: run.repo, commit: run.from, config, env, home });
+  await restoreCommits({ store, site, runId: run.runId });
+  return { ...host, ...attempt, run, record, config, site };
+}
+
+export async function storedRun(store: Store, runId: string): Promise<StoredRun> {
+  const run = await store.runs.get(runId);
+  if (run) return run;
+  throw new UsageError(`This worker's database has no run ${runId}. Give all workers the same SEPTET_DATABASE_URL.`);
+}
+
+/**
+ * Read again for every step, so that `resume` finds a mended file. A fleet's worker that lacks the file that the run
+ * was started with uses its own.
+ */
+export function configOf({ home, env, configFile }: Host, run: StoredRun): Config {
+  if (!existsSync(run.configFile ?? home.configFile)) {
+    const own = loadConfig({ file: configFile && existsSync(configFile) ? configFile : undefined, home, env });
+    if (own.fleet) return own;
+  }
+  return loadConfig({ file: run.configFile, home, env });
+}
+
+export async function note({ store, runId, key }: RunContext, ...events: RunEvent[]): Promise<void> {
+  await store.journal.append(runId, keyed(key, events));
+}

@@ -1,0 +1,42 @@
+import type { Workspace } from '../workspace/types';
+import { note, type RunContext } from './context';
+
+/** Code keeps one workspace for the whole run. Each of its agents has one, named after its task. */
+export const CODE_WORKSPACE = 'code';
+
+export function agentWorkspace({ name, snapshot }: { name: string; snapshot: string }): string {
+  return `agent.${name}.${snapshot.slice(0, 12)}`;
+}
+
+export async function deliver(context: RunContext, commit: string): Promise<string> {
+  const { site, runId } = context;
+  const branch = `septet/${runId}`;
+  await note(context, { type: 'phase', phase: 'deliver' });
+  await Promise.all([site.stopCommands(), site.repository.deliver(branch, commit)]);
+  return branch;
+}
+
+/** Puts all that Code and its agents have written, committed or not, on a branch that says what it is. */
+export async function keepUnfinished(context: RunContext): Promise<{ branch?: string }> {
+  const { site, record, store, runId } = context;
+  await site.stopCommands();
+  if (!record.stage) return {};
+
+  const epoch = await store.transcripts.nextEpoch();
+  const open = (name: string, commit: string): Promise<Workspace> =>
+    site.openWorkspace({ name, commit, commands: record.commands, epoch });
+  const code = await open(CODE_WORKSPACE, record.head ?? site.base);
+  for (const agent of record.agents.filter(({ access }) => access === 'write')) {
+    const { name, snapshot, result } = agent;
+    const started = !result && site.hasWorkspace(agentWorkspace(agent));
+    const to = started ? await (await open(agentWorkspace(agent), snapshot)).snapshot(name) : result?.commit;
+    if (to) await code.merge({ from: snapshot, to, label: name });
+  }
+  const message = `Unfinished work of run ${runId}\n\nThe run was cancelled. This commit has passed neither gate nor review.`;
+  const committed = await code.commit({ message, hooks: false });
+  const commit = 'commit' in committed ? committed.commit : await code.snapshot(message);
+  if (commit === site.base) return {};
+  const branch = `septet/${runId}-unfinished`;
+  await site.repository.deliver(branch, commit);
+  return { branch };
+}

@@ -1,0 +1,82 @@
+import type { GateObservation, GateVerdict, TestResult } from '../../domain/gate';
+import { testMatcher } from '../../domain/gate-tests';
+import { describeObjection, explainRed, judgeGate } from '../../domain/gate-verdict';
+import type { Red, RunEvent } from '../../domain/journal';
+import { keyed } from '../../infra/store/journal';
+import { baseTests, runBaseline } from './baseline';
+import { note, type RunContext } from './context';
+import { observationName, observeOnce } from './observations';
+import { EXIT_CODE_ONLY } from './prepare';
+
+const MAX_DIFF_LENGTH = 60_000;
+
+/** Judges a handed-off commit, with the commands that the person approved. The workflow gets only the verdict. */
+export async function gate(
+  given: RunContext,
+  { stage, round, commit }: { stage: number; round: number; commit: string },
+): Promise<{ commit: string; green: boolean; excusable: boolean }> {
+  await note(given, { type: 'phase', phase: 'gate', stage, round });
+  const context = await withBaseline(given);
+  const { record, site } = context;
+  const base = await baseTests(context);
+  const protections = [
+    { commit: site.base, tests: base.filter(({ status }) => status === 'passed') },
+    ...record.protections,
+  ];
+  const { name, observation, startedAt, endedAt } = await observeOnce(context, {
+    commit,
+    commands: record.commands,
+    protections,
+  });
+
+  const excuses = record.excuses.map(({ pattern }) => pattern);
+  const criteria = (record.plan?.stages ?? []).slice(0, stage).flatMap((built) => built.criteria);
+  const verdict = judgeGate(observation, {
+    protections,
+    alreadyFailing: base.filter(({ status }) => status === 'failed'),
+    excuses,
+    required: criteria.flatMap(({ tests }) => tests),
+  });
+  const { green, reasons, tests, flaky } = verdict;
+  const known = [...base, ...record.protections.flatMap((protection) => protection.tests), ...observation.tests];
+  const gated: RunEvent = {
+    type: 'gated',
+    gate: { stage, commit, green, reasons, tests, flaky, startedAt, endedAt },
+    observation: name,
+    excused: testsByExcuse(excuses, verdict, known),
+    red: green ? undefined : await describeRed(context, observation, verdict),
+  };
+  const warned: RunEvent[] = green && !verdict.perTest ? [{ type: 'warned', warnings: [EXIT_CODE_ONLY] }] : [];
+  await note(context, gated, ...warned);
+  return { commit: verdict.commit, green, excusable: !green && verdict.excusable.length > 0 };
+}
+
+/** Commands that were adopted after the start may find tests on the base commit that the first ones did not. */
+async function withBaseline(context: RunContext): Promise<RunContext> {
+  const { record, site, store, runId } = context;
+  const name = observationName(site.base, record.commands);
+  if (record.baselines.some((known) => known.startsWith(name))) return context;
+  if ((await site.repository.listFiles(site.base)).length === 0) return context;
+  const { events } = await runBaseline(context, record.commands);
+  await store.journal.append(runId, keyed(name, events));
+  return { ...context, record: await store.record(runId) };
+}
+
+function testsByExcuse(patterns: string[], verdict: GateVerdict, known: TestResult[]): Record<string, string[]> {
+  const ids = new Set(verdict.excused);
+  const excused = [...new Map(known.filter(({ id }) => ids.has(id)).map((test) => [test.id, test])).values()];
+  const covered = (pattern: string): string[] =>
+    ids.has(pattern) ? [pattern] : excused.filter(testMatcher(pattern)).map(({ id }) => id);
+  return Object.fromEntries(patterns.map((pattern) => [pattern, covered(pattern)]));
+}
+
+async function describeRed({ site }: RunContext, observation: GateObservation, verdict: GateVerdict): Promise<Red> {
+  const explanation = explainRed(observation, verdict);
+  if (verdict.excusable.length === 0) return { explanation };
+  const files = verdict.excusableFiles ?? [];
+  const earlier = observation.earlier?.findLast(({ notPassing }) => notPassing.length > 0)?.commit ?? site.base;
+  const whole = files.length > 0 ? site.redact(await site.repository.diff(earlier, verdict.commit, files)) : '';
+  const rest = whole.length > MAX_DIFF_LENGTH ? '\n[The rest is in septet diff.]' : '';
+  const tests = verdict.excusable.map((objection) => ({ id: objection.test.id, why: describeObjection(objection) }));
+  return { explanation, excusable: { tests, diff: whole.slice(0, MAX_DIFF_LENGTH) + rest } };
+}

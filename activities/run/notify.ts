@@ -1,0 +1,28 @@
+import { spawn } from 'node:child_process';
+import { log } from '@temporalio/activity';
+import { messageOf } from '../../domain/errors';
+import { keyVariables } from '../../domain/providers';
+import { configOf, storedRun, type Host } from './context';
+
+const TIMEOUT_MS = 30_000;
+
+/** Starts the operator's command. The run never waits for it, and the message reaches it only as a variable. */
+export async function notify(host: Host, runId: string, news: { event: string; message: string }): Promise<void> {
+  const failed = (error: unknown): void => log.warn('The notify command failed', { runId, error: messageOf(error) });
+  try {
+    const config = configOf(host, await storedRun(host.store, runId));
+    if (!config.notify) return;
+    const keys = new Set(keyVariables(config));
+    const env = {
+      ...Object.fromEntries(Object.entries(host.env).filter(([name]) => !keys.has(name))),
+      SEPTET_RUN: runId,
+      SEPTET_EVENT: news.event,
+      SEPTET_MESSAGE: `Run ${runId}: ${news.message.replaceAll('\0', '')}`,
+    };
+    spawn(config.notify, { shell: true, env, stdio: 'ignore', timeout: TIMEOUT_MS, killSignal: 'SIGKILL' })
+      .on('error', failed)
+      .on('exit', (code) => code === 0 || failed(`exit code ${code}`));
+  } catch (error) {
+    failed(error);
+  }
+}

@@ -1,0 +1,111 @@
+import { structuredPatch } from 'diff';
+import type { GateCommands } from '../../domain/gate';
+import { block, code, inline, item, quote } from '../../domain/markdown';
+import type { Plan } from '../../domain/plan';
+import type { RunRecord } from '../../domain/record';
+import type { DecisionView } from '../../domain/run-view';
+import { seatName } from '../../domain/seats';
+
+const MAX_LISTED_TESTS = 100;
+
+/** The plan as the person reads it. The Architect's words cannot add a section, or hide one of the program's. */
+export function planText(record: RunRecord, { inAdvance = false } = {}): string {
+  const { draft, plan: shownBefore, commands, alreadyFailing } = record;
+  if (!draft) return '';
+  const { plan } = draft;
+  const excusing = inAdvance ? 'Approval in advance excuses none of them.' : 'Approving the plan excuses them.';
+  const failing = alreadyFailing.slice(0, MAX_LISTED_TESTS).map((test) => item(code(test)));
+  if (alreadyFailing.length > failing.length) failing.push(item(`and ${alreadyFailing.length - failing.length} more`));
+  const excuses = plan.excuse.map(({ tests, reason }) => item(`${code(tests)}: ${inline(reason)}`));
+  const gateIntro = plan.gate ? 'The Architect proposes these commands. Approving the plan adopts them.' : undefined;
+  return [
+    `# ${inline(plan.title)}`,
+    shownBefore && section('What changed', [changes(shownBefore, plan)]),
+    section('Design', [quote(plan.design)]),
+    ...stageSections(plan),
+    section('Decisions', record.meeting.map(decisionText)),
+    section(
+      "The Curator's concerns",
+      draft.concerns.map((concern) => item(inline(concern))),
+    ),
+    draft.answers &&
+      section(
+        "The Architect's answer to earlier concerns",
+        [quote(draft.answers)],
+        draft.earlierConcerns.map((c) => item(inline(c))).join('\n'),
+      ),
+    section('Gate', commandLines(plan.gate ?? commands), gateIntro),
+    section('Tests that may be changed or removed', excuses, excusing),
+    section('Tests that already fail', failing, excusing),
+    section(
+      'Warnings',
+      [...record.warnings].map((warning) => item(inline(warning))),
+    ),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export function commandLines(commands: GateCommands): string[] {
+  return Object.entries(commands).map(([name, value]) => {
+    const text = String(value);
+    return text.includes('\n') ? `${item(`${name}:`)}\n\n${block(text)}\n` : item(`${name}: ${code(text)}`);
+  });
+}
+
+function section(title: string, lines: string[], intro?: string): string | undefined {
+  return lines.length === 0 ? undefined : [`## ${title}`, intro, lines.join('\n')].filter(Boolean).join('\n\n');
+}
+
+function stageSections({ stages }: Plan): (string | undefined)[] {
+  return stages.map(({ title, goal, criteria }, index) =>
+    section(
+      `Stage ${index + 1}: ${inline(title)}`,
+      criteria.map(({ id, text, tests }) =>
+        item(
+          `**${inline(id)}** ${inline(text)}`,
+          tests.map((test) => `must pass: ${code(test)}`),
+        ),
+      ),
+      quote(goal),
+    ),
+  );
+}
+
+function decisionText({ question, options, votes, agreed }: DecisionView): string {
+  const optionText = (id: string): string => inline(options.find((option) => option.id === id)?.text ?? id);
+  const concerns = votes.flatMap(({ seat, concern }) =>
+    concern ? `${seatName(seat)}'s concern: ${inline(concern)}` : [],
+  );
+  if (agreed) return item(`${inline(question)} All chose: ${optionText(agreed)}`, concerns);
+  const camps = [...new Set(votes.map(({ option }) => option))].map((option) => {
+    const camp = votes.filter((vote) => vote.option === option);
+    return `${optionText(option)} (${camp.map(({ seat }) => seatName(seat)).join(', ')}): ${inline(camp[0]?.reason ?? '')}`;
+  });
+  return item(`**Disputed.** ${inline(question)}`, [...camps, ...concerns]);
+}
+
+/** The plan in plain lines, for seats to read and for revisions to be compared by. */
+export function outline({ title, design, stages, gate, excuse }: Plan): string {
+  return [
+    title,
+    '',
+    design,
+    ...stages.flatMap((stage, index) => [
+      '',
+      `Stage ${index + 1}: ${stage.title}`,
+      stage.goal,
+      ...stage.criteria.map(
+        ({ id, text, tests }) => `- ${id}: ${text}${tests.map((test) => ` [must pass: ${test}]`).join('')}`,
+      ),
+    ]),
+    ...(gate ? ['', `Gate: ${JSON.stringify(gate)}`] : []),
+    ...excuse.map(({ tests, reason }) => `May be changed or removed: ${tests} (${reason})`),
+    '',
+  ].join('\n');
+}
+
+function changes(before: Plan, after: Plan): string {
+  const { hunks } = structuredPatch('', '', outline(before), outline(after), '', '', { context: 0 });
+  return hunks.length === 0 ? 'Nothing.' : block(hunks.flatMap(({ lines }) => lines).join('\n'), 'diff');
+}

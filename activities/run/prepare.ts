@@ -1,0 +1,43 @@
+import type { GateObservation } from '../../domain/gate';
+import { formTeam } from '../../domain/team';
+import { gateCommands } from '../gate/detect';
+import { isConfined } from '../jobs/sandbox';
+import { runBaseline } from './baseline';
+import { note, type RunContext } from './context';
+
+export const EXIT_CODE_ONLY =
+  'The test runner gives no per-test results, so the gate goes by its exit code and cannot see a test vanish.';
+
+/** Seats the team, finds the gate, and runs it on the base commit. The private clone is made by opening the run. */
+export async function prepare(context: RunContext): Promise<{ setupFailed: boolean }> {
+  const { site, config, env } = context;
+  const { sides, warnings } = formTeam(config, env);
+  if (!(await isConfined(config.sandbox.mode))) {
+    warnings.push('Commands run unconfined: they can read and write whatever you can, and reach the network.');
+  } else if (config.sandbox.network === 'host') warnings.push("Commands share the host's network.");
+
+  const commands = await gateCommands(site, site.base);
+  const baseline = commands.test ? await runBaseline(context, commands) : undefined;
+  const setupFailure = baseline && whySetupFailed(baseline.observation);
+  if (baseline && !setupFailure) warnings.push(...baselineWarnings(baseline.observation));
+  await note(context, { type: 'seated', sides }, { type: 'warned', warnings }, ...(baseline?.events ?? []), {
+    type: 'prepared',
+    base: site.base,
+    commands,
+    setupFailure,
+  });
+  return { setupFailed: setupFailure !== undefined };
+}
+
+function whySetupFailed({ failure }: GateObservation): string | undefined {
+  if (failure?.missingProgram) return `${failure.missingProgram} was not found.\n\n${failure.log}`;
+  if (failure?.step !== 'setup') return undefined;
+  return `Setup ${failure.timedOut ? 'timed out' : `ended with exit code ${failure.exitCode}`}.\n\n${failure.log}`;
+}
+
+function baselineWarnings({ failure, perTest }: GateObservation): string[] {
+  if (failure?.timedOut)
+    return [`The ${failure.step} command times out on the base commit, so its tests may be unprotected.`];
+  if (failure?.step === 'build') return ['The build fails on the base commit, so none of its tests is protected.'];
+  return perTest ? [] : [EXIT_CODE_ONLY];
+}

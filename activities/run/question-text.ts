@@ -1,0 +1,191 @@
+import { block, code, inline, item, quote } from '../../domain/markdown';
+import type { Topic } from '../../domain/questions';
+import type { RunRecord } from '../../domain/record';
+import type { Note, Question } from '../../domain/run-view';
+import { commandLines, planText } from './plan-text';
+
+type Text = Pick<Question, 'title' | 'body' | 'actions'>;
+
+const MAX_LISTED_TESTS = 200;
+/** Temporal's UI takes 20 KB. */
+const MAX_DETAILS_BYTES = 18_000;
+
+export function questionText(topic: Topic, record: RunRecord): Text {
+  switch (topic.kind) {
+    case 'plan':
+      return {
+        title: topic.revision === 1 ? 'Approve the plan?' : `Approve the plan, as revised (version ${topic.revision})?`,
+        body: planText(record),
+        actions: { approve: 'build this plan', reply: 'send the Architect an amendment' },
+      };
+    case 'setup':
+      return {
+        title: 'The repository cannot be set up on its base commit',
+        body: paragraphs(
+          'No model has been called yet. Mend the toolchain, or `gate` or `repos` in the configuration, then resume.',
+          commandLines(record.commands).join('\n'),
+          block(record.setupFailure ?? ''),
+        ),
+        actions: { resume: 'try again', approve: 'go on, with no test protected' },
+      };
+    case 'tests':
+      return testsQuestion(record);
+    case 'gate':
+      return {
+        title: "Code proposes to change the gate's commands",
+        body: paragraphs(
+          quote(record.proposal?.reason ?? ''),
+          'Now:',
+          commandLines(record.commands).join('\n'),
+          'Proposed:',
+          commandLines(record.proposal?.commands ?? {}).join('\n'),
+        ),
+        actions: { approve: 'adopt them', reply: 'keep the present commands, and tell Code why' },
+      };
+    case 'seat':
+      return {
+        title: `A seat needs your answer (${topic.assignment})`,
+        body: quote(record.seatQuestions.get(topic.assignment) ?? ''),
+        actions: { reply: 'answer it' },
+      };
+    case 'notes':
+      return {
+        title: "Hand these notes of the Curator's to the stage, or drop them?",
+        body: record.ledger
+          .having('held')
+          .map((note) => noteText(note, record))
+          .join('\n'),
+        actions: { approve: 'hand them all to Code', reply: '"drop" drops all, and "drop N2 N3" only those' },
+      };
+    case 'limit':
+      return limitQuestion(topic, record);
+    case 'parked':
+      return {
+        title: 'The run is parked',
+        body: quote(topic.reason),
+        actions: { resume: 'try again, once that is mended' },
+      };
+  }
+}
+
+function testsQuestion({ lastGate, handOffs }: RunRecord): Text {
+  const { tests = [], diff = '' } = lastGate?.red?.excusable ?? {};
+  const listed = tests.slice(0, MAX_LISTED_TESTS).map(({ why }) => item(inline(why)));
+  if (tests.length > listed.length) listed.push(item(`and ${tests.length - listed.length} more`));
+  return {
+    title: `Excuse ${tests.length === 1 ? 'this test' : `these ${tests.length} tests`}? Nothing else keeps the gate red`,
+    body: paragraphs(
+      listed.join('\n'),
+      "Code's commit message:",
+      quote(handOffs.at(-1)?.message ?? ''),
+      diff && block(diff, 'diff'),
+    ),
+    actions: {
+      approve: 'excuse them all',
+      reply: '"excuse NAME, FILE or GLOB" excuses some; any other text refuses, and goes to Code',
+    },
+  };
+}
+
+function limitQuestion(
+  { limit, assignment = '', reason = '' }: Extract<Topic, { kind: 'limit' }>,
+  record: RunRecord,
+): Text {
+  const goOn = { approve: 'allow as many again', reply: 'go on, with your advice' };
+  switch (limit) {
+    case 'money':
+      return {
+        title: 'The run has reached its spending limit',
+        body: quote(reason),
+        actions: {
+          approve: 'allow as much again',
+          resume: 'go on, once you have raised the limit in the configuration',
+        },
+      };
+    case 'steps':
+    case 'stuck':
+      return {
+        title: limit === 'steps' ? `A seat has used all its steps (${assignment})` : `A seat is stuck (${assignment})`,
+        body: paragraphs(quote(reason), `See what it did with ${code('septet logs')}.`),
+        actions: { ...goOn, approve: 'let it go on' },
+      };
+    case 'gate':
+      return {
+        title: `The gate is still red after all the attempts of stage ${record.stage}`,
+        body: block(record.lastGate?.red?.explanation ?? ''),
+        actions: goOn,
+      };
+    case 'review':
+      return {
+        title: `The review of stage ${record.stage} has used all its rounds`,
+        body: [
+          ...record.findings
+            .having('confirmed')
+            .map(({ id, title, place, ruling }) =>
+              item(`**${id}** ${inline(title)} (${code(place)})`, [inline(ruling ?? '')]),
+            ),
+          ...record.ledger.having('open').map((note) => noteText(note, record)),
+        ].join('\n'),
+        actions: {
+          ...goOn,
+          reply: '"accept" leaves these unfixed, for the report; any other text is advice to go on with',
+        },
+      };
+    case 'criteria':
+      return {
+        title: `Stage ${record.stage} still lacks evidence`,
+        body: paragraphs(
+          record.missing
+            .map((id) => item(`**${inline(id)}** ${inline(record.validations.get(id)?.missing ?? '')}`))
+            .join('\n'),
+          "Code's last word:",
+          quote(record.handOffs.at(-1)?.message ?? ''),
+        ),
+        actions: {
+          approve: 'send it back to Code',
+          reply: '"accept" passes the stage, and the report says so; any other text is advice to go on with',
+        },
+      };
+  }
+}
+
+function noteText({ id, title, detail, repeats, thread }: Note, { ledger }: RunRecord): string {
+  const earlier = thread.length === 0 ? ledger.notes.find((note) => note.id === repeats) : undefined;
+  return item(`**${id}** ${inline(title)}`, [
+    inline(detail),
+    earlier && `It may repeat ${earlier.id} (${earlier.status}): ${inline(earlier.title)}`,
+    ...thread.map(({ by, text }) => `${by}: ${inline(text)}`),
+  ]);
+}
+
+function paragraphs(...parts: string[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}
+
+/** This text enters the workflow's history, so of all questions only a plan brings its body: the rest hold logs and diffs. */
+export function temporalDetails(
+  runId: string,
+  topic: Topic,
+  { id, title, body, actions }: Omit<Question, 'openedAt'>,
+): string {
+  const firstPlan = topic.kind === 'plan' && topic.revision === 1;
+  const payloads = {
+    approve: firstPlan ? 'no payload' : code(`{"question": "${id}"}`),
+    reply: code(`{"question": "${id}", "text": "…"}`),
+    resume: 'no payload',
+  };
+  const signals = (['approve', 'reply', 'resume'] as const).flatMap((signal) =>
+    actions[signal] ? item(`**${signal}**, with ${payloads[signal]}: ${actions[signal]}`) : [],
+  );
+  const shown = Buffer.from(topic.kind === 'plan' ? body : '')
+    .subarray(0, MAX_DETAILS_BYTES)
+    .toString();
+  const whole = shown === body ? '' : `Read all of it with ${code(`septet status ${runId}`)}.`;
+  return paragraphs(
+    `## ${title}`,
+    'To answer, choose More Actions, then Send a Signal:',
+    signals.join('\n'),
+    whole,
+    shown,
+  );
+}

@@ -1,0 +1,103 @@
+import type { GateCommands } from '../../domain/gate';
+import { block } from '../../domain/markdown';
+import type { RunRecord } from '../../domain/record';
+import type { Finding, Note } from '../../domain/run-view';
+import type { RunContext } from '../run/context';
+import { outline } from '../run/plan-text';
+import type { Section } from './duty';
+
+// What more than one seat is shown. Text from the repository and from commands always stands in a fenced block.
+
+const MAX_AGENTS_MD_LENGTH = 32_000;
+const MAX_LISTED_FILES = 200;
+
+export function section(title: string, ...parts: Section[]): Section {
+  const body = joinSections(parts);
+  return body && `## ${title}\n\n${body}`;
+}
+
+export function joinSections(sections: Section[]): string {
+  return sections.filter(Boolean).join('\n\n');
+}
+
+export async function commonBrief({ run, record, site }: RunContext): Promise<Section[]> {
+  const rules = (await site.repository.readFile(site.base, 'AGENTS.md'))?.toString() ?? '';
+  const rest = rules.length > MAX_AGENTS_MD_LENGTH && 'That is only its start. Read the file for the rest.';
+  return [
+    section('The task', run.task),
+    personsWords(record.messages),
+    rules && section("The repository's conventions (AGENTS.md)", block(rules.slice(0, MAX_AGENTS_MD_LENGTH)), rest),
+  ];
+}
+
+export function personsWords(messages: RunRecord['messages']): Section {
+  return section('From the person', ...messages.map(({ about, text }) => `${about}:\n${text}`));
+}
+
+export async function fileList({ site }: RunContext, commit: string): Promise<Section> {
+  const files = await site.repository.listFiles(commit);
+  if (files.length === 0) return section('The repository', 'It is empty.');
+  const depth = (path: string): number => path.split('/').length;
+  const shown = files
+    .toSorted((a, b) => depth(a) - depth(b))
+    .slice(0, MAX_LISTED_FILES)
+    .sort();
+  const rest = files.length > shown.length && `There are ${files.length - shown.length} more, deeper down.`;
+  return section("The repository's files", block(shown.join('\n')), rest);
+}
+
+export function approvedPlan({ plan, passedStages }: RunRecord, stage: number): Section {
+  if (!plan) return undefined;
+  const passed = passedStages.size > 0 ? ' The earlier stages have passed.' : '';
+  const later = stage < plan.stages.length ? ' The later stages are not due yet.' : '';
+  return section(
+    'The approved plan',
+    outline(plan).trim(),
+    `**This is stage ${stage} of ${plan.stages.length}.**${passed}${later}`,
+  );
+}
+
+export function gateCommandsText(commands: GateCommands): string {
+  return block(
+    Object.entries(commands)
+      .map(([name, value]) => `${name}: ${String(value)}`)
+      .join('\n'),
+  );
+}
+
+export function greenGate({ gates, commands }: RunRecord): Section {
+  const { tests, flaky = [] } = gates.at(-1) ?? {};
+  return section(
+    'The gate',
+    `It is green on this commit: ${tests?.passed} tests passed, ${tests?.skipped} skipped. You need not run it again.`,
+    flaky.length > 0 && `Flaky: ${flaky.join(', ')}`,
+    gateCommandsText(commands),
+  );
+}
+
+export function commandResult({ command, exitCode, output }: NonNullable<Finding['reproduction']>): string {
+  const ending = exitCode === null ? 'It did not finish' : `Exit code ${exitCode}`;
+  return `${block(command, 'sh')}\n${ending}${output.trim() ? `:\n${block(output)}` : ', with no output.'}`;
+}
+
+export function findingText(finding: Finding): string {
+  const { id, title, severity, place, older, detail, reproduction, ruling, fix, answer } = finding;
+  return joinSections([
+    `### ${id}: ${title}`,
+    `${severity}, at ${place}${older ? ', older than this run' : ''}`,
+    detail,
+    reproduction && `The program ran this on a clean checkout:\n${commandResult(reproduction)}`,
+    ruling && `The Skeptic's last ruling: ${ruling}`,
+    fix && `The Reviewer's fix: ${fix}`,
+    answer && `Code's answer: ${answer}`,
+  ]);
+}
+
+export function findingLine({ id, status, title, place, ruling }: Finding): string {
+  return `- ${id} (${status}) ${title}, at ${place}${status === 'refuted' ? `. Why not: ${ruling}` : ''}`;
+}
+
+export function noteText({ id, status, title, detail, repeats, thread }: Note): string {
+  const state = status === 'merged' ? `merged into ${repeats}` : status;
+  return [`### ${id} (${state}): ${title}`, detail, ...thread.map(({ by, text }) => `- ${by}: ${text}`)].join('\n');
+}

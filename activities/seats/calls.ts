@@ -1,0 +1,92 @@
+import { z } from 'zod';
+import type { Outcome } from '../../domain/assignment';
+import type { ToolCall, ToolSpec } from '../../domain/conversation';
+import { messageOf } from '../../domain/errors';
+import type { RunEvent } from '../../domain/journal';
+import { ToolError, type Tool, type ToolResult } from '../tools/types';
+
+/** How a turn ends: the outcome for the workflow, and the events that are stored with it, all or nothing. */
+export interface Ending {
+  outcome: Outcome;
+  events?: RunEvent[];
+}
+
+export interface SeatResult extends ToolResult {
+  ending?: Ending;
+}
+
+export interface SeatTool extends Tool {
+  /** A call that succeeds ends the turn. */
+  ends?: true;
+  run(args: unknown, call: { id: string; signal: AbortSignal }): Promise<SeatResult>;
+}
+
+/** A tool that ends the turn. `conclude` throws a `ToolError` to hand the form back. */
+export function endingTool<Form>(tool: {
+  name: string;
+  description: string;
+  form: z.ZodType<Form>;
+  conclude(form: Form, callId: string): Promise<Ending>;
+}): SeatTool {
+  const { name, description, form, conclude } = tool;
+  const run: SeatTool['run'] = async (args, { id }) => ({
+    text: 'Received.',
+    ending: await conclude(args as Form, id),
+  });
+  return { name, description, parameters: form, ends: true, run };
+}
+
+export function refuseIfAny(problems: string[]): void {
+  if (problems.length > 0) throw new ToolError(['Not accepted:', ...problems.map((text) => `- ${text}`)].join('\n'));
+}
+
+/** What is wrong with `given` as exactly one entry for each of `wanted`. */
+export function coverage(what: string, wanted: string[], given: string[]): string[] {
+  const expected = wanted.length > 0 ? `Expected: ${wanted.join(', ')}.` : 'None is expected.';
+  return [
+    ...wanted.filter((id) => !given.includes(id)).map((id) => `${what} is missing for ${id}.`),
+    ...given
+      .filter((id) => !wanted.includes(id))
+      .map((id) => `${what} names ${id}, which is not asked for. ${expected}`),
+    ...repeated(given).map((id) => `${what} is given more than once for ${id}.`),
+  ];
+}
+
+export function repeated(ids: string[]): string[] {
+  return [...new Set(ids.filter((id, index) => ids.indexOf(id) !== index))];
+}
+
+export function specOf({ name, description, parameters }: Tool): ToolSpec {
+  const { $schema, ...schema } = z.toJSONSchema(parameters, { io: 'input', override: dropSafeIntegerBounds });
+  return { name, description, parameters: schema };
+}
+
+/** zod bounds every integer by JavaScript's own limits, which tells a model nothing and costs tokens at every step. */
+function dropSafeIntegerBounds({ jsonSchema }: { jsonSchema: { minimum?: number; maximum?: number } }): void {
+  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+  if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+}
+
+/** Runs one call. The model's mistakes come back as failed results; any other error is the program's, and is thrown. */
+export async function runCall(tools: SeatTool[], call: ToolCall, signal: AbortSignal): Promise<SeatResult> {
+  const tool = tools.find(({ name }) => name === call.name);
+  try {
+    if (!tool) throw new ToolError(`There is no tool ${call.name}. Use: ${tools.map(({ name }) => name).join(', ')}.`);
+    return await tool.run(argumentsOf(tool, call), { id: call.id, signal });
+  } catch (error) {
+    if (error instanceof ToolError) return { text: error.message, failed: true };
+    throw error;
+  }
+}
+
+function argumentsOf(tool: Tool, call: ToolCall): unknown {
+  let json: unknown;
+  try {
+    json = JSON.parse(call.arguments.trim() || '{}');
+  } catch (error) {
+    throw new ToolError(`The arguments are not valid JSON (${messageOf(error)}). Call ${tool.name} again.`);
+  }
+  const parsed = tool.parameters.safeParse(json);
+  if (!parsed.success) throw new ToolError(`Wrong arguments for ${tool.name}:\n${z.prettifyError(parsed.error)}`);
+  return parsed.data;
+}

@@ -1,0 +1,50 @@
+import { z } from 'zod';
+import { keepCommit } from '../../run/bundles';
+import { agentWorkspace } from '../../run/deliver';
+import type { Workspace } from '../../workspace/types';
+import { approvedPlan, fileList, gateCommandsText, section } from '../brief';
+import { endingTool, type Ending } from '../calls';
+import type { Attempt, Duty } from '../duty';
+import { Text } from './forms';
+
+export function agent(attempt: Attempt<'agent'>): Duty {
+  const { assignment, record } = attempt;
+  const { agent: name, parent, stage } = assignment;
+  const delegated = record.agents.find((candidate) => candidate.name === name && candidate.parent === parent);
+  if (!delegated) throw new Error(`The journal has no task for the agent ${name}.`);
+  const { task, access, snapshot } = delegated;
+  const writes = access === 'write';
+
+  /** Also for an agent that did not finish, so that Code gets what there is. */
+  const finish = async (workspace: Workspace, complete: boolean, report: string): Promise<Ending> => {
+    const commit = writes ? await workspace.snapshot(`The work of the agent ${name}`) : undefined;
+    if (commit) await keepCommit(attempt, snapshot, commit);
+    return {
+      outcome: { kind: 'submitted' },
+      events: [{ type: 'agent-finished', name, parent, complete, report, commit }],
+    };
+  };
+  const others = record.agents.filter((other) => other !== delegated && other.access === 'write');
+  return {
+    title: task.split('\n')[0]?.slice(0, 100) ?? name,
+    phase: 'code',
+    prompt: 'agent',
+    checkout: { name: agentWorkspace(delegated), commit: snapshot, access, keepsWork: writes, install: writes },
+    brief: async () => [
+      await fileList(attempt, snapshot),
+      approvedPlan(record, stage),
+      section('The gate', gateCommandsText(record.commands)),
+      section('What other agents are writing meanwhile', ...others.map((other) => `### ${other.name}\n${other.task}`)),
+      section(`Your part, as the ${access} agent "${name}"`, task),
+    ],
+    tools: (workspace) => [
+      endingTool({
+        name: 'submit_report',
+        description: 'Ends your work, and reports to Code.',
+        form: z.object({ report: Text, complete: z.boolean().describe('False if anything is left undone.') }),
+        conclude: ({ report, complete }) => finish(workspace, complete, report),
+      }),
+    ],
+    giveUp: (reason, workspace) => finish(workspace, false, `The program stopped it. ${reason}`),
+  };
+}

@@ -1,0 +1,111 @@
+import { z } from 'zod';
+import { GateCommands } from '../../../domain/gate';
+import { block } from '../../../domain/markdown';
+import type { RunRecord } from '../../../domain/record';
+import { keepCommit } from '../../run/bundles';
+import { CODE_WORKSPACE } from '../../run/deliver';
+import { ToolError } from '../../tools/types';
+import { newPackages } from '../../workspace/dependencies';
+import type { Workspace } from '../../workspace/types';
+import { approvedPlan, fileList, findingText, gateCommandsText, noteText, section } from '../brief';
+import { coverage, endingTool, refuseIfAny, type SeatTool } from '../calls';
+import type { Attempt, Duty, Section } from '../duty';
+import { delegateTool, mergeAgents, unresolvedConflicts } from './delegation';
+import { askTool, Text } from './forms';
+
+const HandOff = z.object({
+  message: Text.describe('The commit message: a short subject, then why.'),
+  answers: z
+    .array(z.object({ id: z.string(), answer: Text }))
+    .default([])
+    .describe('For each finding and note in your brief: what you did, or why nothing should change.'),
+  gate: z
+    .object({ commands: GateCommands, reason: Text })
+    .optional()
+    .describe("Only if the gate's commands must change. They replace the present ones whole, if the person agrees."),
+});
+
+export function code(attempt: Attempt<'code'>): Duty {
+  const { assignment, record, site } = attempt;
+  const { stage, round } = assignment;
+  const commit = record.head ?? site.base;
+  return {
+    title: round === 1 ? `Build stage ${stage}` : 'Answer the review',
+    phase: 'code',
+    prompt: 'code',
+    checkout: { name: CODE_WORKSPACE, commit, access: 'write', keepsWork: true, install: true },
+    brief: async (workspace) => [
+      await fileList(attempt, commit),
+      approvedPlan(record, stage),
+      section('The gate', gateCommandsText(record.commands), excusedTests(record)),
+      section('Commits so far', ...record.handOffs.slice(-10).map(({ message }) => `- ${message.split('\n')[0]}`)),
+      section('Confirmed findings: fix and answer each', ...record.findings.having('confirmed').map(findingText)),
+      section("The Curator's notes: answer each", ...record.ledger.having('open').map(noteText)),
+      section(
+        'The Validator found these criteria unmet',
+        ...record.missing.map((id) => `- ${id}: ${record.validations.get(id)?.missing}`),
+      ),
+      redGate(record),
+      await mergeAgents(attempt, workspace),
+    ],
+    tell: async (news, workspace) => [
+      news === 'red' && redGate(record),
+      news === 'agents-done' && (await mergeAgents(attempt, workspace)),
+    ],
+    tools: (workspace) => [
+      handOffTool(attempt, workspace),
+      ...(assignment.solo ? [] : [delegateTool(attempt, workspace)]),
+      askTool(assignment.id, 'Stops and asks the person: when you are blocked, or a test or the plan is wrong.'),
+    ],
+  };
+}
+
+function excusedTests({ excuses }: RunRecord): Section {
+  const patterns = excuses.map(({ pattern }) => pattern);
+  return patterns.length > 0 && `The person has excused these tests:\n${block(patterns.slice(0, 100).join('\n'))}`;
+}
+
+function redGate({ lastGate, commands }: RunRecord): Section {
+  if (!lastGate?.red) return undefined;
+  return section(
+    `The gate is red on your commit ${lastGate.commit.slice(0, 7)}`,
+    gateCommandsText(commands),
+    block(lastGate.red.explanation),
+    'Mend the cause and hand off again. Answers that you have given stand.',
+  );
+}
+
+function handOffTool(attempt: Attempt<'code'>, workspace: Workspace): SeatTool {
+  const { record, site, store, runId, signal } = attempt;
+  return endingTool({
+    name: 'hand_off',
+    description: 'Commits all your changes and sends the commit to the gate.',
+    form: HandOff,
+    async conclude({ message, answers, gate }) {
+      const { findings, ledger } = record;
+      const due = [...findings.having('confirmed'), ...ledger.having('open')].map(({ id }) => id);
+      // After a red gate the seat may well repeat its answers, or mention a criterion, and neither does harm.
+      const settled = [...findings.having('answered'), ...ledger.having('answered')].map(({ id }) => id);
+      const given = answers.map(({ id }) => id).filter((id) => !settled.includes(id) && !record.missing.includes(id));
+      refuseIfAny([...coverage('An answer', due, given), ...(await unresolvedConflicts(attempt, workspace))]);
+      if (gate && !gate.commands.test) throw new ToolError('`gate.commands` needs a test command.');
+
+      const committed = await workspace.commit({
+        message: site.redact(message).replaceAll('\0', ''),
+        hooks: true,
+        signal,
+      });
+      if ('rejected' in committed) throw new ToolError(`The commit was refused:\n${block(committed.rejected)}`);
+      const { commit } = committed;
+      const [packages] = await Promise.all([
+        newPackages(site.repository, site.base, commit),
+        keepCommit(attempt, record.head ?? site.base, commit),
+        site.repository.diff(site.base, commit).then((diff) => store.blobs.put(runId, 'diff', site.redact(diff))),
+      ]);
+      return {
+        outcome: { kind: 'submitted', commit },
+        events: [{ type: 'handed-off', commit, message, answers, newPackages: packages, proposal: gate }],
+      };
+    },
+  });
+}

@@ -1,0 +1,78 @@
+import { z } from 'zod';
+import { keepCommit } from '../../run/bundles';
+import type { Workspace } from '../../workspace/types';
+import { joinSections, section } from '../brief';
+import { endingTool, refuseIfAny, repeated, type SeatTool } from '../calls';
+import type { Attempt, Section } from '../duty';
+import { Text } from './forms';
+
+const AgentTask = z.object({
+  name: z.string().regex(/^[a-z][a-z0-9-]{0,23}$/, 'use up to 24 lowercase letters, digits and dashes'),
+  access: z.enum(['read', 'write']).describe('A read agent only reports back.'),
+  task: Text.describe('The agent sees the task, the plan and this, but not your conversation.'),
+});
+
+export function delegateTool(attempt: Attempt<'code'>, workspace: Workspace): SeatTool {
+  const { assignment, config, record, site } = attempt;
+  return endingTool({
+    name: 'delegate',
+    description:
+      'Runs agents in parallel, each on a copy of your files as they are now, and waits for them all. ' +
+      'What write agents change is merged into your files.',
+    form: z.object({ agents: z.array(AgentTask).min(1).max(config.limits.parallelAgents) }),
+    async conclude({ agents }, callId) {
+      const names = agents.map(({ name }) => name);
+      refuseIfAny([
+        ...repeated(names).map((name) => `More than one agent is named ${name}.`),
+        ...(await unresolvedConflicts(attempt, workspace)),
+      ]);
+      const snapshot = await workspace.snapshot(`Before the agents of ${callId}`);
+      await keepCommit(attempt, record.head ?? site.base, snapshot);
+      return {
+        outcome: { kind: 'delegate', agents: names },
+        events: [{ type: 'delegated', parent: assignment.id, snapshot, agents }],
+      };
+    },
+  });
+}
+
+/** Merges the latest agents' work into Code's files, and reports on it. Doing so again changes nothing. */
+export async function mergeAgents({ record, site }: Attempt<'code'>, workspace: Workspace): Promise<Section> {
+  const reports: string[] = [];
+  for (const { name, snapshot, result } of record.agents) {
+    if (!result) continue;
+    const { commit: to = snapshot, complete, report } = result;
+    const changed = await site.repository.changedFiles(snapshot, to);
+    const { conflicts } =
+      changed.length > 0 ? await workspace.merge({ from: snapshot, to, label: name }) : { conflicts: [] };
+    reports.push(
+      joinSections([
+        `### ${name}${complete ? '' : ' (did not finish)'}`,
+        report,
+        changed.length > 0 && `Merged into your files: ${changed.map(({ path }) => path).join(', ')}`,
+        conflicts.length > 0 &&
+          `**Conflicts** in ${conflicts.join(', ')}. Both sides stand between <<<<<<< and >>>>>>> markers; where ` +
+            `there are none, the file is binary or one side deleted it. The agent's version: git show ${to}:PATH`,
+      ]),
+    );
+  }
+  return section("Your agents' reports", ...reports);
+}
+
+/** A marker in a document or a fixture would get past the gate, so the program looks for its own. */
+export async function unresolvedConflicts({ record, site }: Attempt<'code'>, workspace: Workspace): Promise<string[]> {
+  if (record.agents.length === 0) return [];
+  const now = await workspace.snapshot('Looking for conflicts');
+  const marked = await site.repository.git([
+    'diff',
+    '--name-only',
+    '-z',
+    '-G^<<<<<<< yours',
+    await workspace.head(),
+    now,
+  ]);
+  return marked
+    .split('\0')
+    .filter(Boolean)
+    .map((path) => `${path} still has conflict markers.`);
+}

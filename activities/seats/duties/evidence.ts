@@ -1,0 +1,53 @@
+import { posix } from 'node:path';
+import { z } from 'zod';
+import type { TestResult } from '../../../domain/gate';
+import type { Evidence } from '../../../domain/run-view';
+import { commandResult } from '../brief';
+import { runOnCleanCheckout } from '../clean-run';
+import type { Attempt } from '../duty';
+import { Text } from './forms';
+
+export const Claim = z.object({
+  id: z.string().describe("The criterion's id."),
+  tests: z.array(z.string()).default([]).describe('Ids of tests that passed in the gate, exactly as listed.'),
+  commands: z
+    .array(Text)
+    .max(5)
+    .default([])
+    .describe('Each is run by the program on a clean checkout, and must exit 0.'),
+  lines: z.array(z.object({ path: z.string(), from: z.int().positive(), to: z.int().positive() })).default([]),
+  missing: Text.optional().describe('Only when the criterion is not met: what Code must still do.'),
+});
+
+/** Holds a claim against the commit. What does not hold is a problem, for the Validator to correct. */
+export async function checkEvidence(
+  attempt: Attempt<'validate'>,
+  { claim, passed, name }: { claim: z.infer<typeof Claim>; passed: TestResult[]; name: string },
+): Promise<{ evidence: Evidence[]; problems: string[] }> {
+  const { commit } = attempt.assignment;
+  const evidence: Evidence[] = [];
+  const problems: string[] = [];
+
+  for (const cited of claim.tests) {
+    const byName = passed.filter((test) => test.name === cited);
+    const test = passed.find(({ id }) => id === cited) ?? (byName.length === 1 ? byName[0] : undefined);
+    if (test) evidence.push({ kind: 'test', test: test.id, commit });
+    else problems.push(`no single test "${cited}" passed in this commit's gate. Copy its id, or look with find_tests.`);
+  }
+  for (const { path: given, from, to } of claim.lines) {
+    const path = posix.normalize(given);
+    const text = (await attempt.site.repository.readFile(commit, path))?.toString();
+    const count = text ? text.replace(/\n$/, '').split('\n').length : 0;
+    if (text === undefined) problems.push(`this commit has no file ${path}.`);
+    else if (from > to || to > count) problems.push(`${path} has ${count} lines, so ${from}-${to} is no range in it.`);
+    else evidence.push({ kind: 'lines', path, from, to, commit });
+  }
+  for (const [index, command] of claim.commands.entries()) {
+    const result = await runOnCleanCheckout(attempt, { name: `${name}.${index}`, commit, command });
+    if (result.exitCode === 0 || claim.missing) evidence.push({ kind: 'command', ...result, commit });
+    else problems.push(`this command does not succeed on a clean checkout:\n${commandResult(result)}`);
+  }
+  if (!claim.missing && evidence.length + problems.length === 0)
+    problems.push('give evidence, or say what is `missing`.');
+  return { evidence, problems };
+}

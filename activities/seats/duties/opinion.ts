@@ -1,0 +1,78 @@
+import { z } from 'zod';
+import { RunRecord } from '../../../domain/record';
+import type { DecisionView } from '../../../domain/run-view';
+import { seatName } from '../../../domain/seats';
+import { fileList, section } from '../brief';
+import { coverage, endingTool, refuseIfAny } from '../calls';
+import type { Attempt, Duty } from '../duty';
+import { Text } from './forms';
+
+const Vote = z.object({
+  decision: z.string().describe('Its id, such as D1.'),
+  option: z.string().optional().describe('The id of the option that you choose.'),
+  new_option: Text.optional().describe('In place of `option`: a better one of your own.'),
+  reason: Text,
+  concern: Text.optional().describe('A risk that the plan should meet, whichever option wins.'),
+});
+
+export function opinion(attempt: Attempt<'opinion'>): Duty {
+  const { assignment, site, store, runId } = attempt;
+  const { seat, round } = assignment;
+  /** The meeting as it stood when this round began, however many of the others have answered since. */
+  const agenda = async (): Promise<DecisionView[]> => {
+    const before = (await store.journal.read(runId)).filter((event) => event.type !== 'voted' || event.round < round);
+    return new RunRecord(before).meeting.filter(({ agreed }) => !agreed);
+  };
+  return {
+    title: round === 0 ? 'Answer the open decisions' : `Debate, round ${round}`,
+    phase: 'meeting',
+    prompt: 'meeting',
+    checkout: { name: assignment.id, commit: site.base, access: 'read' },
+    brief: async () => [
+      await fileList(attempt, site.base),
+      section(
+        round === 0 ? 'The decisions' : 'The decisions that are disputed, with where each seat stands',
+        ...(await agenda()).map((decision) => decisionText(decision, true)),
+      ),
+      `You hold the ${seatName(seat)} seat.`,
+    ],
+    tools: () => [
+      endingTool({
+        name: 'submit_votes',
+        description: 'Gives your answer to every decision.',
+        form: z.object({ votes: z.array(Vote) }),
+        async conclude({ votes }) {
+          const decisions = await agenda();
+          const problems = coverage(
+            'A vote',
+            decisions.map(({ id }) => id),
+            votes.map(({ decision }) => decision),
+          );
+          for (const { decision, option, new_option: added } of votes) {
+            const ids = decisions.find(({ id }) => id === decision)?.options.map(({ id }) => id);
+            if (ids && !added && !ids.includes(option ?? '')) {
+              problems.push(`For ${decision}, give \`option\` (one of ${ids.join(', ')}) or \`new_option\`.`);
+            }
+          }
+          refuseIfAny(problems);
+          const cast = votes.map(({ new_option: added, option = '', ...vote }) => ({
+            ...vote,
+            option: added ?? option,
+          }));
+          return { outcome: { kind: 'submitted' }, events: [{ type: 'voted', seat, round, votes: cast }] };
+        },
+      }),
+    ],
+  };
+}
+
+export function decisionText({ id, question, options, votes, agreed }: DecisionView, withReasons: boolean): string {
+  const result = agreed ? `All chose ${agreed}.` : votes.length > 0 && 'Disputed.';
+  const positions = votes.map(({ seat, option, reason, concern }) => {
+    const why = withReasons && !agreed ? `: ${reason}` : '.';
+    return `${seatName(seat)} chose ${option}${why}${concern ? ` Concern: ${concern}` : ''}`;
+  });
+  return [`### ${id}: ${question}`, ...options.map((option) => `- ${option.id}: ${option.text}`), result, ...positions]
+    .filter(Boolean)
+    .join('\n');
+}

@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import { outline } from '../../run/plan-text';
+import { fileList, section } from '../brief';
+import { endingTool } from '../calls';
+import type { Attempt, Duty } from '../duty';
+import { Text } from './forms';
+import { decisionText } from './opinion';
+import { baseline } from './plan';
+
+export function planCheck(attempt: Attempt<'plan-check'>): Duty {
+  const { assignment, record, site } = attempt;
+  const { draft } = record;
+  return {
+    title: 'Read the plan against the task',
+    phase: 'plan',
+    prompt: 'curator-plan',
+    checkout: { name: assignment.id, commit: site.base, access: 'read' },
+    brief: async () => [
+      await fileList(attempt, site.base),
+      baseline(record),
+      section("The team's meeting", ...record.meeting.map((decision) => decisionText(decision, false))),
+      draft && section('The plan', outline(draft.plan)),
+      section('Concerns with its previous version', draft?.earlierConcerns.map((concern) => `- ${concern}`).join('\n')),
+      section("The Architect's answer", draft?.answers),
+    ],
+    tools: () => [
+      endingTool({
+        name: 'submit_concerns',
+        description: 'Ends your check. An empty list says that the plan fits the task.',
+        form: z.object({ concerns: z.array(Text).max(20) }),
+        conclude: async ({ concerns }) => ({
+          outcome: { kind: 'submitted' },
+          events: [{ type: 'plan-checked', concerns }],
+        }),
+      }),
+    ],
+  };
+}

@@ -1,0 +1,126 @@
+import { z } from 'zod';
+import { testMatcher } from '../../../domain/gate-tests';
+import { block } from '../../../domain/markdown';
+import { Plan } from '../../../domain/plan';
+import type { RunRecord } from '../../../domain/record';
+import { baseTests } from '../../run/baseline';
+import { outline } from '../../run/plan-text';
+import { fileList, gateCommandsText, section } from '../brief';
+import { endingTool, refuseIfAny, repeated, type SeatTool } from '../calls';
+import type { Attempt, Duty, Section } from '../duty';
+import { askTool, Text, Title } from './forms';
+import { decisionText } from './opinion';
+
+const MAX_LISTED_TESTS = 50;
+
+export function plan(attempt: Attempt<'plan'>): Duty {
+  const { assignment, record, site } = attempt;
+  const concerns = section(
+    "The Curator's concerns with your plan",
+    record.draft?.concerns.map((concern) => `- ${concern}`).join('\n'),
+  );
+  const meeting = section(
+    'What the meeting decided',
+    ...record.meeting.map((decision) => decisionText(decision, true)),
+  );
+  return {
+    title: 'Plan the work',
+    phase: 'plan',
+    prompt: 'architect',
+    checkout: { name: assignment.id, commit: site.base, access: 'write' },
+    brief: async () => [
+      await fileList(attempt, site.base),
+      baseline(record),
+      meeting,
+      record.draft && section('Your plan so far', outline(record.draft.plan)),
+      concerns,
+    ],
+    async tell(news) {
+      if (news === 'met')
+        return [meeting, 'Now write the plan. Where they disagree, choose, and say why in the design.'];
+      if (news === 'concerns')
+        return [concerns, 'Submit the whole plan again. Mend each concern, or say in `answers` why not.'];
+      return [
+        news === 'amended' && 'The person has not approved the plan. Submit it whole again, with that amendment.',
+      ];
+    },
+    tools: () => [
+      submitPlan(attempt),
+      callMeeting(record),
+      askTool(
+        assignment.id,
+        'Asks the person and waits. Only for what no plan can be made without: they read the plan anyway.',
+      ),
+    ],
+  };
+}
+
+export function baseline({ commands, gates, alreadyFailing, setupFailure }: RunRecord): Section {
+  if (!commands.test) return section('The gate', 'No test command was found, so the plan must give `gate`.');
+  const { tests, reasons = [] } = gates.at(-1) ?? {};
+  const failing = alreadyFailing.slice(0, MAX_LISTED_TESTS).join('\n');
+  return section(
+    'The gate, and its result on the base commit',
+    gateCommandsText(commands),
+    `${tests?.passed} tests passed, ${tests?.failed} failed, ${tests?.skipped} skipped.`,
+    failing
+      ? `These already fail. Approval excuses them, unless a criterion names them:\n${block(failing)}`
+      : reasons.join(' '),
+    setupFailure && block(setupFailure),
+  );
+}
+
+function submitPlan(attempt: Attempt<'plan'>): SeatTool {
+  return endingTool({
+    name: 'submit_plan',
+    description: 'Submits the whole plan, for the Curator to check and the person to approve.',
+    form: Plan.extend({ answers: Text.optional().describe("Only after the Curator's concerns: your answer to them.") }),
+    async conclude({ answers, ...submitted }) {
+      refuseIfAny(await problemsWith(submitted, attempt));
+      return { outcome: { kind: 'submitted' }, events: [{ type: 'planned', plan: submitted, answers }] };
+    },
+  });
+}
+
+async function problemsWith({ stages, gate, excuse }: Plan, attempt: Attempt<'plan'>): Promise<string[]> {
+  const criteria = stages.flatMap((stage) => stage.criteria);
+  const problems = repeated(criteria.map(({ id }) => id)).map((id) => `More than one criterion has the id ${id}.`);
+  if (!(gate ?? attempt.record.commands).test) problems.push('The gate needs a test command: give `gate.test`.');
+
+  const existing = await baseTests(attempt);
+  for (const name of criteria.flatMap(({ tests }) => tests)) {
+    const named = existing.filter(testMatcher(name));
+    if (named.length === 0) {
+      const examples =
+        existing
+          .slice(0, 3)
+          .map(({ id }) => JSON.stringify(id))
+          .join(', ') || 'there are none';
+      problems.push(
+        `No existing test matches "${name}" (for example: ${examples}). Describe new tests in the criterion's text.`,
+      );
+    }
+    const clash = excuse.find(({ tests }) => named.some(testMatcher(tests)));
+    if (clash) problems.push(`A criterion names "${name}", so the excuse "${clash.tests}" cannot cover it.`);
+  }
+  return problems;
+}
+
+function callMeeting(record: RunRecord): SeatTool {
+  const Decision = z.object({ question: Title, options: z.array(Text).min(2).max(6) });
+  return endingTool({
+    name: 'call_meeting',
+    description: 'Puts open design decisions to all seven seats, once, before you plan. You get their answers.',
+    form: z.object({ decisions: z.array(Decision).min(1).max(6) }),
+    async conclude({ decisions }) {
+      refuseIfAny(record.meeting.length > 0 ? ['The meeting has been held. Decide, and submit the plan.'] : []);
+      const framed = decisions.map(({ question, options }, index) => ({
+        id: `D${index + 1}`,
+        question,
+        // In the order of their own text, so that the order shows no preference.
+        options: options.toSorted().map((text, at) => ({ id: 'ABCDEF'.charAt(at), text })),
+      }));
+      return { outcome: { kind: 'delegate', agents: [] }, events: [{ type: 'framed', decisions: framed }] };
+    },
+  });
+}

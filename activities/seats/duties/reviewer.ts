@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { approvedPlan, findingText, section } from '../brief';
+import { coverage, endingTool, refuseIfAny } from '../calls';
+import { pagedDiff } from '../diff-pages';
+import type { Attempt, Duty } from '../duty';
+import { Text } from './forms';
+
+const Fix = z.object({
+  id: z.string(),
+  fix: Text.describe('The cause, the change, and the test that will show it fixed.'),
+});
+
+export function reviewer({ assignment, record, site }: Attempt<'fix-plan'>): Duty {
+  const { id, commit, stage } = assignment;
+  const confirmed = record.findings.having('confirmed');
+  return {
+    title: `Plan the fixes for ${confirmed.map((finding) => finding.id).join(', ')}`,
+    phase: 'review',
+    prompt: 'reviewer',
+    checkout: { name: id, commit, access: 'write' },
+    brief: async () => [approvedPlan(record, stage), section('The confirmed findings', ...confirmed.map(findingText))],
+    tools: () => [
+      pagedDiff(site, commit).tool,
+      endingTool({
+        name: 'submit_fixes',
+        description: 'Gives Code a fix for every confirmed finding.',
+        form: z.object({ fixes: z.array(Fix) }),
+        async conclude({ fixes }) {
+          refuseIfAny(
+            coverage(
+              'A fix',
+              confirmed.map((finding) => finding.id),
+              fixes.map((fix) => fix.id),
+            ),
+          );
+          return { outcome: { kind: 'submitted' }, events: [{ type: 'fixes-planned', fixes }] };
+        },
+      }),
+    ],
+  };
+}

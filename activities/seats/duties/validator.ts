@@ -1,0 +1,105 @@
+import { z } from 'zod';
+import type { TestResult } from '../../../domain/gate';
+import type { Validation } from '../../../domain/journal';
+import { block } from '../../../domain/markdown';
+import { baseTests } from '../../run/baseline';
+import { storedObservation } from '../../run/observations';
+import { defineTool } from '../../tools/types';
+import { approvedPlan, greenGate, section } from '../brief';
+import { coverage, endingTool, refuseIfAny } from '../calls';
+import { pagedDiff } from '../diff-pages';
+import type { Attempt, Duty } from '../duty';
+import { checkEvidence, Claim } from './evidence';
+
+const MAX_LISTED_TESTS = 200;
+
+export function validator(attempt: Attempt<'validate'>): Duty {
+  const { assignment, record, site } = attempt;
+  const { id, commit, stage } = assignment;
+  const diff = pagedDiff(site, commit);
+  const criteria = record.criteriaOf(stage);
+  const passedTests = async (): Promise<TestResult[]> => {
+    const { tests, perTest } = await storedObservation(attempt, record.lastGate?.observation ?? '');
+    return perTest ? tests.filter(({ status }) => status === 'passed') : [];
+  };
+
+  return {
+    title: `Find evidence for stage ${stage}`,
+    phase: 'validate',
+    prompt: 'validator',
+    checkout: { name: id, commit, access: 'write' },
+    async brief() {
+      const old = new Set((await baseTests(attempt)).map((test) => test.id));
+      const passed = await passedTests();
+      return [
+        approvedPlan(record, stage),
+        greenGate(record),
+        await diff.firstPage(),
+        section('New tests that passed in the gate', listed(passed.filter((test) => !old.has(test.id)))),
+        section('Older tests that passed in the gate', listed(passed.filter((test) => old.has(test.id)))),
+        section(
+          'The criteria to prove',
+          criteria.map((criterion) => `- ${criterion.id}: ${criterion.text}`).join('\n'),
+        ),
+      ];
+    },
+    tools: () => [
+      diff.tool,
+      defineTool({
+        name: 'find_tests',
+        description: 'Lists the tests that passed in the gate and have this text in their id.',
+        parameters: z.object({ text: z.string() }),
+        readOnly: true,
+        async run({ text }) {
+          const found = (await passedTests()).filter((test) => test.id.toLowerCase().includes(text.toLowerCase()));
+          return { text: listed(found) ?? 'None.' };
+        },
+      }),
+      endingTool({
+        name: 'submit_evidence',
+        description: 'Gives, for every criterion, either evidence or what is missing.',
+        form: z.object({ criteria: z.array(Claim) }),
+        async conclude({ criteria: claims }, callId) {
+          refuseIfAny(
+            coverage(
+              'An entry',
+              criteria.map((criterion) => criterion.id),
+              claims.map((claim) => claim.id),
+            ),
+          );
+          const passed = await passedTests();
+          const validations: Validation[] = [];
+          const problems: string[] = [];
+          for (const [index, claim] of claims.entries()) {
+            const checked = await checkEvidence(attempt, { claim, passed, name: `${id}.${callId}.${index}` });
+            validations.push({ id: claim.id, evidence: checked.evidence, missing: claim.missing });
+            problems.push(...checked.problems.map((problem) => `${claim.id}: ${problem}`));
+          }
+          refuseIfAny(problems);
+          const cited = new Set(
+            validations.flatMap(({ evidence }) => evidence.map((one) => one.kind === 'test' && one.test)),
+          );
+          const tests = passed.filter((test) => cited.has(test.id));
+          return {
+            outcome: { kind: 'submitted' },
+            events: [{ type: 'validated', commit, criteria: validations, tests }],
+          };
+        },
+      }),
+    ],
+  };
+}
+
+function listed(tests: TestResult[]): string | undefined {
+  if (tests.length === 0) return undefined;
+  const rest =
+    tests.length > MAX_LISTED_TESTS ? `\nThere are ${tests.length - MAX_LISTED_TESTS} more: use find_tests.` : '';
+  return (
+    block(
+      tests
+        .slice(0, MAX_LISTED_TESTS)
+        .map(({ id }) => id)
+        .join('\n'),
+    ) + rest
+  );
+}

@@ -1,0 +1,37 @@
+import type { Assignment, News } from '../../domain/assignment';
+import type { Phase } from '../../domain/run-view';
+import type { RunContext } from '../run/context';
+import type { Workspace } from '../workspace/types';
+import type { Ending, SeatTool } from './calls';
+
+/** One attempt at an assignment. */
+export interface Attempt<Kind extends Assignment['duty'] = Assignment['duty']> extends RunContext {
+  assignment: Assignment & { duty: Kind };
+  epoch: number;
+}
+
+/** What makes one kind of assignment differ from another: what the seat is shown, and what the program accepts. */
+export interface Duty {
+  title: string;
+  phase: Phase;
+  /** The file in `prompts/`. */
+  prompt: string;
+  checkout: {
+    name: string;
+    commit: string;
+    access: 'read' | 'write';
+    /** What is written there is the work itself. Any other checkout is thrown away. */
+    keepsWork?: boolean;
+    install?: boolean;
+  };
+  /** Sections that are complete in themselves, so that a fresh conversation can start from them at any time. */
+  brief(workspace: Workspace): Promise<Section[]>;
+  /** What the seat is told at the start of a later turn. */
+  tell?(news: News, workspace: Workspace): Promise<Section[]>;
+  /** Its submit tool, and any others of its own. */
+  tools(workspace: Workspace): SeatTool[];
+  /** Ends the turn at a limit of its own, in place of a question to the person. */
+  giveUp?(reason: string, workspace: Workspace): Promise<Ending>;
+}
+
+export type Section = string | false | undefined;

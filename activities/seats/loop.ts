@@ -1,0 +1,120 @@
+import type { Outcome } from '../../domain/assignment';
+import type { ToolCall } from '../../domain/conversation';
+import type { Entry } from '../../domain/transcript';
+import { GatewayError, type ModelReply } from '../gateway/types';
+import type { Toolbox } from '../tools/types';
+import { runCall, type Ending, type SeatTool } from './calls';
+import { limitReached } from './stuck';
+import { FULL, MIN_STEPS_BETWEEN_SUMMARIES, SUMMARY_REQUEST, summaryOf } from './summary';
+import type { Transcript } from './transcript';
+
+export interface Loop {
+  transcript: Transcript;
+  tools: SeatTool[];
+  recalls: Toolbox['recalls'];
+  /** Asks for the next reply to the transcript's conversation. */
+  model(): Promise<ModelReply>;
+  /** Stores what was added to the transcript. Nothing is asked or run until what led to it is stored. */
+  save(doing: string): Promise<void>;
+  /** The opening of a fresh conversation that carries on from a summary. */
+  reopen(summary: string): Promise<Entry>;
+  redact(text: string): string;
+  signal: AbortSignal;
+}
+
+/** The one loop of every seat and agent. It picks up wherever the transcript stops, and runs to the turn's end. */
+export async function runLoop(loop: Loop): Promise<Ending> {
+  const { transcript, tools, signal } = loop;
+  for (;;) {
+    signal.throwIfAborted();
+    const ending = await runOwedCalls(loop);
+    if (ending) return ending;
+    if (transcript.summary === 'given') transcript.add(await loop.reopen(summaryOf(transcript)));
+
+    const limit = limitReached(transcript, tools);
+    if (limit) return { outcome: limit };
+
+    if (transcript.needsPrompt) await prompt(loop);
+    await loop.save('thinking');
+    try {
+      const { message, finish, usage, contextTokens } = await loop.model();
+      const fullness = (usage.input + usage.output) / contextTokens;
+      transcript.add({ kind: 'message', message, fullness, cut: finish === 'length' ? true : undefined });
+    } catch (error) {
+      const outcome = await afterRefusal(loop, error);
+      if (outcome) return { outcome };
+    }
+  }
+}
+
+/** Runs the last reply's calls in order, with read-only neighbours side by side. Every call gets exactly one result. */
+async function runOwedCalls({ transcript, tools, signal, save, redact }: Loop): Promise<Ending | undefined> {
+  const toolOf = (call: ToolCall): SeatTool | undefined => tools.find(({ name }) => name === call.name);
+  for (let [next] = transcript.owed; next; [next] = transcript.owed) {
+    if (toolOf(next)?.ends && transcript.replies.at(-1)?.failed.length) {
+      transcript.answer(next, { text: 'Not run, since an earlier call of this reply failed.', failed: true });
+      continue;
+    }
+    const writer = transcript.owed.findIndex((call) => !toolOf(call)?.readOnly);
+    const batch = transcript.owed.slice(0, writer < 0 ? undefined : Math.max(writer, 1));
+    await save(redact(describe(next)));
+    const results = await Promise.all(batch.map(async (call) => ({ call, ...(await runCall(tools, call, signal)) })));
+    for (const result of results) transcript.answer(result.call, { ...result, text: redact(result.text) });
+
+    const ending = results[0]?.ending;
+    if (ending) {
+      for (const call of transcript.owed) transcript.answer(call, { text: `Not run: it came after ${next.name}.` });
+      return ending;
+    }
+  }
+  return undefined;
+}
+
+/** The program's line between a step and the next: finished jobs, what was wrong with the reply, and the step count. */
+async function prompt({ transcript, tools, recalls, redact }: Loop): Promise<void> {
+  if (transcript.fullness > FULL && stepsInConversation(transcript) >= MIN_STEPS_BETWEEN_SUMMARIES) {
+    transcript.say(SUMMARY_REQUEST, { asksSummary: true });
+    return;
+  }
+  const finished = await recalls(transcript.reportedJobs);
+  const lines = finished.map(({ text }) => redact(text));
+  const reply = transcript.replies.at(-1);
+  if (reply?.cut)
+    lines.push('Your reply was cut off at the output limit, and none of it was used. Take smaller steps.');
+  else if (reply?.calls.length === 0) {
+    const endings = tools.filter(({ ends }) => ends).map(({ name }) => name);
+    lines.push(`Nobody reads plain text here. Go on with your tools, and finish by calling ${endings.join(' or ')}.`);
+  }
+  lines.push(`Step ${transcript.step + 1} of ${transcript.turn?.lastStep}.`);
+  transcript.say(lines.join('\n\n'), {
+    reported: finished.length > 0 ? finished.map(({ jobId }) => jobId) : undefined,
+  });
+}
+
+/** An outage is thrown on, for Temporal to retry. What waiting cannot mend ends the turn. */
+async function afterRefusal({ transcript, reopen }: Loop, error: unknown): Promise<Outcome | undefined> {
+  if (!(error instanceof GatewayError) || error.kind === 'outage' || error.kind === 'rate-limit') throw error;
+  if (error.kind === 'limit') return { kind: 'limit', limit: 'money', reason: error.message };
+  if (error.kind !== 'overflow') return { kind: 'parked', reason: error.message };
+  if (stepsInConversation(transcript) === 0) {
+    return {
+      kind: 'parked',
+      reason: `The brief alone overflows the model's context. Seat a larger model. ${error.message}`,
+    };
+  }
+  const inVain = transcript.openedAt.length > 1 && stepsInConversation(transcript) < MIN_STEPS_BETWEEN_SUMMARIES;
+  transcript.add(await reopen(summaryOf(transcript)));
+  return inVain
+    ? { kind: 'limit', limit: 'stuck', reason: 'Its context overflows again right after a summary.' }
+    : undefined;
+}
+
+function stepsInConversation({ step, openedAt }: Transcript): number {
+  return step - (openedAt.at(-1) ?? 0);
+}
+
+/** The tool, and the start of its first text argument: a command, a path or a pattern. */
+function describe(call: ToolCall): string {
+  const subject = /:\s*"((?:[^"\\]|\\.){1,200})/.exec(call.arguments.slice(0, 2000))?.[1] ?? '';
+  return `${call.name.slice(0, 40)} ${subject.replace(/\\n/g, ' ').replace(/\\(.)/g, '$1')}`.trim();
+}

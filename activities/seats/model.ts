@@ -1,0 +1,105 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { seatName, type Seat } from '../../domain/seats';
+import { formTeam } from '../../domain/team';
+import type { Charge, Spender } from '../../infra/store/charges';
+import { keyed } from '../../infra/store/journal';
+import { GatewayError, type Meter, type ModelReply } from '../gateway/types';
+import type { RunContext } from '../run/context';
+import { patiently } from './patiently';
+import type { Transcript } from './transcript';
+
+/** Output tokens for one reply, reasoning included. Each reply that is cut off doubles it, up to the model's cap. */
+const BUDGETS: Record<Seat, number> = {
+  architect: 32_768,
+  code: 32_768,
+  breaker: 16_384,
+  skeptic: 16_384,
+  reviewer: 16_384,
+  validator: 16_384,
+  curator: 8192,
+};
+const MAX_DOUBLINGS = 2;
+const WAIT_FOR_ROOM_MS = 250;
+
+/** A seat's line to its models: only those that independence allows, and only within the run's money. */
+export async function modelFor(
+  context: RunContext,
+  { spender, transcript, onWait }: { spender: Spender; transcript: Transcript; onWait(reason: string): void },
+): Promise<() => Promise<ModelReply>> {
+  const { gateway, config, env, signal, stopwatch, store, runId } = context;
+  const models = await eligibleModels(context, spender.seat);
+  const meter = await meterFor(context, spender);
+  return async () => {
+    if (models.length === 0) {
+      const seat = seatName(spender.seat);
+      throw new GatewayError('bad-request', `No configured model may take the ${seat} seat. Add one under models.`);
+    }
+    const { system = '', tools = [] } = transcript.opening ?? {};
+    const cuts = transcript.replies.filter(({ cut }) => cut).length;
+    const askedAt = Date.now();
+    try {
+      const reply = await gateway.complete({
+        ...{ config, env, models, meter, signal, system, tools },
+        messages: transcript.messages,
+        maxOutputTokens: BUDGETS[spender.seat] * 2 ** Math.min(cuts, MAX_DOUBLINGS),
+        conversationId: `${runId}.${spender.assignment}.${transcript.openedAt.length}`,
+        onWait(reason) {
+          stopwatch.waitingSince(askedAt);
+          onWait(reason);
+        },
+      });
+      stopwatch.workingSince(Math.max(askedAt + 1, Date.now() - reply.workMs));
+      const warnings = reply.warnings.filter((warning) => !context.record.warnings.has(warning));
+      if (warnings.length > 0) await store.journal.append(runId, keyed(context.key, [{ type: 'warned', warnings }]));
+      return reply;
+    } catch (error) {
+      const waits = error instanceof GatewayError && (error.kind === 'outage' || error.kind === 'rate-limit');
+      if (waits) stopwatch.waitingSince(askedAt);
+      else stopwatch.workingSince(Date.now());
+      throw error;
+    }
+  };
+}
+
+async function eligibleModels({ config, env, record, store, runId, key }: RunContext, seat: Seat): Promise<string[]> {
+  const { sides, seats } = formTeam(config, env, record.sides);
+  // A lab that was added in mid-run has its side on record before it says a word.
+  const changed = JSON.stringify(sides);
+  if (changed !== JSON.stringify(record.sides)) {
+    await store.journal.append(
+      runId,
+      keyed(`${key}:${await store.transcripts.nextEpoch()}`, [{ type: 'seated', sides }]),
+    );
+  }
+  return seats[seat];
+}
+
+async function meterFor({ store, runId, run, config, record, signal }: RunContext, spender: Spender): Promise<Meter> {
+  const { charges } = store;
+  const limits = { usd: config.limits.usd * record.allowances, tokens: config.limits.tokens * record.allowances };
+  if (limits.usd !== run.limits.usd || limits.tokens !== run.limits.tokens) await store.runs.setLimits(runId, limits);
+  await charges.writeOff(runId, spender.assignment);
+
+  const refusal = ({ model, usd, tokens }: Charge): GatewayError => {
+    const [cost, limit] =
+      usd === null
+        ? [`${tokens} tokens`, `${limits.tokens} tokens for models with no known price (limits.tokens)`]
+        : [`$${usd.toFixed(2)}`, `$${limits.usd} (limits.usd)`];
+    return new GatewayError(
+      'limit',
+      `The next request to ${model} could take ${cost}, which would pass the limit of ${limit}.`,
+    );
+  };
+  return {
+    async reserve(charge) {
+      for (let othersUnderWay = true; ;) {
+        const id = await charges.reserve(spender, charge);
+        if (id) return { settle: (used) => patiently(signal, () => charges.settle(id, used)) };
+        if (!othersUnderWay) throw refusal(charge);
+        // Other seats have reserved their worst case, and will mostly use far less.
+        othersUnderWay = await charges.anyReserved(runId);
+        if (othersUnderWay) await sleep(WAIT_FOR_ROOM_MS, undefined, { signal });
+      }
+    },
+  };
+}

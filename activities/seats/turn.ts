@@ -1,0 +1,149 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { cancellationDetails } from '@temporalio/activity';
+import type { News, Outcome, Turn } from '../../domain/assignment';
+import type { RunEvent } from '../../domain/journal';
+import type { Entry } from '../../domain/transcript';
+import { keyed } from '../../infra/store/journal';
+import type { Claim, Progress } from '../../infra/store/transcripts';
+import { GatewayError } from '../gateway/types';
+import { note, type RunContext } from '../run/context';
+import { createToolbox } from '../tools/toolbox';
+import { commonBrief, joinSections, personsWords, section } from './brief';
+import { specOf, type SeatTool } from './calls';
+import { openDesk, type Desk } from './desk';
+import { dutyOf } from './duties';
+import type { Duty, Section } from './duty';
+import { runLoop } from './loop';
+import { modelFor } from './model';
+import { patiently } from './patiently';
+import { Transcript } from './transcript';
+
+/** After these, the seat has its full number of steps again. Each is bounded by a limit of its own, or is the person's word. */
+const FRESH_STEPS: (News | undefined)[] = ['red', 'concerns', 'amended', 'go-on'];
+
+const RESTARTED = section(
+  'Your earlier attempt was lost',
+  'Its checkout is gone, with all that was not committed. This one is fresh.',
+);
+
+/** One turn of an assignment, as a long-running activity. A retry resumes at the step where the last attempt stopped. */
+export async function takeTurn(context: RunContext, turn: Turn): Promise<Outcome> {
+  const { assignment } = turn;
+  const { title, phase } = dutyOf({ ...context, assignment, epoch: 0 });
+  const { stage, round, agent } = { stage: undefined, round: undefined, agent: undefined, ...assignment };
+  const [claim] = await Promise.all([
+    context.store.transcripts.claim(context.runId, { ...assignment, title, stage, agent }),
+    note(context, { type: 'phase', phase, stage, round: stage && round }),
+  ]);
+  const transcript = new Transcript(claim.entries);
+  const known = transcript.outcomes.get(turn.number);
+  if (known) return known;
+
+  const duty = dutyOf({ ...context, assignment, epoch: claim.epoch });
+  const desk = await openDesk(context, duty, transcript, claim.epoch);
+  try {
+    return await new Sitting({ context, turn, duty, desk, claim, transcript }).work();
+  } finally {
+    // Jobs outlive a crash, a restart and a wait for the person, but not a cancel.
+    if (cancellationDetails()?.cancelRequested) await desk.workspace.stop();
+    else desk.workspace.detach();
+  }
+}
+
+interface Parts {
+  context: RunContext;
+  turn: Turn;
+  duty: Duty;
+  desk: Desk;
+  claim: Claim;
+  transcript: Transcript;
+}
+
+class Sitting {
+  constructor(private readonly parts: Parts) {}
+
+  async work(): Promise<Outcome> {
+    const { context, turn, duty, desk, claim, transcript } = this.parts;
+    const { site, config, env, signal, runId } = context;
+    const { workspace } = desk;
+    const { access, install = false, keepsWork } = duty.checkout;
+    const toolbox = createToolbox({ workspace, config, env, access, install, fence: () => claim.check() });
+    const tools = [...toolbox.tools, ...duty.tools(workspace)];
+    const spender = { runId, assignment: turn.assignment.id, seat: turn.assignment.seat, epoch: claim.epoch };
+    const [model] = await Promise.all([
+      modelFor(context, { spender, transcript, onWait: (reason) => void this.showWait(reason) }),
+      this.begin(tools),
+    ]);
+
+    let ending = await runLoop({
+      ...{ transcript, tools, model, signal },
+      recalls: toolbox.recalls,
+      redact: site.redact,
+      save: (doing) => this.save('working', doing),
+      reopen: (summary) => this.opening(tools, section('Your notes from the conversation before this one', summary)),
+    }).catch(async (error: unknown) => {
+      if (error instanceof GatewayError) await this.showWait(`waiting for a provider: ${error.message}`);
+      throw error;
+    });
+    if (ending.outcome.kind === 'limit' && ending.outcome.limit !== 'money' && duty.giveUp) {
+      ending = await duty.giveUp(ending.outcome.reason ?? '', workspace);
+    }
+
+    const { outcome, events } = ending;
+    const done = outcome.kind === 'submitted';
+    transcript.add({ kind: 'outcome', turn: turn.number, outcome });
+    await this.save(done ? 'done' : 'waiting', done ? 'submitted' : WAITS[outcome.kind], events);
+    if (done) await (keepsWork && turn.assignment.duty === 'code' ? workspace.stop() : workspace.remove());
+    return outcome;
+  }
+
+  /** Opens the conversation, or tells the seat what has happened since its last turn. */
+  private async begin(tools: SeatTool[]): Promise<void> {
+    const { context, turn, duty, desk, transcript } = this.parts;
+    const { record, config } = context;
+    const earlier = transcript.turn;
+    if (!transcript.opening || desk.lost) transcript.add(await this.opening(tools, desk.lost && RESTARTED));
+    else if (earlier?.number !== turn.number) {
+      const told = (turn.news && (await duty.tell?.(turn.news, desk.workspace))) ?? [];
+      const goOn =
+        turn.news === 'go-on' && 'You had reached a limit, and the person lets you go on. Change what was not working.';
+      const news = joinSections([personsWords(record.messages.slice(earlier?.heard)), ...told, goOn]);
+      if (news) transcript.say(context.site.redact(news));
+    }
+    if (earlier?.number === turn.number) return;
+    const lastStep =
+      earlier && !FRESH_STEPS.includes(turn.news) ? earlier.lastStep : transcript.step + config.limits.steps;
+    transcript.add({ kind: 'turn', number: turn.number, heard: record.messages.length, lastStep });
+  }
+
+  private async opening(tools: SeatTool[], carryOn: Section): Promise<Entry> {
+    const { context, duty, desk } = this.parts;
+    const system = ['common', duty.prompt].map((name) =>
+      readFileSync(join(__dirname, 'prompts', `${name}.md`), 'utf8'),
+    );
+    const sections = await Promise.all([commonBrief(context), duty.brief(desk.workspace)]);
+    const text = context.site.redact(joinSections([...sections.flat(), carryOn]));
+    return { kind: 'opening', system: system.join('\n'), tools: tools.map(specOf), text, place: desk.place };
+  }
+
+  private save(status: Progress['status'], doing: string, events: RunEvent[] = []): Promise<void> {
+    const { context, claim, transcript } = this.parts;
+    const entries = transcript.takeUnsaved();
+    const progress = { status, step: transcript.step, doing };
+    return patiently(context.signal, () => claim.append(entries, progress, keyed(context.key, events)));
+  }
+
+  /** Only shown, so a failure to store it must not fail the work. */
+  private showWait(doing: string): Promise<void> {
+    const { claim, transcript } = this.parts;
+    return claim.show({ status: 'waiting', step: transcript.step, doing }).catch(() => undefined);
+  }
+}
+
+const WAITS: Record<Exclude<Outcome['kind'], 'submitted'>, string> = {
+  delegate: 'waiting for the others',
+  ask: 'waiting for your answer',
+  limit: 'at a limit',
+  parked: 'parked',
+};

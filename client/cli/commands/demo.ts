@@ -1,0 +1,67 @@
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { UsageError } from '../../../domain/errors';
+import { hasEnded } from '../../../domain/run-view';
+import { git } from '../../../infra/git';
+import { withSeptet } from '../client';
+import { exitCodeOf, follow } from '../follow';
+import type { Invocation } from '../invocation';
+import { lookOf, print, printJson } from '../output';
+import { hang } from '../terminal/layout';
+
+const SCRIPTED =
+  'Only the models are scripted, and served over loopback HTTP. Temporal, Postgres, git and the gate are real.';
+
+export async function run(call: Invocation): Promise<number> {
+  const { yes = false, dir } = call.options as { yes?: boolean; dir?: string };
+  const demo = await import('../../../demo');
+  const repo = await createRepository(dir, demo.FILES);
+  const stream = call.json ? process.stderr : process.stdout;
+  const { width } = lookOf(stream);
+  print(
+    [...hang('', SCRIPTED, width), `Repository: ${repo}`, ...hang('Task: ', demo.TASK.replace('\n', ' '), width), ''],
+    stream,
+  );
+
+  const models = await demo.serveModels();
+  const settings = mkdtempSync(join(tmpdir(), 'septet-demo-config-'));
+  const config = join(settings, 'config.yaml');
+  writeFileSync(config, JSON.stringify(demo.configFor(models.baseUrl)));
+  try {
+    return await withSeptet({ ...call, config }, async (septet) => {
+      const { runId } = await septet.start({ task: demo.TASK, repo });
+      let last = await follow(septet, runId, { json: call.json, approvePlan: yes });
+      if (!hasEnded(last.status)) {
+        print(["The demo's models end with this command, so its run is cancelled."], stream);
+        last = await septet.cancel(runId);
+      }
+      if (call.json) printJson({ ...last, models: 'scripted' });
+      return exitCodeOf(last);
+    });
+  } finally {
+    models.close();
+    rmSync(settings, { recursive: true, force: true });
+  }
+}
+
+async function createRepository(wanted: string | undefined, files: Record<string, string>): Promise<string> {
+  const cwd = wanted === undefined ? mkdtempSync(join(tmpdir(), 'septet-demo-')) : resolve(wanted);
+  if (existsSync(cwd) && (!statSync(cwd).isDirectory() || readdirSync(cwd).length > 0)) {
+    throw new UsageError(`${cwd} is in use. Give --dir a new or empty folder.`);
+  }
+  mkdirSync(cwd, { recursive: true });
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(cwd, name), content);
+  const identity = [
+    '-c',
+    'user.name=Septet demo',
+    '-c',
+    'user.email=demo@septet.invalid',
+    '-c',
+    'commit.gpgSign=false',
+  ];
+  await git(['init', '--quiet', '--initial-branch=main'], { cwd });
+  await git(['add', '--all', '--force'], { cwd });
+  await git([...identity, 'commit', '--quiet', '--message', 'Read a duration'], { cwd });
+  return cwd;
+}

@@ -1,0 +1,44 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
+import { z } from 'zod';
+import { SEATS } from '../domain/seats';
+import { scriptedCalls } from './script';
+
+const Request = z.object({
+  model: z.enum(SEATS),
+  messages: z.array(z.object({ role: z.string(), content: z.string().nullish() })),
+  tools: z.array(z.object({ function: z.object({ name: z.string() }) })),
+});
+
+/** Serves the script over loopback as Chat Completions, with one model for each seat. */
+export async function serveModels(): Promise<{ baseUrl: string; close(): void }> {
+  const server = createServer((request, response) => {
+    streamFor(request).then(
+      (stream) => response.writeHead(200, { 'content-type': 'text/event-stream' }).end(stream),
+      () => response.writeHead(400).end('{"error": {"message": "The demo\'s script has no answer to this."}}'),
+    );
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address() as AddressInfo;
+  return { baseUrl: `http://127.0.0.1:${port}/v1`, close: () => server.close().closeAllConnections() };
+}
+
+async function streamFor(request: IncomingMessage): Promise<string> {
+  const { model, messages, tools } = Request.parse(await json(request));
+  const step = messages.filter(({ role }) => role === 'assistant').length;
+  const calls = scriptedCalls({
+    seat: model,
+    brief: messages.find(({ role }) => role === 'user')?.content ?? '',
+    tools: tools.map((tool) => tool.function.name),
+    step,
+  }).map(({ name, arguments: args }, index) => ({
+    index,
+    id: `call_${step}_${index}`,
+    type: 'function',
+    function: { name, arguments: JSON.stringify(args) },
+  }));
+  const choice = { index: 0, delta: { role: 'assistant', tool_calls: calls }, finish_reason: 'tool_calls' };
+  return `data: ${JSON.stringify({ object: 'chat.completion.chunk', model, choices: [choice] })}\n\ndata: [DONE]\n\n`;
+}

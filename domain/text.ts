@@ -1,0 +1,14 @@
+/** Controls other than tab and newline, and the marks that reorder text. */
+export const UNPRINTABLE = /(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Text that can neither move a cursor nor hide a part of itself. Colours go, and other controls show as \ufffd. */
+export function printable(text: string): string {
+  return text
+    .replace(/\r\n?|[\u2028\u2029]/g, '\n')
+    .replace(UNPRINTABLE, '\ufffd')
+    .replace(/\ufffd\[[\d;]*m/g, '');
+}
+
+export function oneLine(text: string): string {
+  return printable(text).replace(/\s+/g, ' ').trim();
+}

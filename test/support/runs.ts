@@ -1,0 +1,144 @@
+// Whole runs on a real stack, driven through the client library, with a scripted team.
+import { mkdtempSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client, WorkflowHandle } from '@temporalio/client';
+import { Septet } from '../../client';
+import { hasEnded, type Question, type RunView } from '../../domain/run-view';
+import { connectTemporal } from '../../infra/temporal';
+import type { Dialect } from './providers';
+import { type Files, makeRepo, type TestRepo } from './repo';
+import { startStack, type TestStack } from './stack';
+import { PROJECT, type Script, startTeam, type Team } from './team';
+
+export interface RunOptions {
+  script?: Script;
+  dialect?: Dialect;
+  /** The repository's files; `null` for one with no commits. */
+  files?: Files | null;
+  task?: string;
+  /** Laid over the team's configuration. */
+  config?: object | ((team: Team) => object);
+  env?: Record<string, string | undefined>;
+  /** Default: true. */
+  approvePlan?: boolean;
+}
+
+export interface TestRun {
+  runId: string;
+  septet: Septet;
+  team: Team;
+  repo: TestRepo;
+  /** The environment of `septet`. Change it to correct a key. */
+  env: Record<string, string | undefined>;
+  handle: WorkflowHandle;
+  /** Writes the configuration file again, with this laid over the team's. */
+  configure(config: object): void;
+  /** Fails at once if the run ends first. */
+  until(holds: (view: RunView) => unknown): Promise<RunView>;
+  /** The next question that this has not returned before. */
+  question(): Promise<Question>;
+  /** Fails at once if the run asks something new, or ends in another way. */
+  delivered(): Promise<RunView>;
+}
+
+export interface Rig {
+  stack: TestStack;
+  temporal: Client;
+  start(options?: RunOptions): Promise<TestRun>;
+  stop(): Promise<void>;
+}
+
+export async function startRig(): Promise<Rig> {
+  const stack = await startStack();
+  const temporal = await connectTemporal(stack.servers);
+  const closers: (() => Promise<unknown>)[] = [];
+
+  async function start({
+    script,
+    dialect,
+    files = PROJECT,
+    task = 'Add the parts.',
+    approvePlan = true,
+    ...options
+  }: RunOptions = {}) {
+    const dir = mkdtempSync(join(dirname(stack.home.dir), 'run-'));
+    const team = await startTeam(script, dialect);
+    const repo = makeRepo(files ?? undefined, join(dir, 'repo'));
+    const config = join(dir, 'config.yaml');
+    const configure = (extra: object = {}) => writeFileSync(config, JSON.stringify({ ...team.config, ...extra }));
+    configure(typeof options.config === 'function' ? options.config(team) : options.config);
+    const env = { ...stack.env, ...team.env, ...options.env };
+    const septet = new Septet({ home: stack.home.dir, config, env });
+    closers.push(
+      () => septet.close(),
+      () => team.provider.close(),
+    );
+    const { runId } = await septet.start({ task, repo: repo.dir, approvePlan });
+    return {
+      runId,
+      septet,
+      team,
+      repo,
+      env,
+      configure,
+      handle: temporal.workflow.getHandle(runId),
+      ...waiting(septet, runId),
+    };
+  }
+
+  async function stop() {
+    await Promise.all([temporal.connection.close(), ...closers.map((close) => close())]);
+    await stack.stop();
+  }
+  return { stack, temporal, start, stop };
+}
+
+export function waiting(septet: Septet, runId: string): Pick<TestRun, 'until' | 'question' | 'delivered'> {
+  const seen = new Set<string>();
+  const isNew = (view: RunView) => view.question && !seen.has(view.question.id);
+  const until: TestRun['until'] = async (holds) => {
+    for (const deadline = Date.now() + 170_000; ; await sleep(150)) {
+      const view = await septet.status(runId);
+      if (holds(view)) return view;
+      if (hasEnded(view.status) || Date.now() > deadline) {
+        const { status, phase, question, assignments } = view;
+        throw new Error(
+          `The run did not get there: ${JSON.stringify({ status, phase, question, last: assignments.at(-1) })}`,
+        );
+      }
+    }
+  };
+  return {
+    until,
+    async question() {
+      const question = (await until(isNew)).question!;
+      seen.add(question.id);
+      return question;
+    },
+    async delivered() {
+      const view = await until((now) => now.status === 'delivered' || isNew(now));
+      if (view.question) throw new Error(`The run asks: ${view.question.title}\n${view.question.body}`);
+      return view;
+    },
+  };
+}
+
+/** A rig for the tests of one file. */
+export function useRig(): Pick<Rig, 'start'> & { readonly now: Rig } {
+  let now: Rig;
+  beforeAll(async () => void (now = await startRig()));
+  afterAll(() => now?.stop());
+  return {
+    start: (options) => now.start(options),
+    get now() {
+      return now;
+    },
+  };
+}
+
+/** A promise to hold a scripted model at, and the way to let it go on. */
+export function latch(): { opened: Promise<void>; open(): void } {
+  let open!: () => void;
+  return { opened: new Promise((resolve) => (open = resolve)), open };
+}

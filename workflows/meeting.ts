@@ -1,0 +1,16 @@
+import { SEATS } from '../domain/seats';
+import { Seated } from './seated';
+import type { Run } from './steps';
+
+const DEBATE_ROUNDS = 2;
+
+/** In round 0 each seat answers alone. Later rounds debate only what is still disputed. */
+export async function holdMeeting(run: Run): Promise<void> {
+  for (let round = 0; round <= DEBATE_ROUNDS; round++) {
+    const id = `plan.meeting${round + 1}`;
+    await Promise.all(
+      SEATS.map((seat) => new Seated(run, { id: `${id}.${seat}`, seat, duty: 'opinion', round }).submission()),
+    );
+    if ((await run.standing(id)).disputed === 0) return;
+  }
+}

@@ -1,0 +1,26 @@
+import { ActivityCancellationType, proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
+import type { HostActivities, RecordActivities } from '../activities';
+import { hostQueue } from '../domain/signals';
+
+/**
+ * Work on the run's files. It is retried for as long as it takes, since a retry resumes where the last attempt
+ * stopped; the activity itself marks a fault that retrying will not mend, and that parks the run.
+ */
+export function onHost(host: string, summary: string): HostActivities {
+  return proxyActivities<HostActivities>({
+    taskQueue: hostQueue(host),
+    summary,
+    startToCloseTimeout: '7 days',
+    heartbeatTimeout: '10 seconds',
+    // No backoff, so that a crash after a long outage is still over in seconds. An outage names its own delay.
+    retry: { initialInterval: '1 second', backoffCoefficient: 1 },
+    cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+  });
+}
+
+/** Reads and writes of the journal. They need only Postgres, so questions and answers go on while a host is lost. */
+export const journal = proxyLocalActivities<RecordActivities>({
+  startToCloseTimeout: '30 seconds',
+  retry: { initialInterval: '500 milliseconds', maximumInterval: '5 seconds' },
+  localRetryThreshold: '1 second',
+});
