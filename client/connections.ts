@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Client } from '@temporalio/client';
-import type { Config, Env } from '../domain/config';
+import type { Env } from '../domain/config';
 import { messageOf, UsageError } from '../domain/errors';
 import { Home } from '../infra/home';
 import { ensureDatabase } from '../infra/stack/database';
@@ -8,13 +8,8 @@ import { ensureServers } from '../infra/stack/servers';
 import { ensureWorker, workerDaemon } from '../infra/stack/worker';
 import { Store } from '../infra/store/store';
 import { connectTemporal } from '../infra/temporal';
+import type { LoadedConfig } from './configuration';
 import type { SeptetOptions } from './types';
-
-export interface LoadedConfig {
-  /** Undefined for the home's own file. */
-  file: string | undefined;
-  config: Config;
-}
 
 /** A home's servers, each started and connected when it is first needed. */
 export class Connections {
@@ -58,8 +53,8 @@ export class Connections {
 
   /** Loaded on demand, because commands that only read never need the schema or the YAML parser. */
   async loadConfig(file: string | undefined): Promise<LoadedConfig> {
-    const { loadConfig } = await import('../infra/config');
-    return { file, config: loadConfig({ file, home: this.home, env: this.env }) };
+    const { readConfiguration } = await import('./configuration');
+    return readConfiguration({ file, home: this.home, env: this.env });
   }
 
   /** A file that has broken since a run started must not keep the person from reading, answering or cancelling it. */
@@ -78,16 +73,9 @@ export class Connections {
 
   /** Leaves the servers up, and a worker that has the variables which the configuration names. */
   async ensureStack(loaded: LoadedConfig | undefined): Promise<void> {
-    const { namedVariables } = await import('../domain/config');
     const { home, env, progress } = this;
     await ensureServers({ home, env, progress });
-    await ensureWorker({
-      home,
-      env,
-      progress,
-      configFile: loaded?.file,
-      variables: loaded && namedVariables(loaded.config),
-    });
+    await ensureWorker({ home, env, progress, configFile: loaded?.file, variables: loaded?.variables });
   }
 
   /** A connection for each use: they are rare, and one that is kept would outlive a restarted server. */

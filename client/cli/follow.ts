@@ -24,6 +24,8 @@ export interface FollowOptions {
   approvePlan?: boolean;
   /** The run has been going for a while, so only the end of its past is told. */
   joining?: boolean;
+  /** The run cannot go on without this command, so leaving does not say how to come back. */
+  attached?: boolean;
 }
 
 /** Shows a run and answers its questions, until it ends or the person detaches. Returns its last view. */
@@ -120,7 +122,8 @@ class Follower {
     const signals = offered(question);
     const typed = (signal: string): string => (signal === 'reply' ? 'reply TEXT' : signal);
     const rows = signals.map((signal): [string, string] => [typed(signal), question.actions[signal] ?? '']);
-    this.screen.print(['', ...choices([...rows, ['Ctrl-C', 'decide later; the run waits']], look), '']);
+    rows.push(['Ctrl-C', this.options.attached ? 'stop' : 'decide later; the run waits']);
+    this.screen.print(['', ...choices(rows, look), '']);
     for (;;) {
       const line = await keyboard.read(look.colours.yellow('› '), withdrawn);
       if (line === undefined) return;
@@ -160,6 +163,7 @@ class Follower {
   private close(run: RunView): void {
     const { look } = this.screen;
     if (hasEnded(run.status)) return this.screen.print(['', ...board(run, look), '', ...endingLines(run, look)]);
+    if (this.options.attached) return;
     const state = run.question ? 'waits for your answer' : 'goes on';
     const next = choices(
       [

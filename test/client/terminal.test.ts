@@ -83,8 +83,9 @@ test('control characters from models and repositories never reach the terminal',
 test('the story is told in order', () => {
   expect(storyOf(busyRun()).map((moment) => tell(moment, plain)[0])).toEqual([
     '✓ Gate      Green on the base commit: 9 passed',
-    '! Meeting   Disputed: Where do codes live?',
     '· Architect Write the plan',
+    '· Code      Answer the open decisions',
+    '! Meeting   Disputed: Where do codes live?',
     '✓ Person    reply from ana@laptop: The Architect gets this as an amendment.',
     '✓ Person    approve from ana@laptop: The plan is approved.',
     '· Code      Build stage 1',
@@ -108,6 +109,22 @@ test('the story is told in order', () => {
     '! Curator   Note: A comment was removed',
     '✓ Curator   Settled: A comment was removed',
     '! Warning   Commands run unconfined.',
+  ]);
+});
+
+test('a decision is not called disputed before the meeting has been held', () => {
+  const framed: RunView = { ...busyRun(), phase: 'plan', plan: undefined };
+  expect(storyOf(framed).filter(({ who }) => who === 'Meeting')).toEqual([]);
+});
+
+test('a quote keeps its bar on every line, and its code as it was written', () => {
+  const lines = markdown('> - one two three four five\n>\n> ```\n> a **b** \\*\n> ```\nafter', rich(20));
+  expect(lines.map(stripVTControlCharacters)).toEqual([
+    '│ • one two three',
+    '│   four five',
+    '│',
+    '│   a **b** \\*',
+    'after',
   ]);
 });
 

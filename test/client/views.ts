@@ -134,6 +134,7 @@ export function busyRun(): RunView {
     ],
     assignments: [
       assignment('plan.architect', 'Write the plan', 10, 19),
+      assignment('plan.meeting1.code', 'Answer the open decisions', 12, 15),
       assignment('s1.r1.code', 'Build stage 1', 31, 60),
       assignment('s1.r1.breaker', 'Look for bugs', 61, 70),
       assignment('s1.r1.skeptic', 'Judge 3 findings', 70, 80),

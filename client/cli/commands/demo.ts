@@ -31,7 +31,7 @@ export async function run(call: Invocation): Promise<number> {
   try {
     return await withSeptet({ ...call, config }, async (septet) => {
       const { runId } = await septet.start({ task: demo.TASK, repo });
-      let last = await follow(septet, runId, { json: call.json, approvePlan: yes });
+      let last = await follow(septet, runId, { json: call.json, approvePlan: yes, attached: true });
       if (!hasEnded(last.status)) {
         print(["The demo's models end with this command, so its run is cancelled."], stream);
         last = await septet.cancel(runId);

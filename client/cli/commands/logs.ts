@@ -7,6 +7,8 @@ import { interruptibly, lookOf, print, printJson, progress, type Colours } from 
 const HEAD_LINES = 12;
 const TAIL_LINES = 6;
 const LINE_LENGTH = 400;
+/** What the gate puts before a test command, to collect its results. */
+const GATE_VARIABLES = /^(export [^;]*; )+/;
 
 export function run(call: Invocation): Promise<number> {
   const { seat, jobs, follow, full = false } = call.options as LogOptions & { full?: boolean };
@@ -29,8 +31,9 @@ export function run(call: Invocation): Promise<number> {
 }
 
 function headingOf(entry: LogEntry): string {
-  const name = entry.kind === 'job' ? `${entry.workspace} ${entry.job} $ ${entry.command}` : entry.assignment;
-  return `── ${clip(oneLine(name), LINE_LENGTH)}`;
+  if (entry.kind !== 'job') return `── ${oneLine(entry.assignment)}`;
+  const command = entry.workspace.startsWith('gate-') ? entry.command.replace(GATE_VARIABLES, '') : entry.command;
+  return `── ${clip(oneLine(`${entry.workspace} ${clip(entry.job, 13)} $ ${command}`), LINE_LENGTH)}`;
 }
 
 function linesOf(entry: LogEntry, { bold, cyan, dim, red }: Colours, full: boolean): string[] {

@@ -22,11 +22,11 @@ export function fit(text: string, width: number): string {
 }
 
 /** `text` after `lead`, with its further lines lined up under its first. Nothing is cut. */
-export function hang(lead: string, text: string, width: number): string[] {
+export function hang(lead: string, text: string, width: number, furtherLead = pad('', widthOf(lead))): string[] {
   const indent = widthOf(lead);
   if (width === Infinity || indent + widthOf(text) <= width) return [lead + text];
   if (width - indent < NARROWEST) return wrap(lead + text, width);
-  return wrap(text, width - indent).map((line, index) => (index === 0 ? lead : ' '.repeat(indent)) + line);
+  return wrap(text, width - indent).map((line, index) => (index === 0 ? lead : furtherLead) + line);
 }
 
 function wrap(text: string, width: number): string[] {

@@ -2,9 +2,10 @@ import { printable } from '../../wording';
 import type { Colours, Look } from '../output';
 import { hang } from './layout';
 
+const QUOTE = /^> ?/;
 const FENCE = /^\s*(`{3,}|~{3,})[^`]*$/;
 const HEADING = /^(#{1,6})\s+(.*)$/;
-const LEAD = /^\s*(?:(?:[-*+>]|\d{1,9}[.)])\s+)*/;
+const LEAD = /^\s*(?:>\s*|(?:[-*+]|\d{1,9}[.)])\s+)*/;
 const SPAN = /\\([!-/:-@[-`{-~])|(`+)(?!`)(.+?)(?<!`)\2(?!`)|\*\*(?=\S)([^*]+)\*\*/g;
 
 /**
@@ -14,14 +15,18 @@ const SPAN = /\\([!-/:-@[-`{-~])|(`+)(?!`)(.+?)(?<!`)\2(?!`)|\*\*(?=\S)([^*]+)\*
 export function markdown(text: string, { colours, width }: Look): string[] {
   const lines = printable(text).trimEnd().split('\n');
   if (!colours.isColorSupported) return lines;
-  let fence: string | undefined;
+  let fence: { marks: string; quoted: boolean } | undefined;
   return lines.flatMap((line) => {
-    const marks = FENCE.exec(line)?.[1];
-    if (fence ? line.trim() === marks && marks.startsWith(fence) : marks) {
-      fence = fence ? undefined : marks;
-      return line.trim() === marks ? [] : [colours.dim(`  │ ${line.trim().slice(marks?.length)}`)];
+    const quoted = fence ? fence.quoted : QUOTE.test(line);
+    const bare = quoted ? line.replace(QUOTE, '') : line;
+    const gutter = colours.dim(quoted ? '│   ' : '    ');
+    const marks = FENCE.exec(bare)?.[1];
+    if (marks && (!fence || (bare.trim() === marks && marks.startsWith(fence.marks)))) {
+      fence = fence ? undefined : { marks, quoted };
+      const language = bare.trim().slice(marks.length);
+      return language ? [gutter + colours.dim(language)] : [];
     }
-    if (fence) return [colours.dim('  │ ') + line];
+    if (fence) return [gutter + colours.cyan(bare)];
     const [, level, heading] = HEADING.exec(line) ?? [];
     if (level && heading) {
       const title = colours.bold(spans(heading, colours));
@@ -29,7 +34,8 @@ export function markdown(text: string, { colours, width }: Look): string[] {
     }
     const lead = LEAD.exec(line)?.[0] ?? '';
     const marker = lead.replace(/\t/g, '    ').replace(/[-*+]/g, '•').replace(/>/g, '│');
-    return hang(colours.dim(marker), spans(line.slice(lead.length).replace(/\t/g, ' '), colours), width);
+    const words = spans(line.slice(lead.length).replace(/\t/g, ' '), colours);
+    return hang(colours.dim(marker), words, width, colours.dim(marker.replace(/[^│]/g, ' ')));
   });
 }
 

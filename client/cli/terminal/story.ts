@@ -1,4 +1,4 @@
-import type { Finding, RunView } from '../../../domain/run-view';
+import type { DecisionView, Finding, RunView } from '../../../domain/run-view';
 import type { Seat } from '../../../domain/seats';
 import { clip, oneLine, shortCommit, testCounts } from '../../wording';
 import type { Look } from '../output';
@@ -85,9 +85,11 @@ function gates(run: RunView): Moment[] {
 }
 
 function meeting(run: RunView): Moment[] {
-  if (run.phase === 'meeting') return [];
-  const at = run.assignments.findLast(({ seat, stage }) => seat === 'architect' && stage === undefined)?.startedAt;
-  return run.meeting.map(({ id, question, options, agreed }) => ({
+  // Until the debate is over, a decision that is not agreed yet looks like a disputed one.
+  const isOver = ({ agreed }: DecisionView): boolean =>
+    run.plan !== undefined || (agreed !== undefined && run.phase !== 'meeting');
+  const at = run.assignments.findLast(({ id }) => id.includes('.meeting'))?.endedAt ?? run.createdAt;
+  return run.meeting.filter(isOver).map(({ id, question, options, agreed }) => ({
     key: `decision ${id}`,
     at,
     who: 'Meeting',
