@@ -14,7 +14,7 @@ const SPAN = /\\([!-/:-@[-`{-~])|(`+)(?!`)(.+?)(?<!`)\2(?!`)|\*\*(?=\S)([^*]+)\*
  */
 export function markdown(text: string, { colours, width }: Look): string[] {
   const lines = printable(text).trimEnd().split('\n');
-  if (!colours.isColorSupported) return lines;
+  if (!colours.isColorSupported) return lines.flatMap((line) => hang(...splitLead(line), width));
   let fence: { marks: string; quoted: boolean } | undefined;
   return lines.flatMap((line) => {
     const quoted = fence ? fence.quoted : QUOTE.test(line);
@@ -32,11 +32,16 @@ export function markdown(text: string, { colours, width }: Look): string[] {
       const title = colours.bold(spans(heading, colours));
       return hang('', level.length <= 2 ? colours.magenta(title) : title, width);
     }
-    const lead = LEAD.exec(line)?.[0] ?? '';
+    const [lead, rest] = splitLead(line);
     const marker = lead.replace(/\t/g, '    ').replace(/[-*+]/g, '•').replace(/>/g, '│');
-    const words = spans(line.slice(lead.length).replace(/\t/g, ' '), colours);
+    const words = spans(rest.replace(/\t/g, ' '), colours);
     return hang(colours.dim(marker), words, width, colours.dim(marker.replace(/[^│]/g, ' ')));
   });
+}
+
+function splitLead(line: string): [lead: string, rest: string] {
+  const lead = LEAD.exec(line)?.[0] ?? '';
+  return [lead, line.slice(lead.length)];
 }
 
 function spans(text: string, colours: Colours): string {
