@@ -185,3 +185,11 @@ function unknownRef(source: string, ref: string): UsageError {
     `Unknown ref "${ref}" in ${source}. Name a branch, tag or commit that is there; a shallow clone may need to fetch it first.`,
   );
 }
+
+/** Makes a repository of the files in `cwd`, for examples and evaluation tasks. */
+export async function startRepository(cwd: string, message: string): Promise<void> {
+  const settings = ['-c', 'user.name=Septet', '-c', 'user.email=septet@septet.invalid', '-c', 'commit.gpgSign=false'];
+  await git(['init', '--quiet', '--initial-branch=main'], { cwd });
+  await git(['add', '--all'], { cwd });
+  await git([...settings, 'commit', '--quiet', '--allow-empty', '--message', message], { cwd });
+}

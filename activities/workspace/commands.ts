@@ -1,3 +1,4 @@
+import { builtFile } from '../../infra/stack/build';
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
@@ -132,7 +133,8 @@ export class Commands {
       searchPaths: toolsetPaths(site.config, site.env),
       readable: [checkout.viewDir, join(checkout.clone.gitDir, 'objects')],
       writable: [checkout.scratchDir],
-      hidden: [home.dir, site.dir, ...(isGitUrl(site.source) ? [] : [site.source])],
+      // Septet may be installed among the toolchains, and its evaluation tasks hold their hidden tests.
+      hidden: [home.dir, site.dir, builtFile('../eval'), ...(isGitUrl(site.source) ? [] : [site.source])],
       secrets: supplies.secrets,
       epoch,
       tied,

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { UsageError } from '../../../domain/errors';
 import { hasEnded } from '../../../domain/run-view';
-import { git } from '../../../infra/git';
+import { startRepository } from '../../../infra/git';
 import { withSeptet } from '../client';
 import { exitCodeOf, follow } from '../follow';
 import type { Invocation } from '../invocation';
@@ -52,16 +52,6 @@ async function createRepository(wanted: string | undefined, files: Record<string
   }
   mkdirSync(cwd, { recursive: true });
   for (const [name, content] of Object.entries(files)) writeFileSync(join(cwd, name), content);
-  const identity = [
-    '-c',
-    'user.name=Septet demo',
-    '-c',
-    'user.email=demo@septet.invalid',
-    '-c',
-    'commit.gpgSign=false',
-  ];
-  await git(['init', '--quiet', '--initial-branch=main'], { cwd });
-  await git(['add', '--all', '--force'], { cwd });
-  await git([...identity, 'commit', '--quiet', '--message', 'Read a duration'], { cwd });
+  await startRepository(cwd, 'Read a duration');
   return cwd;
 }

@@ -1,3 +1,4 @@
+import type { Config } from '../../../domain/config';
 import { formTeam } from '../../../domain/team';
 import { loadConfig } from '../../../infra/config';
 import { Home } from '../../../infra/home';
@@ -12,6 +13,7 @@ export async function run(call: Invocation): Promise<number> {
   const stack = { home: new Home(), env: process.env, progress };
   const config = loadConfig({ ...stack, file: call.config });
   const checks = await runChecks({ ...stack, config });
+  if (call.options.live) checks.push(...(await liveChecks(config)));
   const failures = checks.filter(({ status }) => status === 'failed');
   const seated = !failures.some(({ name }) => name === 'keys' || name === 'independence');
   const team = seated ? formTeam(config, stack.env) : undefined;
@@ -28,6 +30,16 @@ export async function run(call: Invocation): Promise<number> {
     ]);
   }
   return failures.length === 0 ? 0 : 1;
+}
+
+async function liveChecks(config: Config): Promise<Check[]> {
+  const { checkModels } = await import('../../../workers/live-check');
+  progress(`Talking to ${count(Object.keys(config.models).length, 'model')}`);
+  return (await checkModels(config, process.env)).map(({ model, ok, steps, seconds, tokens, detail }) => ({
+    name: `model ${model}`,
+    status: !ok ? 'failed' : detail ? 'warning' : 'ok',
+    detail: `${count(steps, 'step')}, ${count(tokens, 'token')}, ${seconds} s. ${detail}`.trim(),
+  }));
 }
 
 function checkLines(checks: Check[], { colours, width }: Look): string[] {

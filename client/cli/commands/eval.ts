@@ -1,0 +1,89 @@
+import type { Config } from '../../../domain/config';
+import { UsageError } from '../../../domain/errors';
+import { formTeam } from '../../../domain/team';
+import { readTasks, type EvalTask } from '../../../infra/eval-tasks';
+import { git } from '../../../infra/git';
+import { Connections } from '../../connections';
+import { LINE_UPS, TaskSheet, totalsOf, type LineUp, type Score } from '../../eval/scoreboard';
+import { repositoryOf, runTrial } from '../../eval/trial';
+import { dollars, duration, oneLine } from '../../wording';
+import type { Invocation } from '../invocation';
+import { interruptibly, print, printJson, progress } from '../output';
+import { columns } from '../terminal/layout';
+
+type Row = Score & { task: string; lineUp: LineUp; runId: string };
+
+const STOPPED = 130;
+const NAMES: Record<LineUp, string> = { team: 'The team', solo: 'Code alone' };
+
+export async function run(call: Invocation): Promise<number> {
+  const tasks = readTasks(call.args[0] ?? '');
+  const connections = new Connections({ config: call.config, progress });
+  try {
+    const { config } = await connections.loadConfig(connections.configFile);
+    formTeam(config, connections.env);
+    const sealed = await checkSealed(connections, config, tasks[0]!);
+    const rows = await interruptibly((signal) => scoreAll(connections, config, tasks, signal));
+    const complete = rows.length === tasks.length * LINE_UPS.length;
+    const scoresOf = (lineUp: LineUp): Row[] => rows.filter((row) => row.lineUp === lineUp);
+    if (call.json)
+      printJson({ complete, sealed, team: totalsOf(scoresOf('team')), solo: totalsOf(scoresOf('solo')), runs: rows });
+    else {
+      const totals = LINE_UPS.map((lineUp) => {
+        const { solved, tasks: scored, deliveredButWrong, questions, usd, seconds } = totalsOf(scoresOf(lineUp));
+        return [
+          NAMES[lineUp],
+          `${solved} of ${scored}`,
+          `${deliveredButWrong}`,
+          `${questions}`,
+          dollars(usd),
+          duration(seconds * 1000),
+        ];
+      });
+      print(columns([['', 'Solved', 'Delivered but wrong', 'Questions', 'Cost', 'Time'], ...totals]));
+    }
+    if (!complete) progress('Stopped. The present run goes on, and the same command carries on from there.');
+    return complete ? 0 : STOPPED;
+  } finally {
+    await connections.close();
+  }
+}
+
+async function checkSealed({ home, env }: Connections, config: Config, task: EvalTask): Promise<boolean> {
+  const { reachOfSeats } = await import('../../../workers/hidden-tests');
+  const repo = await repositoryOf(task, new TaskSheet(home, config, task));
+  const commit = (await git(['rev-parse', 'HEAD'], { cwd: repo })).trim();
+  const reach = await reachOfSeats({ task, repo, commit, config, env, home });
+  if (reach === 'visible') {
+    throw new UsageError(
+      `Seats' commands could read the hidden tests in ${task.dir}. Copy the tasks to your home folder.`,
+    );
+  }
+  if (reach === 'unconfined')
+    progress('Commands run unconfined here, so a seat could find the hidden tests. Publish no score.');
+  return reach === 'sealed';
+}
+
+async function scoreAll(
+  connections: Connections,
+  config: Config,
+  tasks: EvalTask[],
+  signal: AbortSignal,
+): Promise<Row[]> {
+  const { passesHiddenTests } = await import('../../../workers/hidden-tests');
+  const { home, env } = connections;
+  const rows: Row[] = [];
+  for (const task of tasks) {
+    const sheet = new TaskSheet(home, config, task);
+    const passes = (repo: string, commit: string): Promise<boolean> =>
+      passesHiddenTests({ task, repo, commit, config, env, home });
+    for (const lineUp of LINE_UPS) {
+      if (signal.aborted) return rows;
+      const { runId, score } = await runTrial({ connections, task, sheet, lineUp, signal, passesHiddenTests: passes });
+      if (!score) return rows;
+      rows.push({ task: task.name, lineUp, runId, ...score });
+      progress(`${oneLine(task.name)}, ${NAMES[lineUp]}: ${score.result} (run ${runId})`);
+    }
+  }
+  return rows;
+}

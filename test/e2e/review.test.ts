@@ -1,0 +1,194 @@
+import { useRig } from '../support/runs';
+import { type Asked, buildPart, call, handOff, idsUnder, notesToRuleOn, planOf, write } from '../support/team';
+
+const rig = useRig();
+
+const finding = (title: string, extra: object = {}) => ({
+  title,
+  severity: 'major',
+  file: 'part1.js',
+  detail: 'Wrong.',
+  ...extra,
+});
+const findings = (...found: object[]) => call('submit_findings', { findings: found });
+const isFirstRound = ({ brief }: Asked) => !/## (Fixes to check|Earlier findings)/.test(brief);
+const statuses = (items: { id: string; status: string }[]) =>
+  Object.fromEntries(items.map(({ id, status }) => [id, status]));
+
+/** Builds the part, and in later rounds changes something, so that each round has a commit of its own. */
+function busyCode() {
+  let changes = 0;
+  return (asked: Asked) => [...buildPart(asked.stage), write('changes.txt', `${++changes}`), handOff(asked)];
+}
+
+test('findings are reproduced on a clean checkout, ruled on, fixed and controlled', async () => {
+  const run = await rig.start({
+    script: {
+      code: busyCode(),
+      break: (asked) => {
+        if (!isFirstRound(asked)) {
+          const fixes = idsUnder(asked.brief, 'Fixes to check').map((id) => ({ id, fixed: true, reason: 'Gone.' }));
+          return call('submit_findings', { fixes, findings: asked.step === 0 ? [finding('a planted file.')] : [] });
+        }
+        return [
+          write('planted', ''),
+          findings(
+            finding('Only one change', { command: 'cat changes.txt; grep -q 2 changes.txt' }),
+            finding('A planted file', { command: '! test -e planted' }),
+            finding('A small thing', { severity: 'minor' }),
+            finding('An old bug elsewhere', { older: true, file: 'sum.js' }),
+            finding('An old bug here', { older: true }),
+          ),
+        ];
+      },
+      doubt: ({ brief, step }) => {
+        const ids = idsUnder(brief, 'The findings to rule on').slice(step === 0 ? 1 : 0);
+        return call('submit_verdicts', {
+          verdicts: ids.map((id) => ({ id, verdict: id === 'F2' ? 'refuted' : 'confirmed', reason: 'Tried.' })),
+        });
+      },
+      'fix-plan': ({ step }) =>
+        step === 0 ? call('submit_fixes', { fixes: [{ id: 'F9', fix: 'Guess.' }] }) : undefined,
+    },
+  });
+  const view = await run.delivered();
+  expect(statuses(view.findings)).toEqual({ F1: 'fixed', F2: 'refuted', F3: 'reported', F4: 'reported', F5: 'fixed' });
+  expect(view.findings.slice(0, 2).map(({ reproduction }) => reproduction?.exitCode)).toEqual([1, 0]);
+
+  const { team } = run;
+  expect(team.of('doubt')[1]!.news).toContain('A verdict is missing for F1');
+  expect(team.of('fix-plan')[1]!.news).toMatch(/missing for F1[^]*missing for F5[^]*names F9/);
+  expect(team.of('code')[1]!.brief).toContain("The Reviewer's fix: Mend it.");
+  expect(team.of('break')[1]!.brief).toMatch(/On this commit:[^]*Exit code 0/);
+  expect(team.of('break')[2]!.news).toContain('is F2 (refuted)');
+  expect(view.stages[0]).toMatchObject({ rounds: 2, wrote: ['code-lab'] });
+  expect(view.stages[0]!.judged.sort()).toEqual(
+    ['breaker', 'curator', 'reviewer', 'skeptic', 'validator'].map((seat) => `${seat}-lab`),
+  );
+  expect(run.repo.git('ls-tree', '--name-only', view.branch!)).not.toContain('planted');
+});
+
+test('an answer with no change fixes nothing: the Skeptic hears it, and the limit asks the person', async () => {
+  const run = await rig.start({
+    config: { limits: { reviewRounds: 2 } },
+    script: { break: () => findings(finding('It leaks')) },
+  });
+  const { id, body } = await run.question();
+  expect(body).toContain('It leaks');
+  expect(run.team.of('break')).toHaveLength(1);
+  expect(run.team.of('doubt')[1]!.brief).toContain("Code's answer: Done.");
+  expect(run.team.of('validate')).toEqual([]);
+
+  await run.septet.reply(run.runId, { question: id, text: 'accept' });
+  expect(statuses((await run.delivered()).findings)).toEqual({ F1: 'accepted' });
+});
+
+test('notes merge when certain, go to the person when probable or twice objected to, and none disappears', async () => {
+  const note = (title: string) => ({ title, detail: `About: ${title}` });
+  const rounds = [
+    [note('no tests for the payment block'), note('Migration 0019 is not applied')],
+    [
+      note('migration 0019 is not applied.'),
+      note('Migration 0020 is not applied'),
+      note('The payment block has no tests'),
+    ],
+  ];
+  const run = await rig.start({
+    config: { limits: { reviewRounds: 9 } },
+    script: {
+      code: (asked) => [write('sum.js', 'exports.sum = (a, b) => b + a;\n'), ...buildPart(1), handOff(asked)],
+      curate: (asked) =>
+        call('submit_notes', {
+          notes: rounds.shift() ?? [],
+          rulings: notesToRuleOn(asked).map((id) => ({
+            id,
+            verdict: id === 'N2' ? 'object' : 'accept',
+            reason: 'Looked.',
+          })),
+        }),
+    },
+  });
+  const probable = await run.question();
+  expect(probable).toMatchObject({ kind: 'notes', body: expect.stringMatching(/N5[^]*may repeat N1/) });
+  await run.septet.approve(run.runId, { question: probable.id });
+  const deadlocked = await run.question();
+  expect(deadlocked.body).toMatch(/^- \*\*N2\*\*/);
+  await run.septet.reply(run.runId, { question: deadlocked.id, text: 'drop N2' });
+
+  const view = await run.delivered();
+  expect(statuses(view.notes)).toEqual({ N1: 'accepted', N2: 'dropped', N3: 'merged', N4: 'accepted', N5: 'accepted' });
+  const { brief } = run.team.of('curate').at(-1)!;
+  expect(brief).toContain('-exports.sum = (a, b) => a + b;');
+  expect(brief).toMatch(
+    /N1 \(accepted\)[^]*N2 \(answered\)[^]*- code: Done.\n- curator: Looked.[^]*N3 \(merged into N2\)/,
+  );
+});
+
+test('invented evidence goes back to the Validator, and missing work to Code', async () => {
+  const claims = [
+    {
+      tests: ['a test that is not there'],
+      lines: [
+        { path: 'part1.js', from: 1, to: 9 },
+        { path: 'no.js', from: 1, to: 1 },
+      ],
+      commands: ['test -e planted'],
+    },
+    {},
+    { missing: 'It is not documented.' },
+    { tests: ['part 1'], lines: [{ path: 'part1.js', from: 1, to: 1 }], commands: ['cat changes.txt'] },
+  ];
+  const run = await rig.start({
+    script: {
+      code: busyCode(),
+      validate: () => [
+        write('planted', ''),
+        call('submit_evidence', { criteria: [{ id: 'AC-1', ...claims.shift() }] }),
+      ],
+    },
+  });
+  const view = await run.delivered();
+  const [, invented, empty] = run.team.of('validate');
+  expect(invented!.news).toMatch(/no single test[^]*part1.js has 1 lines[^]*no file no.js[^]*does not succeed/);
+  expect(empty!.news).toContain('give evidence');
+  expect(run.team.of('code')[1]!.brief).toContain('- AC-1: It is not documented.');
+  expect(view.stages[0]!.criteria[0]!.evidence).toEqual([
+    { kind: 'test', test: 'part1.test.js > part 1', commit: view.commit },
+    { kind: 'lines', path: 'part1.js', from: 1, to: 1, commit: view.commit },
+    { kind: 'command', command: 'cat changes.txt', exitCode: 0, output: '2', commit: view.commit },
+  ]);
+});
+
+test('no commit is validated twice, and the last stage proves every criterion', async () => {
+  const run = await rig.start({
+    script: {
+      plan: () => planOf(2),
+      validate: ({ stage }) =>
+        stage === 1 ? call('submit_evidence', { criteria: [{ id: 'AC-1', missing: 'Not so.' }] }) : undefined,
+    },
+  });
+  const { id, title } = await run.question();
+  expect(title).toBe('Stage 1 still lacks evidence');
+  expect(run.team.of('validate')).toHaveLength(1);
+  await run.septet.reply(run.runId, { question: id, text: 'accept' });
+  const view = await run.delivered();
+  expect(view.warnings.join()).toContain('let stage 1 pass without evidence for AC-1');
+  expect(idsUnder(run.team.of('validate')[1]!.brief, 'The criteria to prove')).toEqual(['AC-1', 'AC-2']);
+  expect(view.stages.flatMap(({ criteria }) => criteria.map(({ missing }) => missing))).toEqual([undefined, undefined]);
+});
+
+test('a judge that only talks is told so, then the person is asked, and nothing passes meanwhile', async () => {
+  const run = await rig.start({
+    script: { break: ({ news }) => (news.includes('lets you go on') ? undefined : { text: 'Looks good to me!' }) },
+  });
+  const { id, title } = await run.question();
+  expect(title).toBe('A seat is stuck (s1.r1.breaker)');
+  expect(run.team.of('break').map(({ news }) => news.includes('finish by calling submit_findings'))).toEqual([
+    false,
+    true,
+    true,
+  ]);
+  expect(run.team.of('validate')).toEqual([]);
+  await run.septet.approve(run.runId, { question: id });
+  await run.delivered();
+});

@@ -1,0 +1,103 @@
+import { ensureDatabase } from '../../../infra/stack';
+import { Store } from '../../../infra/store/store';
+import { createHome } from '../../support/stack';
+
+const home = createHome();
+const ODD = 'NUL \0, half a pair \ud83d, and 한글';
+const WORKING = { status: 'working', step: 1, doing: ODD } as const;
+let store: Store;
+let runs = 0;
+
+beforeAll(async () => void (store = await Store.open(await ensureDatabase(home))));
+afterAll(() => store.close().then(() => home.stop()));
+
+async function newRun(limits = { usd: 1, tokens: 1000 }) {
+  const runId = `run${++runs}`;
+  await store.runs.create({
+    runId,
+    task: ODD,
+    title: 'A task',
+    repo: '/repo',
+    from: undefined,
+    configFile: undefined,
+    host: 'h',
+    limits,
+  });
+  const claim = (id = 'a') => store.transcripts.claim(runId, { id, seat: 'code', title: ODD });
+  const spender = async (assignment = 'a') => ({
+    runId,
+    assignment,
+    seat: 'code' as const,
+    epoch: (await claim(assignment)).epoch,
+  });
+  return { runId, claim, spender };
+}
+
+const said = (text: string) => ({ kind: 'message', message: { role: 'user', text } }) as const;
+
+test('any text is stored whole', async () => {
+  const { runId, claim } = await newRun();
+  await (await claim()).append([said(ODD)], WORKING, [{ key: 'k', event: { type: 'warned', warnings: [ODD] } }]);
+  expect((await claim()).entries).toEqual([said(ODD)]);
+  expect(await store.view(runId)).toMatchObject({
+    task: ODD,
+    warnings: [ODD],
+    assignments: [{ title: ODD, doing: ODD }],
+  });
+});
+
+test('an attempt that was replaced can store no entry, event or charge', async () => {
+  const { runId, claim } = await newRun();
+  const stale = await claim();
+  await (await claim()).append([said('new')], WORKING);
+  const superseded = { name: 'Superseded' };
+  await expect(stale.append([said('old')], WORKING)).rejects.toMatchObject(superseded);
+  await expect(
+    stale.append([], WORKING, [{ key: 'k', event: { type: 'warned', warnings: ['old'] } }]),
+  ).rejects.toMatchObject(superseded);
+  const spender = { runId, assignment: 'a', seat: 'code', epoch: stale.epoch } as const;
+  await expect(store.charges.reserve(spender, { model: 'm', lab: 'l', usd: 0.1, tokens: 1 })).rejects.toMatchObject(
+    superseded,
+  );
+  expect([(await claim()).entries, await store.journal.read(runId)]).toEqual([[said('new')], []]);
+});
+
+test('an event that is sent twice happens once', async () => {
+  const { runId } = await newRun();
+  const events = [{ key: 'k', event: { type: 'phase', phase: 'plan' } as const }];
+  expect(
+    [await store.journal.append(runId, events), await store.journal.append(runId, events)].map(({ length }) => length),
+  ).toEqual([1, 0]);
+  expect(await store.journal.read(runId)).toHaveLength(1);
+});
+
+test.each([
+  ['money', 0.3, 1],
+  ['tokens of an unpriced model', null, 300],
+])('parallel reservations of %s stay within the limit, and settling makes room', async (_, usd, tokens) => {
+  const { runId, spender } = await newRun();
+  const spenders = await Promise.all([...'abcdefgh'].map((id) => spender(id)));
+  const reserveAll = async () =>
+    (
+      await Promise.all(spenders.map((one) => store.charges.reserve(one, { model: 'm', lab: 'l', usd, tokens })))
+    ).filter(Boolean);
+  const granted = await reserveAll();
+  expect(granted).toHaveLength(3);
+
+  const used = { usage: { input: 10, cached: 4, cacheWrite: 0, output: 10 }, usd: usd && 0.02 };
+  for (const id of [...granted, ...granted]) await store.charges.settle(id!, used);
+  expect((await store.view(runId)).spend).toMatchObject({
+    usd: expect.closeTo(usd ? 0.06 : 0),
+    unpricedTokens: usd ? 0 : 60,
+    lines: [{ requests: 3, input: 30, cached: 12, output: 30 }],
+  });
+  expect(await reserveAll()).toHaveLength(3);
+});
+
+test('a request whose worker died counts at its worst case', async () => {
+  const { runId, spender } = await newRun();
+  await store.charges.reserve(await spender(), { model: 'm', lab: 'l', usd: 0.4, tokens: 1 });
+  expect((await store.view(runId)).usd).toBe(0);
+  await store.charges.writeOff(runId, 'a');
+  expect((await store.view(runId)).usd).toBe(0.4);
+});
