@@ -1,13 +1,16 @@
 import { oneLine, printable } from './text';
 
 // Models and repositories wrote most of a plan's or a report's words. These functions let such text keep its code spans,
-// lists and code blocks, and nothing else: it cannot add a heading, a link, an image or HTML, or end its container.
+// lists, tables and code blocks, and nothing else: it cannot add a heading, a link, an image or HTML, or end its container.
 
 const CODE_SPAN = /(?<!`)`([^`]+)`(?!`)/;
-const SYNTAX = /[\\`*[\]<>|~$]|&(?=#?\w+;)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu;
+// Only what would be syntax where it stands, since people also read this as plain text.
+const SYNTAX = /[\\`*<|~$]|^\[|\[(?=\^)|\](?=[([:])|&(?=#?\w+;)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu;
 const URL_START = /(?<=:)\/(?=\/)|(?<=www)\./gi;
-const BLOCK_START = /^(\d*)([#+=:-]|(?<=\d)[.)](?= |$))/;
+const BLOCK_START = /^(\d*)([#+=:>-]|(?<=\d)[.)](?= |$))/;
 const LIST_ITEM = /^(\s*)([-*+]|\d{1,9}[.)])\s+(.*)$/;
+const TABLE_ROW = /^\s*\|(.*)\|\s*$/;
+const TABLE_RULE = /^[\s:|-]+$/;
 const HEADING = /^\s*#{1,6}\s+(\S.*)$/;
 const FENCE = /^\s*(`{3,}|~{3,})[^`]*$/;
 
@@ -73,6 +76,8 @@ export function quote(text: string): string {
 function prose(line: string): string {
   const heading = HEADING.exec(line)?.[1];
   if (heading) return `**${emphasised(heading.replaceAll('**', ''))}**`;
+  const row = TABLE_ROW.exec(line)?.[1];
+  if (row) return TABLE_RULE.test(row) ? line.trim() : `| ${row.split('|').map(emphasised).join(' | ')} |`;
   const [, indent, marker, rest] = LIST_ITEM.exec(line) ?? [];
   return rest === undefined ? emphasised(line) : `${indent ? '   ' : ''}${marker} ${emphasised(rest)}`;
 }

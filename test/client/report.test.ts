@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { reportOf } from '../../client/report/report';
+import { quote } from '../../domain/markdown';
 import type { RunView } from '../../domain/run-view';
 import { busyRun, planQuestion, withTextEverywhere } from './views';
 
@@ -163,12 +164,16 @@ test('no text can change the structure, or add HTML, a link or an image', () => 
     'word',
     '한',
     ':-:',
+    ']',
+    '(b)',
+    '\n|a|b|\n|-|-|\n|',
+    '|\n',
     '!',
     '+',
   ];
   const texts = fc.sample(
     fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 12 }).map((parts) => `${parts.join('')}z`),
-    { seed: 8, numRuns: 30 },
+    { seed: 8, numRuns: 60 },
   );
   const run = { ...delivered(), question: planQuestion };
   const reports = ['z', ...texts].map((text) => reportOf(withTextEverywhere(run, text)));
@@ -193,4 +198,9 @@ test('escaped text reads as it was written', () => {
   const title = '1. Map<string, T[]> | a*b*c, snake_case, _x_ &amp; C:\\dir costs $5';
   const [tree] = parse([reportOf({ ...delivered(), plan: undefined, title })]);
   expect(textOf(tree!.children![0]!)).toBe(title);
+});
+
+test('tables, arrows and brackets stay readable as plain text', () => {
+  const lines = ['| `mode` | base |', '|---|--:|', '| metric | 1000 |', '', 'So 999 -> [999, B].'];
+  expect(quote(lines.join('\n'))).toBe(lines.map((line) => `> ${line}`.trim()).join('\n'));
 });
