@@ -59,6 +59,8 @@ export interface RunView extends RunSummary {
   spend: Spend;
   /** Milliseconds of wall time. Each moment counts once, and as work if anything worked in it. */
   time: { work: number; providers: number; people: number };
+  /** When each earlier question was open. */
+  waits?: { from: string; to: string }[];
 }
 
 export type QuestionKind = 'plan' | 'setup' | 'tests' | 'gate' | 'seat' | 'notes' | 'limit' | 'parked';

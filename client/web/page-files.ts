@@ -1,16 +1,15 @@
 import { readFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
 import { Hono } from 'hono';
 import { html } from 'hono/html';
+import { builtFile } from '../../infra/stack/build';
 
-const BUILT = join(dirname(require.resolve('septet/package.json')), 'dist/page');
 const FILES = { 'page.js': 'text/javascript', 'style.css': 'text/css', 'icon.svg': 'image/svg+xml' };
 
 export function pageFiles({ token, repo }: { token: string; repo: string }): Hono {
   const app = new Hono();
   for (const [name, type] of Object.entries(FILES)) {
     app.get(`/${name}`, async (c) =>
-      c.body(await readFile(join(BUILT, name), 'utf8'), 200, { 'content-type': `${type}; charset=utf-8` }),
+      c.body(await readFile(builtFile(`page/${name}`), 'utf8'), 200, { 'content-type': `${type}; charset=utf-8` }),
     );
   }
   return app.get('/', (c) => {

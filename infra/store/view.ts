@@ -63,6 +63,9 @@ export async function viewRun(store: Store, query: Query, runId: string): Promis
       lines,
     },
     time: shareTime([...spans, ...questionSpans(events, until)]),
+    waits: questionSpans(events, until)
+      .slice(0, record.open ? -1 : undefined)
+      .map(({ from, to }) => ({ from: new Date(from).toISOString(), to: new Date(to).toISOString() })),
   };
 }
 

@@ -44,7 +44,7 @@ function draw(node: Nodes, source: string, depth: number): ComponentChild {
     case 'inlineCode':
       return <code>{node.value}</code>;
     case 'code':
-      return <pre>{node.value}</pre>;
+      return <pre>{node.lang === 'diff' ? node.value.split(/^/m).map(drawDiffLine) : node.value}</pre>;
     case 'list':
       return node.ordered ? <ol start={node.start ?? 1}>{inside(node)}</ol> : <ul>{inside(node)}</ul>;
     case 'listItem':
@@ -64,6 +64,10 @@ function draw(node: Nodes, source: string, depth: number): ComponentChild {
       return tag ? h(tag, null, inside(node)) : <span class="verbatim">{written()}</span>;
     }
   }
+}
+
+function drawDiffLine(line: string): JSX.Element {
+  return <span class={{ '+': 'good', '-': 'bad' }[line.charAt(0)]}>{line}</span>;
 }
 
 function drawTable(table: Table, inside: (parent: Nodes) => ComponentChild[]): JSX.Element {

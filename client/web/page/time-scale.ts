@@ -34,6 +34,15 @@ export function timeScale(work: Span[], whole: Span): TimeScale {
   return { at: (time) => clamp(drawn(time) / total), pauses };
 }
 
+/** What is left of `span` without the waits that lie wholly in it. `waits` are in order. */
+export function around(span: Span, waits: Span[]): Span[] {
+  const inside = waits.filter((wait) => wait.from > span.from && wait.to <= span.to);
+  const starts = [span.from, ...inside.map((wait) => wait.to)];
+  return starts
+    .map((from, index) => ({ from, to: inside[index]?.from ?? Math.max(from, span.to) }))
+    .filter((piece, index) => index === 0 || length(piece) > 0);
+}
+
 /** Puts spans that overlap in different rows, and returns the row of each. */
 export function stackRows(spans: Span[]): number[] {
   const rowEnds: number[] = [];

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { stackRows, timeScale } from '../../../client/web/page/time-scale';
+import { around, stackRows, timeScale } from '../../../client/web/page/time-scale';
 
 const MINUTE = 60_000;
 const spans = fc.array(
@@ -30,6 +30,19 @@ test('time runs from the left edge to the right one and never back', () => {
     expect(at(Math.min(a, b))).toBeLessThanOrEqual(at(Math.max(a, b)));
   });
   fc.assert(property, { seed: 1 });
+});
+
+test('a bar leaves out the waits that it lasted through, and no others', () => {
+  const waits = [
+    { from: 0, to: 15 },
+    { from: 20, to: 30 },
+    { from: 40, to: 50 },
+  ];
+  expect(around({ from: 10, to: 50 }, waits)).toEqual([
+    { from: 10, to: 20 },
+    { from: 30, to: 40 },
+  ]);
+  expect(around({ from: 16, to: 25 }, waits)).toEqual([{ from: 16, to: 25 }]);
 });
 
 test('only spans that overlap get rows of their own', () => {

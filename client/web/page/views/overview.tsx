@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { Question, RunView, StageView } from '../../../../domain/run-view';
-import { seatName } from '../../../../domain/seats';
+import { seatName, SEATS } from '../../../../domain/seats';
 import { count, dollars, shortCommit } from '../../../wording';
 import { compact, when } from '../format';
 import { Markdown } from '../markdown';
@@ -122,7 +122,7 @@ function Spend({ run }: { run: RunView }): JSX.Element {
             </tr>
           </thead>
           <tbody>
-            {run.spend.lines.map((line) => (
+            {SEATS.flatMap((seat) => run.spend.lines.filter((line) => line.seat === seat)).map((line) => (
               <tr title={`${line.lab}: ${count(line.requests, 'request')}, ${compact(line.cached)} tokens cached`}>
                 <td>
                   <span class="seat" data-seat={line.seat}>

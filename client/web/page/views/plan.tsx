@@ -32,7 +32,7 @@ function Decision({ decision }: { decision: DecisionView }): JSX.Element {
   const debate = decision.debateRounds ? ` after ${count(decision.debateRounds, 'round')}` : '';
   return (
     <li>
-      <details open={!decision.agreed}>
+      <details open={!decision.agreed || decision.votes.some((vote) => vote.concern)}>
         <summary class="line">
           <b class="grow">{decision.question}</b>
           <Badge

@@ -5,7 +5,7 @@ import { type Seat, seatName, SEATS } from '../../../../domain/seats';
 import { duration, shortCommit } from '../../../wording';
 import { Card } from '../parts';
 import { runLink } from '../route';
-import { type Span, stackRows, type TimeScale, timeScale } from '../time-scale';
+import { around, type Span, stackRows, type TimeScale, timeScale } from '../time-scale';
 
 interface Bar extends Span {
   key: string;
@@ -91,29 +91,32 @@ function LaneRow({ lane, scale }: { lane: Lane; scale: TimeScale }): JSX.Element
 function seatLane(run: RunView, seat: Seat, end: number): Lane {
   const own = run.assignments.filter((assignment) => assignment.seat === seat);
   const step = ({ agent, step, doing }: AssignmentView): string => `${agent ? `${agent}, ` : ''}step ${step}: ${doing}`;
-  const active = run.endedAt ? [] : own.filter(({ status }) => status === 'working' || status === 'waiting');
+  const active = own.filter(({ status }) => status === 'working' || status === 'waiting');
   return {
     id: seat,
     name: seatName(seat),
     who: [...new Set(own.flatMap(({ models }) => models.map((model) => model.lab)))].join(', '),
     doing: active.map(step).join('\n'),
-    bars: own.map((assignment) => ({
-      key: assignment.id,
-      label: assignment.agent ?? assignment.title,
-      detail: `${seatName(seat)}: ${assignment.title}`,
-      look: run.endedAt && !assignment.endedAt ? 'stopped' : assignment.status,
-      href: runLink(run.runId, 'logs', assignment.id),
-      stage: assignment.stage,
-      from: Date.parse(assignment.startedAt),
-      to: assignment.endedAt ? Date.parse(assignment.endedAt) : openUntil(run, assignment, end),
-    })),
+    bars: own.flatMap((assignment) =>
+      workOf(run, assignment, end).map((span, index) => ({
+        ...span,
+        key: `${assignment.id} ${index}`,
+        label: assignment.agent ?? assignment.title,
+        detail: `${seatName(seat)}: ${assignment.title}`,
+        look: assignment.status,
+        href: runLink(run.runId, 'logs', assignment.id),
+        stage: assignment.stage,
+      })),
+    ),
   };
 }
 
-/** A seat that waits for the person stops its bar where the question opened, so that the wait is drawn as a pause. */
-function openUntil(run: RunView, assignment: AssignmentView, end: number): number {
-  const until = assignment.status === 'waiting' && run.question ? Date.parse(run.question.openedAt) : end;
-  return Math.max(until, Date.parse(assignment.startedAt));
+/** An assignment lasts through the questions that it raises, and those waits are not its work. */
+function workOf(run: RunView, assignment: AssignmentView, end: number): Span[] {
+  const waits = (run.waits ?? []).map(({ from, to }) => ({ from: Date.parse(from), to: Date.parse(to) }));
+  if (run.question && assignment.status !== 'working') waits.push({ from: Date.parse(run.question.openedAt), to: end });
+  const to = assignment.endedAt ? Date.parse(assignment.endedAt) : end;
+  return around({ from: Date.parse(assignment.startedAt), to }, waits);
 }
 
 function gateLane(run: RunView, end: number): Lane {
