@@ -34,7 +34,7 @@ export type RunEvent =
   | { type: 'curated'; notes: RaisedNote[]; rulings: { id: string; accepted: boolean; reason: string }[] }
   | { type: 'validated'; commit: string; criteria: Validation[]; tests: TestResult[] }
   | { type: 'stage-passed'; stage: number; commit: string }
-  | { type: 'ended'; status: 'delivered' | 'cancelled' | 'failed'; branch?: string; failure?: string };
+  | { type: 'ended'; status: 'delivered' | 'cancelled' | 'failed'; branch?: string; commit?: string; failure?: string };
 
 export type Stamped = RunEvent & { at: string };
 

@@ -37,6 +37,6 @@ async function planAndBuild(run: Run): Promise<GreenBuild> {
 
 async function deliver(run: Run, { commit }: GreenBuild): Promise<{ branch: string; commit: string }> {
   const branch = await run.step('deliver', 'Deliver', (host, step) => host.deliver(step, commit));
-  await run.end({ status: 'delivered', branch });
+  await run.end({ status: 'delivered', branch, commit });
   return { branch, commit };
 }

@@ -92,7 +92,12 @@ export class Run {
     return journal.passStage(this.input.runId, stage, commit);
   }
 
-  end(ending: { status: 'delivered' | 'cancelled'; branch?: string; failure?: string }): Promise<void> {
+  end(ending: {
+    status: 'delivered' | 'cancelled';
+    branch?: string;
+    commit?: string;
+    failure?: string;
+  }): Promise<void> {
     return CancellationScope.nonCancellable(async () => {
       this.inbox.close();
       await condition(() => this.inbox.written);

@@ -14,6 +14,10 @@ export async function keepCommit({ store, site, runId }: Place, since: string, c
   if (commit !== since) await store.blobs.put(runId, PREFIX + commit, await site.repository.bundle(since, commit));
 }
 
+export function forgetCommits(store: Store, runId: string): Promise<void> {
+  return store.blobs.remove(runId, PREFIX);
+}
+
 /** Brings back what this host's clone lacks, after a move to it or the loss of the run's folder. */
 export async function restoreCommits({ store, site: { repository }, runId }: Place): Promise<void> {
   const commits = (await store.blobs.names(runId, PREFIX)).map((name) => name.slice(PREFIX.length));

@@ -17,7 +17,7 @@ export async function deliver(context: RunContext, commit: string): Promise<stri
 }
 
 /** Puts all that Code and its agents have written, committed or not, on a branch that says what it is. */
-export async function keepUnfinished(context: RunContext): Promise<{ branch?: string }> {
+export async function keepUnfinished(context: RunContext): Promise<{ branch?: string; commit?: string }> {
   const { site, record, store, runId } = context;
   await site.stopCommands();
   if (!record.stage) return {};
@@ -35,8 +35,8 @@ export async function keepUnfinished(context: RunContext): Promise<{ branch?: st
   const message = `Unfinished work of run ${runId}\n\nThe run was cancelled. This commit has passed neither gate nor review.`;
   const committed = await code.commit({ message, hooks: false });
   const commit = 'commit' in committed ? committed.commit : await code.snapshot(message);
-  if (commit === site.base) return {};
+  if (commit === site.base) return { commit };
   const branch = `septet/${runId}-unfinished`;
   await site.repository.deliver(branch, commit);
-  return { branch };
+  return { branch, commit };
 }

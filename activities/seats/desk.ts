@@ -37,6 +37,7 @@ export async function openDesk(
     await workspace.remove();
     workspace = await open();
   }
+  if (opening) await duty.restore?.(workspace);
   const place = randomUUID();
   await writeFile(placeFile, place);
   return { workspace, place, lost: opening !== undefined };

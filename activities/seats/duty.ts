@@ -28,6 +28,8 @@ export interface Duty {
   brief(workspace: Workspace): Promise<Section[]>;
   /** What the seat is told at the start of a later turn. */
   tell?(news: News, workspace: Workspace): Promise<Section[]>;
+  /** Puts into a fresh checkout what can be saved of a lost one. */
+  restore?(workspace: Workspace): Promise<void>;
   /** Its submit tool, and any others of its own. */
   tools(workspace: Workspace): SeatTool[];
   /** Ends the turn at a limit of its own, in place of a question to the person. */

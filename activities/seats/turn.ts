@@ -24,7 +24,7 @@ const FRESH_STEPS: (News | undefined)[] = ['red', 'concerns', 'amended', 'go-on'
 
 const RESTARTED = section(
   'Your earlier attempt was lost',
-  'Its checkout is gone, with all that was not committed. This one is fresh.',
+  'Its checkout is gone, with your latest edits. See what this one holds, and go on from there.',
 );
 
 /** One turn of an assignment, as a long-running activity. A retry resumes at the step where the last attempt stopped. */

@@ -31,6 +31,10 @@ export class Blobs {
     return (await this.get(runId, name))?.toString();
   }
 
+  async remove(runId: string, prefix: string): Promise<void> {
+    await this.query('delete from septet.blobs where run_id = $1 and starts_with(name, $2)', [runId, prefix]);
+  }
+
   /** In the order in which they were first stored. */
   async names(runId: string, prefix: string): Promise<string[]> {
     const sql = 'select name from septet.blobs where run_id = $1 and starts_with(name, $2) order by seq';

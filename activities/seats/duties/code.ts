@@ -52,6 +52,10 @@ export function code(attempt: Attempt<'code'>): Duty {
       news === 'red' && redGate(record),
       news === 'agents-done' && (await mergeAgents(attempt, workspace)),
     ],
+    async restore(workspace) {
+      const snapshot = record.agents[0]?.snapshot;
+      if (snapshot) await workspace.merge({ from: commit, to: snapshot, label: 'before the agents' });
+    },
     tools: (workspace) => [
       handOffTool(attempt, workspace),
       ...(assignment.solo ? [] : [delegateTool(attempt, workspace)]),
