@@ -8,7 +8,7 @@ const home = createHome();
 afterAll(() => home.stop());
 
 test('a released migration is never edited', () => {
-  const released = ['HASH'];
+  const released = ['0c984d3f727f6aaa'];
   const hashes = MIGRATIONS.map((sql) => createHash('sha256').update(sql).digest('hex').slice(0, 16));
   expect(hashes.slice(0, released.length)).toEqual(released);
 });
