@@ -38,15 +38,16 @@ export async function configFileOf(connections: Connections, runId: string): Pro
   return (await connections.read((store) => store.runs.get(runId)))?.configFile;
 }
 
-/** After a reboot nothing runs, so whoever looks at an unfinished run of this home sets it going again. */
-export async function revive(connections: Connections, { runId, status, host }: RunView): Promise<boolean> {
-  if (hasEnded(status) || connections.workerIsUp || host.id !== connections.home.id) return false;
+/** After a reboot nothing runs, so whoever looks at any run sets this home's unfinished ones going again. */
+export async function revive(connections: Connections): Promise<void> {
+  if (connections.workerIsUp) return;
+  const unfinished = await connections.read((store) => store.runs.unfinishedOn(connections.home.id));
   try {
-    await connections.ensureStack(await connections.tryConfig(await configFileOf(connections, runId)));
-    return true;
+    for (const file of new Set(unfinished.map(({ configFile }) => configFile))) {
+      await connections.ensureStack(await connections.tryConfig(file));
+    }
   } catch (error) {
-    connections.progress(`Run ${runId} stands still, because the worker could not be started: ${messageOf(error)}`);
-    return false;
+    connections.progress(`Runs stand still, because the worker could not be started: ${messageOf(error)}`);
   }
 }
 
@@ -69,7 +70,8 @@ export async function* poll(connections: Connections, runId: string, signal?: Ab
       yield view;
       if (hasEnded(view.status)) return;
       if (Date.now() - checkedAt > STACK_CHECK_MS) {
-        await revive(connections, view);
+        // If the database has gone since the view was read, the next reading says so.
+        await revive(connections).catch(() => undefined);
         checkedAt = Date.now();
       }
       if (Date.now() - askedTemporalAt > WORKFLOW_CHECK_MS) {

@@ -31,13 +31,14 @@ export class Septet {
 
   /** Newest first. */
   async list(): Promise<RunSummary[]> {
+    await revive(this.connections);
     return this.connections.read((store) => store.runs.list());
   }
 
   async status(run?: string): Promise<RunView> {
     const runId = await this.find(run);
-    const view = await viewOf(this.connections, runId);
-    return (await revive(this.connections, view)) ? viewOf(this.connections, runId) : view;
+    await revive(this.connections);
+    return viewOf(this.connections, runId);
   }
 
   /** The run now, and after each change but the passing of time, until it has ended or `signal` aborts. */

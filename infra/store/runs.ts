@@ -82,6 +82,14 @@ export class Runs {
     return rows.map(summaryOf);
   }
 
+  async unfinishedOn(host: string): Promise<Pick<NewRun, 'configFile'>[]> {
+    const rows = await this.query<Pick<Row, 'request'>>(
+      'select request from septet.runs where host = $1 and ended_at is null order by created_at',
+      [host],
+    );
+    return rows.map(({ request }) => JSON.parse(request) as Pick<NewRun, 'configFile'>);
+  }
+
   async moveTo(runId: string, host: string): Promise<void> {
     await this.query('update septet.runs set host = $2 where id = $1', [runId, host]);
   }
