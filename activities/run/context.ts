@@ -47,7 +47,8 @@ export async function openRun(
   const { store, home, env } = host;
   const [run, record] = await Promise.all([storedRun(store, attempt.runId), store.record(attempt.runId)]);
   const config = configOf(host, run);
-  const site = await openSite({ dir: home.runDir(run.runId), source: run.repo, commit: run.from, config, env, home });
+  const dir = home.runDir(run.runId);
+  const site = await openSite({ dir, source: run.repo, commit: run.from, config, env, home, signal: attempt.signal });
   await restoreCommits({ store, site, runId: run.runId });
   return { ...host, ...attempt, run, record, config, site };
 }

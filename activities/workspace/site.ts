@@ -23,11 +23,13 @@ export interface SiteOptions {
   home: Home;
   /** Ends all commands when this process ends, for a caller that no retry follows. */
   tied?: boolean;
+  /** Interrupts the setup of any of the site's workspaces, whichever call is waiting for it. */
+  signal?: AbortSignal;
 }
 
 /** Makes the private clone if it is not there. When it is, this costs next to nothing. */
 export async function openSite(options: SiteOptions): Promise<Site> {
-  const { source, commit, otherCommits = [], config, env, home, tied } = options;
+  const { source, commit, otherCommits = [], config, env, home, tied, signal } = options;
   const dir = resolve(options.dir);
   const supplies = findSupplies(source, config, env);
   const clone = await openClone(join(dir, 'repo.git'), source, commit);
@@ -52,6 +54,7 @@ export async function openSite(options: SiteOptions): Promise<Site> {
         site,
         home,
         tied,
+        signal,
         supplies,
         checkout: checkoutOf(workspace.name),
         jobsDir: join(dir, 'jobs', `of-${folderName(workspace.name)}`),

@@ -22,6 +22,7 @@ export interface WorkspaceParts extends WorkspaceOptions {
   /** Outlives the checkout, with the jobs' logs. */
   jobsDir: string;
   tied?: boolean;
+  signal?: AbortSignal;
 }
 
 /** Exists while hooks run. */
@@ -75,7 +76,7 @@ class LocalWorkspace implements Workspace {
   }
 
   setUp(signal?: AbortSignal): Promise<CommandResult | undefined> {
-    const interruption = AbortSignal.any([this.stopping.signal, ...(signal ? [signal] : [])]);
+    const interruption = AbortSignal.any([this.stopping.signal, this.parts.signal, signal].filter((one) => !!one));
     return (this.settingUp ??= this.setUpOnce(interruption).catch((error: unknown) => {
       this.settingUp = undefined;
       throw error;
