@@ -39,6 +39,7 @@ export async function openDesk(
   }
   if (opening) await duty.restore?.(workspace);
   const place = randomUUID();
-  await writeFile(placeFile, place);
+  // An attempt that was frozen here must not rename the checkout that its successor has since made and worked in.
+  await writeFile(placeFile, place, { flag: 'wx' });
   return { workspace, place, lost: opening !== undefined };
 }
