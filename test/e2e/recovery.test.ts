@@ -1,0 +1,130 @@
+import { dirname } from 'node:path';
+import { ensureDatabase } from '../../infra/stack';
+import { isRunning } from '../../infra/stack/processes';
+import { Store } from '../../infra/store/store';
+import { storeRun } from '../client/stored-run';
+import { endless, eventually, GATE, held, type Midway, startBusy, startMidway } from '../support/midway';
+import { processesUnder, sendSignal } from '../support/process-table';
+import { type Rig, startRig } from '../support/runs';
+import { call, PROJECT, write } from '../support/team';
+
+// Each test has a stack of its own to break, and they mostly wait for Temporal's timeouts, so they go side by side.
+function onOwnStack(name: string, body: (rig: Rig) => Promise<void>): void {
+  const run = async (): Promise<void> => {
+    const rig = await startRig();
+    await body(rig).finally(() => rig.stop());
+  };
+  (process.platform === 'linux' ? test.concurrent : test.skip)(name, run, 400_000);
+}
+
+const shell = (cmd: string) => call('shell', { cmd });
+const job = (name: string) => call('run_background_job', { cmd: held(name), recall: true });
+const lastWords = (run: Midway): string => JSON.stringify(run.team.of('code').at(-1).body.messages);
+const fileOn = (run: Midway, path: string): string => run.repo.git('show', `septet/${run.runId}:${path}`);
+
+onOwnStack(
+  'a killed worker loses no reply, runs no command again, and leaves a job that is recalled once',
+  async (rig) => {
+    const run = await startMidway(rig, [
+      [job('job'), shell('echo ran >> finished.log')],
+      [
+        call('edit_file', { path: 'sum.js', old_text: 'exports', new_text: '// Once.\nexports' }),
+        shell(held('command')),
+      ],
+    ]);
+    await eventually(() => run.starts('command') && run.starts('job'));
+    await rig.stack.kill('worker');
+
+    // Both end while no worker is there to hear of it.
+    run.release('job');
+    run.release('command');
+    await eventually(() => !processesUnder(run.dir).some(({ command }) => command.includes('is over')));
+    await run.delivered();
+
+    expect(run.steps()).toEqual([0, 1, 2, 3]);
+    expect(run.team.of('plan')).toHaveLength(1);
+    expect(run.team.of('code')[2].news).toMatch(/command is over\n\[exit code 0][^]*job has finished[^]*job is over/);
+    expect(lastWords(run).match(/job has finished/g)).toHaveLength(1);
+    expect(['finished', 'command', 'job'].map((name) => fileOn(run, `${name}.log`))).toEqual([
+      'ran',
+      'started',
+      'started',
+    ]);
+    expect(fileOn(run, 'sum.js')).toBe(`// Once.\n${PROJECT['sum.js'].trim()}`);
+  },
+);
+
+onOwnStack('after a reboot, status brings the stack and the run back, and Code hears what was cut off', async (rig) => {
+  const { stack } = rig;
+  const run = await startMidway(rig, [[write('early.txt', 'Kept.\n'), job('job')], [shell(held('command'))]]);
+  await eventually(() => run.starts('command') && run.starts('job'));
+
+  // Stopped first, so that none outlives another long enough to tidy up or to start one again.
+  const everything = processesUnder(dirname(stack.home.dir));
+  for (const { pid } of everything) sendSignal(pid, 'SIGSTOP');
+  for (const { pid } of everything) sendSignal(pid, 'SIGKILL');
+  await eventually(() => !everything.some(isRunning));
+  expect(stack.pids()).toEqual({});
+
+  expect(await stack.septet(['status'], { env: run.env })).toMatchObject({ code: 0 });
+  expect(Object.values(stack.pids())).toEqual([expect.any(Number), expect.any(Number), expect.any(Number)]);
+  await run.delivered();
+
+  expect(run.steps()).toEqual([0, 1, 2, 3]);
+  expect(run.team.of('code')[2].news).toMatch(/Cut off by a crash[^]*job has finished[^]*Cut off by a crash/);
+  expect(['early.txt', 'command.log', 'job.log'].map((path) => fileOn(run, path))).toEqual([
+    'Kept.',
+    'started',
+    'started',
+  ]);
+});
+
+onOwnStack('a stopped worker drains, and a look at any run sets the unfinished one going again', async (rig) => {
+  const { stack } = rig;
+  let stopped = false;
+  const run = await startMidway(rig, [[job('job')], () => (stopped ? shell('true') : endless())]);
+  await eventually(() => run.steps().length === 2 && run.starts('job'));
+  const store = await Store.open(await ensureDatabase(stack));
+  await storeRun(store, { runId: 'ended', host: stack.home.id }).finally(() => store.close());
+
+  for (const command of [['list'], ['status', 'ended']]) {
+    const requests = run.steps().length;
+    sendSignal(stack.pids().worker, 'SIGTERM');
+    await eventually(() => !stack.pids().worker);
+    expect(run.team.provider.open).toBe(0);
+    // The worker handed the attempt back. After a crash, Temporal would wait for its heartbeat to time out.
+    const [pending] = (await run.handle.describe()).raw.pendingActivities;
+    expect(pending.lastFailure.timeoutFailureInfo ?? null).toBeNull();
+
+    stopped = command[0] === 'status';
+    expect(await stack.septet(command, { env: run.env })).toMatchObject({ code: 0 });
+    expect(stack.pids().worker).toBeDefined();
+    await eventually(() => run.steps().length > requests);
+  }
+  await run.delivered();
+  expect(run.steps()).toEqual([0, 1, 1, 1, 2, 3]);
+  expect(fileOn(run, 'job.log')).toBe('started');
+  expect(processesUnder(run.dir)).toEqual([]);
+});
+
+onOwnStack("a cancel ends requests and commands, and keeps Code's and its agents' work on a branch", async (rig) => {
+  const run = await startBusy(rig);
+  const branch = `septet/${run.runId}-unfinished`;
+  expect(await run.septet.cancel(run.runId)).toMatchObject({ status: 'cancelled', branch });
+
+  expect(run.team.provider.open).toBe(0);
+  expect(processesUnder(run.dir)).toEqual([]);
+  expect(run.repo.git('branch', '--format=%(refname:short)').split('\n')).toEqual(['main', branch]);
+  expect(run.repo.git('diff', '--name-only', 'main', branch)).toBe('code.txt\ndone.txt\nrunning.txt\nthinking.txt');
+  expect(run.repo.git('log', '-1', '--format=%B', branch)).toMatch(/^Unfinished work[^]*neither gate nor review/);
+
+  // A seat's first command waits for the workspace's setup, which only Code's new file makes slow.
+  const setup = '[ ! -e slow.txt ] || sleep 602';
+  const installing = await startMidway(rig, [[write('slow.txt', 'Kept.\n'), shell('touch late.txt')]], {
+    config: { gate: { ...GATE, setup } },
+  });
+  await eventually(() => installing.runs('sleep 602'));
+  const { branch: kept } = await installing.septet.cancel(installing.runId);
+  expect(processesUnder(installing.dir)).toEqual([]);
+  expect(installing.repo.git('diff', '--name-only', 'main', kept)).toBe('slow.txt');
+});
