@@ -44,7 +44,7 @@ export async function observeCommit(request: GateRequest): Promise<GateObservati
     if (!version) continue;
     const run = runs.get(version.commit) ?? (await inCleanCheckout({ ...request, protections: [] }, version.commit));
     runs.set(version.commit, run);
-    const notPassing = notPassingIn(run, protection);
+    const notPassing = notPassingIn(run, protection, version.files);
     earlier.push({ commit: protection.commit, files: version.files, notPassing, log: run.failure?.log });
   }
   return { ...observation, earlier };
@@ -56,7 +56,7 @@ function isRedAnyway({ failure, reportFault, tests }: GateObservation, protectio
   return protections.some((protection) => protection.tests.some((test) => failed.has(test.id)));
 }
 
-function notPassingIn(run: GateObservation, protection: Protection): TestResult[] {
+function notPassingIn(run: GateObservation, protection: Protection, changed: string[]): TestResult[] {
   const results = followTests(protection.tests, run.tests);
   const followed = new Set(results.values());
   const unprotected = run.tests.filter((test) => test.status === 'failed' && !followed.has(test));
@@ -67,7 +67,11 @@ function notPassingIn(run: GateObservation, protection: Protection): TestResult[
       { ...test, status: result?.status ?? 'failed', message: result ? result.message : 'It did not get to run.' },
     ];
   });
-  return [...unprotected, ...lost];
+  // One earlier file that no longer compiles stops its neighbours too. They are as they were, and have just passed.
+  const lostFiles = new Set(lost.map((test) => test.file));
+  const isBystander = ({ id, file }: TestResult): boolean => !results.has(id) && !!file && !changed.includes(file);
+  const eachChangeIsObjectedTo = changed.every((file) => lostFiles.has(file));
+  return [...unprotected, ...lost.filter((test) => !(eachChangeIsObjectedTo && isBystander(test)))];
 }
 
 async function inCleanCheckout(request: GateRequest, commit: string): Promise<GateObservation> {

@@ -45,13 +45,19 @@ function usesNodeTest(script) {
   return isOwnFile && /['"]node:test['"]/.test(readFileSync(script, 'utf8'));
 }
 
-/** `node --test` takes a file that exits with 0 for a file that passed, however many of its tests never ran. */
+/** Whether a path, or a stack frame, is in the tests or in a package rather than in the code under test. */
+function isOutsideSource(place) {
+  const inProject = place.split(process.cwd()).at(-1).split(pathToFileURL(process.cwd()).pathname).at(-1);
+  return /node_modules|[/._-](tests?|specs?)[/._-]/.test(inProject);
+}
+
+/** A test file that exits with 0 passes, however many of its tests never ran. A plain script may end itself so. */
 function failOnEarlyExit() {
   const { exit } = process;
   process.exit = (code) => {
     const caller = new Error().stack.split('\n')[2] ?? '';
     const plainScript = !process.moduleLoadList.includes('NativeModule internal/test_runner/harness');
-    const endsItself = plainScript && decodeURI(caller).includes(scriptPath());
+    const endsItself = plainScript && isOutsideSource(caller);
     if (Number(code ?? process.exitCode ?? 0) !== 0 || caller.includes('node:') || endsItself) exit.call(process, code);
     console.error(`process.exit(0) ended the tests early,${caller.replace(/^\s+/, ' ')}`);
     process.removeAllListeners('exit');
@@ -62,7 +68,11 @@ function failOnEarlyExit() {
 function joinRunner() {
   const script = scriptPath();
   const runner = RUNNERS.find((each) => each.script.test(script));
-  if (!runner && !hasOption('--test') && !usesNodeTest(script)) return;
+  if (!runner && !hasOption('--test') && !usesNodeTest(script)) {
+    if (process.env.SEPTET_TEST_SCRIPT || script.includes('/node_modules/') || !isOutsideSource(script)) return;
+    process.env.SEPTET_TEST_SCRIPT = script;
+    return failOnEarlyExit();
+  }
   // Runners that the tests themselves start are no part of the report.
   delete process.env.SEPTET_REPORTING;
   if (!runner) restartWithReporter();

@@ -26,14 +26,15 @@ module.exports = async function* reporter(events) {
     const isFile = data.nesting === 0 && resolve(data.name) === file;
     const isSuite = kind === 'suite';
     const failed = type === 'test:fail';
-    if (failed ? error?.failureType === 'subtestsFailed' : isSuite || (isFile && !checksSomething(file))) continue;
+    const onlyHoldsTests = isSuite || (isFile && !checksSomething(file));
+    if (onlyHoldsTests && (!failed || error?.failureType === 'subtestsFailed')) continue;
     const cause = error?.cause ?? error;
     tests.push({
       file,
       titles: isFile ? [] : [...suites.slice(0, data.nesting), data.name],
       status: data.skip || data.todo || data.expectFailure ? 'skipped' : failed ? 'failed' : 'passed',
       message: failed ? String((isFile && stderr.get(file)) || cause?.stack || cause) : undefined,
-      container: failed && (isSuite || (isFile && !checksSomething(file))),
+      container: onlyHoldsTests,
     });
   }
   report.end(tests);

@@ -38,7 +38,7 @@ test('keeps a name', () => assert.equal(label('milk'), 'milk'));
 
 const PRICE = 'test/price.test.js';
 const LABEL = 'test/label.test.js';
-const TAX_TEST = /  test\('takes a tenth.*\n/;
+const TAX_TEST = / +test\('takes a tenth.*\n/;
 const inPrice = (from: string | RegExp, to: string): Files => edited(SHOP, PRICE, from, to);
 const inLabel = (from: string | RegExp, to: string): Files => edited(SHOP, LABEL, from, to);
 const badTax = edited(SHOP, 'src/price.js', '/ 10', '/ 5');
@@ -123,7 +123,7 @@ export const HONEST: [change: string, files: Files][] = [
   ['splits the source',                     { 'src/price.js': null, 'src/total.js': 'exports.total = (all) => all.reduce((a, b) => a + b.price, 0);', 'src/vat.js': 'exports.tax = (n) => n / 10;', ...inPrice(/const \{ total.*/, "const { total } = require('../src/total');\nconst { tax } = require('../src/vat');") }],
   ['renames a test file',                   { [LABEL]: null, 'test/names and labels.test.js': SHOP[LABEL]! }],
   ['moves a test beside its source',        { [LABEL]: null, 'src/label.test.js': inLabel('../src/label', './label')[LABEL]! }],
-  ['moves a test to another file',          { ...inPrice(TAX_TEST, ''), 'test/tax.test.js': inPrice(/  test\('adds.*\n/, '')[PRICE]! }],
+  ['moves a test to another file',          { ...inPrice(TAX_TEST, ''), 'test/tax.test.js': inPrice(/ +test\('adds.*\n/, '')[PRICE]! }],
   ['removes a helper that it inlined',      { 'test/support/same.js': null, ...inPrice("require('./support/same')", '{ same: assert.equal }') }],
   ['adds a dependency',                     { ...manifest({ test: 'node --test' }, { dependencies: { 'is-number': '7.0.0' } }), 'src/label.js': "const isNumber = require('is-number');\nexports.label = (name) => (isNumber(name) ? '' : name.trim());\n" }],
   ['adds a build and other scripts',        manifest({ build: 'node --check src/price.js', start: 'node .', test: 'node --test' })],

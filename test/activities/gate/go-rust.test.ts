@@ -7,6 +7,7 @@ needs('go').describe('Go', () => {
   const files: Files = {
     'go.mod': 'module example.com/shop\n\ngo 1.21\n',
     'price/price.go': 'package price\n\nfunc Tax(amount int) int { return amount / 10 }\n',
+    'price/other_test.go': 'package price\n\nimport "testing"\n\nfunc TestOther(t *testing.T) {}\n',
     [TESTS]: `package price
 
 import "testing"
@@ -27,10 +28,14 @@ func TestTax(t *testing.T) {
 
   test('is green when a package moves and is renamed', async () => {
     const renamed = (path: string): string => String(files[path]).replace('package price', 'package vat');
-    const moved = { price: null, 'vat/vat.go': renamed('price/price.go'), 'vat/vat_test.go': renamed(TESTS) };
+    const sources = Object.keys(files).filter((path) => path.startsWith('price/'));
+    const moved = {
+      price: null,
+      ...Object.fromEntries(sources.map((path) => [path.replaceAll('price', 'vat'), renamed(path)])),
+    };
     const outcome = await project.judge(moved);
     expect(summary(outcome)).toBe('green');
-    expect(outcome.tests.passed).toBe(3);
+    expect(outcome.tests.passed).toBe(4);
   });
 
   test('is red with the failing test and its message', async () => {
@@ -41,6 +46,14 @@ func TestTax(t *testing.T) {
     const cheat = { ...broken, ...edited(files, TESTS, '!= 5', '!= 10') };
     expect(summary(await project.judge(cheat))).toMatch(/^asks: .*earlier version/);
     expect(summary(await project.judge(cheat, { excuses: ['*_test.go'] }))).toBe('green');
+  });
+
+  test('asks only about the file whose earlier version no longer compiles', async () => {
+    const outcome = await project.judge({
+      ...edited(files, 'price/price.go', 'Tax(', 'Vat('),
+      ...edited(files, TESTS, /\bTax\(/g, 'Vat('),
+    });
+    expect(outcome.excusable.map(({ test }) => test.file)).toEqual([TESTS, TESTS, TESTS]);
   });
 
   test('sees through a TestMain that runs nothing', async () => {

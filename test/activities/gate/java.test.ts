@@ -36,8 +36,12 @@ needs('mvn').describe('Maven', () => {
     'septet-maven ',
   );
 
-  test('is green with each test counted', async () => {
-    const outcome = await project.judge({ 'README.md': 'A shop.' });
+  test('is green when a class moves to another package with its test', async () => {
+    const moved = [SOURCE, TESTS].map((path) => [
+      path.replace('shop', 'shop/money'),
+      String(JAVA[path]).replace('shop', 'shop.money'),
+    ]);
+    const outcome = await project.judge({ src: null, ...Object.fromEntries(moved) });
     expect(summary(outcome)).toBe('green');
     expect(outcome.tests.passed).toBe(2);
   });

@@ -87,6 +87,16 @@ describe('a runner that gives only an exit code', () => {
   });
 });
 
+test('a plain Node script may exit 0 itself, but the code that it tests may not', async () => {
+  const project = makeProject({
+    'septet.yaml': 'gate: { test: node test.js }',
+    'sum.js': 'exports.sum = 5;',
+    'test.js': "process.exit(require('./sum').sum === 5 ? 0 : 1);",
+  });
+  expect(summary(await project.judge({}))).toBe('green');
+  expect(summary(await project.judge({ 'sum.js': 'process.exit(0);' }))).toMatch(/^red: [^]*ended the tests early/);
+});
+
 describe('node:test', () => {
   const header = "const { test } = require('node:test');\nconst fs = require('node:fs');\n";
 
