@@ -18,6 +18,9 @@ export interface Project {
   judge(change: Files, options?: Partial<GateOptions>): Promise<GateOutcome>;
 }
 
+// The first case of each project fills a cold cache from the registries.
+jest.setTimeout(420_000);
+
 const folders: string[] = [];
 
 afterAll(() => Promise.all(folders.splice(0).map(removeFolder)));
