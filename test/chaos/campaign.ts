@@ -7,7 +7,7 @@ import { ChaosRun } from './run';
 import type { Sabotage } from './sabotage';
 import { type Kind, type Scenario, scenarioOf } from './schedule';
 import { GATE } from './script';
-import { ChaosStack } from './stack';
+import { ChaosStack, insist } from './stack';
 
 export interface Campaign {
   runs: number;
@@ -52,32 +52,37 @@ export async function runCampaign(campaign: Campaign): Promise<Report> {
   const stack = new ChaosStack({ variable: team.provider.keyVariable, ...KEYS }, campaign.sabotage);
   const interrupted = new Promise((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
 
+  const violations: Violation[] = [];
+  const check = async (run: ChaosRun): Promise<Violation[]> => {
+    const reference = runs.get(references.find(({ amended }) => amended === run.scenario.amended).number);
+    // In turn, so that Postgres is up, and a worker that was frozen during this run has done its worst.
+    const stored = await stack.inTurn(() => insist('the transcripts', () => stack.store.transcripts.read(run.runId)));
+    return Object.entries(CHECKS).flatMap(([check, find]) =>
+      [...find({ run, reference, stored, thaws: stack.thaws })].map((detail) => ({
+        run: run.scenario.number,
+        check,
+        detail,
+      })),
+    );
+  };
   const play = async (waiting: Scenario[]): Promise<void> => {
     const lane = async (): Promise<void> => {
       for (let scenario = waiting.shift(); scenario && !signal.aborted; scenario = waiting.shift()) {
         const run = new ChaosRun(stack, scenario);
         runs.set(scenario.number, run);
         await run.play();
-        progress(describe(run));
+        const found = await check(run);
+        violations.push(...found);
+        progress(describe(run, found));
       }
     };
     await Promise.race([interrupted, Promise.all(Array.from({ length: campaign.parallel }, lane))]);
   };
 
-  const violations: Violation[] = [];
   try {
     await stack.start({ ...team.config, gate: GATE, gateway: GATEWAY });
     await play([...references]);
     await play([...scenarios]);
-    await stack.inTurn(async () => undefined);
-    for (const [number, run] of runs) {
-      const reference = runs.get(references.find(({ amended }) => amended === run.scenario.amended).number);
-      const stored = run.runId ? await stack.store.transcripts.read(run.runId) : [];
-      for (const [check, find] of Object.entries(CHECKS)) {
-        const found = find({ run, reference, stored, thaws: stack.thaws });
-        violations.push(...[...found].map((detail) => ({ run: number, check, detail })));
-      }
-    }
     violations.push(...team.provider.refusals.map((detail) => ({ check: 'request-refused', detail })));
     violations.push(...(await leftovers(join(stack.test.home.dir, 'runs'), 'its run had ended')));
   } finally {
@@ -101,8 +106,9 @@ async function leftovers(dir: string, after: string): Promise<Violation[]> {
   return left.map(({ command }) => ({ check: 'process-left', detail: `After ${after}: ${command.slice(0, 200)}` }));
 }
 
-function describe({ scenario, runId, view, failures }: ChaosRun): string {
+function describe({ scenario, runId, view }: ChaosRun, found: Violation[]): string {
   const faults = scenario.faults.filter(({ injected }) => injected).map(({ kind, moment }) => `${kind} at ${moment}`);
-  const outcome = failures.length > 0 ? `failed (${failures[0].split('\n')[0]})` : view.status;
+  const outcome =
+    found.length > 0 ? `VIOLATES ${[...new Set(found.map(({ check }) => check))].join(' and ')}` : view.status;
   return `Run ${scenario.number}, ${runId}, ${outcome}: ${faults.join(', ') || 'no faults'}`;
 }

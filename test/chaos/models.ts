@@ -101,7 +101,9 @@ async function processFault(stack: ChaosStack, fault: Fault, { run, request, res
   if (fault.injected || response.destroyed || request.from === 'twin') return;
   fault.injected = true;
   if (fault.kind === 'freeze-worker') {
-    const retried = (): boolean => run.log.some(({ moment, from }) => moment === request.moment && from === 'twin');
+    const asked = run.log.length;
+    const retried = (): boolean =>
+      run.log.slice(asked).some(({ moment, from }) => moment === request.moment && from === 'twin');
     return stack.freezeWorker(fault, send, retried);
   }
   const [, time] = fault.dice;
