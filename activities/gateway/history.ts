@@ -42,9 +42,20 @@ export function nativeOf(message: AssistantMessage): Native | undefined {
   return (message.native ?? undefined) as Native | undefined;
 }
 
+/** A conversation's last request, as one model was sent it. */
+interface Told {
+  listener: string;
+  messages: Message[];
+  turns: Turn[];
+  takeId: ReturnType<typeof idTaker>;
+}
+
+const lastTold = new WeakMap<readonly Message[], Told>();
+
 /**
  * The conversation as `model` can accept it: legal and unique call ids, one result straight after each call, and no
- * other model's reasoning. A turn never depends on a later answer, so each request extends the one before it.
+ * other model's reasoning. A turn never depends on a later answer, so each request extends the one before it, and
+ * only its new turns need to be made.
  */
 export function turnsFor(model: ResolvedModel, messages: readonly Message[], withReasoning: boolean): Turn[] {
   const ownNative = (message: Message): Native | undefined => {
@@ -54,11 +65,18 @@ export function turnsFor(model: ResolvedModel, messages: readonly Message[], wit
     return own && native?.api === model.api ? native : undefined;
   };
   const replayFrom = withReasoning ? messages.findLastIndex((message) => ownNative(message)?.restart) : Infinity;
-  const takeId = idTaker(model.quirks.shortCallIds);
-  const turns: Turn[] = [];
+  const listener = JSON.stringify([model.provider, model.model, model.api, model.quirks, `${replayFrom}`]);
+  const last = lastTold.get(messages);
+  const told: Told =
+    last?.listener === listener && goesOn(last.messages, messages)
+      ? last
+      : { listener, messages: [], turns: [], takeId: idTaker(model.quirks.shortCallIds) };
+  lastTold.set(messages, told);
+  const { turns, takeId } = told;
   const placed = new Set<Message>();
 
-  messages.forEach((message, position) => {
+  for (const message of messages.slice(told.messages.length)) {
+    const position = told.messages.push(message) - 1;
     if (message.role === 'user') turns.push({ role: 'user', text: orNothing(message.text) });
     else if (message.role === 'tool') {
       if (!placed.delete(message)) turns.push({ role: 'user', text: `A tool returned:\n${message.text}` });
@@ -75,8 +93,13 @@ export function turnsFor(model: ResolvedModel, messages: readonly Message[], wit
         turns.push({ role: 'tool', id, text: orNothing(result?.text ?? UNANSWERED), failed: result?.failed ?? true });
       });
     }
-  });
-  return turns;
+  }
+  return turns.slice();
+}
+
+/** Whether `now` is `before` and then an answer. Anything else, such as a late result, may change an earlier turn. */
+function goesOn(before: readonly Message[], now: readonly Message[]): boolean {
+  return now[before.length]?.role === 'assistant' && before.every((message, position) => message === now[position]);
 }
 
 function orNothing(text: string): string {
@@ -97,15 +120,9 @@ function resultAfter(
   return undefined;
 }
 
-const inputs = new WeakMap<ToolCall, object | null>();
-
 function sent(call: ToolCall, id: string): SentCall {
-  let input = inputs.get(call);
-  if (input === undefined) {
-    const parsed = parseJson(call.arguments);
-    input = typeof parsed === 'object' && !Array.isArray(parsed) ? parsed : null;
-    inputs.set(call, input);
-  }
+  const parsed = parseJson(call.arguments);
+  const input = typeof parsed === 'object' && !Array.isArray(parsed) ? parsed : null;
   return { id, name: call.name, arguments: input ? call.arguments : '{}', input: input ?? {} };
 }
 
