@@ -8,11 +8,13 @@ import type { Figures } from './harness/figures';
 import { installPi, type StartAgent } from './harness/peer';
 import { onStack } from './harness/workload';
 
+// Each agent has a session of its own, as Septet's worker has, since Linux shares a busy machine out by session.
 const startBareLoop: StartAgent = (baseUrl, cwd) =>
   spawn(process.execPath, [join(__dirname, 'harness/bare-loop.js'), baseUrl], {
     cwd,
     env: { PATH: process.env.PATH },
     stdio: ['ignore', 'ignore', 'inherit'],
+    detached: true,
   });
 
 export async function measure({ early = 200, late = 2000, peer = installPi } = {}): Promise<Figures> {

@@ -30,6 +30,7 @@ export async function installPi(): Promise<StartAgent> {
       cwd: dir,
       env: { PATH, HOME: dir, PI_OFFLINE: '1', PI_CODING_AGENT_DIR: dir },
       stdio: ['ignore', 'ignore', 'inherit'],
+      detached: true,
     });
   };
 }
