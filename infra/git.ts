@@ -1,7 +1,6 @@
-import { spawn } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
-import { buffer } from 'node:stream/consumers';
 import { UsageError } from '../domain/errors';
+import { runProgram } from './spawner';
 
 export interface GitOptions {
   cwd?: string;
@@ -29,10 +28,11 @@ const NO_SIDE_EFFECTS = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'gc
 
 /** Runs git with no shell, no hook and no prompt, and returns its stdout, however large. */
 export async function gitBytes(args: string[], { cwd, env, input }: GitOptions = {}): Promise<Buffer> {
-  const child = spawn('git', [...NO_SIDE_EFFECTS.flatMap((setting) => ['-c', setting]), ...args], {
+  // Without a controlling terminal, ssh cannot ask for a passphrase either.
+  const { exitCode, stdout, stderr } = await runProgram({
+    command: ['git', ...NO_SIDE_EFFECTS.flatMap((setting) => ['-c', setting]), ...args],
     cwd,
-    // Without a controlling terminal, ssh cannot ask for a passphrase either.
-    detached: true,
+    input,
     env: {
       ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
       LC_ALL: 'C',
@@ -44,17 +44,10 @@ export async function gitBytes(args: string[], { cwd, env, input }: GitOptions =
       GIT_NO_LAZY_FETCH: '1',
       ...env,
     },
+  }).catch((error: NodeJS.ErrnoException) => {
+    const missing = error.code === 'ENOENT' && existsSync(cwd ?? '.');
+    throw missing ? new UsageError('git is not on PATH. Install git and try again.') : error;
   });
-  const ended = new Promise<number | null>((resolve, reject) => {
-    child.on('close', resolve);
-    child.on('error', (error: NodeJS.ErrnoException) => {
-      const missing = error.code === 'ENOENT' && existsSync(cwd ?? '.');
-      reject(missing ? new UsageError('git is not on PATH. Install git and try again.') : error);
-    });
-  });
-  // A git that stops reading says why through its exit code.
-  child.stdin.on('error', () => undefined).end(input);
-  const [exitCode, stdout, stderr] = await Promise.all([ended, buffer(child.stdout), buffer(child.stderr)]);
   if (exitCode !== 0) throw new GitError(args, exitCode, stderr.toString().trim());
   return stdout;
 }

@@ -7,6 +7,7 @@ import type { Env } from '../domain/config';
 import { messageOf } from '../domain/errors';
 import { loadConfig } from '../infra/config';
 import type { Home } from '../infra/home';
+import { delegatePrograms } from '../infra/spawner';
 import { ensureServers } from '../infra/stack';
 import { type Handover, receiveHandovers } from '../infra/stack/handover';
 import { freePort, LOOPBACK } from '../infra/stack/ports';
@@ -31,6 +32,7 @@ interface Options {
 export async function runWorker(options: Options): Promise<void> {
   const stop = new AbortController();
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => stop.abort());
+  delegatePrograms();
   const exporterPort = await installRuntime();
   const host = await Host.start(options);
   const listen = options.env.SEPTET_WORKER_LISTEN;
