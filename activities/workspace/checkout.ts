@@ -2,9 +2,11 @@ import { existsSync, lstatSync } from 'node:fs';
 import { link, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { writeGitView } from './git-view';
-import { buildFolder, readRecord, removeFolder, temporaryBeside, writeAtomically } from './files';
+import { buildFolder, readRecord, removeLargeFolder, temporaryBeside, writeAtomically } from './files';
 import type { Clone } from './repository';
 import { listUntracked, stageChanges, type WorkTreeGit } from './staging';
+
+const ALL_CORES = ['-c', 'checkout.workers=0'];
 
 /** Git for the files in `dir`. It is always told where its metadata is, so it never reads a `.git` among them. */
 export function workTreeGit(clone: Clone, dir: string, index: string, env?: Record<string, string>): WorkTreeGit {
@@ -51,10 +53,11 @@ export class Checkout {
     await buildFolder(this.root, async (root) => {
       const draft = new Checkout(this.clone, root, this.privatePaths);
       await Promise.all([draft.dir, draft.stateDir, draft.scratchDir].map((dir) => mkdir(dir)));
-      await draft.withIndex((git) => git(['read-tree', '--reset', '-u', commit]));
+      await draft.withIndex((git) => git([...ALL_CORES, 'read-tree', '--reset', '-u', commit]));
       await addFiles(draft.dir);
       await writeFile(join(draft.dir, '.git'), `gitdir: ${this.viewDir}\n`);
-      await draft.moveHead(commit);
+      await draft.showIndex(commit, draft.indexFile);
+      await writeFile(draft.headFile, `${commit}\n`);
     });
   }
 
@@ -63,7 +66,7 @@ export class Checkout {
     if (!existsSync(this.root)) return;
     const doomed = temporaryBeside(this.root);
     await rename(this.root, doomed);
-    await removeFolder(doomed);
+    await removeLargeFolder(doomed);
   }
 
   async head(): Promise<string> {
@@ -79,7 +82,7 @@ export class Checkout {
   async writeView(head: string, staged = head): Promise<void> {
     await this.withIndex(async (git, index) => {
       await git(['read-tree', '--reset', staged]);
-      await writeGitView(this.viewDir, { clone: this.clone, head, index, ignored: this.privatePaths });
+      await this.showIndex(head, index);
     });
   }
 
@@ -119,6 +122,10 @@ export class Checkout {
     await writeAtomically(this.leftoversFile, JSON.stringify({ ...earlier, ...stamps }));
     await rm(beforeFile, { force: true });
     return result;
+  }
+
+  private showIndex(head: string, index: string): Promise<void> {
+    return writeGitView(this.viewDir, { clone: this.clone, head, index, ignored: this.privatePaths });
   }
 
   private async untouchedLeftovers(): Promise<string[]> {

@@ -4,6 +4,7 @@ import { existsSync, lstatSync } from 'node:fs';
 import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import { runProgram } from '../../infra/spawner';
 
 /** A new name beside `path`. The leading dot keeps git from taking it for a ref. */
 export function temporaryBeside(path: string): string {
@@ -34,6 +35,12 @@ export async function buildFolder(dir: string, fill: (draft: string) => Promise<
   } finally {
     await removeFolder(draft);
   }
+}
+
+/** `rm` is several times as fast as Node, which then removes what is left or says what is in the way. */
+export async function removeLargeFolder(dir: string): Promise<void> {
+  await runProgram({ command: ['rm', '-rf', '--', dir], env: { PATH: process.env.PATH } }).catch(() => undefined);
+  await removeFolder(dir);
 }
 
 export async function removeFolder(dir: string): Promise<void> {

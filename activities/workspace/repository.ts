@@ -1,6 +1,6 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { askGit, gitBytes, type GitOptions } from '../../infra/git';
+import { askGit, gitBytes, GitError, type GitOptions } from '../../infra/git';
 import { deliverBranch } from './deliver';
 import { temporaryBeside, writeAtomically } from './files';
 import type { Repository } from './types';
@@ -67,12 +67,16 @@ export class Clone implements Repository {
   }
 
   async has(commit: string): Promise<boolean> {
-    return (await this.typeOf(commit)) === 'commit';
+    const where = { cwd: this.gitDir, env: privateEnv(this.gitDir) };
+    return (await askGit(['cat-file', '-t', '--', commit], where)) === 'commit';
   }
 
   async readFile(commit: string, path: string): Promise<Buffer | undefined> {
     const name = `${commit}:${path.replace(/^(\.\/)+/, '')}`;
-    return (await this.typeOf(name)) === 'blob' ? this.bytes(['cat-file', 'blob', name]) : undefined;
+    if (name.includes('\0')) return undefined;
+    return this.bytes(['cat-file', 'blob', '--', name]).catch((error: unknown) =>
+      error instanceof GitError ? undefined : Promise.reject(error),
+    );
   }
 
   async listFiles(commit: string): Promise<string[]> {
@@ -112,10 +116,5 @@ export class Clone implements Repository {
 
   deliver(branch: string, commit: string): Promise<void> {
     return deliverBranch({ gitDir: this.gitDir, source: this.source, branch, commit });
-  }
-
-  private async typeOf(name: string): Promise<string | undefined> {
-    if (name.includes('\0')) return undefined;
-    return askGit(['cat-file', '-t', '--', name], { cwd: this.gitDir, env: privateEnv(this.gitDir) });
   }
 }

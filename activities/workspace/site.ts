@@ -5,7 +5,7 @@ import type { Config, Env } from '../../domain/config';
 import type { Home } from '../../infra/home';
 import { Checkout } from './checkout';
 import { emptyRoot, fetchCommit, openClone } from './clone';
-import { removeFolder } from './files';
+import { removeLargeFolder } from './files';
 import { closeSandboxesUnder } from './sandboxes';
 import { findSupplies } from './supplies';
 import type { Site } from './types';
@@ -69,7 +69,7 @@ export async function openSite(options: SiteOptions): Promise<Site> {
 /** Ends the site's commands, then removes all of it: the clone, the workspaces and the logs. */
 export async function removeSite(dir: string): Promise<void> {
   await closeSandboxesUnder(join(dir, 'jobs'));
-  await removeFolder(dir);
+  await removeLargeFolder(dir);
 }
 
 /** Names may come from a model, and two that differ only in case must not meet on a disk that ignores it. */
