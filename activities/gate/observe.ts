@@ -111,6 +111,7 @@ async function removeEarlierAttempts(request: GateRequest): Promise<void> {
 
 async function buildAndTest(workspace: Workspace, request: GateRequest): Promise<GateObservation> {
   const { site, commit, commands, protections, signal } = request;
+  workspace.warmUp();
   // Runners name files by their real paths.
   const [dir, scratchDir] = [realpathSync(workspace.dir), workspace.scratchDir];
   const checkout = { dir, scratchDir, files: await site.repository.listFiles(commit), junit: commands.junit };

@@ -23,6 +23,8 @@ export interface Duty {
     /** What is written there is the work itself. Any other checkout is thrown away. */
     keepsWork?: boolean;
     install?: boolean;
+    /** The seat is all but sure to run commands, so its sandbox starts while the model thinks. */
+    warm?: boolean;
   };
   /** Sections that are complete in themselves, so that a fresh conversation can start from them at any time. */
   brief(workspace: Workspace): Promise<Section[]>;

@@ -67,7 +67,7 @@ class Sitting {
     const { context, turn, duty, desk, claim, transcript } = this.parts;
     const { site, config, env, signal, runId } = context;
     const { workspace } = desk;
-    const { access, install = false, keepsWork } = duty.checkout;
+    const { access, install = false, keepsWork, warm } = duty.checkout;
     const toolbox = createToolbox({ workspace, config, env, access, install, fence: () => claim.check() });
     const tools = [...toolbox.tools, ...duty.tools(workspace)];
     const spender = { runId, assignment: turn.assignment.id, seat: turn.assignment.seat, epoch: claim.epoch };
@@ -75,6 +75,7 @@ class Sitting {
       modelFor(context, { spender, transcript, onWait: (reason) => void this.showWait(reason) }),
       this.begin(tools),
     ]);
+    if (warm) workspace.warmUp();
 
     let ending = await runLoop({
       ...{ transcript, tools, model, signal },

@@ -63,6 +63,8 @@ export interface Workspace {
   setUp(signal?: AbortSignal): Promise<CommandResult | undefined>;
   /** Starts the supervisor and the services on first use, after `setUp` whatever came of that. */
   sandbox(): Promise<Sandbox>;
+  /** Starts them now, in the background, so that the first command need not wait. A failure shows at that command. */
+  warmUp(): void;
   /** Runs one command with the network, in a sandbox of its own. */
   install(command: { id: string; command: string; signal?: AbortSignal }): Promise<CommandResult>;
   /** The commit that the checkout stands on. */

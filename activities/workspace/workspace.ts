@@ -61,6 +61,7 @@ class LocalWorkspace implements Workspace {
   private stopping = new AbortController();
   private settingUp?: Promise<CommandResult | undefined>;
   private opening?: Promise<Sandbox>;
+  private warming?: Promise<Sandbox | undefined>;
 
   constructor(private readonly parts: WorkspaceParts) {
     this.commands = new Commands(parts);
@@ -88,6 +89,10 @@ class LocalWorkspace implements Workspace {
       this.opening = undefined;
       throw error;
     }));
+  }
+
+  warmUp(): void {
+    this.warming ??= this.commands.open().catch(() => undefined);
   }
 
   async install(command: { id: string; command: string; signal?: AbortSignal }): Promise<CommandResult> {
@@ -136,17 +141,14 @@ class LocalWorkspace implements Workspace {
   }
 
   detach(): void {
-    this.opening?.then(
-      (sandbox) => sandbox.detach(),
-      () => undefined,
-    );
-    this.opening = undefined;
+    for (const held of [this.opening, this.warming]) held?.then((sandbox) => sandbox?.detach()).catch(() => undefined);
+    this.opening = this.warming = undefined;
   }
 
   async stop(): Promise<void> {
     // A setup or a start that is under way would otherwise open its sandbox after the others were closed.
     this.stopping.abort(new Error("The workspace's commands were ended."));
-    await Promise.allSettled([this.settingUp, this.opening]);
+    await Promise.allSettled([this.settingUp, this.opening, this.warming]);
     this.stopping = new AbortController();
     if (!this.superseded) await this.commands.stop();
     this.detach();
@@ -230,7 +232,7 @@ class LocalWorkspace implements Workspace {
 
   private async startSandbox(): Promise<Sandbox> {
     await this.setUp();
-    return this.commands.open();
+    return (await this.warming) ?? this.commands.open();
   }
 }
 

@@ -52,7 +52,11 @@ function messagesAsJson({ model, system, turns }: WireRequest): string[] {
 
   const messageOf = (turn: Turn, mark: boolean): ChatMessage => {
     if (turn.role === 'assistant') return assistantMessage(turn, quirks);
-    return { role: turn.role, ...(turn.role === 'tool' && { tool_call_id: turn.id }), content: content(turn.text, mark) };
+    return {
+      role: turn.role,
+      ...(turn.role === 'tool' && { tool_call_id: turn.id }),
+      content: content(turn.text, mark),
+    };
   };
 
   const messages = system ? [JSON.stringify({ role: 'system', content: content(system, true) })] : [];

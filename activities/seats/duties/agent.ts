@@ -29,7 +29,14 @@ export function agent(attempt: Attempt<'agent'>): Duty {
     title: task.split('\n')[0]?.slice(0, 100) ?? name,
     phase: 'code',
     prompt: 'agent',
-    checkout: { name: agentWorkspace(delegated), commit: snapshot, access, keepsWork: writes, install: writes },
+    checkout: {
+      name: agentWorkspace(delegated),
+      commit: snapshot,
+      access,
+      keepsWork: writes,
+      install: writes,
+      warm: writes,
+    },
     brief: async () => [
       await fileList(attempt, snapshot),
       approvedPlan(record, stage),

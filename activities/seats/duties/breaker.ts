@@ -75,7 +75,7 @@ export function breaker(attempt: Attempt<'break'>): Duty {
     title: toCheck.length > 0 ? 'Check the fixes, and attack again' : `Attack stage ${stage}`,
     phase: 'review',
     prompt: 'breaker',
-    checkout: { name: id, commit, access: 'write' },
+    checkout: { name: id, commit, access: 'write', warm: true },
     async brief() {
       const rechecked: string[] = [];
       for (const finding of toCheck) rechecked.push(await recheck(finding));

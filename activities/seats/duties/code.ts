@@ -33,7 +33,7 @@ export function code(attempt: Attempt<'code'>): Duty {
     title: round === 1 ? `Build stage ${stage}` : 'Answer the review',
     phase: 'code',
     prompt: 'code',
-    checkout: { name: CODE_WORKSPACE, commit, access: 'write', keepsWork: true, install: true },
+    checkout: { name: CODE_WORKSPACE, commit, access: 'write', keepsWork: true, install: true, warm: true },
     brief: async (workspace) => [
       await fileList(attempt, commit),
       approvedPlan(record, stage),
