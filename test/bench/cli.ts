@@ -33,7 +33,7 @@ export async function measure(): Promise<Record<string, number | null>> {
     const [nodeMs = NaN, helpMs = NaN, statusMs = NaN] = sides.map(
       ({ times }) => times.sort((a, b) => a - b)[ROUNDS >> 1],
     );
-    return { helpVsNode: helpMs / nodeMs, statusVsNode: statusMs / nodeMs, nodeMs, helpMs, statusMs };
+    return { helpBeyondTwiceNodeMs: helpMs - 2 * nodeMs, statusVsNode: statusMs / nodeMs, nodeMs, helpMs, statusMs };
   } finally {
     await test.stop();
   }

@@ -72,14 +72,15 @@ function memoryOf(worker: number): Memory {
     all.filter(({ parent }) => parents.includes(parent)).map(({ pid }) => pid);
   const named = (name: string) => (pid: number) => read(pid, 'cmdline').includes(name);
   const supervisors = childrenOf([worker]).filter(named('supervisor'));
+  const spawners = childrenOf([worker]).filter(named('spawner'));
   const launchers = childrenOf(supervisors);
   const sandboxes = [...supervisors, ...launchers, ...childrenOf(launchers.filter(named('bwrap')))];
-  return { workerMB: pssMB(worker), sandboxesMB: sandboxes.reduce((sum, pid) => sum + pssMB(pid), 0) };
+  return { workerMB: pssMB([worker, ...spawners]), sandboxesMB: pssMB(sandboxes) };
 }
 
 /** The proportional set size counts a shared page, such as one of Node's own code, once in all. */
-function pssMB(pid: number): number {
-  return Number(/^Pss:\s+(\d+)/m.exec(read(pid, 'smaps_rollup'))?.[1] ?? 0) / 1024;
+function pssMB(pids: number[]): number {
+  return pids.reduce((sum, pid) => sum + Number(/^Pss:\s+(\d+)/m.exec(read(pid, 'smaps_rollup'))?.[1] ?? 0), 0) / 1024;
 }
 
 /** A process can end at any moment. */

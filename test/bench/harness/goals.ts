@@ -7,9 +7,11 @@ export const GOALS: Record<string, Record<string, Goal>> = {
   parallel: { parallelSpeedup: ['≥', 3.5] },
   cache: { cachePrefix: ['≥', 1] },
   load: { concurrentRuns: ['≥', 50], peakMB: ['≤', 1500] },
-  cli: { statusVsNode: ['≤', 10] },
+  cli: { statusVsNode: ['≤', 10], helpBeyondTwiceNodeMs: ['≤', 50] },
   jobs: { shellCallRatio: ['≤', 1.5], jobStartRatio: ['≤', 1.5], gigabyteGrowthMb: ['<', 50] },
   gateway: { firstByteRatio: ['≤', 3], streamsAtOnce: ['≥', 200], endpointPeakMb: ['<', 300] },
+  gate: { gateNodeTestOverheadMs: ['≤', 1000], gateJestOverheadMs: ['≤', 1000] },
+  recovery: { recoverySeconds: ['≤', 15], cancelSeconds: ['≤', 3] },
   'large-repo': {
     repoPrepareGrowth: ['≤', 1],
     repoCheckoutGrowth: ['≤', 1],
