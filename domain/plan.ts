@@ -10,7 +10,7 @@ export const Criterion = z.object({
   tests: z
     .array(z.string().min(1))
     .default([])
-    .describe('Existing tests that must pass for it. They cannot be excused.'),
+    .describe('Existing tests that must pass for it just as they are. They cannot be excused.'),
 });
 export type Criterion = z.infer<typeof Criterion>;
 

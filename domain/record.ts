@@ -206,7 +206,11 @@ export class RunRecord {
     const approved = decision === 'approve';
     this.open = undefined;
     if (text)
-      this.messages.push({ about: topic.kind === 'plan' ? 'An amendment to the plan' : question.title, text, by });
+      this.messages.push({
+        about: topic.kind === 'plan' ? `An amendment to version ${topic.revision} of the plan` : question.title,
+        text,
+        by,
+      });
 
     if (topic.kind === 'plan' && approved) this.approvePlan({ by, inAdvance: false, at });
     if (topic.kind === 'setup' && approved)

@@ -105,7 +105,7 @@ export function outline({ title, design, stages, gate, excuse }: Plan): string {
   ].join('\n');
 }
 
-function changes(before: Plan, after: Plan): string {
+export function changes(before: Plan, after: Plan): string {
   const { hunks } = structuredPatch('', '', outline(before), outline(after), '', '', { context: 0 });
   return hunks.length === 0 ? 'Nothing.' : block(hunks.flatMap(({ lines }) => lines).join('\n'), 'diff');
 }

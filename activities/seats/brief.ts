@@ -26,6 +26,7 @@ export async function commonBrief({ run, record, site }: RunContext): Promise<Se
   return [
     section('The task', run.task),
     personsWords(record.messages),
+    section('The base commit', `The run started from ${site.base.slice(0, 12)}.`),
     rules && section("The repository's conventions (AGENTS.md)", block(rules.slice(0, MAX_AGENTS_MD_LENGTH)), rest),
   ];
 }
@@ -46,13 +47,14 @@ export async function fileList({ site }: RunContext, commit: string): Promise<Se
   return section("The repository's files", block(shown.join('\n')), rest);
 }
 
-export function approvedPlan({ plan, passedStages }: RunRecord, stage: number): Section {
+export function approvedPlan({ plan, passedStages }: RunRecord, stage: number, { whole = true } = {}): Section {
   if (!plan) return undefined;
   const passed = passedStages.size > 0 ? ' The earlier stages have passed.' : '';
   const later = stage < plan.stages.length ? ' The later stages are not due yet.' : '';
   return section(
     'The approved plan',
-    outline(plan).trim(),
+    plan.revision > 1 && "It already includes the person's amendments.",
+    whole ? outline(plan).trim() : plan.design,
     `**This is stage ${stage} of ${plan.stages.length}.**${passed}${later}`,
   );
 }

@@ -119,12 +119,13 @@ class Sitting {
   }
 
   private async opening(tools: SeatTool[], carryOn: Section): Promise<Entry> {
-    const { context, duty, desk } = this.parts;
+    const { context, duty, desk, transcript } = this.parts;
     const system = ['common', duty.prompt].map((name) =>
       readFileSync(join(__dirname, 'prompts', `${name}.md`), 'utf8'),
     );
+    const steps = `Step ${transcript.step + 1} of ${transcript.turn?.lastStep ?? context.config.limits.steps}.`;
     const sections = await Promise.all([commonBrief(context), duty.brief(desk.workspace)]);
-    const text = context.site.redact(joinSections([...sections.flat(), carryOn]));
+    const text = context.site.redact(joinSections([...sections.flat(), carryOn, steps]));
     return { kind: 'opening', system: system.join('\n'), tools: tools.map(specOf), text, place: desk.place };
   }
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { approvedPlan, findingLine, noteText, section } from '../brief';
+import { approvedPlan, findingLine, greenGate, noteText, section } from '../brief';
 import { coverage, endingTool, refuseIfAny } from '../calls';
 import { pagedDiff } from '../diff-pages';
 import type { Attempt, Duty } from '../duty';
@@ -28,6 +28,7 @@ export function curator({ assignment, record, site }: Attempt<'curate'>): Duty {
     checkout: { name: id, commit, access: 'read' },
     brief: async () => [
       approvedPlan(record, stage),
+      greenGate(record),
       await diff.firstPage(),
       section('Findings of the review, which explain some of the changes', findings.all.map(findingLine).join('\n')),
       section('Every note so far', ...ledger.notes.map(noteText), ledger.notes.length === 0 && 'There are none.'),

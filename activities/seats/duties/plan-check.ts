@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { outline } from '../../run/plan-text';
+import { changes, outline } from '../../run/plan-text';
 import { fileList, section } from '../brief';
 import { endingTool } from '../calls';
 import type { Attempt, Duty } from '../duty';
@@ -20,6 +20,7 @@ export function planCheck(attempt: Attempt<'plan-check'>): Duty {
       baseline(record),
       section("The team's meeting", ...record.meeting.map((decision) => decisionText(decision, false))),
       draft && section('The plan', outline(draft.plan)),
+      draft && record.plan && section('What changed since the person read it', changes(record.plan, draft.plan)),
       section('Concerns with its previous version', draft?.earlierConcerns.map((concern) => `- ${concern}`).join('\n')),
       section("The Architect's answer", draft?.answers),
     ],

@@ -41,7 +41,7 @@ export function plan(attempt: Attempt<'plan'>): Duty {
       if (news === 'concerns')
         return [concerns, 'Submit the whole plan again. Mend each concern, or say in `answers` why not.'];
       return [
-        news === 'amended' && 'The person has not approved the plan. Submit it whole again, with that amendment.',
+        news === 'amended' && 'Submit the whole plan again, with that amendment. It then goes back for approval.',
       ];
     },
     tools: () => [

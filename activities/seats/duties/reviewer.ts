@@ -13,14 +13,19 @@ const Fix = z.object({
 export function reviewer({ assignment, record, site }: Attempt<'fix-plan'>): Duty {
   const { id, commit, stage } = assignment;
   const confirmed = record.findings.having('confirmed');
+  const diff = pagedDiff(site, commit);
   return {
     title: `Plan the fixes for ${confirmed.map((finding) => finding.id).join(', ')}`,
     phase: 'review',
     prompt: 'reviewer',
     checkout: { name: id, commit, access: 'write' },
-    brief: async () => [approvedPlan(record, stage), section('The confirmed findings', ...confirmed.map(findingText))],
+    brief: async () => [
+      approvedPlan(record, stage),
+      await diff.firstPage(),
+      section('The confirmed findings', ...confirmed.map(findingText)),
+    ],
     tools: () => [
-      pagedDiff(site, commit).tool,
+      diff.tool,
       endingTool({
         name: 'submit_fixes',
         description: 'Gives Code a fix for every confirmed finding.',

@@ -10,6 +10,7 @@ const Verdict = z.object({ id: z.string(), verdict: z.enum(['confirmed', 'refute
 export function skeptic({ assignment, record, site }: Attempt<'doubt'>): Duty {
   const { id, commit, stage } = assignment;
   const open = record.findings.having('open');
+  const diff = pagedDiff(site, commit);
   const refuted = record.findings.having('refuted');
   return {
     title: `Rule on ${open.map((finding) => finding.id).join(', ')}`,
@@ -19,11 +20,12 @@ export function skeptic({ assignment, record, site }: Attempt<'doubt'>): Duty {
     brief: async () => [
       approvedPlan(record, stage),
       greenGate(record),
+      await diff.firstPage(),
       section('Findings that were refuted before', refuted.map(findingLine).join('\n')),
       section('The findings to rule on', ...open.map(findingText)),
     ],
     tools: () => [
-      pagedDiff(site, commit).tool,
+      diff.tool,
       endingTool({
         name: 'submit_verdicts',
         description: 'Gives one verdict for every finding.',

@@ -32,7 +32,7 @@ export function validator(attempt: Attempt<'validate'>): Duty {
       const old = new Set((await baseTests(attempt)).map((test) => test.id));
       const passed = await passedTests();
       return [
-        approvedPlan(record, stage),
+        approvedPlan(record, stage, { whole: false }),
         greenGate(record),
         await diff.firstPage(),
         section('New tests that passed in the gate', listed(passed.filter((test) => !old.has(test.id)))),
