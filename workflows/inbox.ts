@@ -2,7 +2,7 @@ import { CancellationScope, condition, defineSignal, setCurrentDetails, setHandl
 import { readSignal, type OpenQuestion } from '../domain/answers';
 import type { Decision, Topic } from '../domain/questions';
 import { SIGNALS, type SignalName } from '../domain/signals';
-import { journal } from './proxies';
+import { journal, openQuestion } from './proxies';
 
 /** Plain JSON, since it passes through continue-as-new. */
 export interface InboxState {
@@ -59,7 +59,7 @@ export class Inbox {
     const opened: InboxState['open'] = { id: `q${++this.state.questions}`, topic, shown: false, askers: [asker] };
     this.state.open = opened;
     this.unwritten.push(async () => {
-      opened.details = await journal.openQuestion(this.owner.runId, opened.id, topic);
+      opened.details = await openQuestion(this.owner.runId, opened.id, topic);
       opened.shown = true;
       if (this.state.open === opened) setCurrentDetails(opened.details);
     });

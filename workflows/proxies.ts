@@ -24,3 +24,13 @@ export const journal = proxyLocalActivities<RecordActivities>({
   retry: { initialInterval: '500 milliseconds', maximumInterval: '5 seconds' },
   localRetryThreshold: '1 second',
 });
+
+/**
+ * A local activity runs before Temporal has stored the workflow's decision. A question shown that way could, after a
+ * crash, be answered before the workflow had opened it again, and the answer would decide nothing.
+ */
+export const { openQuestion } = proxyActivities<Pick<RecordActivities, 'openQuestion'>>({
+  summary: 'Ask the person',
+  startToCloseTimeout: '10 seconds',
+  retry: { initialInterval: '1 second', backoffCoefficient: 1 },
+});
