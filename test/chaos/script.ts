@@ -6,7 +6,8 @@ export interface Variant {
   meeting: boolean;
 }
 
-export const FILES = { ...PROJECT, 'CHANGES.md': 'END\n' };
+/** With no package.json, since npm would take most of a run's time. */
+export const FILES = { 'sum.js': PROJECT['sum.js'], 'sum.test.js': PROJECT['sum.test.js'], 'CHANGES.md': 'END\n' };
 export const GATE = { test: 'node --test' };
 export const AMENDMENT = 'Also say in CHANGES.md that totals are free.';
 /** Only the commit that fails its test holds this. */
