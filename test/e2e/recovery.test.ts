@@ -1,11 +1,13 @@
 import { dirname } from 'node:path';
-import { ensureDatabase } from '../../infra/stack';
+import { Client } from 'pg';
+import { ensureDatabase, ensureServers } from '../../infra/stack';
 import { isRunning } from '../../infra/stack/processes';
 import { Store } from '../../infra/store/store';
+import { connectTemporal } from '../../infra/temporal';
 import { storeRun } from '../client/stored-run';
 import { endless, eventually, GATE, held, type Midway, startBusy, startMidway } from '../support/midway';
 import { processesUnder, sendSignal } from '../support/process-table';
-import { type Rig, startRig } from '../support/runs';
+import { latch, type Rig, startRig } from '../support/runs';
 import { call, PROJECT, write } from '../support/team';
 
 // Each test has a stack of its own to break, and they mostly wait for Temporal's timeouts, so they go side by side.
@@ -127,4 +129,33 @@ onOwnStack("a cancel ends requests and commands, and keeps Code's and its agents
   const { branch: kept } = await installing.septet.cancel(installing.runId);
   expect(processesUnder(installing.dir)).toEqual([]);
   expect(installing.repo.git('diff', '--name-only', 'main', kept)).toBe('slow.txt');
+});
+
+onOwnStack('a plan that was shown just before a crash takes its approval', async (rig) => {
+  const { stack } = rig;
+  const checked = latch();
+  const script = { 'plan-check': () => checked.opened.then(() => undefined) };
+  const run = await rig.start({ approvePlan: false, config: { gate: GATE }, script });
+
+  // An open transaction with the question's key holds the worker at the very write that shows the plan.
+  const database = new Client(stack.servers.databaseUrl);
+  await database.connect();
+  await database.query('begin');
+  await database.query(`insert into septet.events (run_id, key, data) values ($1, 'q1:asked', '')`, [run.runId]);
+  checked.open();
+  await eventually(async () => (await database.query('select from pg_locks where not granted')).rowCount);
+
+  // Temporal hears nothing of what the worker does from here on.
+  sendSignal(stack.pids().temporal, 'SIGSTOP');
+  await database.end();
+  const { id } = await run.question();
+  await Promise.all([stack.kill('worker'), stack.kill('temporal')]);
+
+  // The approval is there before the next worker is.
+  const temporal = await connectTemporal(await ensureServers(stack));
+  await temporal.workflow.getHandle(run.runId).signal('approve', { question: id });
+  await temporal.connection.close();
+  const { signals } = await run.until((view) => view.signals.length);
+  expect(signals).toMatchObject([{ outcome: 'answered' }]);
+  await run.until(({ phase }) => phase !== 'plan');
 });

@@ -18,7 +18,7 @@ export const held = (name: string): string =>
 export const endless = (): Reply => ({ text: 'Thinking.', deliver: holdAfter(2, latch().opened) });
 
 export async function eventually(holds: () => unknown): Promise<void> {
-  for (const deadline = Date.now() + 150_000; !holds(); await sleep(20)) {
+  for (const deadline = Date.now() + 150_000; !(await holds()); await sleep(20)) {
     if (Date.now() > deadline) throw new Error(`This never came to hold: ${holds}`);
   }
 }
