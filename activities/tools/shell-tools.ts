@@ -6,6 +6,8 @@ import { defineTool, ToolError, type Tool, type ToolResult } from './types';
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
 const MAX_TIMEOUT_SECONDS = 3_600;
+/** The line that the supervisor puts between the head and the tail of a long output. */
+const GAP = /^\[(\d+ bytes left out, .*)\]$/gm;
 
 export const Cmd = z.string().regex(/\S/, 'expected a shell command, not empty text');
 export const Cwd = z.string().optional().describe('Relative to the workspace');
@@ -68,7 +70,8 @@ export function installTool(workspace: Workspace): Tool {
 }
 
 function report(result: CommandResult, howToReadOn: string): ToolResult {
-  const parts = [result.output.trimEnd(), result.partial && `[The output was cut. ${howToReadOn}]`, ending(result)];
+  const output = result.partial ? result.output.replace(GAP, `[$1. ${howToReadOn}]`) : result.output;
+  const parts = [output.trimEnd(), result.partial && `[The output was cut. ${howToReadOn}]`, ending(result)];
   return { text: parts.filter(Boolean).join('\n'), failed: result.exitCode !== 0 };
 }
 

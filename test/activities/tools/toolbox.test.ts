@@ -60,7 +60,8 @@ test('shell cuts long output and says how to read the rest', async () => {
   const { text, failed } = await tools.call('shell', { cmd: 'seq 100000; false' });
   expect([text.length < 21_000, failed]).toEqual([true, true]);
   expect(text).toMatch(/^1\n2\n[^]*\n100000\n.*\n\[exit code 1\]$/);
-  const [id] = /out_\w+/.exec(text)!;
+  const [, offset, id] = /\n\[\d+ bytes left out, from offset (\d+)\. read_output with id (out_\w+) /.exec(text)!;
+  expect((await tools.call('read_output', { id, offset: Number(offset) })).text).toContain('\n2000\n');
   expect((await tools.call('read_output', { id, pattern: '^54321$' })).text).toMatch(/^\[offset \d+\] 54321$/);
 });
 
