@@ -17,7 +17,7 @@ export async function sendSignal(
   connections: Connections,
   runId: string,
   signal: SignalName,
-  { question, text }: Pick<SignalPayload, 'question' | 'text'>,
+  { question, text, note }: Pick<SignalPayload, 'question' | 'text' | 'note'>,
 ): Promise<Receipt> {
   if (text !== undefined && text.length > MAX_ANSWER_LENGTH) {
     throw new UsageError(
@@ -33,7 +33,7 @@ export async function sendSignal(
     await (signal === 'resume' ? connections.loadConfig(file) : connections.tryConfig(file)),
   );
   const key = randomUUID();
-  const payload: SignalPayload = { question, text, sender: sender(), key };
+  const payload: SignalPayload = { question, text, note, sender: sender(), key };
   if (!(await toWorkflow(connections, runId, (workflow) => workflow.signal(signal, payload)))) {
     await recordTermination(connections, runId);
     view = await viewOf(connections, runId);

@@ -79,6 +79,11 @@ export class Septet {
     return sendSignal(this.connections, await this.find(run ?? ''), 'reply', { question, text });
   }
 
+  /** Leaves a note for the next assignment. It answers no question, not even one that opens while it is on its way. */
+  async note(run: string, text: string): Promise<Receipt> {
+    return sendSignal(this.connections, await this.find(run ?? ''), 'reply', { text, note: true });
+  }
+
   /** Carries on with a parked run, with the configuration and the keys as they are now. */
   async resume(run: string, { question }: { question?: string } = {}): Promise<Receipt> {
     return sendSignal(this.connections, await this.find(run ?? ''), 'resume', { question });

@@ -25,7 +25,9 @@ const Payload = z.union([
   z.tuple([z.null().or(z.undefined())]).transform((): SignalPayload => ({})),
   z.tuple([z.string()]).transform(([text]): SignalPayload => ({ text })),
   z
-    .tuple([z.strictObject({ question: Short, text: z.string(), sender: Short, key: Short }).partial()])
+    .tuple([
+      z.strictObject({ question: Short, text: z.string(), note: z.boolean(), sender: Short, key: Short }).partial(),
+    ])
     .transform(([payload]): SignalPayload => payload),
 ]);
 
@@ -41,7 +43,7 @@ const DETAILS: Record<Decision, string> = {
 /** Decides what a signal does. It takes any arguments at all, and never throws. */
 export function readSignal(signal: SignalName, args: unknown[], open: OpenQuestion | undefined): Reading {
   const parsed = Payload.safeParse(args);
-  const payload = parsed.data ?? {};
+  const { note: onlyNote, ...payload } = parsed.data ?? {};
   const { question, text } = payload;
   const receipt = { ...payload, signal, text: text?.slice(0, MAX_ANSWER_LENGTH) };
   const ignore = (detail: string): Reading => ({ receipt: { ...receipt, outcome: 'ignored', detail } });
@@ -59,11 +61,12 @@ export function readSignal(signal: SignalName, args: unknown[], open: OpenQuesti
   }
 
   const { id, topic } = open;
+  const keptAsNote = note(`Kept as a note for the next assignment. Question ${id} is still open.`);
+  if (onlyNote) return signal === 'reply' && text?.trim() ? keptAsNote : ignore('A note is a reply with text.');
   const answer = answerIn(signal, text, topic);
   if (!answer) return ignore(`That neither approves nor asks for anything, so question ${id} is still open.`);
   if (!decisionsFor(topic).includes(answer.decision)) {
-    if (answer.decision === 'reply')
-      return note(`Kept as a note for the next assignment. Question ${id} is still open.`);
+    if (answer.decision === 'reply') return keptAsNote;
     return ignore(`Question ${id} is not answered by ${signal}, and is still open.`);
   }
   const grants = answer.decision !== 'reply' && answer.decision !== 'resume';

@@ -7,6 +7,8 @@ export type SignalName = (typeof SIGNALS)[number];
 export interface SignalPayload {
   question?: string;
   text?: string;
+  /** The text was written with no question in sight, so it must not answer one that has opened since. */
+  note?: boolean;
   sender?: string;
   /** Chosen by the sender and echoed in the receipt. A signal that repeats a key is taken once. */
   key?: string;

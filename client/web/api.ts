@@ -37,12 +37,8 @@ export function api(septet: Septet): Hono {
     .post('/runs/:run/approve', async (c) => c.json(await septet.approve(c.req.param('run'), await body(c, Approve))))
     .post('/runs/:run/reply', async (c) => {
       const reply = await body(c, Reply);
-      if (!reply.question && (await septet.status(c.req.param('run'))).question) {
-        throw new UsageError(
-          'The note was not sent, because it would answer a question that is open. Read that first.',
-        );
-      }
-      return c.json(await septet.reply(c.req.param('run'), reply));
+      const run = c.req.param('run');
+      return c.json(await (reply.question ? septet.reply(run, reply) : septet.note(run, reply.text)));
     })
     .post('/runs/:run/resume', async (c) => c.json(await septet.resume(c.req.param('run'), await body(c, Resume))))
     .post('/runs/:run/cancel', async (c) => c.json(await septet.cancel(c.req.param('run'))));

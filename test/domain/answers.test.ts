@@ -28,6 +28,10 @@ test.each([
   ['approve', [], MONEY, 'ignored'],
   ['reply', named('Spend less.'), MONEY, 'noted'],
   ['reply', ['yes'], { kind: 'seat' }, 'reply'],
+  ['reply', [{ text: 'Use tabs.', note: true }], { kind: 'seat' }, 'noted'],
+  ['reply', [{ text: 'Use tabs.', note: true }], { kind: 'gate' }, 'noted'],
+  ['reply', [{ text: 'I approve the plan', note: true }], { kind: 'plan', revision: 1 }, 'noted'],
+  ['approve', [{ note: true }], { kind: 'plan', revision: 1 }, 'ignored'],
   ['approve', named(), { kind: 'parked' }, 'ignored'],
   ['resume', [], { kind: 'parked' }, 'resume'],
 ])('%s %j on %j: %s', (signal: any, args, topic, expected) => {

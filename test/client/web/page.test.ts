@@ -132,7 +132,7 @@ needs('chromium').describe('the browser workspace', () => {
       params: { token: workspace.token },
       data: { text: 'A note that was written before the question came.' },
     });
-    expect(note.status()).toBe(400);
+    expect(await note.json()).toMatchObject({ outcome: 'noted' });
 
     await button(page, 'Cancel run').click();
     await button(page, 'Cancel the run').click();
@@ -143,6 +143,7 @@ needs('chromium').describe('the browser workspace', () => {
       ['reply', 'q1', 'answered'],
       ['approve', 'q1', 'ignored'],
       ['reply', 'q2', 'answered'],
+      ['reply', undefined, 'noted'],
     ]);
   });
 
