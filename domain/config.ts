@@ -12,7 +12,7 @@ const Variables = z.record(
   z.union([z.string(), z.number(), z.boolean()], { error: 'expected text' }).transform(String),
 );
 
-export const ProviderConfig = z.strictObject({
+const ProviderConfig = z.strictObject({
   api: z.enum(['chat', 'responses', 'anthropic']).optional(),
   baseUrl: z
     .url({ protocol: /^https?$/, error: 'expected an address that starts with http:// or https://' })
@@ -21,7 +21,6 @@ export const ProviderConfig = z.strictObject({
   /** Whose quirks to follow, for a provider that is not named after a preset. */
   preset: Name.optional(),
 });
-export type ProviderConfig = z.infer<typeof ProviderConfig>;
 
 /** USD for a million tokens. */
 export const Price = z.strictObject({
@@ -46,12 +45,12 @@ export const ModelConfig = z.strictObject({
 });
 export type ModelConfig = z.infer<typeof ModelConfig>;
 
-export const RepoConfig = z.strictObject({
+const RepoConfig = z.strictObject({
   env: Variables.default({}),
   files: z.array(Name).default([]),
   setupEnv: Variables.default({}),
+  hooks: z.boolean().default(true),
 });
-export type RepoConfig = z.infer<typeof RepoConfig>;
 
 export const Toolset = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('shell'), env: Variables.default({}) }),

@@ -7,6 +7,7 @@ import { note, type RunContext } from './context';
 
 export const EXIT_CODE_ONLY =
   'The test runner gives no per-test results, so the gate goes by its exit code and cannot see a test vanish.';
+export const HOOKS_OFF = "The repository's commit hooks do not run: its repos entry has hooks: false.";
 
 /** Seats the team, finds the gate, and runs it on the base commit. The private clone is made by opening the run. */
 export async function prepare(context: RunContext): Promise<{ setupFailed: boolean }> {
@@ -15,6 +16,7 @@ export async function prepare(context: RunContext): Promise<{ setupFailed: boole
   if (!(await isConfined(config.sandbox.mode))) {
     warnings.push('Commands run unconfined: they can read and write whatever you can, and reach the network.');
   } else if (config.sandbox.network === 'host') warnings.push("Commands share the host's network.");
+  if (!site.runsHooks) warnings.push(HOOKS_OFF);
 
   const commands = await gateCommands(site, site.base);
   const baseline = commands.test ? await runBaseline(context, commands) : undefined;

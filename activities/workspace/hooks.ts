@@ -6,6 +6,10 @@ import type { Commands } from './commands';
 import { removeFolder } from './files';
 import { isHusky, savedFiles, type SavedHooks } from './saved-hooks';
 
+const WAY_ROUND =
+  'If the hook cannot work here, say for want of the network, say that you are blocked: ' +
+  "the person can set hooks: false in the repository's repos entry.";
+
 interface HookRun {
   hooks: SavedHooks;
   checkout: Checkout;
@@ -36,7 +40,7 @@ export async function runHooks({ hooks, checkout, commands, message, signal }: H
       if (ending !== 'exited') throw new Error(`The ${name} hook was cut off.`);
       if (exitCode === 0) continue;
       const filesAreWhole = !existsSync(join(checkout.viewDir, 'refs', 'stash'));
-      return { rejected: `The ${name} hook rejected the commit.\n${output}`, filesAreWhole };
+      return { rejected: `The ${name} hook rejected the commit.\n${output}\n${WAY_ROUND}`, filesAreWhole };
     }
   } finally {
     await sandbox.close();

@@ -47,6 +47,7 @@ export async function openSite(options: SiteOptions): Promise<Site> {
     config,
     env,
     cacheDir: home.cacheDir,
+    runsHooks: supplies.hooks,
     redact: (text) => supplies.secrets.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text),
     openWorkspace: (workspace) =>
       openWorkspace({

@@ -13,6 +13,7 @@ export interface Supplies {
   setupEnv: Record<string, string>;
   /** Relative to the repository. */
   files: string[];
+  hooks: boolean;
   /** Longest first, so that a value that holds another is replaced whole. */
   secrets: string[];
 }
@@ -39,7 +40,8 @@ export function findSupplies(source: string, config: Config, env: Env): Supplies
     ...files.flatMap((file) => assignmentsIn(join(source, file))),
   ];
   const secrets = [...new Set(values.filter(isWorthHiding).map(([, value]) => value))];
-  return { env: variables, setupEnv, files, secrets: secrets.sort((a, b) => b.length - a.length) };
+  secrets.sort((a, b) => b.length - a.length);
+  return { env: variables, setupEnv, files, hooks: entry?.hooks ?? true, secrets };
 }
 
 export async function copySuppliedFiles(source: string, files: string[], dir: string): Promise<void> {

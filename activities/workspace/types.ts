@@ -30,6 +30,8 @@ export interface Site {
   readonly config: Config;
   readonly env: Env;
   readonly cacheDir: string;
+  /** False where the operator's `repos` entry turns the commit hooks off. */
+  readonly runsHooks: boolean;
   /** Replaces keys and the values of the operator's `repos` entry. */
   redact(text: string): string;
   /** Makes the checkout, or finds the one of that name as it was left. */

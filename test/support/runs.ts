@@ -18,7 +18,7 @@ export interface RunOptions {
   files?: Files | null;
   task?: string;
   /** Laid over the team's configuration. */
-  config?: object | ((team: Team) => object);
+  config?: object | ((team: Team, repo: TestRepo) => object);
   env?: Record<string, string | undefined>;
   /** Default: true. */
   approvePlan?: boolean;
@@ -67,7 +67,7 @@ export async function startRig(): Promise<Rig> {
     const repo = makeRepo(files ?? undefined, join(dir, 'repo'));
     const config = join(dir, 'config.yaml');
     const configure = (extra: object = {}) => writeFileSync(config, JSON.stringify({ ...team.config, ...extra }));
-    configure(typeof options.config === 'function' ? options.config(team) : options.config);
+    configure(typeof options.config === 'function' ? options.config(team, repo) : options.config);
     const env = { ...stack.env, ...team.env, ...options.env };
     const septet = new Septet({ home: stack.home.dir, config, env });
     closers.push(

@@ -4,6 +4,7 @@ import { block } from '../../../domain/markdown';
 import type { RunRecord } from '../../../domain/record';
 import { keepCommit } from '../../run/bundles';
 import { CODE_WORKSPACE } from '../../run/deliver';
+import { HOOKS_OFF } from '../../run/prepare';
 import { ToolError } from '../../tools/types';
 import { newPackages } from '../../workspace/dependencies';
 import type { Workspace } from '../../workspace/types';
@@ -96,7 +97,7 @@ function handOffTool(attempt: Attempt<'code'>, workspace: Workspace): SeatTool {
 
       const committed = await workspace.commit({
         message: site.redact(message).replaceAll('\0', ''),
-        hooks: true,
+        hooks: site.runsHooks,
         signal,
       });
       if ('rejected' in committed) throw new ToolError(`The commit was refused:\n${block(committed.rejected)}`);
@@ -108,7 +109,11 @@ function handOffTool(attempt: Attempt<'code'>, workspace: Workspace): SeatTool {
       ]);
       return {
         outcome: { kind: 'submitted', commit },
-        events: [{ type: 'handed-off', commit, message, answers, newPackages: packages, proposal: gate }],
+        events: [
+          // The hooks may have been turned off since the plan was shown.
+          ...(site.runsHooks ? [] : [{ type: 'warned' as const, warnings: [HOOKS_OFF] }]),
+          { type: 'handed-off', commit, message, answers, newPackages: packages, proposal: gate },
+        ],
       };
     },
   });

@@ -50,7 +50,7 @@ test.each(Object.keys(INSTALLATIONS))('a hook rejects a commit and cannot be edi
 
   writeFiles(workspace.dir, { 'a.txt': 'TODO\n' });
   expect(await workspace.commit({ message: 'Work', hooks: true })).toEqual({
-    rejected: 'The pre-commit hook rejected the commit.\nFinish the TODO\n',
+    rejected: expect.stringMatching(/^The pre-commit hook rejected the commit.\nFinish the TODO\n.*hooks: false/s),
   });
   expect(await workspace.head()).toBe(head);
   expect(readFileSync(join(workspace.dir, 'a.txt'), 'utf8')).toBe('TODO\n');
