@@ -1,10 +1,6 @@
 import type { TestCounts } from '../domain/gate';
 
-export { oneLine, printable, UNPRINTABLE } from '../domain/text';
-
-export function clip(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/\p{Surrogate}$/u, '')}…`;
-}
+export { clip, oneLine, printable, UNPRINTABLE } from '../domain/text';
 
 export function number(value: number): string {
   return value.toLocaleString('en-US');

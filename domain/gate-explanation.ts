@@ -1,4 +1,5 @@
 import type { GateObservation, GateVerdict, TestResult } from './gate';
+import { clip } from './text';
 
 const MAX_TESTS = 8;
 const MAX_FILES = 20;
@@ -11,7 +12,7 @@ export function explainRed(observation: GateObservation, verdict: GateVerdict): 
   const excused = new Set(verdict.excused);
   const unexcused = (tests: TestResult[]): TestResult[] => tests.filter((test) => !excused.has(test.id));
   const failing = unexcused(observation.tests).filter((test) => test.status === 'failed');
-  const sections = [verdict.reasons.map((reason) => `- ${head(reason, LINE_LENGTH)}`).join('\n')];
+  const sections = [verdict.reasons.map((reason) => `- ${clip(reason, LINE_LENGTH)}`).join('\n')];
   if (failing.length > 0) sections.push(`Failing tests:\n\n${listTests(failing)}`);
 
   const { failure } = observation;
@@ -19,7 +20,7 @@ export function explainRed(observation: GateObservation, verdict: GateVerdict): 
 
   const earlier = observation.earlier?.find((run) => unexcused(run.notPassing).length > 0);
   if (earlier) {
-    const files = earlier.files.slice(0, MAX_FILES).map((file) => head(file, LINE_LENGTH));
+    const files = earlier.files.slice(0, MAX_FILES).map((file) => clip(file, LINE_LENGTH));
     const restored = `${files.join(', ')}${earlier.files.length > MAX_FILES ? ' and more' : ''}`;
     sections.push(
       `With ${restored} as in ${earlier.commit.slice(0, 7)}:\n\n${listTests(unexcused(earlier.notPassing))}`,
@@ -31,14 +32,10 @@ export function explainRed(observation: GateObservation, verdict: GateVerdict): 
 
 function listTests(tests: TestResult[]): string {
   const listed = tests.slice(0, MAX_TESTS).map(({ id, message = '' }) => {
-    const indented = head(message.trim().replace(/^(?=.)/gm, '    '), MESSAGE_LENGTH);
-    return `${head(id, LINE_LENGTH)}\n${indented}`.trimEnd();
+    const indented = clip(message.trim().replace(/^(?=.)/gm, '    '), MESSAGE_LENGTH);
+    return `${clip(id, LINE_LENGTH)}\n${indented}`.trimEnd();
   });
   return [...listed, ...(tests.length > MAX_TESTS ? [`And ${tests.length - MAX_TESTS} more.`] : [])].join('\n\n');
-}
-
-function head(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length).replace(/\p{Surrogate}$/u, '')}…` : text;
 }
 
 function tail(log: string): string {

@@ -72,7 +72,7 @@ export function judgeGate(observation: GateObservation, rules: GateRules): GateV
   };
 }
 
-export function countTests(tests: TestResult[]): TestCounts {
+function countTests(tests: TestResult[]): TestCounts {
   const counts = { passed: 0, failed: 0, skipped: 0 };
   for (const test of tests) if (test.id !== WHOLE_SUITE.id) counts[test.status]++;
   return counts;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DurationText } from './duration';
+import { DurationText, toMilliseconds } from './duration';
 
 /** What the gate runs. `{}` means that nothing is known yet, as in an empty repository. */
 export const GateCommands = z.strictObject({
@@ -11,6 +11,10 @@ export const GateCommands = z.strictObject({
   timeout: DurationText.optional().describe('For each command.'),
 });
 export type GateCommands = z.infer<typeof GateCommands>;
+
+export function commandTimeoutMs({ timeout = '20m' }: GateCommands): number {
+  return toMilliseconds(timeout);
+}
 
 export interface TestResult {
   /** Unique in a run, and the same on every commit that leaves the test alone. Shown to seats and people. */

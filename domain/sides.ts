@@ -20,7 +20,7 @@ export interface Sides {
   parties: { party: string; seats: Seat[] }[];
 }
 
-export function opposed(a: Seat, b: Seat): boolean {
+function opposed(a: Seat, b: Seat): boolean {
   return Boolean(JUDGES[a]?.includes(b) || JUDGES[b]?.includes(a));
 }
 

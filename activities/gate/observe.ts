@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { toMilliseconds } from '../../domain/duration';
 import {
+  commandTimeoutMs,
   WHOLE_SUITE,
   type EarlierRun,
   type GateCommands,
@@ -18,8 +18,6 @@ import type { Site, Workspace } from '../workspace/types';
 import { earlierVersion } from './earlier-version';
 import { junitReports, type Checkout } from './reporting';
 import { failureOf, runTests } from './run-tests';
-
-const DEFAULT_TIMEOUT = '20m';
 
 export interface GateRequest {
   site: Site;
@@ -123,7 +121,7 @@ async function buildAndTest(workspace: Workspace, request: GateRequest): Promise
   const setup = await workspace.setUp(signal);
   if (setup) return { ...untested, failure: failureOf('setup', setup) };
 
-  const timeoutMs = toMilliseconds(commands.timeout ?? DEFAULT_TIMEOUT);
+  const timeoutMs = commandTimeoutMs(commands);
   const run = async (command: string): Promise<CommandResult> =>
     (await workspace.sandbox()).run({ command, env: { CI: 'true' }, timeoutMs, signal });
   const failure = commands.build && failureOf('build', await run(commands.build));

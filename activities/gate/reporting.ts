@@ -1,9 +1,9 @@
 import { chmodSync, cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import picomatch from 'picomatch';
+import { quote } from '../../domain/shell';
 import { findProgram } from '../jobs/environment';
 import { listCheckout, readPlainFile } from '../workspace/checkout-files';
-import { quote } from './quote';
 import { readCargoTest } from './runners/cargo';
 import { readEvents } from './runners/events';
 import { goTestFinder, readGoTest } from './runners/go';

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { toMilliseconds } from '../../domain/duration';
+import { commandTimeoutMs } from '../../domain/gate';
 import { isGitUrl } from '../../infra/git';
 import { closeSandbox, openSandbox } from '../jobs/sandbox';
 import { toolsetPaths } from '../jobs/toolchains';
@@ -14,8 +14,6 @@ import { DatabaseFailure, databasePaths, databaseUrl, planDatabase, startDatabas
 import { closeSandboxesUnder, sandboxDir } from './sandboxes';
 import type { WorkspaceParts } from './workspace';
 
-const DEFAULT_TIMEOUT = '20m';
-
 /** A lasting sandbox for the seat, and one for each run of the commit hooks. Each has services of its own. */
 type Purpose = 'commands' | 'hooks';
 
@@ -24,7 +22,7 @@ export class Commands {
   readonly timeoutMs: number;
 
   constructor(private readonly parts: WorkspaceParts) {
-    this.timeoutMs = toMilliseconds(parts.commands.timeout ?? DEFAULT_TIMEOUT);
+    this.timeoutMs = commandTimeoutMs(parts.commands);
   }
 
   open(): Promise<Sandbox> {

@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { GateCommands } from '../../domain/gate';
+import { quote } from '../../domain/shell';
 import { parsePackageJson, type PackageJson } from '../gate/package-json';
-import { quote } from '../gate/quote';
 import type { CommandResult } from '../jobs/types';
 import { listCheckout, readPlainFile } from './checkout-files';
 import { restoreEntry, storeEntry, type Place } from './dependencies-cache';

@@ -15,6 +15,7 @@ module.exports = function buildSupervisor() {
     'activities/tools/paths.ts',
     'activities/tools/types.ts',
     'domain/errors.ts',
+    'domain/shell.ts',
   ];
   for (const path of [...own, ...shared]) {
     const built = join(root, 'dist', path.replace(/\.ts$/, '.js'));

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { quote } from '../../../domain/shell';
 import { onLines, type Launch } from '../protocol';
 import { OWNER_VARIABLE } from './owner';
 import { Pipes } from './pipes';
@@ -177,8 +178,4 @@ export class Launcher {
   private send(script: string): void {
     this.shell.stdin?.write(`${script}\n`);
   }
-}
-
-function quote(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`)}'`;
 }
