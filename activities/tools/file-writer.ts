@@ -1,10 +1,8 @@
-import { randomUUID } from 'node:crypto';
 import {
   closeSync,
   existsSync,
   fchmodSync,
   openSync,
-  mkdirSync,
   readFileSync,
   renameSync,
   rmSync,
@@ -12,6 +10,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
+import { saveFile } from '../../infra/save-file';
 import { nameOfCall } from './call-name';
 import { inFolder, readBytes, resolveFile } from './files';
 
@@ -51,7 +50,7 @@ export class FileWriter {
       const draft = join(folder, draftName);
       rmSync(draft, { force: true });
       create(draft, bytes, old?.mode);
-      save(receiptFile, JSON.stringify({ text, draft: join(dirname(file), draftName) }));
+      saveFile(receiptFile, JSON.stringify({ text, draft: join(dirname(file), draftName) }));
       renameSync(draft, join(folder, name));
     });
     return text;
@@ -66,11 +65,4 @@ function create(path: string, bytes: Buffer, mode?: number): void {
   } finally {
     closeSync(file);
   }
-}
-
-function save(file: string, text: string): void {
-  mkdirSync(dirname(file), { recursive: true });
-  const partial = `${file}.${randomUUID()}`;
-  writeFileSync(partial, text);
-  renameSync(partial, file);
 }

@@ -1,19 +1,16 @@
 // Which question of a run this home printed last, so that a later command answers the one that the person read.
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunView } from '../../domain/run-view';
 import { Home } from '../../infra/home';
+import { saveFile } from '../../infra/save-file';
 
 function folder(): string {
   return join(new Home().dir, 'shown');
 }
 
 export function rememberShown({ runId, question }: RunView): void {
-  if (!question) return;
-  const draft = join(folder(), `${runId}.${process.pid}`);
-  mkdirSync(folder(), { recursive: true, mode: 0o700 });
-  writeFileSync(draft, question.id);
-  renameSync(draft, join(folder(), runId));
+  if (question) saveFile(join(folder(), runId), question.id);
 }
 
 export function lastShown(runId: string): string | undefined {

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { Config } from '../../domain/config';
 import type { EvalTask } from '../../infra/eval-tasks';
 import type { Home } from '../../infra/home';
+import { saveFile } from '../../infra/save-file';
 
 /** The full team, and Code alone with the gate. */
 export const LINE_UPS = ['team', 'solo'] as const;
@@ -45,9 +46,7 @@ export class TaskSheet {
   }
 
   write(lineUp: LineUp, entry: Entry): void {
-    const file = join(this.dir, `${lineUp}.json`);
-    writeFileSync(`${file}.new`, JSON.stringify(entry));
-    renameSync(`${file}.new`, file);
+    saveFile(join(this.dir, `${lineUp}.json`), JSON.stringify(entry));
   }
 }
 

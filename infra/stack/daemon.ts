@@ -1,11 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Env } from '../../domain/config';
 import { UsageError } from '../../domain/errors';
 import type { Home } from '../home';
+import { saveFile } from '../save-file';
 import { explainDiskError } from './disk';
 import { withLock } from './lock';
 import { identify, isRunning, type ProcessId, stopProcess } from './processes';
@@ -71,9 +72,7 @@ export class Daemon<Details = object> {
   }
 
   save(record: DaemonRecord<Details>): DaemonRecord<Details> {
-    const draft = `${this.dir}.json.${process.pid}`;
-    writeFileSync(draft, JSON.stringify({ ...record, folder: this.folderId() }), { mode: 0o600 });
-    renameSync(draft, `${this.dir}.json`);
+    saveFile(`${this.dir}.json`, JSON.stringify({ ...record, folder: this.folderId() }));
     return record;
   }
 
