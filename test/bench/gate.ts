@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { removeFolder } from '../../activities/workspace/files';
 import { makeRepo, type Files } from '../support/repo';
+import { median } from './harness/figures';
 
 const ROUNDS = 7;
 
@@ -50,8 +51,4 @@ function time(work: () => unknown): number {
   const start = performance.now();
   work();
   return performance.now() - start;
-}
-
-function median(values: number[]): number {
-  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)]!;
 }

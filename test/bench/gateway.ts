@@ -5,6 +5,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { median } from './harness/figures';
 
 const SEPTET = join(__dirname, '../../dist/client/cli/main.js');
 const WARM_UP = 200;
@@ -26,7 +27,6 @@ const PROVIDER = `
   server.listen(0, '127.0.0.1', () => console.log(JSON.stringify({ url: 'http://127.0.0.1:' + server.address().port + '/v1' })));
 `;
 
-const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1]!;
 
 async function ask(url: string, content: string, onFirstByte: (ms: number) => void): Promise<void> {
   const started = performance.now();

@@ -9,6 +9,7 @@ import { Config } from '../../domain/config';
 import { inspectSource } from '../../infra/git';
 import { Home } from '../../infra/home';
 import { makeRepo, writeFiles, type Files, type TestRepo } from '../support/repo';
+import { median } from './harness/figures';
 
 const ROUNDS = 3;
 const STEPS = ['Prepare', 'Checkout', 'Search', 'Snapshot', 'GateOverhead'] as const;
@@ -86,8 +87,4 @@ async function timed<T>(work: () => Promise<T>): Promise<[number, T]> {
   const start = performance.now();
   const result = await work();
   return [performance.now() - start, result];
-}
-
-function median(values: number[]): number {
-  return values.sort((a, b) => a - b)[Math.floor(values.length / 2)]!;
 }

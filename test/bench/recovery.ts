@@ -1,7 +1,8 @@
-import { endless, eventually, startBusy, startMidway } from '../support/midway';
+import { endless, startBusy, startMidway } from '../support/midway';
 import { processesUnder } from '../support/process-table';
 import { type Rig, startRig } from '../support/runs';
 import { write } from '../support/team';
+import { until } from '../support/until';
 
 const ROUNDS = 3;
 
@@ -25,11 +26,11 @@ export async function measure(): Promise<Record<string, number | null>> {
 /** From SIGKILL, through a `septet status` that starts the next worker, to the request that was in flight. */
 async function recover(rig: Rig): Promise<number> {
   const run = await startMidway(rig, [[write('a.txt', 'a\n')], endless]);
-  await eventually(() => run.steps().length === 2);
+  await until(() => run.steps().length === 2);
   const seconds = await timed(async () => {
     await rig.stack.kill('worker');
     await rig.stack.septet(['status', run.runId], { env: run.env });
-    await eventually(() => run.steps().length === 3);
+    await until(() => run.steps().length === 3);
   });
   await run.septet.cancel(run.runId);
   return seconds;
@@ -39,7 +40,7 @@ async function recover(rig: Rig): Promise<number> {
 async function cancel(rig: Rig): Promise<number> {
   const run = await startBusy(rig);
   const command = rig.stack.septet(['cancel', run.runId], { env: run.env });
-  const seconds = await timed(() => eventually(() => !run.team.provider.open && processesUnder(run.dir).length === 0));
+  const seconds = await timed(() => until(() => !run.team.provider.open && processesUnder(run.dir).length === 0));
   await command;
   return seconds;
 }

@@ -5,10 +5,11 @@ import { isRunning } from '../../infra/stack/processes';
 import { Store } from '../../infra/store/store';
 import { connectTemporal } from '../../infra/temporal';
 import { storeRun } from '../client/stored-run';
-import { endless, eventually, GATE, held, type Midway, startBusy, startMidway } from '../support/midway';
+import { endless, GATE, held, type Midway, startBusy, startMidway } from '../support/midway';
 import { processesUnder, sendSignal } from '../support/process-table';
 import { latch, type Rig, startRig } from '../support/runs';
 import { call, PROJECT, write } from '../support/team';
+import { until } from '../support/until';
 
 // Each test has a stack of its own to break, and they mostly wait for Temporal's timeouts, so they go side by side.
 function onOwnStack(name: string, body: (rig: Rig) => Promise<void>): void {
@@ -34,13 +35,13 @@ onOwnStack(
         shell(held('command')),
       ],
     ]);
-    await eventually(() => run.starts('command') && run.starts('job'));
+    await until(() => run.starts('command') && run.starts('job'));
     await rig.stack.kill('worker');
 
     // Both end while no worker is there to hear of it.
     run.release('job');
     run.release('command');
-    await eventually(() => !processesUnder(run.dir).some(({ command }) => command.includes('is over')));
+    await until(() => !processesUnder(run.dir).some(({ command }) => command.includes('is over')));
     await run.delivered();
 
     expect(run.steps()).toEqual([0, 1, 2, 3]);
@@ -59,13 +60,13 @@ onOwnStack(
 onOwnStack('after a reboot, status brings the stack and the run back, and Code hears what was cut off', async (rig) => {
   const { stack } = rig;
   const run = await startMidway(rig, [[write('early.txt', 'Kept.\n'), job('job')], [shell(held('command'))]]);
-  await eventually(() => run.starts('command') && run.starts('job'));
+  await until(() => run.starts('command') && run.starts('job'));
 
   // Stopped first, so that none outlives another long enough to tidy up or to start one again.
   const everything = processesUnder(dirname(stack.home.dir));
   for (const { pid } of everything) sendSignal(pid, 'SIGSTOP');
   for (const { pid } of everything) sendSignal(pid, 'SIGKILL');
-  await eventually(() => !everything.some(isRunning));
+  await until(() => !everything.some(isRunning));
   expect(stack.pids()).toEqual({});
 
   expect(await stack.septet(['status'], { env: run.env })).toMatchObject({ code: 0 });
@@ -85,14 +86,14 @@ onOwnStack('a stopped worker drains, and a look at any run sets the unfinished o
   const { stack } = rig;
   let stopped = false;
   const run = await startMidway(rig, [[job('job')], () => (stopped ? shell('true') : endless())]);
-  await eventually(() => run.steps().length === 2 && run.starts('job'));
+  await until(() => run.steps().length === 2 && run.starts('job'));
   const store = await Store.open(await ensureDatabase(stack));
   await storeRun(store, { runId: 'ended', host: stack.home.id }).finally(() => store.close());
 
   for (const command of [['list'], ['status', 'ended']]) {
     const requests = run.steps().length;
     sendSignal(stack.pids().worker, 'SIGTERM');
-    await eventually(() => !stack.pids().worker);
+    await until(() => !stack.pids().worker);
     expect(run.team.provider.open).toBe(0);
     // The worker handed the attempt back. After a crash, Temporal would wait for its heartbeat to time out.
     const [pending] = (await run.handle.describe()).raw.pendingActivities;
@@ -101,7 +102,7 @@ onOwnStack('a stopped worker drains, and a look at any run sets the unfinished o
     stopped = command[0] === 'status';
     expect(await stack.septet(command, { env: run.env })).toMatchObject({ code: 0 });
     expect(stack.pids().worker).toBeDefined();
-    await eventually(() => run.steps().length > requests);
+    await until(() => run.steps().length > requests);
   }
   await run.delivered();
   expect(run.steps()).toEqual([0, 1, 1, 1, 2, 3]);
@@ -125,7 +126,7 @@ onOwnStack("a cancel ends requests and commands, and keeps Code's and its agents
   const installing = await startMidway(rig, [[write('slow.txt', 'Kept.\n'), shell('touch late.txt')]], {
     config: { gate: { ...GATE, setup } },
   });
-  await eventually(() => installing.runs('sleep 602'));
+  await until(() => installing.runs('sleep 602'));
   const { branch: kept } = await installing.septet.cancel(installing.runId);
   expect(processesUnder(installing.dir)).toEqual([]);
   expect(installing.repo.git('diff', '--name-only', 'main', kept)).toBe('slow.txt');
@@ -143,7 +144,7 @@ onOwnStack('a plan that was shown just before a crash takes its approval', async
   await database.query('begin');
   await database.query(`insert into septet.events (run_id, key, data) values ($1, 'q1:asked', '')`, [run.runId]);
   checked.open();
-  await eventually(async () => (await database.query('select from pg_locks where not granted')).rowCount);
+  await until(async () => (await database.query('select from pg_locks where not granted')).rowCount);
 
   // Temporal hears nothing of what the worker does from here on.
   sendSignal(stack.pids().temporal, 'SIGSTOP');

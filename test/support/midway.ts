@@ -1,11 +1,11 @@
 // A run that is held in the middle of Code's assignment, for the tests and the benchmark of recovery.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { processesUnder } from './process-table';
 import { holdAfter } from './providers';
 import { latch, type Rig, type RunOptions, type TestRun } from './runs';
 import { type Asked, buildPart, type Call, call, handOff, type Reply, write } from './team';
+import { until } from './until';
 
 /** Without npm, which would take most of each gate's time. */
 export const GATE = { setup: 'true', test: 'node --test' };
@@ -16,12 +16,6 @@ export const held = (name: string): string =>
 
 /** A reply that begins, and never ends. */
 export const endless = (): Reply => ({ text: 'Thinking.', deliver: holdAfter(2, latch().opened) });
-
-export async function eventually(holds: () => unknown): Promise<void> {
-  for (const deadline = Date.now() + 150_000; !(await holds()); await sleep(20)) {
-    if (Date.now() > deadline) throw new Error(`This never came to hold: ${holds}`);
-  }
-}
 
 export interface Midway extends TestRun {
   dir: string;
@@ -72,6 +66,6 @@ export async function startBusy(rig: Rig): Promise<Midway> {
   ];
   const run = await startMidway(rig, steps, { script: { agent } });
   await run.until(({ assignments }) => assignments.some(({ agent, status }) => agent === 'done' && status === 'done'));
-  await eventually(() => run.team.of('agent').length === 6 && run.runs('sleep 600') && run.runs('sleep 601'));
+  await until(() => run.team.of('agent').length === 6 && run.runs('sleep 600') && run.runs('sleep 601'));
   return run;
 }

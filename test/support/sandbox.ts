@@ -3,7 +3,6 @@ import { randomInt, randomUUID } from 'node:crypto';
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { closeSandbox, openSandbox } from '../../activities/jobs/sandbox';
 import type { Sandbox, SandboxSpec } from '../../activities/jobs/types';
 import { createToolbox, type ToolboxOptions } from '../../activities/tools/toolbox';
@@ -87,14 +86,6 @@ export function sleeper(): { command: string; count(): number } {
       .split('\n')
       .filter((line) => line.trim() === command).length;
   return { command, count };
-}
-
-export async function until(holds: () => boolean | Promise<boolean>): Promise<void> {
-  const deadline = Date.now() + 60_000;
-  while (!(await holds())) {
-    if (Date.now() > deadline) throw new Error(`Never held: ${holds}`);
-    await sleep(25);
-  }
 }
 
 export function supervisorPid(stateDir: string): number {

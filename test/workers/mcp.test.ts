@@ -2,7 +2,8 @@ import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { Sandboxes, sleeper, until } from '../support/sandbox';
+import { Sandboxes, sleeper } from '../support/sandbox';
+import { until } from '../support/until';
 
 const CLI = resolve(__dirname, '../../dist/client/cli/main.js');
 const sandboxes = new Sandboxes();

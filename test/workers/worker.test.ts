@@ -11,8 +11,9 @@ import { sendHandover } from '../../infra/stack/handover';
 import { freePort } from '../../infra/stack/ports';
 import { workerDaemon } from '../../infra/stack/worker';
 import { connectTemporal } from '../../infra/temporal';
-import { occupy, portOf, until, up } from '../infra/stack/helpers';
+import { occupy, portOf, up } from '../infra/stack/helpers';
 import { startStack, type TestStack } from '../support/stack';
+import { until } from '../support/until';
 
 let stack: TestStack;
 let client: Client;

@@ -12,7 +12,8 @@ import { join } from 'node:path';
 import { closeSandbox } from '../../../activities/jobs/sandbox';
 import type { Sandbox, SandboxSpec } from '../../../activities/jobs/types';
 import { needs } from '../../support/needs';
-import { Sandboxes, sleeper, supervisorPid, until } from '../../support/sandbox';
+import { Sandboxes, sleeper, supervisorPid } from '../../support/sandbox';
+import { until } from '../../support/until';
 
 const LONG = { timeoutMs: 120_000 };
 const sandboxes = new Sandboxes();

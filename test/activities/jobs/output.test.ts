@@ -6,7 +6,8 @@ import { CleanText } from '../../../activities/jobs/supervisor/clean-text';
 import { excerpt } from '../../../activities/jobs/supervisor/excerpt';
 import { Log } from '../../../activities/jobs/supervisor/log';
 import { endProcesses, hostProcesses, listFromPs } from '../../../activities/jobs/supervisor/processes';
-import { Sandboxes, sleeper, until } from '../../support/sandbox';
+import { Sandboxes, sleeper } from '../../support/sandbox';
+import { until } from '../../support/until';
 
 const sandboxes = new Sandboxes();
 afterAll(() => sandboxes.clear());

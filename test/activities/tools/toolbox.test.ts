@@ -2,7 +2,8 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { Config } from '../../../domain/config';
-import { Sandboxes, sleeper, supervisorPid, until, type Tools } from '../../support/sandbox';
+import { Sandboxes, sleeper, supervisorPid, type Tools } from '../../support/sandbox';
+import { until } from '../../support/until';
 
 const sandboxes = new Sandboxes();
 afterEach(() => sandboxes.clear());

@@ -1,7 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from 'pg';
 import { identify, type ProcessId } from '../../../infra/stack/processes';
 import { createHome, type TestHome } from '../../support/stack';
@@ -15,14 +14,6 @@ export function homesForEachTest(): typeof createHome {
     homes.push(home);
     return home;
   };
-}
-
-export async function until(condition: () => unknown): Promise<void> {
-  const deadline = Date.now() + 120_000;
-  while (!(await condition())) {
-    if (Date.now() > deadline) throw new Error(`Never came true: ${condition}`);
-    await sleep(20);
-  }
 }
 
 export async function up(home: TestHome, env?: Record<string, string>): Promise<any> {

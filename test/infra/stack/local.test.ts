@@ -11,7 +11,8 @@ import { identify, isRunning } from '../../../infra/stack/processes';
 import { ensurePrivateTemporal } from '../../../infra/stack/temporal-server';
 import { connectTemporal, runUrl } from '../../../infra/temporal';
 import { createHome, type TestHome } from '../../support/stack';
-import { homesForEachTest, occupy, portOf, query, until, up, withDescendants } from './helpers';
+import { until } from '../../support/until';
+import { homesForEachTest, occupy, portOf, query, up, withDescendants } from './helpers';
 
 const newHome = homesForEachTest();
 

@@ -7,7 +7,8 @@ import { ensureDatabase, ensureServers } from '../../../infra/stack';
 import { selectedTemporal } from '../../../infra/stack/servers';
 import { needs } from '../../support/needs';
 import { startStack, type TestStack } from '../../support/stack';
-import { homesForEachTest, occupy, until, up } from './helpers';
+import { until } from '../../support/until';
+import { homesForEachTest, occupy, up } from './helpers';
 import { startTlsProxy, type TlsProxy } from './tls-proxy';
 
 const newHome = homesForEachTest();
