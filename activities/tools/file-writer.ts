@@ -2,6 +2,7 @@ import {
   closeSync,
   existsSync,
   fchmodSync,
+  mkdirSync,
   openSync,
   readFileSync,
   renameSync,
@@ -50,6 +51,7 @@ export class FileWriter {
       const draft = join(folder, draftName);
       rmSync(draft, { force: true });
       create(draft, bytes, old?.mode);
+      mkdirSync(dirname(receiptFile), { recursive: true });
       saveFile(receiptFile, JSON.stringify({ text, draft: join(dirname(file), draftName) }));
       renameSync(draft, join(folder, name));
     });

@@ -1,5 +1,5 @@
 // Which question of a run this home printed last, so that a later command answers the one that the person read.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunView } from '../../domain/run-view';
 import { Home } from '../../infra/home';
@@ -10,7 +10,9 @@ function folder(): string {
 }
 
 export function rememberShown({ runId, question }: RunView): void {
-  if (question) saveFile(join(folder(), runId), question.id);
+  if (!question) return;
+  mkdirSync(folder(), { recursive: true, mode: 0o700 });
+  saveFile(join(folder(), runId), question.id);
 }
 
 export function lastShown(runId: string): string | undefined {

@@ -27,7 +27,6 @@ const PROVIDER = `
   server.listen(0, '127.0.0.1', () => console.log(JSON.stringify({ url: 'http://127.0.0.1:' + server.address().port + '/v1' })));
 `;
 
-
 async function ask(url: string, content: string, onFirstByte: (ms: number) => void): Promise<void> {
   const started = performance.now();
   const response = await fetch(`${url}/chat/completions`, {
