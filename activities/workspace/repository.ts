@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { askGit, gitBytes, GitError, type GitOptions } from '../../infra/git';
@@ -59,6 +60,10 @@ export class Clone implements Repository {
     await writeAtomically(join(this.gitDir, 'refs', 'kept', commit), `${commit}\n`);
   }
 
+  keeps(commit: string): boolean {
+    return /^\w+$/.test(commit) && existsSync(join(this.gitDir, 'refs', 'kept', commit));
+  }
+
   async commitTree(tree: string, parent: string, message: string): Promise<string> {
     const input = `${message.replaceAll('\0', '').trim()}\n`;
     const commit = await this.line(['commit-tree', tree, '-p', parent], { input });
@@ -67,6 +72,7 @@ export class Clone implements Repository {
   }
 
   async has(commit: string): Promise<boolean> {
+    if (this.keeps(commit)) return true;
     const where = { cwd: this.gitDir, env: privateEnv(this.gitDir) };
     return (await askGit(['cat-file', '-t', '--', commit], where)) === 'commit';
   }

@@ -34,7 +34,7 @@ export async function openSite(options: SiteOptions): Promise<Site> {
   const supplies = findSupplies(source, config, env);
   const clone = await openClone(join(dir, 'repo.git'), source, commit);
   for (const wanted of commit ? [commit, ...otherCommits] : otherCommits) {
-    if (!existsSync(join(clone.gitDir, 'refs', 'kept', wanted))) await fetchCommit(clone, wanted);
+    if (!clone.keeps(wanted)) await fetchCommit(clone, wanted);
   }
   const checkoutOf = (name: string): Checkout =>
     new Checkout(clone, join(dir, 'workspaces', folderName(name)), supplies.files);
