@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
 import { createActivities } from '../activities';
 import { hostQueue, workflowQueue } from '../domain/signals';
@@ -9,6 +10,7 @@ import { thinHeartbeats } from './worker-heartbeats';
 import { log } from './worker-log';
 
 const CHECK_TIMEOUT_MS = 2500;
+const FORCE_SHUTDOWN_MS = 10_000;
 
 const TUNING = {
   // 50 runs in a meeting are 350 activities. They mostly wait for models, and the gateway has slots of its own.
@@ -21,7 +23,7 @@ const TUNING = {
   defaultHeartbeatThrottleInterval: '500ms',
   // Every step of a seat is stored, so cancelling one soon loses only the request in flight.
   shutdownGraceTime: '2s',
-  shutdownForceTime: '10s',
+  shutdownForceTime: FORCE_SHUTDOWN_MS,
 } satisfies Partial<WorkerOptions>;
 
 export interface ShiftOptions {
@@ -97,7 +99,8 @@ export class Shift {
 
   async drain(): Promise<void> {
     for (const worker of this.workers) if (worker.getState() === 'RUNNING') worker.shutdown();
-    await this.done;
+    // After a forced shutdown, the SDK can wait for ever for the tasks that it has just abandoned.
+    await Promise.race([this.done, sleep(FORCE_SHUTDOWN_MS + 1000, undefined, { ref: false })]);
     // Not awaited: after a forced shutdown, an activity may hold either for good.
     void Promise.allSettled([this.connection.close(), this.store.close()]);
   }
