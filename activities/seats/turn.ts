@@ -67,7 +67,7 @@ class Sitting {
     const { context, turn, duty, desk, claim, transcript } = this.parts;
     const { site, config, env, signal, runId } = context;
     const { workspace } = desk;
-    const { access, install = false, keepsWork, warm } = duty.checkout;
+    const { access, install = false, warm } = duty.checkout;
     const toolbox = createToolbox({ workspace, config, env, access, install, fence: () => claim.check() });
     const tools = [...toolbox.tools, ...duty.tools(workspace)];
     const spender = { runId, assignment: turn.assignment.id, seat: turn.assignment.seat, epoch: claim.epoch };
@@ -93,9 +93,11 @@ class Sitting {
 
     const { outcome, events } = ending;
     const done = outcome.kind === 'submitted';
+    // A retry that finds the outcome stored touches nothing, so jobs must have ended by then.
+    if (done) await workspace.stop();
     transcript.add({ kind: 'outcome', turn: turn.number, outcome });
     await this.save(done ? 'done' : 'waiting', done ? 'submitted' : WAITS[outcome.kind], events);
-    if (done) await (keepsWork && turn.assignment.duty === 'code' ? workspace.stop() : workspace.remove());
+    if (done && turn.assignment.duty !== 'code') await workspace.remove();
     return outcome;
   }
 
