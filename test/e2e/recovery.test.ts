@@ -20,6 +20,19 @@ function onOwnStack(name: string, body: (rig: Rig) => Promise<void>): void {
   (process.platform === 'linux' ? test.concurrent : test.skip)(name, run, 400_000);
 }
 
+/** An open transaction with an event's key holds the worker at the very write that stores that event. */
+async function holdEvent({ stack }: Rig, runId: string, key: string) {
+  const database = new Client(stack.servers.databaseUrl);
+  await database.connect();
+  await database.query('begin');
+  await database.query(`insert into septet.events (run_id, key, data) values ($1, $2, '')`, [runId, key]);
+  const waiting = `select from pg_locks where not granted and pg_backend_pid() = any(pg_blocking_pids(pid))`;
+  return {
+    reached: () => eventually(async () => (await database.query(waiting)).rowCount),
+    release: () => database.end(),
+  };
+}
+
 const shell = (cmd: string) => call('shell', { cmd });
 const job = (name: string) => call('run_background_job', { cmd: held(name), recall: true });
 const lastWords = (run: Midway): string => JSON.stringify(run.team.of('code').at(-1).body.messages);
@@ -89,6 +102,7 @@ onOwnStack('a stopped worker drains, and a look at any run sets the unfinished o
   await until(() => run.steps().length === 2 && run.starts('job'));
   const store = await Store.open(await ensureDatabase(stack));
   await storeRun(store, { runId: 'ended', host: stack.home.id }).finally(() => store.close());
+  const handingOff = await holdEvent(rig, run.runId, 's1.r1.code.t1:handed-off');
 
   for (const command of [['list'], ['status', 'ended']]) {
     const requests = run.steps().length;
@@ -104,6 +118,11 @@ onOwnStack('a stopped worker drains, and a look at any run sets the unfinished o
     expect(stack.pids().worker).toBeDefined();
     await until(() => run.steps().length > requests);
   }
+  // A crash right after the hand-off is stored must not leave the job running.
+  await handingOff.reached();
+  const left = processesUnder(run.dir);
+  await handingOff.release();
+  expect(left.filter(({ command }) => command.includes('job.go'))).toEqual([]);
   await run.delivered();
   expect(run.steps()).toEqual([0, 1, 1, 1, 2, 3]);
   expect(fileOn(run, 'job.log')).toBe('started');
@@ -138,17 +157,13 @@ onOwnStack('a plan that was shown just before a crash takes its approval', async
   const script = { 'plan-check': () => checked.opened.then(() => undefined) };
   const run = await rig.start({ approvePlan: false, config: { gate: GATE }, script });
 
-  // An open transaction with the question's key holds the worker at the very write that shows the plan.
-  const database = new Client(stack.servers.databaseUrl);
-  await database.connect();
-  await database.query('begin');
-  await database.query(`insert into septet.events (run_id, key, data) values ($1, 'q1:asked', '')`, [run.runId]);
+  const showing = await holdEvent(rig, run.runId, 'q1:asked');
   checked.open();
-  await until(async () => (await database.query('select from pg_locks where not granted')).rowCount);
+  await showing.reached();
 
   // Temporal hears nothing of what the worker does from here on.
   sendSignal(stack.pids().temporal, 'SIGSTOP');
-  await database.end();
+  await showing.release();
   const { id } = await run.question();
   await Promise.all([stack.kill('worker'), stack.kill('temporal')]);
 
