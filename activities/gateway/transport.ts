@@ -26,11 +26,11 @@ interface Exchange {
  * that are meant for their own lab, and it follows no redirect: a key goes only to its own provider.
  */
 export function fetchFor({ model, key, byteStallMs, signal, accepted, fail }: Exchange): Fetch {
-  const send = async (url: string, body: string): Promise<Response> => {
+  const send = async (url: string, body: string | Buffer): Promise<Response> => {
     const response = await request(url, {
       method: 'POST',
       headers: headersFor(model, key),
-      body: wellFormed(body),
+      body: typeof body === 'string' ? wellFormed(body) : body,
       dispatcher,
       signal,
       headersTimeout: byteStallMs,
@@ -47,7 +47,7 @@ export function fetchFor({ model, key, byteStallMs, signal, accepted, fail }: Ex
     return { ok: true, status, url, headers: new Headers(), body: response.body } as unknown as Response;
   };
   return (url, init) =>
-    send(String(url), init?.body as string).catch((error: unknown) => {
+    send(String(url), init?.body as string | Buffer).catch((error: unknown) => {
       fail(error instanceof Failure ? error : networkFailure(error, byteStallMs));
       throw error;
     });
@@ -69,7 +69,7 @@ function headersFor({ api }: ResolvedModel, key: string | undefined): Record<str
 }
 
 /** Output that was cut in the middle of an emoji leaves half a surrogate pair, which providers refuse as bad JSON. */
-function wellFormed(json: string): string {
+export function wellFormed(json: string): string {
   if (!json.includes('\\ud')) return json;
   return json.replace(/\\(?:\\|ud[89a-f][\da-f]{2})/g, (escape) => (escape === '\\\\' ? escape : '\\ufffd'));
 }

@@ -1,6 +1,8 @@
 import OpenAI from 'openai';
 import type { Quirks } from '../../../domain/presets';
+import type { ResolvedModel } from '../../../domain/providers';
 import type { AssistantTurn, Turn } from '../history';
+import { wellFormed } from '../transport';
 import { type ChatReplay, chatReader } from './chat-reader';
 import { renamed, sdkOptions, toolChoice, type Wire, type WireRequest } from './wire';
 
@@ -9,14 +11,13 @@ type ChatMessage = { role: string; content: unknown } & Record<string, unknown>;
 /** Stands between a tool result and a user message where the two may not touch. */
 const BRIDGE: ChatMessage = { role: 'assistant', content: 'I have the results.' };
 
-/** Every request repeats the whole conversation, so a turn is written as JSON once, and not at each step. */
-const written = new WeakMap<Turn, string>();
+/** The turns that a conversation has sent, by its first: that stays the same object while turns are only added. */
+const written = new WeakMap<Turn, { count: number; json: Buffer }>();
 
 export const chat: Wire = {
   send: (request, fetch) =>
     new OpenAI(sdkOptions(request.model, fetch)).post<AsyncIterable<unknown>>('/chat/completions', {
-      headers: { 'content-type': 'application/json' },
-      body: `{"messages":[${messagesAsJson(request).join(',')}],${JSON.stringify(settingsOf(request)).slice(1)}`,
+      body: bodyOf(request),
       stream: true,
     }),
   reader: chatReader,
@@ -43,32 +44,39 @@ function settingsOf(request: WireRequest): object {
   };
 }
 
-function messagesAsJson({ model, system, turns }: WireRequest): string[] {
-  const { quirks } = model;
-  const marked = quirks.cacheMarks?.test(model.model);
-  // Only a part can carry a mark, and a message must keep its form once the mark has moved on.
-  const content = (text: string, mark: boolean): unknown =>
-    marked ? [{ type: 'text', text, ...(mark && { cache_control: { type: 'ephemeral' } }) }] : text;
+/** Every request repeats the whole conversation, so only the turns that are new since the last one are written. */
+function bodyOf(request: WireRequest): Buffer {
+  const { model, system, turns } = request;
+  const listed = (from: number, to: number, mark: boolean): ChatMessage[] =>
+    turns.slice(from, to).flatMap((turn, n) => messagesOf(turn, turns[from + n - 1], model, mark));
 
-  const messageOf = (turn: Turn, mark: boolean): ChatMessage => {
-    if (turn.role === 'assistant') return assistantMessage(turn, quirks);
-    return {
-      role: turn.role,
-      ...(turn.role === 'tool' && { tool_call_id: turn.id }),
-      content: content(turn.text, mark),
-    };
-  };
+  const settled = Math.max(0, turns.length - 1);
+  const before = (turns[0] && written.get(turns[0])) ?? { count: 0, json: Buffer.alloc(0) };
+  const json = Buffer.concat([before.json, withCommas(listed(before.count, settled, false))]);
+  if (turns[0]) written.set(turns[0], { count: settled, json });
 
-  const messages = system ? [JSON.stringify({ role: 'system', content: content(system, true) })] : [];
-  turns.forEach((turn, position) => {
-    const bridged = quirks.noUserAfterTool && turn.role === 'user' && turns[position - 1]?.role === 'tool';
-    if (bridged) messages.push(JSON.stringify(BRIDGE));
-    const last = position === turns.length - 1;
-    let json = last ? JSON.stringify(messageOf(turn, true)) : written.get(turn);
-    if (!json) written.set(turn, (json = JSON.stringify(messageOf(turn, false))));
-    messages.push(json);
-  });
-  return messages;
+  const first = system ? [{ role: 'system', content: contentOf(system, model, true) }] : [];
+  const all = Buffer.concat([withCommas(first), json, withCommas(listed(settled, turns.length, true))]);
+  const settings = wellFormed(JSON.stringify(settingsOf(request))).slice(1);
+  return Buffer.concat([Buffer.from('{"messages":['), all.subarray(0, -1), Buffer.from(`],${settings}`)]);
+}
+
+function withCommas(messages: ChatMessage[]): Buffer {
+  return Buffer.from(messages.map((message) => `${wellFormed(JSON.stringify(message))},`).join(''));
+}
+
+function messagesOf(turn: Turn, previous: Turn | undefined, model: ResolvedModel, mark: boolean): ChatMessage[] {
+  if (turn.role === 'assistant') return [assistantMessage(turn, model.quirks)];
+  const content = contentOf(turn.text, model, mark);
+  if (turn.role === 'tool') return [{ role: 'tool', tool_call_id: turn.id, content }];
+  const bridged = model.quirks.noUserAfterTool && previous?.role === 'tool';
+  return [...(bridged ? [BRIDGE] : []), { role: 'user', content }];
+}
+
+/** Only a part can carry a mark, and a message must keep its form once the mark has moved on. */
+function contentOf(text: string, { model, quirks }: ResolvedModel, mark: boolean): unknown {
+  if (!quirks.cacheMarks?.test(model)) return text;
+  return [{ type: 'text', text, ...(mark && { cache_control: { type: 'ephemeral' } }) }];
 }
 
 function assistantMessage({ text, calls, replay }: AssistantTurn, quirks: Quirks): ChatMessage {

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { turnsFor } from '../../../activities/gateway/history';
+import { chat } from '../../../activities/gateway/wires/chat';
 import { Config } from '../../../domain/config';
 import type { Message } from '../../../domain/conversation';
-import { resolveModel } from '../../../domain/providers';
+import { type ResolvedModel, resolveModel } from '../../../domain/providers';
 
 const config = Config.parse({
   models: { one: { provider: 'deepseek', model: 'one' }, two: { provider: 'mistral', model: 'two' } },
@@ -22,14 +23,27 @@ const message = fc.oneof(
   })),
 ) as fc.Arbitrary<Message>;
 
-test('a conversation that grows is sent just as it would be if it were new', () => {
+async function bodyOf(model: ResolvedModel, messages: Message[], withReasoning: boolean): Promise<string> {
+  const turns = turnsFor(model, messages, withReasoning);
+  let body = '';
+  await chat.send(
+    { model, turns, system: 'Rules.', tools: [], budget: 1, conversationId: 'c', options: {} },
+    async (_, init) => {
+      body = String(init?.body);
+      return new Response('');
+    },
+  );
+  return JSON.stringify(JSON.parse(body));
+}
+
+test('a conversation that grows is sent just as it would be if it were new', async () => {
   const request = fc.record({ added: fc.array(message, { maxLength: 3 }), to: model, withReasoning: fc.boolean() });
-  fc.assert(
-    fc.property(fc.array(request, { size: 'medium' }), (requests) => {
+  await fc.assert(
+    fc.asyncProperty(fc.array(request, { maxLength: 30, size: 'max' }), async (requests) => {
       const messages: Message[] = [];
       for (const { added, to, withReasoning } of requests) {
         messages.push(...added);
-        expect(turnsFor(to, messages, withReasoning)).toEqual(turnsFor(to, [...messages], withReasoning));
+        expect(await bodyOf(to, messages, withReasoning)).toBe(await bodyOf(to, [...messages], withReasoning));
       }
     }),
     { seed: 1, numRuns: 40 },
