@@ -28,7 +28,7 @@ async function holdEvent({ stack }: Rig, runId: string, key: string) {
   await database.query(`insert into septet.events (run_id, key, data) values ($1, $2, '')`, [runId, key]);
   const waiting = `select from pg_locks where not granted and pg_backend_pid() = any(pg_blocking_pids(pid))`;
   return {
-    reached: () => eventually(async () => (await database.query(waiting)).rowCount),
+    reached: () => until(async () => (await database.query(waiting)).rowCount),
     release: () => database.end(),
   };
 }
