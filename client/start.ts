@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { messageOf, UsageError } from '../domain/errors';
 import { MAX_TASK_LENGTH, WORKFLOW, workflowQueue, type RunInput } from '../domain/signals';
 import { formTeam } from '../domain/team';
-import { inspectSource } from '../infra/git';
+import { inspectSource, withoutCredentials } from '../infra/git';
 import type { Connections } from './connections';
 import { sender } from './sender';
 import type { StartedRun, StartOptions } from './types';
@@ -22,6 +22,11 @@ export async function startRun(
   { solo }: Pick<RunInput, 'solo'> = {},
 ): Promise<StartedRun> {
   const task = checkedTask(written);
+  if (withoutCredentials(repo) !== repo) {
+    throw new UsageError(
+      `A run's repository is stored and shown, so give it as ${withoutCredentials(repo)}, and the login to git's credential helper.`,
+    );
+  }
   const { source, commit, dirty } = await inspectSource(repo, from);
   const loaded = await connections.loadConfig(connections.configFile);
   const { fleet, limits } = loaded.config;

@@ -35,7 +35,7 @@ const DETAILS: Record<Decision, string> = {
   approve: 'Approved.',
   resume: 'The run carries on.',
   reply: 'Passed on to the seats.',
-  excuse: 'Excused.',
+  excuse: 'Excused, if all of that names listed tests. For any that are left, the run asks again.',
   drop: 'Dropped.',
   accept: 'Accepted as it is.',
 };
@@ -112,10 +112,11 @@ function answerIn(
   if (saysNothing(text)) return undefined;
 
   if (topic.kind === 'tests' && /^excuse\s/i.test(words)) {
-    const lines = words.slice('excuse'.length).split('\n');
-    // A comma may part two names or lie within one, so a line counts both whole and in parts.
-    const items = lines.flatMap((line) => [line, ...line.split(',')]).map((item) => item.trim());
-    return { decision: 'excuse', items: [...new Set(items.filter(Boolean))], text };
+    const lines = words
+      .slice('excuse'.length)
+      .split('\n')
+      .map((line) => line.trim());
+    return { decision: 'excuse', items: lines.filter(Boolean), text };
   }
   if (topic.kind === 'notes' && /^drop( all|([\s,]+N\d+)*)\.?$/i.test(words)) {
     return { decision: 'drop', items: words.toUpperCase().match(/N\d+/g) ?? undefined };

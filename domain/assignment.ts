@@ -1,4 +1,4 @@
-import type { Limit } from './questions';
+import type { Allowance, Limit } from './questions';
 import type { Seat } from './seats';
 
 /** A piece of work for one seat. Its brief is made from the run's record, so it carries only ids. */
@@ -27,7 +27,7 @@ export type Outcome =
   /** Code starts agents, and the Architect a meeting. */
   | { kind: 'delegate'; agents: string[] }
   | { kind: 'ask' }
-  | { kind: 'limit'; limit: Limit; reason?: string }
+  | { kind: 'limit'; limit: Limit; reason?: string; raiseTo?: Allowance }
   | { kind: 'parked'; reason: string };
 
 /** What the workflow needs from the record to choose its next step. */
@@ -39,5 +39,6 @@ export interface Standing {
   findings: { open: number; confirmed: number; answered: number };
   notes: { open: number; answered: number; held: number };
   missingCriteria: number;
+  unheardNotes: number;
   limits: { gateAttempts: number; reviewRounds: number };
 }

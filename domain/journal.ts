@@ -66,7 +66,7 @@ export interface Red {
   /** For Code. */
   explanation: string;
   /** When excuses would make it green: the tests, and the diff that the person needs to decide. */
-  excusable?: { tests: { id: string; why: string }[]; diff: string };
+  excusable?: { tests: (TestResult & { why: string })[]; diff: string };
 }
 
 export type RaisedFinding = Omit<Finding, 'status' | 'ruling' | 'fix' | 'answer'> & {

@@ -15,16 +15,14 @@ export class Ledger {
 
   /** Gives new notes their ids, and finds what each repeats among the earlier ones and each other. */
   draft(stage: number, drafts: { title: string; detail: string }[]): RaisedNote[] {
-    const earlier: Pick<Note, 'id' | 'title' | 'stage' | 'status'>[] = this.notes.filter(
-      (note) => note.status !== 'merged',
-    );
+    const earlier: Pick<Note, 'id' | 'title' | 'status'>[] = this.notes.filter((note) => note.status !== 'merged');
     return drafts.map(({ title, detail }, index) => {
       const id = `N${this.notes.length + index + 1}`;
       const same = earlier.findLast((note) => compareNotes(note.title, title) === 'same');
       const like = same ?? earlier.findLast((note) => compareNotes(note.title, title) === 'maybe');
-      // What was put right in an earlier stage can go wrong again, so its return is no certain repeat.
-      const certain = same !== undefined && !(same.status === 'accepted' && same.stage < stage);
-      if (!certain) earlier.push({ id, title, stage, status: 'open' });
+      // What was put right can go wrong again, so its return is no certain repeat.
+      const certain = same !== undefined && same.status !== 'accepted';
+      if (!certain) earlier.push({ id, title, status: 'open' });
       return { id, stage, title, detail, ...(like && { repeats: { id: like.id, certain } }) };
     });
   }

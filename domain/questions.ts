@@ -1,11 +1,14 @@
 export type Limit = 'steps' | 'stuck' | 'money' | 'gate' | 'review' | 'criteria';
 
+/** Money or tokens that the person allows, beyond the configured limit. */
+export type Allowance = Partial<Record<'usd' | 'tokens', number>>;
+
 /** What a question is about. It is small enough for Temporal's history; the question's text is made from the record. */
 export type Topic =
   | { kind: 'plan'; revision: number }
   | { kind: 'setup' | 'tests' | 'gate' | 'notes' }
   | { kind: 'seat'; assignment: string }
-  | { kind: 'limit'; limit: Limit; assignment?: string; reason?: string }
+  | { kind: 'limit'; limit: Limit; assignment?: string; reason?: string; raiseTo?: Allowance }
   | { kind: 'parked'; reason: string };
 
 /** `reply` is text for the seats. `excuse`, `drop` and `accept` are replies that give something up. */

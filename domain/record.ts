@@ -1,5 +1,6 @@
+import { excusesIn } from './excuses';
 import { Findings } from './findings';
-import type { GateCommands, Protection } from './gate';
+import type { GateCommands, Protection, TestResult } from './gate';
 import type { AgentTask, HandOff, Red, Stamped, Validation } from './journal';
 import { Ledger } from './ledger';
 import { castVotes } from './meeting';
@@ -41,9 +42,10 @@ export class RunRecord {
   readonly signals: Receipt[] = [];
   /** The person's own words: amendments, answers and notes. Every later assignment is shown all of them. */
   readonly messages: { about: string; text: string; by: string }[] = [];
+  /** The person's notes since an assignment last began or went on. */
+  unheardNotes = 0;
   readonly seatQuestions = new Map<string, string>();
-  /** How many times the person has allowed the configured money and tokens. */
-  allowances = 1;
+  readonly allowed = { usd: 0, tokens: 0 };
 
   agents: Agent[] = [];
   readonly handOffs: (HandOff & { stage?: number })[] = [];
@@ -62,6 +64,9 @@ export class RunRecord {
   readonly passedStages = new Map<number, string>();
   readonly rounds = new Map<number, number>();
 
+  private cited: TestResult[] = [];
+  private readonly spentExcuses = new Set<Excuse>();
+
   constructor(events: readonly Stamped[]) {
     for (const event of events) this.apply(event);
   }
@@ -69,6 +74,10 @@ export class RunRecord {
   /** The latest commit that Code handed off, or the base. */
   get head(): string | undefined {
     return this.handOffs.at(-1)?.commit ?? this.base;
+  }
+
+  get excusePatterns(): string[] {
+    return this.excuses.filter((excuse) => !this.spentExcuses.has(excuse)).map(({ pattern }) => pattern);
   }
 
   /** What the Validator must prove for a stage: its own criteria, and for the last stage all of them. */
@@ -80,6 +89,7 @@ export class RunRecord {
   private apply(event: Stamped): void {
     switch (event.type) {
       case 'phase':
+        if (event.phase !== 'gate') this.unheardNotes = 0;
         ({ phase: this.phase, stage: this.stage = this.stage, round: this.round = this.round } = event);
         if (event.stage && event.round) this.rounds.set(event.stage, event.round);
         break;
@@ -124,7 +134,9 @@ export class RunRecord {
       case 'signalled': {
         const { outcome, text, sender } = event.receipt;
         this.signals.push({ ...event.receipt, at: event.at });
-        if (outcome === 'noted' && text) this.messages.push({ about: 'A note', text, by: sender });
+        if (outcome !== 'noted' || !text) break;
+        this.messages.push({ about: 'A note', text, by: sender });
+        this.unheardNotes++;
         break;
       }
       case 'answered':
@@ -170,12 +182,11 @@ export class RunRecord {
       case 'validated':
         for (const validation of event.criteria) this.validations.set(validation.id, validation);
         this.missing = event.criteria.filter(({ missing }) => missing).map(({ id }) => id);
-        if (this.missing.length === 0 && event.tests.length > 0) {
-          this.protections.push({ commit: event.commit, tests: event.tests });
-        }
+        this.cited = event.tests;
         break;
       case 'stage-passed':
         this.passedStages.set(event.stage, event.commit);
+        this.protectCited(event.commit);
         this.missing = [];
         break;
       case 'ended':
@@ -185,6 +196,13 @@ export class RunRecord {
     }
   }
 
+  /** A test that was excused by its id, as those that failed on the base are, loses that excuse when it becomes evidence. */
+  private protectCited(commit: string): void {
+    const ids = new Set(this.cited.map(({ id }) => id));
+    if (ids.size > 0) this.protections.push({ commit, tests: this.cited });
+    for (const excuse of this.excuses) if (ids.has(excuse.pattern)) this.spentExcuses.add(excuse);
+  }
+
   private showPlan(markdown: string): void {
     if (this.draft) this.plan = { ...this.draft.plan, revision: (this.plan?.revision ?? 0) + 1, markdown };
   }
@@ -192,9 +210,15 @@ export class RunRecord {
   private approvePlan(approval: NonNullable<PlanView['approval']>): void {
     if (!this.plan) return;
     this.plan.approval = approval;
-    this.commands = this.plan.gate ?? this.commands;
-    // Nobody has read a plan that was approved in advance, so it excuses no test.
-    if (approval.inAdvance) return;
+    const { gate } = this.plan;
+    if (approval.inAdvance) {
+      // Nobody has read this plan, so it excuses no test, and replaces no command that the gate already has.
+      if (gate && this.commands.test)
+        this.proposal = { commands: gate, reason: "They are the Architect's, in the plan." };
+      else this.commands = { ...gate, ...this.commands };
+      return;
+    }
+    this.commands = gate ?? this.commands;
     for (const { tests, reason } of this.plan.excuse) this.excuse([tests], reason, approval.by);
     this.excuse(this.alreadyFailing, 'It already failed on the base commit.', approval.by);
   }
@@ -207,7 +231,7 @@ export class RunRecord {
     this.open = undefined;
     if (text)
       this.messages.push({
-        about: topic.kind === 'plan' ? `An amendment to version ${topic.revision} of the plan` : question.title,
+        about: this.about(topic, question),
         text,
         by,
       });
@@ -217,14 +241,18 @@ export class RunRecord {
       this.warnings.add('Setup fails on the base commit, so none of its tests is protected.');
     if (topic.kind === 'notes') this.ledger.settleHeld(answer);
     if (topic.kind === 'tests' && (approved || decision === 'excuse')) {
-      const listed = this.lastGate?.red?.excusable?.tests.map(({ id }) => id) ?? [];
-      this.excuse(items ?? listed, `Excused in answer to question ${question.id}.`, by);
+      const listed = this.lastGate?.red?.excusable?.tests ?? [];
+      this.excuse(
+        items ? excusesIn(items, listed) : listed.map(({ id }) => id),
+        `Excused in answer to question ${question.id}.`,
+        by,
+      );
     }
     if (topic.kind === 'gate') {
       if (approved && this.proposal) this.commands = this.proposal.commands;
       this.proposal = undefined;
     }
-    if (topic.kind === 'limit' && topic.limit === 'money' && approved) this.allowances++;
+    if (topic.kind === 'limit' && topic.limit === 'money' && approved) Object.assign(this.allowed, topic.raiseTo);
     if (topic.kind === 'limit' && topic.limit === 'review' && decision === 'accept') {
       this.findings.acceptConfirmed();
       this.ledger.dropOpen();
@@ -232,6 +260,11 @@ export class RunRecord {
     if (topic.kind === 'limit' && topic.limit === 'criteria' && decision === 'accept') {
       this.warnings.add(`${by} let stage ${this.stage} pass without evidence for ${this.missing.join(', ')}.`);
     }
+  }
+
+  private about(topic: Topic, { title }: Question): string {
+    if (topic.kind === 'plan') return `An amendment to version ${topic.revision} of the plan`;
+    return `In answer to "${topic.kind === 'seat' ? this.seatQuestions.get(topic.assignment) : title}"`;
   }
 
   private excuse(patterns: string[], reason: string, by: string): void {

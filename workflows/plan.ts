@@ -25,6 +25,7 @@ export async function agreeOnPlan(run: Run): Promise<number> {
     }
     if (run.input.approvedBy) {
       await run.approveInAdvance(run.input.approvedBy);
+      if ((await run.standing('plan.advance')).gateProposed) await run.ask('plan.advance', { kind: 'gate' });
       return draft.stages;
     }
     if ((await run.ask(`plan.revision${revision}`, { kind: 'plan', revision })) === 'approve') return draft.stages;

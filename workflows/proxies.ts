@@ -21,7 +21,8 @@ export function onHost(host: string, summary: string): HostActivities {
 /** Reads and writes of the journal. They need only Postgres, so questions and answers go on while a host is lost. */
 export const journal = proxyLocalActivities<RecordActivities>({
   startToCloseTimeout: '30 seconds',
-  retry: { initialInterval: '500 milliseconds', maximumInterval: '5 seconds' },
+  // Each retry adds to the history, so they thin out: a short outage is soon over, and a week's does not fill it.
+  retry: { initialInterval: '500 milliseconds', backoffCoefficient: 1.25, maximumInterval: '2 minutes' },
   localRetryThreshold: '1 second',
 });
 

@@ -34,7 +34,10 @@ export async function buildStage(run: Run, stage: number): Promise<GreenBuild> {
     const disputed = validated.has(build.commit);
     if (!disputed) await judge(review, 'validator', 'validate');
     validated.add(build.commit);
-    if ((await run.standing(`${key}.validator`)).missingCriteria > 0) {
+    const { missingCriteria, unheardNotes, stages } = await run.standing(`${key}.validator`);
+    // After the last stage there is no next assignment to hear a late note, so Code gets one.
+    if (unheardNotes > 0 && stage === stages) continue;
+    if (missingCriteria > 0) {
       if (!disputed && !atLimit) continue;
       roundsSinceAsked = 0;
       if ((await run.ask(`${key}.criteria`, { kind: 'limit', limit: 'criteria' })) !== 'accept') continue;

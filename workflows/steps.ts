@@ -33,6 +33,7 @@ export class Run {
   private readonly results: Carried['results'];
   private readonly inbox: Inbox;
   private readonly working = new Set<CancellationScope>();
+  private cancelled = false;
 
   constructor(
     readonly input: RunInput,
@@ -81,7 +82,10 @@ export class Run {
   }
 
   standing(after: string): Promise<Standing> {
-    return this.once(`${after}.standing`, () => journal.standing(this.input.runId));
+    return this.once(`${after}.standing`, async () => {
+      await condition(() => this.inbox.written);
+      return journal.standing(this.input.runId);
+    });
   }
 
   approveInAdvance(by: string): Promise<void> {
@@ -108,15 +112,23 @@ export class Run {
 
   /** Waits for the seats to stop, then keeps their work so far on a branch. */
   endCancelled(): Promise<void> {
+    this.cancelled = true;
     return CancellationScope.nonCancellable(async () => {
       this.inbox.close();
       await condition(() => this.working.size === 0);
       await this.leaveLostHost();
-      const step = { runId: this.input.runId, key: 'cancel' };
-      const kept = await onHost(this.host, 'Keep unfinished work')
-        .keepUnfinished(step)
-        .catch((error: unknown) => ({ failure: `The unfinished work is on no branch: ${faultIn(error)}` }));
-      await this.end({ status: 'cancelled', ...kept });
+      let kept = false;
+      const keeping = this.attempt({
+        key: 'cancel',
+        summary: 'Keep unfinished work',
+        work: (host, step) => host.keepUnfinished(step),
+      }).finally(() => (kept = true));
+      // A host that died a moment ago does not count as lost yet, and nobody is left to say `resume`.
+      while (!(await condition(() => kept, '10 seconds'))) await this.leaveLostHost();
+      const attempt = await keeping;
+      const ending =
+        'result' in attempt ? attempt.result : { failure: `The unfinished work is on no branch: ${attempt.fault}` };
+      await this.end({ status: 'cancelled', ...ending });
     });
   }
 
@@ -159,6 +171,8 @@ export class Run {
   }
 
   private get timeToContinue(): boolean {
+    // A new execution would not know of the cancellation.
+    if (this.cancelled) return false;
     const { historyLength, continueAsNewSuggested } = workflowInfo();
     return (continueAsNewSuggested || historyLength > HISTORY_EVENTS) && this.working.size === 0 && this.inbox.written;
   }

@@ -8,7 +8,7 @@ import { observeOnce, storedObservation } from './observations';
 export async function runBaseline(
   context: RunContext,
   commands: GateCommands,
-): Promise<{ observation: GateObservation; events: RunEvent[] }> {
+): Promise<{ name: string; observation: GateObservation; events: RunEvent[] }> {
   const commit = context.site.base;
   const { name, observation, startedAt, endedAt } = await observeOnce(context, { commit, commands, protections: [] });
   const { green, reasons, tests, flaky } = judgeGate(observation, {
@@ -19,7 +19,7 @@ export async function runBaseline(
   });
   const failing = observation.tests.filter(({ status }) => status === 'failed').map(({ id }) => id);
   const gate = { commit, green, reasons, tests, flaky, startedAt, endedAt };
-  return { observation, events: [{ type: 'baseline', observation: name, failing, gate }] };
+  return { name, observation, events: [{ type: 'baseline', observation: name, failing, gate }] };
 }
 
 /** The base commit's tests, under every set of commands that it was run with. Passing once is passing. */
@@ -31,4 +31,16 @@ export async function baseTests(context: RunContext): Promise<TestResult[]> {
     }
   }
   return [...tests.values()];
+}
+
+export const EXIT_CODE_ONLY =
+  'The test runner gives no per-test results, so the gate goes by its exit code and cannot see a test vanish.';
+
+export function baselineWarnings({ failure, perTest }: GateObservation): string[] {
+  if (failure?.timedOut)
+    return [`The ${failure.step} command times out on the base commit, so its tests may be unprotected.`];
+  if (failure && (failure.step !== 'test' || failure.missingProgram)) {
+    return [`The ${failure.step} command fails on the base commit, so none of its tests is protected.`];
+  }
+  return perTest ? [] : [EXIT_CODE_ONLY];
 }

@@ -25,7 +25,10 @@ export async function keepUnfinished(context: RunContext): Promise<{ branch?: st
   const epoch = await store.transcripts.nextEpoch();
   const open = (name: string, commit: string): Promise<Workspace> =>
     site.openWorkspace({ name, commit, commands: record.commands, epoch });
-  const code = await open(CODE_WORKSPACE, record.head ?? site.base);
+  const head = record.head ?? site.base;
+  const beforeAgents = site.hasWorkspace(CODE_WORKSPACE) ? undefined : record.agents[0]?.snapshot;
+  const code = await open(CODE_WORKSPACE, head);
+  if (beforeAgents) await code.merge({ from: head, to: beforeAgents, label: 'before the agents' });
   for (const agent of record.agents.filter(({ access }) => access === 'write')) {
     const { name, snapshot, result } = agent;
     const started = !result && site.hasWorkspace(agentWorkspace(agent));

@@ -3,10 +3,9 @@ import { testMatcher } from '../../domain/gate-tests';
 import { describeObjection, explainRed, judgeGate } from '../../domain/gate-verdict';
 import type { Red, RunEvent } from '../../domain/journal';
 import { keyed } from '../../infra/store/journal';
-import { baseTests, runBaseline } from './baseline';
+import { baselineWarnings, baseTests, EXIT_CODE_ONLY, runBaseline } from './baseline';
 import { note, type RunContext } from './context';
 import { observationName, observeOnce } from './observations';
-import { EXIT_CODE_ONLY } from './prepare';
 
 const MAX_DIFF_LENGTH = 60_000;
 
@@ -29,7 +28,7 @@ export async function gate(
     protections,
   });
 
-  const excuses = record.excuses.map(({ pattern }) => pattern);
+  const excuses = record.excusePatterns;
   const criteria = (record.plan?.stages ?? []).slice(0, stage).flatMap((built) => built.criteria);
   const verdict = judgeGate(observation, {
     protections,
@@ -47,7 +46,8 @@ export async function gate(
     red: green ? undefined : await describeRed(context, observation, verdict),
   };
   const warned: RunEvent[] = green && !verdict.perTest ? [{ type: 'warned', warnings: [EXIT_CODE_ONLY] }] : [];
-  await note(context, gated, ...warned);
+  // A retry after a timeout observes anew, and the journal must then end with what the workflow is told.
+  await note({ ...context, key: `${context.key}:${name}` }, gated, ...warned);
   return { commit: verdict.commit, green, excusable: !green && verdict.excusable.length > 0 };
 }
 
@@ -57,8 +57,12 @@ async function withBaseline(context: RunContext): Promise<RunContext> {
   const name = observationName(site.base, record.commands);
   if (record.baselines.some((known) => known.startsWith(name))) return context;
   if ((await site.repository.listFiles(site.base)).length === 0) return context;
-  const { events } = await runBaseline(context, record.commands);
-  await store.journal.append(runId, keyed(name, events));
+  const { observation, events } = await runBaseline(context, record.commands);
+  // The new commands may need files that the base lacks, so a failure there is told of, and does not stop the run.
+  await store.journal.append(
+    runId,
+    keyed(name, [...events, { type: 'warned', warnings: baselineWarnings(observation) }]),
+  );
   return { ...context, record: await store.record(runId) };
 }
 
@@ -77,6 +81,10 @@ async function describeRed({ site }: RunContext, observation: GateObservation, v
   const earlier = observation.earlier?.findLast(({ notPassing }) => notPassing.length > 0)?.commit ?? site.base;
   const whole = files.length > 0 ? site.redact(await site.repository.diff(earlier, verdict.commit, files)) : '';
   const rest = whole.length > MAX_DIFF_LENGTH ? '\n[The rest is in septet diff.]' : '';
-  const tests = verdict.excusable.map((objection) => ({ id: objection.test.id, why: describeObjection(objection) }));
+  const tests = verdict.excusable.map((objection) => ({
+    ...objection.test,
+    message: undefined,
+    why: describeObjection(objection),
+  }));
   return { explanation, excusable: { tests, diff: whole.slice(0, MAX_DIFF_LENGTH) + rest } };
 }

@@ -49,6 +49,7 @@ export function recordActivities(host: Host): RecordActivities {
           held: ledger.having('held').length,
         },
         missingCriteria: record.missing.length,
+        unheardNotes: record.unheardNotes,
         limits: { gateAttempts, reviewRounds },
       };
     },

@@ -17,7 +17,9 @@ export function planText(record: RunRecord, { inAdvance = false } = {}): string 
   const failing = alreadyFailing.slice(0, MAX_LISTED_TESTS).map((test) => item(code(test)));
   if (alreadyFailing.length > failing.length) failing.push(item(`and ${alreadyFailing.length - failing.length} more`));
   const excuses = plan.excuse.map(({ tests, reason }) => item(`${code(tests)}: ${inline(reason)}`));
-  const gateIntro = plan.gate ? 'The Architect proposes these commands. Approving the plan adopts them.' : undefined;
+  const gateIntro = plan.gate
+    ? `The Architect proposes these commands.${inAdvance ? '' : ' Approving the plan adopts them.'}`
+    : undefined;
   return [
     `# ${inline(plan.title)}`,
     shownBefore && section('What changed', [changes(shownBefore, plan)]),

@@ -2,11 +2,9 @@ import type { GateObservation } from '../../domain/gate';
 import { formTeam } from '../../domain/team';
 import { gateCommands } from '../gate/detect';
 import { isConfined } from '../jobs/sandbox';
-import { runBaseline } from './baseline';
+import { baselineWarnings, runBaseline } from './baseline';
 import { note, type RunContext } from './context';
 
-export const EXIT_CODE_ONLY =
-  'The test runner gives no per-test results, so the gate goes by its exit code and cannot see a test vanish.';
 export const HOOKS_OFF = "The repository's commit hooks do not run: its repos entry has hooks: false.";
 
 /** Seats the team, finds the gate, and runs it on the base commit. The private clone is made by opening the run. */
@@ -22,12 +20,19 @@ export async function prepare(context: RunContext): Promise<{ setupFailed: boole
   const baseline = commands.test ? await runBaseline(context, commands) : undefined;
   const setupFailure = baseline && whySetupFailed(baseline.observation);
   if (baseline && !setupFailure) warnings.push(...baselineWarnings(baseline.observation));
-  await note(context, { type: 'seated', sides }, { type: 'warned', warnings }, ...(baseline?.events ?? []), {
-    type: 'prepared',
-    base: site.base,
-    commands,
-    setupFailure,
-  });
+  // A retry after a failed setup runs it anew, and the journal must then end with what the workflow is told.
+  await note(
+    { ...context, key: `${context.key}:${baseline?.name}` },
+    { type: 'seated', sides },
+    { type: 'warned', warnings },
+    ...(baseline?.events ?? []),
+    {
+      type: 'prepared',
+      base: site.base,
+      commands,
+      setupFailure,
+    },
+  );
   return { setupFailed: setupFailure !== undefined };
 }
 
@@ -35,11 +40,4 @@ function whySetupFailed({ failure }: GateObservation): string | undefined {
   if (failure?.missingProgram) return `${failure.missingProgram} was not found.\n\n${failure.log}`;
   if (failure?.step !== 'setup') return undefined;
   return `Setup ${failure.timedOut ? 'timed out' : `ended with exit code ${failure.exitCode}`}.\n\n${failure.log}`;
-}
-
-function baselineWarnings({ failure, perTest }: GateObservation): string[] {
-  if (failure?.timedOut)
-    return [`The ${failure.step} command times out on the base commit, so its tests may be unprotected.`];
-  if (failure?.step === 'build') return ['The build fails on the base commit, so none of its tests is protected.'];
-  return perTest ? [] : [EXIT_CODE_ONLY];
 }

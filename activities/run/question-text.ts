@@ -32,7 +32,7 @@ export function questionText(topic: Topic, record: RunRecord): Text {
       return testsQuestion(record);
     case 'gate':
       return {
-        title: "Code proposes to change the gate's commands",
+        title: 'Adopt other commands for the gate?',
         body: paragraphs(
           quote(record.proposal?.reason ?? ''),
           'Now:',
@@ -40,7 +40,7 @@ export function questionText(topic: Topic, record: RunRecord): Text {
           'Proposed:',
           commandLines(record.proposal?.commands ?? {}).join('\n'),
         ),
-        actions: { approve: 'adopt them', reply: 'keep the present commands, and tell Code why' },
+        actions: { approve: 'adopt them', reply: 'keep the present commands, and say why' },
       };
     case 'seat':
       return {
@@ -88,7 +88,7 @@ function testsQuestion({ lastGate, handOffs }: RunRecord): Text {
 }
 
 function limitQuestion(
-  { limit, assignment = '', reason = '' }: Extract<Topic, { kind: 'limit' }>,
+  { limit, assignment = '', reason = '', raiseTo }: Extract<Topic, { kind: 'limit' }>,
   record: RunRecord,
 ): Text {
   const goOn = { approve: 'allow as many again', reply: 'go on, with your advice' };
@@ -98,7 +98,7 @@ function limitQuestion(
         title: 'The run has reached its spending limit',
         body: quote(reason),
         actions: {
-          approve: 'allow as much again',
+          approve: `raise it to ${raiseTo?.usd ? `$${raiseTo.usd.toFixed(2)}` : `${raiseTo?.tokens} tokens`}`,
           resume: 'go on, once you have raised the limit in the configuration',
         },
       };

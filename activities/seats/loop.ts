@@ -4,6 +4,7 @@ import type { Entry } from '../../domain/transcript';
 import { GatewayError, type ModelReply } from '../gateway/types';
 import type { Toolbox } from '../tools/types';
 import { runCall, type Ending, type SeatTool } from './calls';
+import { OverLimit } from './over-limit';
 import { limitReached } from './stuck';
 import { FULL, MIN_STEPS_BETWEEN_SUMMARIES, SUMMARY_REQUEST, summaryOf } from './summary';
 import type { Transcript } from './transcript';
@@ -94,7 +95,8 @@ async function prompt({ transcript, tools, recalls, redact }: Loop): Promise<voi
 /** An outage is thrown on, for Temporal to retry. What waiting cannot mend ends the turn. */
 async function afterRefusal({ transcript, reopen }: Loop, error: unknown): Promise<Outcome | undefined> {
   if (!(error instanceof GatewayError) || error.kind === 'outage' || error.kind === 'rate-limit') throw error;
-  if (error.kind === 'limit') return { kind: 'limit', limit: 'money', reason: error.message };
+  if (error instanceof OverLimit)
+    return { kind: 'limit', limit: 'money', reason: error.message, raiseTo: error.raiseTo };
   if (error.kind !== 'overflow') return { kind: 'parked', reason: error.message };
   if (stepsInConversation(transcript) === 0) {
     return {

@@ -5,6 +5,7 @@ import type { Charge, Spender } from '../../infra/store/charges';
 import { keyed } from '../../infra/store/journal';
 import { GatewayError, type Meter, type ModelReply } from '../gateway/types';
 import type { RunContext } from '../run/context';
+import { OverLimit } from './over-limit';
 import { patiently } from './patiently';
 import type { Transcript } from './transcript';
 
@@ -76,7 +77,10 @@ async function eligibleModels({ config, env, record, store, runId, key }: RunCon
 
 async function meterFor({ store, runId, run, config, record, signal }: RunContext, spender: Spender): Promise<Meter> {
   const { charges } = store;
-  const limits = { usd: config.limits.usd * record.allowances, tokens: config.limits.tokens * record.allowances };
+  const limits = {
+    usd: Math.max(config.limits.usd, record.allowed.usd),
+    tokens: Math.max(config.limits.tokens, record.allowed.tokens),
+  };
   if (limits.usd !== run.limits.usd || limits.tokens !== run.limits.tokens) await store.runs.setLimits(runId, limits);
   await charges.writeOff(runId, spender.assignment);
 
@@ -85,10 +89,10 @@ async function meterFor({ store, runId, run, config, record, signal }: RunContex
       usd === null
         ? [`${tokens} tokens`, `${limits.tokens} tokens for models with no known price (limits.tokens)`]
         : [`$${usd.toFixed(2)}`, `$${limits.usd} (limits.usd)`];
-    return new GatewayError(
-      'limit',
-      `The next request to ${model} could take ${cost}, which would pass the limit of ${limit}.`,
-    );
+    const unit = usd === null ? 'tokens' : 'usd';
+    return new OverLimit(`The next request to ${model} could take ${cost}, which would pass the limit of ${limit}.`, {
+      [unit]: limits[unit] + config.limits[unit],
+    });
   };
   return {
     async reserve(charge) {

@@ -44,15 +44,15 @@ test('every note is kept, none is objected to a third time unasked, and only a c
   );
 });
 
-test('a note that was settled in an earlier stage and comes back goes to the person', () => {
+test('a note that was accepted and comes back goes to the person', () => {
   const ledger = new Ledger();
   const raise = (stage: number) =>
     ledger.raise(ledger.draft(stage, [{ title: 'The README is stale', detail: 'See.' }])[0]!);
   raise(1);
+  raise(1);
   ledger.answer('N1', 'Done.');
   ledger.rule('N1', true, 'Yes.');
   raise(1);
-  raise(2);
   expect(ledger.notes.map(({ status }) => status)).toEqual(['accepted', 'merged', 'held']);
 });
 

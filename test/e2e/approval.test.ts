@@ -151,3 +151,23 @@ test("the person's checkout is left alone, every seat sees AGENTS.md, and histor
   for (const content of ['module.exports', 'Thinking it over', run.team.provider.key!])
     expect(history).not.toContain(content);
 });
+
+test('a note that comes while the last Validator works still reaches Code', async () => {
+  const run = await rig.start({
+    script: { validate: () => run.septet.reply(run.runId, { text: 'One more thing.' }).then(() => undefined) },
+  });
+  await run.delivered();
+  expect(run.team.of('code').at(-1)!.brief).toContain('One more thing.');
+  expect(run.team.of('validate')).toHaveLength(1);
+  await expect(run.septet.start({ task: 'More.', repo: 'http://me:secret@127.0.0.1:1/shop' })).rejects.toThrow(
+    'give it as http://127.0.0.1:1/shop,',
+  );
+});
+
+test("approval in advance does not adopt the Architect's gate commands", async () => {
+  const run = await rig.start({ script: { plan: () => planOf(1, { gate: { test: 'true' } }) } });
+  const { id, kind } = await run.question();
+  expect([kind, run.team.of('code')]).toEqual(['gate', []]);
+  await run.septet.reply(run.runId, { question: id, text: 'Keep them.' });
+  expect((await run.delivered()).gateCommands?.test).toBe('npm test');
+});

@@ -82,8 +82,11 @@ test('parallel seats cannot overshoot the money limit, share one question, and g
   expect(usd).toBeGreaterThan(0.05);
   expect(usd).toBeLessThanOrEqual(0.11);
 
-  run.configure({ limits: { usd: 5 } });
   await run.septet.resume(run.runId);
+  const again = await run.question();
+  expect(again.actions.approve).toBe('raise it to $0.22');
+  run.configure({ limits: { usd: 5 } });
+  await run.septet.approve(run.runId, { question: again.id });
   const { spend } = await run.delivered();
   expect(spend.limitUsd).toBe(5);
   expect(run.team.of('opinion')).toHaveLength(7);

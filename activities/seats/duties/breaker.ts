@@ -62,7 +62,7 @@ export function breaker(attempt: Attempt<'break'>): Duty {
     }
     let count = record.findings.all.length;
     for (const { file, line, command, reopens, ...found } of findings) {
-      const path = posix.normalize(file).replace(/:\d+(-\d+)?$/, '');
+      const path = pathOf(file);
       const findingId = reopens ?? `F${++count}`;
       const reproduction = await reproduce(`${callId}.${findingId}`, command);
       const place = line ? `${path}:${line}` : path;
@@ -94,7 +94,11 @@ export function breaker(attempt: Attempt<'break'>): Duty {
         description: 'Ends your attack. An empty list is a good answer when you found nothing real.',
         form: Form,
         async conclude(form, callId) {
+          // Whether an older bug gets fixed hangs on its file, so that must be one of the commit's.
+          const older = form.findings.filter((found) => found.older).map(({ file }) => pathOf(file));
+          const files = older.length > 0 ? await site.repository.listFiles(commit) : [];
           refuseIfAny([
+            ...older.filter((path) => !files.includes(path)).map((path) => `This commit has no file ${path}.`),
             ...coverage(
               'An entry in `fixes`',
               toCheck.map((finding) => finding.id),
@@ -125,11 +129,15 @@ function repeats(findings: z.infer<typeof Found>[], known: TrackedFinding[]): st
   for (const { title, file, command } of findings.filter(({ reopens }) => !reopens)) {
     const same = known.find(
       (finding) =>
-        (compareNotes(finding.title, title) === 'same' && finding.place.startsWith(posix.normalize(file))) ||
+        (compareNotes(finding.title, title) === 'same' && pathOf(finding.place) === pathOf(file)) ||
         (finding.status === 'refuted' && command !== undefined && command === finding.reproduction?.command),
     );
     if (same)
       problems.push(`"${title}" is ${same.id} (${same.status}). Leave it out, or give \`reopens\` and new evidence.`);
   }
   return problems;
+}
+
+function pathOf(place: string): string {
+  return posix.normalize(place).replace(/(:\d+(-\d+)?)+$/, '');
 }

@@ -65,8 +65,7 @@ export function code(attempt: Attempt<'code'>): Duty {
   };
 }
 
-function excusedTests({ excuses }: RunRecord): Section {
-  const patterns = excuses.map(({ pattern }) => pattern);
+function excusedTests({ excusePatterns: patterns }: RunRecord): Section {
   return patterns.length > 0 && `The person has excused these tests:\n${block(patterns.slice(0, 100).join('\n'))}`;
 }
 

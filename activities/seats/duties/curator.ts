@@ -49,6 +49,8 @@ export function curator({ assignment, record, site }: Attempt<'curate'>): Duty {
             ),
           );
           const rulings = form.rulings.map(({ verdict, ...ruling }) => ({ ...ruling, accepted: verdict === 'accept' }));
+          // First, so that a new note cannot merge into one that this same form closes.
+          for (const ruling of rulings) ledger.rule(ruling.id, ruling.accepted, ruling.reason);
           const notes = ledger.draft(stage, form.notes);
           return { outcome: { kind: 'submitted' }, events: [{ type: 'curated', notes, rulings }] };
         },

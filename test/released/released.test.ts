@@ -1,0 +1,52 @@
+// What released versions stored must open whole. The fixtures are never edited; record.ts adds a version's own.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Worker } from '@temporalio/worker';
+import { ensureDatabase } from '../../infra/stack';
+import { builtFile } from '../../infra/stack/build';
+import { Database } from '../../infra/store/database';
+import { MIGRATIONS } from '../../infra/store/migrations';
+import { Store } from '../../infra/store/store';
+import { createHome } from '../support/stack';
+
+const FIXTURES = join(__dirname, 'fixtures');
+const read = (path: string) => readFileSync(join(FIXTURES, path), 'utf8');
+const histories = readdirSync(FIXTURES, { recursive: true, encoding: 'utf8' }).filter((path) =>
+  path.endsWith('.history.json'),
+);
+const replay = (history: string) =>
+  Worker.runReplayHistory({ workflowBundle: { codePath: builtFile('workflow-bundle.js') } }, JSON.parse(history));
+
+test.each(histories)('%s replays', async (path) => {
+  await expect(replay(read(path))).resolves.toBeUndefined();
+});
+
+test('a history of other steps does not replay', async () => {
+  const other = read('0.1.0/delivered.history.json').replace('"name":"gate"', '"name":"deliver"');
+  await expect(replay(other)).rejects.toMatchObject({ name: 'DeterminismViolationError' });
+});
+
+test.each(readdirSync(FIXTURES))('the database of %s shows the same run', async (version) => {
+  const { schema, tables, view } = JSON.parse(read(`${version}/database.json`));
+  const home = createHome();
+  const url = await ensureDatabase(home);
+  const database = new Database(url);
+  let store: Store | undefined;
+  try {
+    await database.migrate(MIGRATIONS.slice(0, schema));
+    for (const [table, rows] of Object.entries(tables)) {
+      const source = `json_populate_recordset(null::septet.${table}, $1)`;
+      await database.query(`insert into septet.${table} overriding system value select * from ${source}`, [
+        JSON.stringify(rows),
+      ]);
+    }
+    store = await Store.open(url);
+    const now = await store.view(view.runId);
+    // The last moments of work may have been saved after the recorded view was taken.
+    expect(now).toMatchObject({ ...view, time: { people: view.time.people } });
+    expect((await store.transcripts.read(view.runId)).at(0)?.message.text).toContain(view.task);
+  } finally {
+    await Promise.all([database.close(), store?.close()]);
+    await home.stop();
+  }
+});
