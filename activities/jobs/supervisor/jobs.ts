@@ -40,6 +40,11 @@ export class Jobs {
     mkdirSync('logs', { recursive: true });
   }
 
+  /** It has started nothing, and has no job of a dead supervisor to tell of. */
+  get unused(): boolean {
+    return this.live.size === 0 && this.list().length === 0;
+  }
+
   keepSecret(values: string[]): void {
     const all = new Set([...this.secrets, ...values.filter(Boolean)]);
     this.secrets = [...all].sort((a, b) => b.length - a.length);

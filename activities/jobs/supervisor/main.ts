@@ -29,11 +29,14 @@ class Supervisor {
 
   serve(client: Socket): void {
     const calls = this.callsOfOneClient();
-    this.clients.add(client);
     client.on('error', () => client.destroy());
+    // A latecomer gets no answer, so that it waits for the exit and then starts a new supervisor.
+    if (this.closing) return;
+    this.clients.add(client);
     client.on('close', () => {
       this.clients.delete(client);
-      if (this.launch.tied && this.clients.size === 0) void this.close();
+      // A stale attempt can start a supervisor after its run has ended, when nobody would come to close it.
+      if (this.clients.size === 0 && (this.launch.tied || this.jobs.unused)) void this.close();
     });
     onLines(client, (line) => {
       const { serial, name, params } = JSON.parse(line) as Request;

@@ -253,6 +253,15 @@ function jobTests(mode: SandboxSpec['mode']) {
       expect(await third.list()).toEqual([]);
     });
 
+    test('of the worker, a supervisor that has run nothing ends by itself, and the next attempt gets another', async () => {
+      const own = sandboxes.spec({ mode });
+      (await sandboxes.open(own)).detach();
+      await until(() => !existsSync(join(own.stateDir, 'pid')));
+      for (const epoch of [2, 3, 4]) (await sandboxes.open({ ...own, epoch })).detach();
+      const last = await sandboxes.open({ ...own, epoch: 5 });
+      expect((await last.run({ command: 'echo alive', ...LONG })).output).toBe('alive\n');
+    });
+
     test('of the supervisor, the command is reported as lost, not run again, and not left running', async () => {
       const own = sandboxes.spec({ mode });
       const opened = await sandboxes.open(own);
