@@ -10,10 +10,11 @@ import { buildPart, call, handOff, planOf, testFile, write } from '../support/te
 const rig = useRig();
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 const folder = join(__dirname, 'fixtures', version);
+const OF_THIS_MACHINE = ['stackTrace', 'identity'];
 const TABLES = ['runs', 'events', 'assignments', 'entries', 'charges', 'spans'];
 
 function save(name: string, value: unknown): void {
-  const text = JSON.stringify(value, (key, part) => (key === 'stackTrace' ? undefined : part));
+  const text = JSON.stringify(value, (key, part) => (OF_THIS_MACHINE.includes(key) ? undefined : part));
   writeFileSync(join(folder, name), `${text.replaceAll(dirname(rig.now.stack.home.dir), '/example')}\n`);
 }
 
