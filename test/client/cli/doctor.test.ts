@@ -68,7 +68,7 @@ test('missing or old programs fail, each with its own line', async () => {
     code: 1,
     git: like(/^failed: .*found 2\.9\.5.*install git/),
     temporal: like(/^failed: .*not installed/),
-    postgres: like(/^failed: .*needs Postgres 7/),
+    postgres: like(/^failed: Postgres 7, .*is not installed/),
     sandbox: like(/^failed: .*Install bubblewrap/),
     keys: like(/^ok/),
   });
