@@ -47,7 +47,9 @@ export class RunRecord {
   readonly seatQuestions = new Map<string, string>();
   readonly allowed = { usd: 0, tokens: 0 };
 
+  /** Those of the latest delegation, until Code hands off. */
   agents: Agent[] = [];
+  readonly allAgents: (AgentTask & { stage?: number })[] = [];
   readonly handOffs: (HandOff & { stage?: number })[] = [];
   proposal?: HandOff['proposal'];
   readonly gates: GateView[] = [];
@@ -147,6 +149,7 @@ export class RunRecord {
         break;
       case 'delegated':
         this.agents = event.agents.map((task) => ({ ...task, parent: event.parent, snapshot: event.snapshot }));
+        this.allAgents.push(...event.agents.map((task) => ({ ...task, stage: this.stage })));
         break;
       case 'agent-finished': {
         const agent = this.agents.find(({ name, parent }) => name === event.name && parent === event.parent);

@@ -10,6 +10,11 @@ import type { Section } from './duty';
 
 const MAX_AGENTS_MD_LENGTH = 32_000;
 const MAX_LISTED_FILES = 200;
+const MAX_LISTED_EXCUSES = 100;
+
+const DATABASE =
+  'Your commands find a Postgres at $DATABASE_URL. It starts empty, and no other seat or agent shares it. ' +
+  'The gate, and each command that the program runs for you, gets a fresh one.';
 
 export function section(title: string, ...parts: Section[]): Section {
   const body = joinSections(parts);
@@ -27,6 +32,7 @@ export async function commonBrief({ run, record, site }: RunContext): Promise<Se
     section('The task', run.task),
     personsWords(record.messages),
     section('The base commit', `The run started from ${site.base.slice(0, 12)}.`),
+    record.commands.services?.includes('postgres') && section('The database', DATABASE),
     rules && section("The repository's conventions (AGENTS.md)", block(rules.slice(0, MAX_AGENTS_MD_LENGTH)), rest),
   ];
 }
@@ -67,19 +73,30 @@ export function gateCommandsText(commands: GateCommands): string {
   );
 }
 
-export function greenGate({ gates, commands }: RunRecord): Section {
+export function excusedTests({ excusePatterns: patterns }: RunRecord): Section {
+  const listed = block(patterns.slice(0, MAX_LISTED_EXCUSES).join('\n'));
+  return patterns.length > 0 && `For this run, the person lets these tests change, go or fail:\n${listed}`;
+}
+
+export function greenGate(record: RunRecord): Section {
+  const { gates, commands } = record;
   const { tests, flaky = [] } = gates.at(-1) ?? {};
   return section(
     'The gate',
     `It is green on this commit: ${tests?.passed} tests passed, ${tests?.skipped} skipped. You need not run it again.`,
     flaky.length > 0 && `Flaky: ${flaky.join(', ')}`,
     gateCommandsText(commands),
+    excusedTests(record),
   );
 }
 
-export function commandResult({ command, exitCode, output }: NonNullable<Finding['reproduction']>): string {
+export function commandResult(result: NonNullable<Finding['reproduction']>): string {
+  return `${block(result.command, 'sh')}\n${commandEnding(result)}`;
+}
+
+export function commandEnding({ exitCode, output }: NonNullable<Finding['reproduction']>): string {
   const ending = exitCode === null ? 'It did not finish' : `Exit code ${exitCode}`;
-  return `${block(command, 'sh')}\n${ending}${output.trim() ? `:\n${block(output)}` : ', with no output.'}`;
+  return `${ending}${output.trim() ? `:\n${block(output)}` : ', with no output.'}`;
 }
 
 export function findingText(finding: Finding): string {
@@ -88,7 +105,7 @@ export function findingText(finding: Finding): string {
     `### ${id}: ${title}`,
     `${severity}, at ${place}${older ? ', older than this run' : ''}`,
     detail,
-    reproduction && `The program ran this on a clean checkout:\n${commandResult(reproduction)}`,
+    reproduction ? `The program ran this on a clean checkout:\n${commandResult(reproduction)}` : 'It has no command.',
     ruling && `The Skeptic's last ruling: ${ruling}`,
     fix && `The Reviewer's fix: ${fix}`,
     answer && `Code's answer: ${answer}`,
@@ -96,7 +113,8 @@ export function findingText(finding: Finding): string {
 }
 
 export function findingLine({ id, status, title, place, ruling }: Finding): string {
-  return `- ${id} (${status}) ${title}, at ${place}${status === 'refuted' ? `. Why not: ${ruling}` : ''}`;
+  // To the Curator, "answered" would read as a call for its ruling.
+  return `- ${id} (${status === 'answered' ? 'fix not yet checked' : status}) ${title}, at ${place}${status === 'refuted' ? `. Why not: ${ruling}` : ''}`;
 }
 
 export function noteText({ id, status, title, detail, repeats, thread }: Note): string {

@@ -1,15 +1,18 @@
 import { z } from 'zod';
 import { block } from '../../domain/markdown';
+import type { RunContext } from '../run/context';
 import { defineTool, ToolError, type Tool } from '../tools/types';
-import type { Site } from '../workspace/types';
+
 import { joinSections, section } from './brief';
 import type { Section } from './duty';
 
 const PAGE_LENGTH = 48_000;
+const MAX_LISTED_FILES = 100;
 const GENERATED = /^diff --git .*([.-]lock(\.\w+)?|go\.sum|\.min\.\w+|\.snap)"?$/m;
 
 /** All that the run has changed, removed lines included, in pages. Nothing is cut: the brief says what follows. */
-export function pagedDiff(site: Site, commit: string): { firstPage(): Promise<Section>; tool: Tool } {
+export function pagedDiff(context: RunContext, commit: string): { firstPage(): Promise<Section>; tool: Tool } {
+  const { site } = context;
   let cached: Promise<string[]> | undefined;
   const pages = (): Promise<string[]> => (cached ??= site.repository.diff(site.base, commit).then(paginate));
   const show = (all: string[], page: number): string =>
@@ -23,6 +26,7 @@ export function pagedDiff(site: Site, commit: string): { firstPage(): Promise<Se
       const all = await pages();
       return section(
         'The diff, from the base commit to this one',
+        await sinceLastReview(context, commit),
         all.length > 0 ? show(all, 1) : 'Nothing has changed.',
       );
     },
@@ -38,6 +42,16 @@ export function pagedDiff(site: Site, commit: string): { firstPage(): Promise<Se
       },
     }),
   };
+}
+
+/** In a later round or stage, most of the diff has been read before. Every green commit was reviewed. */
+async function sinceLastReview({ site, record }: RunContext, commit: string): Promise<Section> {
+  const last = record.gates.findLast((gate) => gate.green && gate.commit !== commit)?.commit;
+  if (!last || last === site.base) return undefined;
+  const changes = (await site.repository.changedFiles(last, commit)).map(({ path, change }) => `${change} ${path}`);
+  const rest = changes.length > MAX_LISTED_FILES ? [`and ${changes.length - MAX_LISTED_FILES} more`] : [];
+  const listed = block([...changes.slice(0, MAX_LISTED_FILES), ...rest].join('\n'));
+  return `New since the last review, of ${last.slice(0, 12)}:\n${listed}`;
 }
 
 export function paginate(diff: string): string[] {

@@ -106,17 +106,17 @@ class Sitting {
     const { context, turn, duty, desk, transcript } = this.parts;
     const { record, config } = context;
     const earlier = transcript.turn;
+    const goesOn = earlier && (earlier.number === turn.number || !FRESH_STEPS.includes(turn.news));
+    const lastStep = goesOn ? earlier.lastStep : transcript.step + config.limits.steps;
     if (!transcript.opening || desk.lost) transcript.add(await this.opening(tools, desk.lost && RESTARTED));
     else if (earlier?.number !== turn.number) {
       const told = (turn.news && (await duty.tell?.(turn.news, desk.workspace))) ?? [];
       const goOn =
         turn.news === 'go-on' && 'You had reached a limit, and the person lets you go on. Change what was not working.';
       const news = joinSections([personsWords(record.messages.slice(earlier?.heard)), ...told, goOn]);
-      if (news) transcript.say(context.site.redact(news));
+      if (news) transcript.say(context.site.redact(`${news}\n\nStep ${transcript.step + 1} of ${lastStep}.`));
     }
     if (earlier?.number === turn.number) return;
-    const lastStep =
-      earlier && !FRESH_STEPS.includes(turn.news) ? earlier.lastStep : transcript.step + config.limits.steps;
     transcript.add({ kind: 'turn', number: turn.number, heard: record.messages.length, lastStep });
   }
 

@@ -93,7 +93,10 @@ function proof(evidence: Evidence): string {
 }
 
 function ran({ command, exitCode }: { command: string; exitCode: number | null }): string {
-  return `${code(clip(command, SHORT_TEXT))} ${exitCode === null ? 'did not finish' : `exited with ${exitCode}`}`;
+  // On one line, a script would read as another command than the one that ran.
+  const [first = '', ...rest] = command.trim().split('\n');
+  const more = rest.length > 0 ? ` (the first of ${rest.length + 1} lines)` : '';
+  return `${code(clip(first, SHORT_TEXT))}${more} ${exitCode === null ? 'did not finish' : `exited with ${exitCode}`}`;
 }
 
 function tests(run: RunView): string {

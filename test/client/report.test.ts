@@ -62,7 +62,7 @@ test.each([
       'apply them **after tax**',
       '- [x] **AC-1** An unknown code is refused.',
       'Test `discount.test.js > refuses an unknown code` passed',
-      'Command `node cli.js NOPE` exited with 1',
+      'Command `node cli.js NOPE` (the first of 2 lines) exited with 1',
       'Lines `src/discount.js:3-9` at `3333333`',
       '- [ ] **AC-2** A total is never negative.\n  - Missing: No test covers 100%.',
     ],

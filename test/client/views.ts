@@ -113,7 +113,13 @@ export function busyRun(): RunView {
             text: 'An unknown code is refused.',
             evidence: [
               { kind: 'test', test: 'discount.test.js > refuses an unknown code', commit: GREEN },
-              { kind: 'command', command: 'node cli.js NOPE', exitCode: 1, output: 'unknown code', commit: GREEN },
+              {
+                kind: 'command',
+                command: 'node cli.js NOPE\nexit',
+                exitCode: 1,
+                output: 'unknown code',
+                commit: GREEN,
+              },
               { kind: 'lines', path: 'src/discount.js', from: 3, to: 9, commit: GREEN },
             ],
           },

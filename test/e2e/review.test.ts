@@ -59,7 +59,11 @@ test('findings are reproduced on a clean checkout, ruled on, fixed and controlle
   expect(team.of('doubt')[1]!.news).toContain('A verdict is missing for F1');
   expect(team.of('fix-plan')[1]!.news).toMatch(/missing for F1[^]*missing for F5[^]*names F9/);
   expect(team.of('code')[1]!.brief).toContain("The Reviewer's fix: Mend it.");
-  expect(team.of('break')[1]!.brief).toMatch(/On this commit:[^]*Exit code 0/);
+  expect(team.of('break')[1]!.brief).toMatch(/The same command, on this commit.*Exit code 0/);
+  expect(team.of('break')[0]!.brief).not.toContain('New since the last review');
+  expect(team.of('break')[1]!.brief).toMatch(/New since the last review.*\n```\nmodified changes.txt\n```/);
+  expect(team.of('code')[1]!.brief).toMatch(/The gate was green: 2 tests passed.\n```\nAdd part 1/);
+  expect(team.of('plan')[0]!.brief).toContain('sum.test.js > adds');
   expect(team.of('break')[2]!.news).toContain('is F2 (refuted)');
   expect(view.stages[0]).toMatchObject({ rounds: 2, wrote: ['code-lab'] });
   expect(view.stages[0]!.judged.sort()).toEqual(
@@ -174,6 +178,7 @@ test('no commit is validated twice, and the last stage proves every criterion', 
   const view = await run.delivered();
   expect(view.warnings.join()).toContain('let stage 1 pass without evidence for AC-1');
   expect(idsUnder(run.team.of('validate')[1]!.brief, 'The criteria to prove')).toEqual(['AC-1', 'AC-2']);
+  expect(run.team.of('validate')[1]!.brief).toMatch(/AC-1: .*\n {2}- Missing on an earlier commit/);
   expect(view.stages.flatMap(({ criteria }) => criteria.map(({ missing }) => missing))).toEqual([undefined, undefined]);
 });
 

@@ -69,6 +69,8 @@ test("agents work side by side; a conflict goes to Code with both sides, and one
   });
   const view = await run.delivered();
   const [, merged, refused] = run.team.of('code');
+  expect(merged!.news).toMatch(/Step 2 of \d+\.$/);
+  expect(run.team.of('curate')[0]!.brief).toContain('- reader: read agent, stage 1');
   expect(merged!.news).toMatch(/### right[^#]*Conflicts\*\* in shared.txt/);
   expect(merged!.news).toMatch(/### stuck \(did not finish\)\s+The program stopped it. It made the same failing call/);
   expect(refused!.news).toMatch(/<<<<<<< yours[^]*left[^]*right[^]*shared.txt still has conflict markers/);

@@ -4,7 +4,7 @@ import type { TrackedFinding } from '../../../domain/findings';
 import type { RaisedFinding } from '../../../domain/journal';
 import { compareNotes } from '../../../domain/notes';
 import type { Finding } from '../../../domain/run-view';
-import { approvedPlan, commandResult, findingLine, findingText, greenGate, joinSections, section } from '../brief';
+import { approvedPlan, commandEnding, findingLine, findingText, greenGate, joinSections, section } from '../brief';
 import { coverage, endingTool, refuseIfAny, repeated } from '../calls';
 import { runOnCleanCheckout } from '../clean-run';
 import { pagedDiff } from '../diff-pages';
@@ -36,7 +36,7 @@ const Form = z.object({
 export function breaker(attempt: Attempt<'break'>): Duty {
   const { assignment, record, site } = attempt;
   const { id, commit, stage, round } = assignment;
-  const diff = pagedDiff(site, commit);
+  const diff = pagedDiff(attempt, commit);
   const toCheck = record.findings.having('answered');
   const earlier = record.findings.all.filter((finding) => !toCheck.includes(finding));
   const reproduce = (name: string, command: string | undefined): Promise<Finding['reproduction']> | undefined =>
@@ -44,10 +44,7 @@ export function breaker(attempt: Attempt<'break'>): Duty {
 
   const recheck = async (finding: TrackedFinding): Promise<string> => {
     const now = await reproduce(finding.id, finding.reproduction?.command);
-    return joinSections([
-      findingText(finding),
-      now && `**On this commit:**\n${commandResult({ ...now, command: '# the same' })}`,
-    ]);
+    return joinSections([findingText(finding), now && `**The same command, on this commit.** ${commandEnding(now)}`]);
   };
 
   const raise = async ({ findings, fixes }: z.infer<typeof Form>, callId: string): Promise<RaisedFinding[]> => {

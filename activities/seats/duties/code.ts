@@ -8,11 +8,14 @@ import { HOOKS_OFF } from '../../run/prepare';
 import { ToolError } from '../../tools/types';
 import { newPackages } from '../../workspace/dependencies';
 import type { Workspace } from '../../workspace/types';
-import { approvedPlan, fileList, findingText, gateCommandsText, noteText, section } from '../brief';
+import { approvedPlan, excusedTests, fileList, findingText, gateCommandsText, noteText, section } from '../brief';
 import { coverage, endingTool, refuseIfAny, type SeatTool } from '../calls';
 import type { Attempt, Duty, Section } from '../duty';
 import { delegateTool, mergeAgents, unresolvedConflicts } from './delegation';
 import { askTool, Text } from './forms';
+
+const MAX_LISTED_COMMITS = 10;
+const MAX_MESSAGE_LENGTH = 1000;
 
 const HandOff = z.object({
   message: Text.describe('The commit message: a short subject, then why.'),
@@ -39,7 +42,7 @@ export function code(attempt: Attempt<'code'>): Duty {
       await fileList(attempt, commit),
       approvedPlan(record, stage),
       section('The gate', gateCommandsText(record.commands), excusedTests(record)),
-      section('Commits so far', ...record.handOffs.slice(-10).map(({ message }) => `- ${message.split('\n')[0]}`)),
+      commitsSoFar(record),
       section('Confirmed findings: fix and answer each', ...record.findings.having('confirmed').map(findingText)),
       section("The Curator's notes: answer each", ...record.ledger.having('open').map(noteText)),
       section(
@@ -65,8 +68,13 @@ export function code(attempt: Attempt<'code'>): Duty {
   };
 }
 
-function excusedTests({ excusePatterns: patterns }: RunRecord): Section {
-  return patterns.length > 0 && `The person has excused these tests:\n${block(patterns.slice(0, 100).join('\n'))}`;
+function commitsSoFar({ handOffs, gates }: RunRecord): Section {
+  const commits = handOffs.slice(-MAX_LISTED_COMMITS).map(({ commit, message }) => {
+    const gate = gates.findLast((one) => one.commit === commit);
+    const verdict = gate && ` The gate was ${gate.green ? 'green' : 'red'}: ${gate.tests.passed} tests passed.`;
+    return `${commit.slice(0, 7)}.${verdict ?? ''}\n${block(message.slice(0, MAX_MESSAGE_LENGTH))}`;
+  });
+  return section('Commits so far', ...commits);
 }
 
 function redGate({ lastGate, commands }: RunRecord): Section {

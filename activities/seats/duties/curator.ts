@@ -16,10 +16,11 @@ const Form = z.object({
     .describe('One for each note that is marked "answered".'),
 });
 
-export function curator({ assignment, record, site }: Attempt<'curate'>): Duty {
+export function curator(attempt: Attempt<'curate'>): Duty {
+  const { assignment, record } = attempt;
   const { id, commit, stage } = assignment;
   const { ledger, findings } = record;
-  const diff = pagedDiff(site, commit);
+  const diff = pagedDiff(attempt, commit);
   const answered = ledger.having('answered').map((note) => note.id);
   return {
     title: `Read stage ${stage} against the task`,
@@ -30,6 +31,10 @@ export function curator({ assignment, record, site }: Attempt<'curate'>): Duty {
       approvedPlan(record, stage),
       greenGate(record),
       await diff.firstPage(),
+      section(
+        "Code's parallel agents",
+        record.allAgents.map((agent) => `- ${agent.name}: ${agent.access} agent, stage ${agent.stage}`).join('\n'),
+      ),
       section('Findings of the review, which explain some of the changes', findings.all.map(findingLine).join('\n')),
       section('Every note so far', ...ledger.notes.map(noteText), ledger.notes.length === 0 && 'There are none.'),
       answered.length > 0 && `Rule on: ${answered.join(', ')}.`,

@@ -47,7 +47,7 @@ export async function mergeAgents({ record, site }: Attempt<'code'>, workspace: 
       changed.length > 0 ? await workspace.merge({ from: snapshot, to, label: name }) : { conflicts: [] };
     reports.push(
       joinSections([
-        `### ${name}${complete ? '' : ' (did not finish)'}`,
+        `### ${name} (${complete ? 'finished' : 'did not finish'})`,
         report,
         changed.length > 0 && `Merged into your files: ${changed.map(({ path }) => path).join(', ')}`,
         conflicts.length > 0 &&

@@ -31,6 +31,7 @@ export function plan(attempt: Attempt<'plan'>): Duty {
     brief: async () => [
       await fileList(attempt, site.base),
       baseline(record),
+      await existingTests(attempt),
       meeting,
       record.draft && section('Your plan so far', outline(record.draft.plan)),
       concerns,
@@ -67,6 +68,15 @@ export function baseline({ commands, gates, alreadyFailing, setupFailure }: RunR
       ? `These already fail. Approval excuses them, unless a criterion names them:\n${block(failing)}`
       : reasons.join(' '),
     setupFailure && block(setupFailure),
+  );
+}
+
+async function existingTests(attempt: Attempt<'plan'>): Promise<Section> {
+  const ids = (await baseTests(attempt)).map(({ id }) => id);
+  return section(
+    'Existing tests, as the gate names them',
+    ids.length > 0 && block(ids.slice(0, MAX_LISTED_TESTS).join('\n')),
+    ids.length > MAX_LISTED_TESTS && `There are ${ids.length - MAX_LISTED_TESTS} more.`,
   );
 }
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { approvedPlan, findingText, section } from '../brief';
+import { approvedPlan, findingText, greenGate, section } from '../brief';
 import { coverage, endingTool, refuseIfAny } from '../calls';
 import { pagedDiff } from '../diff-pages';
 import type { Attempt, Duty } from '../duty';
@@ -10,10 +10,11 @@ const Fix = z.object({
   fix: Text.describe('The cause, the change, and the test that will show it fixed.'),
 });
 
-export function reviewer({ assignment, record, site }: Attempt<'fix-plan'>): Duty {
+export function reviewer(attempt: Attempt<'fix-plan'>): Duty {
+  const { assignment, record } = attempt;
   const { id, commit, stage } = assignment;
   const confirmed = record.findings.having('confirmed');
-  const diff = pagedDiff(site, commit);
+  const diff = pagedDiff(attempt, commit);
   return {
     title: `Plan the fixes for ${confirmed.map((finding) => finding.id).join(', ')}`,
     phase: 'review',
@@ -21,6 +22,7 @@ export function reviewer({ assignment, record, site }: Attempt<'fix-plan'>): Dut
     checkout: { name: id, commit, access: 'write' },
     brief: async () => [
       approvedPlan(record, stage),
+      greenGate(record),
       await diff.firstPage(),
       section('The confirmed findings', ...confirmed.map(findingText)),
     ],

@@ -7,10 +7,11 @@ import { Text } from './forms';
 
 const Verdict = z.object({ id: z.string(), verdict: z.enum(['confirmed', 'refuted']), reason: Text });
 
-export function skeptic({ assignment, record, site }: Attempt<'doubt'>): Duty {
+export function skeptic(attempt: Attempt<'doubt'>): Duty {
+  const { assignment, record } = attempt;
   const { id, commit, stage } = assignment;
   const open = record.findings.having('open');
-  const diff = pagedDiff(site, commit);
+  const diff = pagedDiff(attempt, commit);
   const refuted = record.findings.having('refuted');
   return {
     title: `Rule on ${open.map((finding) => finding.id).join(', ')}`,

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import type { TestResult } from '../../../domain/gate';
 import type { Validation } from '../../../domain/journal';
-import { block } from '../../../domain/markdown';
+import { block, code, inline, item } from '../../../domain/markdown';
+import type { Criterion } from '../../../domain/plan';
+import type { RunRecord } from '../../../domain/record';
 import { baseTests } from '../../run/baseline';
 import { storedObservation } from '../../run/observations';
 import { defineTool } from '../../tools/types';
@@ -14,9 +16,9 @@ import { checkEvidence, Claim } from './evidence';
 const MAX_LISTED_TESTS = 200;
 
 export function validator(attempt: Attempt<'validate'>): Duty {
-  const { assignment, record, site } = attempt;
+  const { assignment, record } = attempt;
   const { id, commit, stage } = assignment;
-  const diff = pagedDiff(site, commit);
+  const diff = pagedDiff(attempt, commit);
   const criteria = record.criteriaOf(stage);
   const passedTests = async (): Promise<TestResult[]> => {
     const { tests, perTest } = await storedObservation(attempt, record.lastGate?.observation ?? '');
@@ -37,10 +39,7 @@ export function validator(attempt: Attempt<'validate'>): Duty {
         await diff.firstPage(),
         section('New tests that passed in the gate', listed(passed.filter((test) => !old.has(test.id)))),
         section('Older tests that passed in the gate', listed(passed.filter((test) => old.has(test.id)))),
-        section(
-          'The criteria to prove',
-          criteria.map((criterion) => `- ${criterion.id}: ${criterion.text}`).join('\n'),
-        ),
+        section('The criteria to prove', criteria.map((criterion) => criterionText(criterion, record)).join('\n')),
       ];
     },
     tools: () => [
@@ -88,6 +87,16 @@ export function validator(attempt: Attempt<'validate'>): Duty {
       }),
     ],
   };
+}
+
+function criterionText({ id, text, tests }: Criterion, { validations }: RunRecord): string {
+  const { evidence = [], missing } = validations.get(id) ?? {};
+  const cited = evidence.flatMap((one) => (one.kind === 'test' ? one.test : []));
+  return item(`${id}: ${text}`, [
+    ...tests.map((test) => `must pass: ${code(test)}`),
+    cited.length > 0 && `Cited on an earlier commit; cite again what still proves it: ${cited.map(code).join(', ')}`,
+    missing && `Missing on an earlier commit: ${inline(missing)}`,
+  ]);
 }
 
 function listed(tests: TestResult[]): string | undefined {
