@@ -48,7 +48,7 @@ async function takeTurns(
     const stepMs = septet.medianMs(0, early);
     return {
       stepVsPi: noPi ?? stepMs / pi.medianMs(0, early),
-      stepGrowth: addedAt(late) / addedAt(early),
+      stepGrowth: addedAt(early) > 0 ? addedAt(late) / addedAt(early) : new Error('The bare loop was the slower one.'),
       stepMs,
       piStepMs: noPi ?? pi.medianMs(0, early),
       bareStepMs: bare.medianMs(0, early),

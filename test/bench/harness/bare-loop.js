@@ -20,7 +20,12 @@ async function main(baseURL) {
     }
     messages.push({ role: 'assistant', content: null, tool_calls: calls });
     for (const call of calls) {
-      const { stdout } = await promisify(execFile)('bash', ['-c', JSON.parse(call.function.arguments).command]);
+      // Bash takes Node's pipes for a remote login, and would read ~/.bashrc at every step.
+      const { stdout } = await promisify(execFile)('bash', [
+        '--norc',
+        '-c',
+        JSON.parse(call.function.arguments).command,
+      ]);
       messages.push({ role: 'tool', tool_call_id: call.id, content: stdout });
     }
   }

@@ -8,7 +8,7 @@ test('steps are timed on a real run, and a missing peer gives null with the reas
   const figures = await measure({ early: 20, late: 40, peer: () => Promise.reject(new Error('No peer here.')) });
   expect(JSON.parse(asJson(figures))).toMatchObject({
     stepVsPi: null,
-    stepGrowth: expect.any(Number),
+    addedLateMs: expect.any(Number),
     stepMs: expect.any(Number),
     bareStepMs: expect.any(Number),
     reasons: { stepVsPi: 'No peer here.' },
