@@ -8,6 +8,10 @@ export { PRESETS };
 const UNLISTED_CONTEXT_TOKENS = 128_000;
 const UNLISTED_OUTPUT_TOKENS = 32_768;
 
+/** Of each pair, the first that is set counts. */
+export const PROXY_VARIABLES = ['https_proxy', 'HTTPS_PROXY'];
+export const NO_PROXY_VARIABLES = ['no_proxy', 'NO_PROXY'];
+
 type Models = Pick<Config, 'providers' | 'models'>;
 
 /** A name under `models`, with everything that its preset and the catalogue add. */

@@ -35,7 +35,7 @@ export interface Exchanged {
 
 /** One request to one model, within the deadline and both stall limits. It never throws: whatever happened has a cost. */
 export async function exchange({ request, model, key, budget, withReasoning, onOutput }: Ask): Promise<Exchanged> {
-  const { system, tools, messages, conversationId, options = {}, signal } = request;
+  const { system, tools, messages, conversationId, options = {}, env, signal } = request;
   const { deadline, byteStall, outputStall } = request.config.gateway;
   const wire = WIRES[model.api];
   const stop = new AbortController();
@@ -62,9 +62,17 @@ export async function exchange({ request, model, key, budget, withReasoning, onO
   });
 
   try {
-    const turns = turnsFor(model, messages, withReasoning);
+    const turns = turnsFor(model, messages, withReasoning, tools);
     const onAccepted = (): void => void (accepted = true);
-    const fetch = fetchFor({ model, key, byteStallMs: byteStall, signal: stop.signal, accepted: onAccepted, fail });
+    const fetch = fetchFor({
+      model,
+      key,
+      env,
+      byteStallMs: byteStall,
+      signal: stop.signal,
+      accepted: onAccepted,
+      fail,
+    });
     const sent = { model, system, tools, turns, budget, conversationId, options };
     const events = await wire.send(sent, fetch);
     const read = wire.reader(draft, sent);

@@ -1,18 +1,22 @@
 import { Agent, type Dispatcher, request } from 'undici';
+import type { Env } from '../../domain/config';
 import { messageOf } from '../../domain/errors';
 import type { ResolvedModel } from '../../domain/providers';
 import { classify, Failure } from './failure';
+import { proxyFor } from './proxy';
+import { through } from './tunnel';
 
 const MAX_ERROR_BYTES = 64 * 1024;
 const ANTHROPIC_VERSION = '2023-06-01';
 
-const dispatcher = new Agent();
+const direct = new Agent();
 
 export type Fetch = (url: string | URL | Request, init?: RequestInit) => Promise<Response>;
 
 interface Exchange {
   model: ResolvedModel;
   key: string | undefined;
+  env: Env;
   byteStallMs: number;
   signal: AbortSignal;
   /** The provider has taken the request, and may charge for it. */
@@ -25,13 +29,14 @@ interface Exchange {
  * The `fetch` that the SDKs are given. It writes every header itself, because the SDKs add some from the environment
  * that are meant for their own lab, and it follows no redirect: a key goes only to its own provider.
  */
-export function fetchFor({ model, key, byteStallMs, signal, accepted, fail }: Exchange): Fetch {
+export function fetchFor({ model, key, env, byteStallMs, signal, accepted, fail }: Exchange): Fetch {
   const send = async (url: string, body: string | Buffer): Promise<Response> => {
+    const proxy = proxyFor(url, env);
     const response = await request(url, {
       method: 'POST',
       headers: headersFor(model, key),
       body: typeof body === 'string' ? wellFormed(body) : body,
-      dispatcher,
+      dispatcher: proxy ? through(proxy) : direct,
       signal,
       headersTimeout: byteStallMs,
       bodyTimeout: byteStallMs,

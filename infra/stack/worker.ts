@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { Env } from '../../domain/config';
 import { messageOf, UsageError } from '../../domain/errors';
+import { NO_PROXY_VARIABLES, PROXY_VARIABLES } from '../../domain/providers';
 import type { Home } from '../home';
 import { buildId, builtFile } from './build';
 import { Daemon, type DaemonRecord, StartFailure, type StackOptions } from './daemon';
@@ -105,7 +106,8 @@ async function handOver(
 
 /** A variable that this shell lacks is left out, so approving from an editor without keys takes none away. */
 function handoverOf({ env, configFile, variables = [] }: WorkerOptions): Handover {
-  const present = variables.flatMap((name) => (env[name] ? [[name, env[name]] as const] : []));
+  const names = [...variables, ...PROXY_VARIABLES, ...NO_PROXY_VARIABLES];
+  const present = names.flatMap((name) => (env[name] ? [[name, env[name]] as const] : []));
   return { configFile: configFile && resolve(configFile), variables: Object.fromEntries(present) };
 }
 

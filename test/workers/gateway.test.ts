@@ -1,10 +1,14 @@
-import { spawn, spawnSync } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer, type IncomingMessage } from 'node:http';
+import { type AddressInfo, connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { pipeline } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import { TLSSocket } from 'node:tls';
 import { holdAfter, type Provider, startProvider } from '../support/providers';
 
 const SEPTET = join(__dirname, '../../dist/client/cli/main.js');
@@ -51,6 +55,52 @@ test('serves the model that a key reaches, logs no key, and stops with a stream 
     expect(await log).toBe('deepseek (deepseek) is down (HTTP 500: No luck with [key]).\n');
   } finally {
     child.kill('SIGKILL');
+  }
+});
+
+test('reaches a provider through HTTPS_PROXY, and still checks its certificate', async () => {
+  const [cert, key, config] = [join(home, 'cert.pem'), join(home, 'key.pem'), join(home, 'proxied.yaml')];
+  const making = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=lab.test -addext subjectAltName=DNS:lab.test';
+  execFileSync('openssl', [...making.split(' '), '-out', cert, '-keyout', key], { stdio: 'ignore' });
+  const providers = {
+    deepseek: { baseUrl: 'https://lab.test/v1' },
+    impostor: { baseUrl: 'https://other.test:8443/v1', apiKeyEnv: 'DEEPSEEK_API_KEY' },
+  };
+  const models = {
+    impostor: { provider: 'impostor', model: 'm', standby: ['m'] },
+    m: { provider: 'deepseek', model: 'm' },
+  };
+  writeFileSync(config, JSON.stringify({ providers, models }));
+  const tunnels: IncomingMessage[] = [];
+  const proxy = createServer().on('connect', (request, socket) => {
+    tunnels.push(request);
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    const secure = new TLSSocket(socket, { isServer: true, cert: readFileSync(cert), key: readFileSync(key) });
+    pipeline(secure, connect(Number(new URL(provider.baseUrl).port), '127.0.0.1'), secure, () => undefined);
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  const HTTPS_PROXY = `http://me:p%40ss@127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+  const child = spawn(process.execPath, [SEPTET, 'gateway', '--port', '0', '--json', '--config', config], {
+    env: { ...env, HTTPS_PROXY, NODE_EXTRA_CA_CERTS: cert },
+  });
+  try {
+    const [line] = await once(createInterface(child.stdout), 'line');
+    const answer = await fetch(`${JSON.parse(line).url}/chat/completions`, {
+      method: 'POST',
+      headers: { authorization: 'Bearer the-token' },
+      body: JSON.stringify({ model: 'impostor', messages: [{ role: 'user', content: 'Hello' }] }),
+    });
+
+    expect(await answer.json()).toMatchObject({
+      model: 'm',
+      choices: [{ message: { content: 'Hello from deepseek.' } }],
+    });
+    expect(tunnels.map(({ url }) => url)).toEqual(['other.test:8443', 'lab.test:443']);
+    expect(tunnels[1]!.headers['proxy-authorization']).toBe(`Basic ${btoa('me:p@ss')}`);
+    expect(tunnels[1]!.rawHeaders.join()).not.toContain(provider.key);
+  } finally {
+    child.kill('SIGKILL');
+    proxy.close();
   }
 });
 

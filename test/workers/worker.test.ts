@@ -53,8 +53,9 @@ async function hold() {
 
 test('a running worker gets corrected keys, keeps those that a shell lacks, and stores none', async () => {
   const { worker } = stack.pids();
-  await up(stack, { OPENAI_API_KEY: 'sk-first', NOT_NAMED: 'x' });
+  await up(stack, { OPENAI_API_KEY: 'sk-first', NOT_NAMED: 'x', HTTPS_PROXY: 'http://127.0.0.1:1' });
   expect(await call('variable', 'OPENAI_API_KEY')).toBe('sk-first');
+  expect(await call('variable', 'HTTPS_PROXY')).toBe('http://127.0.0.1:1');
   await up(stack, { OPENAI_API_KEY: 'sk-corrected', DEEPSEEK_API_KEY: 'sk-never-stored' });
   await up(stack);
   expect(await call('variable', 'OPENAI_API_KEY')).toBe('sk-corrected');
