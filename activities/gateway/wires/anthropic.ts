@@ -6,6 +6,8 @@ import { sdkOptions, type Wire, type WireRequest } from './wire';
 
 const MIN_THINKING_TOKENS = 1024;
 const CACHE_MARK = { cache_control: { type: 'ephemeral' } };
+/** By default the newer models stream nothing while they think, and a long thought would be ended as a stall. */
+const ADAPTIVE_THINKING = { type: 'adaptive', display: 'summarized' };
 
 interface AnthropicMessage {
   role: 'user' | 'assistant';
@@ -27,7 +29,7 @@ export const anthropic: Wire = {
 function bodyOf({ model, system, tools, turns, budget, options }: WireRequest): object {
   const { reasoning_effort: effort = model.effort, response_format: format, temperature, top_p } = options;
   const mode = THINKING_MODES.find(({ models }) => models.test(model.model))?.mode;
-  const thinking = mode === 'adaptive' ? { type: 'adaptive' } : mode && budgetThinking(turns, budget);
+  const thinking = mode === 'adaptive' ? ADAPTIVE_THINKING : mode && budgetThinking(turns, budget);
   const schema = format?.json_schema?.schema;
   const output = {
     ...(effort && mode !== 'budget' && { effort }),
