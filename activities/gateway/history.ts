@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { AssistantMessage, Message, ToolCall, ToolMessage } from '../../domain/conversation';
+import type { AssistantMessage, Message, ToolCall, ToolMessage, ToolSpec } from '../../domain/conversation';
 import type { Api } from '../../domain/presets';
 import type { ResolvedModel } from '../../domain/providers';
 import { parseJson } from './failure';
@@ -53,11 +53,16 @@ interface Told {
 const lastTold = new WeakMap<readonly Message[], Told>();
 
 /**
- * The conversation as `model` can accept it: legal and unique call ids, one result straight after each call, and no
- * other model's reasoning. A turn never depends on a later answer, so each request extends the one before it, and
- * only its new turns need to be made.
+ * The conversation as `model` can accept it: legal tool names, legal and unique call ids, one result straight after
+ * each call, and no other model's reasoning. A turn never depends on a later answer, so each request extends the one
+ * before it, and only its new turns need to be made.
  */
-export function turnsFor(model: ResolvedModel, messages: readonly Message[], withReasoning: boolean): Turn[] {
+export function turnsFor(
+  model: ResolvedModel,
+  messages: readonly Message[],
+  withReasoning: boolean,
+  tools: readonly ToolSpec[] = [],
+): Turn[] {
   const ownNative = (message: Message): Native | undefined => {
     if (message.role !== 'assistant') return undefined;
     const native = nativeOf(message);
@@ -83,7 +88,9 @@ export function turnsFor(model: ResolvedModel, messages: readonly Message[], wit
     } else {
       const native = ownNative(message);
       const intact = native?.providerIds.length === message.calls.length;
-      const calls = message.calls.map((call, n) => sent(call, takeId(call.id, intact ? native.providerIds[n] : '')));
+      const calls = message.calls.map((call, n) =>
+        sent(call, takeId(call.id, intact ? native.providerIds[n] : ''), tools),
+      );
       const empty = calls.length === 0 && !message.text.trim();
       const replay = intact && !empty && position >= replayFrom ? native.replay : undefined;
       turns.push({ role: 'assistant', text: empty ? NOTHING : message.text, calls, replay });
@@ -120,10 +127,16 @@ function resultAfter(
   return undefined;
 }
 
-function sent(call: ToolCall, id: string): SentCall {
+function sent(call: ToolCall, id: string, tools: readonly ToolSpec[]): SentCall {
   const parsed = parseJson(call.arguments);
   const input = typeof parsed === 'object' && !Array.isArray(parsed) ? parsed : null;
-  return { id, name: call.name, arguments: input ? call.arguments : '{}', input: input ?? {} };
+  return { id, name: legalName(call.name, tools), arguments: input ? call.arguments : '{}', input: input ?? {} };
+}
+
+/** Models invent names such as `multi_tool_use.parallel`, for which providers refuse every later request. */
+function legalName(name: string, tools: readonly ToolSpec[]): string {
+  if (tools.some((tool) => tool.name === name)) return name;
+  return name.slice(0, 64).replace(/[^\w-]/g, '_') || 'unnamed';
 }
 
 /** A model gets its own ids back, since signatures and templates depend on them, unless it has repeated one. */

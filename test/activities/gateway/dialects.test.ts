@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import type { Message } from '../../../domain/conversation';
 import { sse, withoutCacheMarks } from '../../support/providers';
-import { DIALECTS, FORMATS, reads, rig } from './rig';
+import { DIALECTS, FORMATS, READ, reads, rig } from './rig';
 
 const historyOf = (body: any): string[] => (body.messages ?? body.input).map(withoutCacheMarks);
 const chunk = (delta: object, finish: string | null = null): string =>
@@ -68,7 +68,7 @@ test('any transcript is legal for any provider', async () => {
   const id = fc.constantFrom('', 'a', 'functions.read:0', 'x'.repeat(90), 'call_123456789', 'other_123456789');
   const call = fc.record({
     id,
-    name: fc.constant('read'),
+    name: fc.constantFrom('read', '', 'multi_tool_use.parallel', 'read" path="a', 'x'.repeat(300)),
     arguments: fc.constantFrom('{}', '{"a":', '[]', 'null', ''),
   });
   const by = fc.constant({ name: 'x', provider: 'x', model: 'x', lab: 'x' });
@@ -85,6 +85,21 @@ test('any transcript is legal for any provider', async () => {
     { seed: 4, numRuns: 60 },
   );
   expect(dialects.flatMap((name) => at[name]!.refusals)).toEqual([]);
+});
+
+test('a tool that the client declared keeps its name, however odd', async () => {
+  const { at, step } = await rig({ model: 'gemini' });
+  const tools = [{ ...READ, name: 'files.read' }];
+  at.model.queue.push({ calls: [{ name: 'files.read' }] });
+  await step({ tools });
+  await step({ tools });
+  expect(at.model.requests[1]!.body.messages[2].tool_calls[0].function.name).toBe('files.read');
+});
+
+test('Claude is asked to show its thinking, whose silence would pass for a stall', async () => {
+  const { at, ask } = await rig({ model: 'anthropic' });
+  at.model.respond = ({ thinking }) => ({ reasoning: thinking.display === 'summarized' ? 'Hm.' : '', text: 'Done.' });
+  expect((await ask()).reasoning).toBe('Hm.');
 });
 
 test('a backslash before "ud83d" stays as it was written, beside half an emoji', async () => {

@@ -9,6 +9,8 @@ const MISTRAL_FIELDS =
 
 const isForced = (choice: unknown): boolean => choice !== undefined && choice !== 'auto' && choice !== 'none';
 
+const isToolName = (name: string): boolean => /^[\w-]{1,64}$/.test(name);
+
 function isJsonObject(text: string): boolean {
   try {
     return JSON.parse(text).constructor === Object;
@@ -50,6 +52,7 @@ export function* chatComplaints(dialect: Dialect, body: any, issued: Issued): Co
       if (dialect === 'mistral' && !/^[a-zA-Z0-9]{9}$/.test(id)) {
         yield `Tool call id was ${id} but must be a-z, A-Z, 0-9, with a length of 9.`;
       }
+      if (dialect === 'mistral' && !isToolName(called.name)) yield `Function name was ${called.name} but must be a-z`;
       used.add(id);
       unanswered.add(id);
     }
@@ -103,6 +106,7 @@ export function* responsesComplaints(body: any, issued: Issued): Complaints {
     if (item.type === 'function_call') {
       if (item.id && !issued.reasoning.has(item.id)) yield `Item with id '${item.id}' not found.`;
       if (!/^[\w-]{1,64}$/.test(item.call_id) || unanswered.has(item.call_id)) yield "Invalid 'call_id'";
+      if (!isToolName(item.name)) yield `Invalid 'input[${index}].name': string does not match pattern.`;
       unanswered.add(item.call_id);
     }
     if (item.type === 'function_call_output' && !unanswered.delete(item.call_id)) {
