@@ -79,6 +79,8 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     keyVariables: ['GEMINI_API_KEY'],
     lab: 'google',
     quirks: { chat: { placeholderSignature: 'skip_thought_signature_validator', noReasoningContent: true } },
+    // A model that the account's tier lacks is refused as a rate limit, which never lifts.
+    failures: [{ body: /Quota exceeded for metric: \S+, limit: 0\b/, kind: 'no-credit' }],
   },
   deepseek: {
     api: 'chat',
@@ -159,7 +161,7 @@ export const THINKING_MODES: readonly { models: RegExp; mode?: 'budget' | 'adapt
 
 /** A provider no longer accepts reasoning that it wrote: the conversation was edited, or the account changed. */
 export const STALE_REASONING =
-  /bound to a different conversation|Invalid `?signature`? in `?thinking|invalid_encrypted_content|(Corrupted|Invalid) thought.signature|Thought signature is not valid/i;
+  /bound to a different conversation|Invalid `?signature`? in `?thinking|latest assistant message cannot be modified|invalid_encrypted_content|Could not decrypt the provided encrypted_content|(Corrupted|Invalid) thought.signature|Thought signature is not valid/i;
 
 /** Tried after a preset's own rules, for every provider: routers and proxies pass on their upstream's words. */
 export const COMMON_FAILURES: readonly FailureRule[] = [
@@ -170,9 +172,11 @@ export const COMMON_FAILURES: readonly FailureRule[] = [
     kind: 'no-credit',
   },
   {
-    body: /context_length_exceeded|exceeds the context window|prompt is too long|request_too_large|maximum (context|prompt) length|input token count.{0,40}exceeds the maximum|exceeded model token limit|Range of input length should be|too large for model with|exceeds the available context size|no user query found in messages/i,
+    body: /context_length_exceeded|exceeds the context window|prompt is too long|request_too_large|maximum (context|prompt) length|input token count.{0,40}exceeds the maximum|exceeded model token limit|Range of input length should be|too large for model with|exceeds the available context size|exceed context limit|context length is only|no user query found in messages/i,
     kind: 'overflow',
   },
+  // Sent as a rate limit, but this one request is larger than a whole minute's allowance.
+  { body: /Request too large for .{0,200}tokens per min/, kind: 'overflow' },
   {
     body: /invalid_api_key|authentication_error|API_KEY_INVALID|API key not valid|pass a valid API key|API key expired|Incorrect API key/i,
     kind: 'bad-key',

@@ -10,15 +10,27 @@ test.each<[string, number, unknown, string]>([
   ['openai', 429, error('Slow', { code: 'slow_down' }), 'rate-limit'],
   ['openai', 429, error('Limit', { code: 'project_spend_limit_exceeded' }), 'no-credit'],
   ['openai', 400, error('Your input exceeds the context window of this model.'), 'overflow'],
+  [
+    'openai',
+    429,
+    error('Request too large for gpt-6.2-sol in organization org-1 on tokens per min (TPM): Limit 30000', {
+      code: 'rate_limit_exceeded',
+    }),
+    'overflow',
+  ],
+  ['openai', 429, error('Rate limit reached for gpt-6.2-sol on tokens per min (TPM): Limit 30000'), 'rate-limit'],
   ['openai', 404, error('The model does not exist', { code: 'model_not_found' }), 'bad-request'],
   ['anthropic', 529, error('Overloaded', { type: 'overloaded_error' }), 'outage'],
   ['anthropic', 400, error('Your credit balance is too low'), 'no-credit'],
   ['anthropic', 429, error('Cap', { type: 'rate_limit_error', code: 'enforced_spend_limit_reached' }), 'no-credit'],
   ['anthropic', 400, error('prompt is too long: 210000 tokens > 200000 maximum'), 'overflow'],
+  ['anthropic', 400, error('input length and `max_tokens` exceed context limit: 188240 + 21333 > 200000'), 'overflow'],
   ['deepseek', 402, error('Insufficient Balance'), 'no-credit'],
   ['gemini', 400, [error('API key not valid. Please pass a valid API key.')], 'bad-key'],
   ['gemini', 429, [error('Quota', { status: 'RESOURCE_EXHAUSTED' })], 'rate-limit'],
   ['gemini', 429, [error('Your prepayment credits are depleted.', { status: 'RESOURCE_EXHAUSTED' })], 'no-credit'],
+  ['gemini', 429, [error('Quota exceeded for metric: free_tier_requests, limit: 0, model: m')], 'no-credit'],
+  ['gemini', 429, [error('Quota exceeded for metric: free_tier_requests, limit: 20, model: m')], 'rate-limit'],
   ['gemini', 400, [error('The input token count (1196265) exceeds the maximum number of tokens')], 'overflow'],
   ['kimi', 429, error('The engine is currently overloaded'), 'outage'],
   ['kimi', 429, error('Max RPM', { type: 'rate_limit_reached_error' }), 'rate-limit'],
@@ -44,11 +56,19 @@ test.each<[string, number, unknown, string]>([
     'overflow',
   ],
   ['llamacpp', 400, error('request (9000 tokens) exceeds the available context size (4096 tokens)'), 'overflow'],
+  ['vllm', 400, error("You passed 8193 input tokens. However, the model's context length is only 8192"), 'overflow'],
   ['vllm', 502, '<html>Bad Gateway</html>', 'outage'],
   ['vllm', 401, '', 'bad-key'],
 ])('%s: %d %j is %s', (provider, status, body, kind) => {
   const text = typeof body === 'string' ? body : JSON.stringify(body, null, 2);
   expect(classify(modelAt(provider), { status, body: text }).kind).toBe(kind);
+});
+
+test.each([
+  ['xai', { error: 'Could not decrypt the provided encrypted_content.' }],
+  ['anthropic', error('`thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified.')],
+])('%s: %j refuses only the reasoning', (provider, body) => {
+  expect(classify(modelAt(provider), { status: 400, body: JSON.stringify(body) }).staleReasoning).toBe(true);
 });
 
 test('a 402 that says when to retry is a rate limit', () => {
