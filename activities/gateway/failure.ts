@@ -124,11 +124,18 @@ export interface ModelFailure {
   failure: Failure;
 }
 
-/** The one error for a request that none of its models answered. */
+/** The one error for a request that none of its models answered. The first choice comes first. */
 export function giveUp(failed: ModelFailure[]): GatewayError {
   const failures = failed.map(({ failure }) => failure);
-  const kind = PRECEDENCE.find((candidate) => failures.some((failure) => failure.kind === candidate)) ?? 'bad-request';
+  // A conversation is not shortened for a smaller standby while the model that fits it may soon be back.
+  const kinds = isSoonBack(failures[0]) ? PRECEDENCE.filter((candidate) => candidate !== 'overflow') : PRECEDENCE;
+  const kind = kinds.find((candidate) => failures.some((failure) => failure.kind === candidate)) ?? 'bad-request';
   const waits = failures.filter((failure) => failure.passing).map((failure) => failure.retryAfterMs ?? 0);
   const message = failed.map(({ model, key, failure }) => describe(model, key, failure)).join('. ');
   return new GatewayError(kind, `${message}.`, waits.length > 0 ? Math.min(...waits) || undefined : undefined);
+}
+
+/** An outage has a wait only once it has opened the circuit. */
+function isSoonBack(failure: Failure | undefined): boolean {
+  return failure?.kind === 'rate-limit' || (failure?.kind === 'outage' && failure.retryAfterMs === undefined);
 }

@@ -39,13 +39,22 @@ describe('standby', () => {
     [402, 429, 'rate-limit'],
     [401, 402, 'bad-key'],
     [402, 400, 'no-credit'],
-    [503, 413, 'overflow'],
+    [503, 413, 'outage'],
+    [429, 413, 'rate-limit'],
+    [402, 413, 'overflow'],
   ])('%d and then %d is %s, and names both', async (first, second, kind) => {
     const { at, failure } = await rig({ coder: 'deepseek', spare: 'zai' });
     at.coder.queue.push(status(first));
     at.spare.queue.push(status(second));
     const message = expect.stringMatching(new RegExp(`^coder .*HTTP ${first}.*spare .*HTTP ${second}`));
     expect(await failure()).toMatchObject({ kind, message });
+  });
+
+  test('that is too small for the conversation has it shortened only once the first choice stays down', async () => {
+    const { at, failure } = await rig({ coder: 'deepseek', spare: 'zai' }, { cooldown: '1h' });
+    at.coder.respond = () => DOWN;
+    at.spare.respond = () => status(413);
+    for (const kind of ['outage', 'outage', 'overflow']) expect((await failure()).kind).toBe(kind);
   });
 });
 
