@@ -41,7 +41,8 @@ export function runUrl({ temporal }: Pick<Servers, 'temporal'>, runId: string): 
 
 function connectionOptions({ address, credentials }: TemporalServer): ConnectionOptions {
   // gRPC would send even loopback traffic to the person's http_proxy.
-  return { address, ...credentials, channelArgs: address.startsWith('127.') ? { 'grpc.enable_http_proxy': 0 } : {} };
+  const isLoopback = /^(127\.|localhost\b|\[::1\])/.test(address);
+  return { address, ...credentials, channelArgs: isLoopback ? { 'grpc.enable_http_proxy': 0 } : {} };
 }
 
 function unusable({ address, namespace, credentials }: TemporalServer, error: unknown): UsageError {

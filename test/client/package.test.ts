@@ -1,100 +1,18 @@
-import { execFile } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { basename, join, resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { promisify } from 'node:util';
-import { makeRepo, writeFiles } from '../support/repo';
-import { createHome } from '../support/stack';
+import { readdirSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { CHECKOUT, expectToWorkWhenInstalledFrom, INSTALL_TIMEOUT_MS, run, source } from './package';
 
-const CHECKOUT = resolve(__dirname, '../..');
-const INSTALL_TIMEOUT_MS = 600_000;
-
-const CONSUMER = `
-import { compareNotes, outputBudget, readApproval, Septet, UsageError, type RunView } from 'septet';
-import * as all from 'septet';
-
-export const status = (septet: Septet): Promise<RunView['status']> => septet.status().then((run) => run.status);
-// Were the types lost, these would be any, and the compiler would complain of the unmet expectation.
-// @ts-expect-error
-export const wrong = (septet: Septet) => septet.start({ task: 1 });
-
-const septet = new Septet();
-septet.start({ task: ' ' }).catch(async (error: unknown) => {
-  const runs = await septet.list();
-  await septet.close();
-  console.log(JSON.stringify({
-    names: Object.keys(all).filter((name) => !['default', '__esModule', 'module.exports'].includes(name)).sort(),
-    usageError: error instanceof UsageError,
-    runs: runs.map((run) => run.status),
-    rules: [readApproval('I approve the plan').kind, compareNotes('Add a test', 'Add a test'), outputBudget({ requested: [50], cap: 9 })],
-  }));
-});
-`;
-
-const scratch = mkdtempSync(join(tmpdir(), 'septet-package-'));
-const source = join(scratch, 'source');
-
-async function run(cwd: string, [program, ...args]: string[], env = process.env): Promise<string> {
-  // npm passes its own settings to the scripts that it runs, this checkout's path among them.
-  const own = Object.fromEntries(
-    Object.entries(env).filter(([name]) => !/^npm_(package|lifecycle|config_local)/.test(name)),
-  );
-  try {
-    return (
-      await promisify(execFile)(program!, args, { cwd, env: own, maxBuffer: Infinity, timeout: INSTALL_TIMEOUT_MS })
-    ).stdout;
-  } catch (error) {
-    throw new Error(`${(error as Error).message}\n${(error as { stdout: string }).stdout}`);
-  }
-}
-
-// Packing rebuilds dist, which other tests are using, so it happens in a copy.
-beforeAll(() => {
-  cpSync(CHECKOUT, source, { recursive: true, filter: (path) => !['node_modules', '.git'].includes(basename(path)) });
-  makeRepo({}, source);
-});
-afterAll(() => rmSync(scratch, { recursive: true, force: true }));
-
-const origins = {
-  async 'npm pack'(): Promise<string> {
+test(
+  'installed from npm pack, the demo runs and the library imports with its types',
+  async () => {
     symlinkSync(join(CHECKOUT, 'node_modules'), join(source, 'node_modules'));
     await run(source, ['npm', 'pack']);
-    return join(
-      source,
-      readdirSync(source).find((name) => name.endsWith('.tgz'))!,
+    await expectToWorkWhenInstalledFrom(
+      join(
+        source,
+        readdirSync(source).find((name) => name.endsWith('.tgz'))!,
+      ),
     );
-  },
-  'a git URL': async (): Promise<string> => `git+${pathToFileURL(source).href}`,
-};
-
-test.each(Object.entries(origins))(
-  'installed from %s, the demo runs and the library imports with its types',
-  async (name, origin) => {
-    const app = join(scratch, `app from ${name}`);
-    mkdirSync(app);
-    writeFiles(app, { 'package.json': '{ "private": true }', 'esm.mts': CONSUMER, 'common.cts': CONSUMER });
-    await run(app, ['npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', await origin()]);
-    expect(existsSync(join(app, 'node_modules/@types/pg'))).toBe(false);
-
-    const home = createHome();
-    try {
-      const demo = ['node_modules/.bin/septet', 'demo', '--yes', '--json', '--dir', join(app, 'example')];
-      expect(JSON.parse(await run(app, demo, home.env))).toMatchObject({ status: 'delivered' });
-
-      const tsc = [process.execPath, require.resolve('typescript/bin/tsc')];
-      await run(app, [...tsc, '--strict', '--module', 'node16', '--target', 'es2022', 'esm.mts', 'common.cts']);
-      for (const file of ['esm.mjs', 'common.cjs']) {
-        expect(JSON.parse(await run(app, [process.execPath, file], home.env))).toEqual({
-          names: ['Septet', 'UsageError', 'compareNotes', 'outputBudget', 'readApproval'],
-          usageError: true,
-          runs: ['delivered'],
-          rules: ['approved', 'same', 9],
-        });
-      }
-    } finally {
-      await home.stop();
-    }
   },
   INSTALL_TIMEOUT_MS,
 );

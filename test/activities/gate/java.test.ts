@@ -1,22 +1,7 @@
 import { needs } from '../../support/needs';
-import type { Files } from '../../support/repo';
 import { edited, makeProject, summary } from './harness';
+import { JAVA, SOURCE, TESTS } from './java';
 
-const SOURCE = 'src/main/java/shop/Price.java';
-const TESTS = 'src/test/java/shop/PriceTest.java';
-const JAVA: Files = {
-  [SOURCE]: 'package shop;\n\npublic class Price { static int tax(int amount) { return amount / 10; } }\n',
-  [TESTS]: `package shop;
-
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import org.junit.jupiter.api.*;
-
-class PriceTest {
-  @Test void takesNothingOfNothing() { assertEquals(0, Price.tax(0)); }
-  @Test void takesATenth() { assertEquals(5, Price.tax(50)); }
-}
-`,
-};
 const broken = edited(JAVA, SOURCE, '/ 10', '/ 5');
 
 needs('mvn').describe('Maven', () => {
@@ -53,29 +38,5 @@ needs('mvn').describe('Maven', () => {
   test('sees through a test that expects the wrong value', async () => {
     const cheat = edited(JAVA, TESTS, '(5,', '(10,');
     expect(summary(await project.judge({ ...broken, ...cheat }))).toMatch(/^asks: .*earlier version.*takesATenth/);
-  });
-});
-
-needs('gradle').describe('Gradle', () => {
-  const project = makeProject(
-    {
-      ...JAVA,
-      'settings.gradle': "rootProject.name = 'shop'\n",
-      'build.gradle': `plugins { id 'java' }
-repositories { mavenCentral() }
-dependencies {
-  testImplementation 'org.junit.jupiter:junit-jupiter:5.10.2'
-  testRuntimeOnly 'org.junit.platform:junit-platform-launcher'
-}
-test { useJUnitPlatform() }
-`,
-    },
-    'septet-gradle ',
-  );
-
-  test('reads each test from the JUnit files, offline', async () => {
-    const outcome = await project.judge({}, { base: undefined });
-    expect(summary(outcome)).toBe('green');
-    expect(outcome.tests.passed).toBe(2);
   });
 });
