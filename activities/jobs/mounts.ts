@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { isWithin } from '../tools/paths';
 import type { SandboxSpec } from './types';
 
@@ -48,7 +48,7 @@ export function planMounts(
 ): Mount[] {
   const home = homedir();
   const writable = bothNames([spec.dir, ...spec.writable]);
-  const readable = bothNames([...spec.readable, join(spec.dir, '.git')]);
+  const readable = bothNames([...spec.readable, ...gitMetadata(spec.dir)]);
   const homeSecrets = HOME_SECRETS.map((path) => join(home, path));
   const hidden = bothNames([spec.stateDir, ...spec.hidden, ...SYSTEM_SECRETS, ...homeSecrets]);
   const homes = [...new Set([home, ...bothNames([home])])].filter((path) => path !== '/');
@@ -72,6 +72,13 @@ export function planMounts(
     ...readable.map((path) => bind('--ro-bind', path)),
     ...writable.map((path) => bind('--bind', path)),
   ].sort((a, b) => a.at.split('/').length - b.at.split('/').length);
+}
+
+/** A `.git` that is a link takes no mount, and where there was none a command may have left one to anywhere. */
+function gitMetadata(dir: string): string[] {
+  if (!existsSync(join(dir, '.git'))) return [];
+  const [root, real] = [realpathSync(dir), realpathSync(join(dir, '.git'))];
+  return isWithin(root, real) ? [join(dir, relative(root, real))] : [];
 }
 
 function under(folders: string[], path: string): boolean {

@@ -11,7 +11,9 @@ const IN_HOME = `
   .split(/\s+/);
 const IN_SYSTEM = ['/etc/npmrc', '/etc/pip.conf', '/etc/maven/settings.xml'];
 
-const SECRET_LINE = /^.*(_auth|token|password|secret|authident|\bkey)\w*["']?[ \t]*[=:][ \t]*(?![ \t]|"?\$\{).*$/gim;
+/** Yarn 1 puts only a space between a name and its quoted value. */
+const SECRET_LINE =
+  /^.*(_auth|token|password|secret|authident|apikey|(?<![a-z])key)\w*["']?([ \t]*[=:][ \t]*|[ \t]+(?="))(?![ \t]|"?\$\{).*$/gim;
 const SECRET_ELEMENT = /<(password|passphrase|httpHeaders)>(?!\$\{env\.)[^]*?<\/\1>/g;
 const CERTIFICATE = /^\s*(?:cafile|cainfo|cert|httpsCaFilePath)\s*[=: ]\s*"?(\/[^"\r\n]+)/gm;
 

@@ -78,6 +78,8 @@ needs('bwrap').describe('a sandboxed command', () => {
     );
     put(join(home, '.config/pip/pip.conf'), '[global]\nindex-url = https://__token__:made-up-key@pip.test/simple\n');
     put(join(home, '.cargo/config.toml'), '[registries]\nown = { index = "x", token = "made-up-key" }\n');
+    put(join(home, '.yarnrc'), '"//a.test/:_authToken" "made-up-key"\n');
+    put(join(home, '.config/mise/config.toml'), '[env]\nOPENAI_API_KEY = "made-up-key"\n');
     put(join(home, '.m2/settings.xml'), '<mirror>maven.test</mirror><password>\nmade-up-key</password>');
 
     const shell = await shellIn(confined({ searchPaths: [dirname(custom)] }));
@@ -139,6 +141,13 @@ needs('bwrap').describe('a sandboxed command', () => {
     symlinkSync(outside, join(spec.dir, 'bin'));
     const shell = await shellIn({ ...spec, env: { PATH: `${spec.dir}/bin:${process.env.PATH}` } });
     expect((await shell('cat bin/file')).exitCode).toBe(1);
+  });
+
+  test('starts where .git is a link out of the workspace, and gains nothing from it', async () => {
+    const file = put(join(sandboxes.folder(), 'file'), 'private');
+    const spec = confined();
+    symlinkSync(dirname(file), join(spec.dir, '.git'));
+    expect((await (await shellIn(spec))(`cat ${file} .git/file`)).output).not.toContain('private');
   });
 
   test("reaches a server on the host's loopback only with the host's network, and its sockets never", async () => {
