@@ -3,7 +3,9 @@ import { stripVTControlCharacters } from 'node:util';
 
 const ESCAPE = '\x1b';
 /** What may follow an escape character in a sequence that is not whole yet. */
-const UNFINISHED = /^(\[[\d;?]{0,64}|\]\P{Cc}{0,2048})?$/u;
+const UNFINISHED = /^(\[[\d:;?]{0,64}|\]\P{Cc}{0,2048})?$/u;
+/** Colours with colons, and titles and links with spaces, of which Node's own pattern leaves the second half. */
+const SEQUENCES = new RegExp(String.raw`${ESCAPE}(\[[\d:;]*m|\]\P{Cc}*(\x07|${ESCAPE}\\))`, 'gu');
 const CONTROLS = /[^\P{Cc}\n\t]/gu;
 
 /** Turns a command's bytes into plain text without secrets, wherever the chunks happen to be cut. */
@@ -57,6 +59,6 @@ function unfinishedAt(text: string): number {
 }
 
 function toPlain(text: string): string {
-  const uncoloured = text.includes(ESCAPE) ? stripVTControlCharacters(text) : text;
+  const uncoloured = text.includes(ESCAPE) ? stripVTControlCharacters(text.replace(SEQUENCES, '')) : text;
   return uncoloured.replace(/\r\n?/g, '\n').replace(CONTROLS, '');
 }

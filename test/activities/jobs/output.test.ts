@@ -97,3 +97,8 @@ test('without /proc, ps finds a descendant that left its group and its parent', 
   await exited;
   expect(count()).toBe(0);
 });
+
+test('colours with colons and links with spaces leave only their text', () => {
+  const printed = '\x1b[38:5:1mred\x1b[0m \x1b]8;;file:///my project\x1b\\link\x1b]8;;\x1b\\\x1b]0;a title\x07';
+  expect(new CleanText(() => []).push(Buffer.from(printed))).toBe('red link');
+});
