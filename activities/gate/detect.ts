@@ -38,9 +38,13 @@ export async function detectCommands(repository: Repository, commit: string): Pr
       .slice(0, SAMPLED_TESTS);
     found.push(bareTests(files, (await Promise.all(tests.map(read))).join('\n')) ?? {});
   }
-  const steps = (['setup', 'build', 'test'] as const).map((step) => [
-    step,
-    found.flatMap((each) => each[step] ?? []).join(' && '),
-  ]);
-  return GateCommands.parse(Object.fromEntries(steps.filter(([, command]) => command)));
+  const all = (step: 'setup' | 'build' | 'test'): string[] => found.flatMap((each) => each[step] ?? []);
+  const steps = { setup: all('setup').join(' && '), build: all('build').join(' && '), test: eachOf(all('test')) };
+  return GateCommands.parse(Object.fromEntries(Object.entries(steps).filter(([, command]) => command)));
+}
+
+/** Goes on after a failure: one excused test would otherwise keep the next language's tests from ever running. */
+function eachOf(commands: string[]): string | undefined {
+  if (commands.length < 2) return commands[0];
+  return ['code=0', ...commands.map((command) => `${command} || code=$?`), 'exit $code'].join('; ');
 }

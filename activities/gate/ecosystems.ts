@@ -97,7 +97,8 @@ function unittestStart(files: string[]): string {
 
 function go({ files }: Project): Detected {
   if (!files.includes('go.mod')) return undefined;
-  return { setup: 'go mod download', build: 'go build ./...', test: 'go test ./...' };
+  // A lone main package would be written under its folder's name, which Go refuses where that folder is at the root.
+  return { setup: 'go mod download', build: 'go build -o /dev/null ./...', test: 'go test ./...' };
 }
 
 function rust({ files }: Project): Detected {

@@ -43,15 +43,15 @@ test.each<[string, Files, GateCommands]>([
   [
     'Go with a package.json for its tools',
     { 'go.mod': '', 'package.json': '{}' },
-    { setup: 'go mod download', build: 'go build ./...', test: 'go test ./...' },
+    { setup: 'go mod download', build: 'go build -o /dev/null ./...', test: 'go test ./...' },
   ],
   [
     'Node and Go together',
     { 'go.mod': '', ...PACKAGE },
     {
       setup: 'npm install --no-save && go mod download',
-      build: 'npm run build && go build ./...',
-      test: 'npm test && go test ./...',
+      build: 'npm run build && go build -o /dev/null ./...',
+      test: 'code=0; npm test || code=$?; go test ./... || code=$?; exit $code',
     },
   ],
 ])('detects %s', async (_name, files, commands) => {
