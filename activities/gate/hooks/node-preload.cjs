@@ -80,8 +80,13 @@ function joinRunner() {
   process.argv.splice(optionsEnd === -1 ? process.argv.length : optionsEnd, 0, ...runner.args);
 }
 
-if (process.env.SEPTET_REPORTING) joinRunner();
-else if (process.env.SEPTET_TEST_RUNNER === String(process.ppid)) {
-  if (hasOption('--test')) process.env.SEPTET_TEST_RUNNER = String(process.pid);
-  else failOnEarlyExit();
+function main() {
+  if (process.env.SEPTET_REPORTING) joinRunner();
+  else if (process.env.SEPTET_TEST_RUNNER === String(process.ppid)) {
+    if (hasOption('--test')) process.env.SEPTET_TEST_RUNNER = String(process.pid);
+    else failOnEarlyExit();
+  }
 }
+
+// A worker thread loads this too, and its exit ends only itself.
+if (require('node:worker_threads').isMainThread) main();
