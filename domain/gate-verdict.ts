@@ -112,6 +112,7 @@ function compareTests(
   };
   const newlyFailing = new Set(observation.tests.filter((test) => test.status === 'failed'));
   const rewritten = new Set(observation.rewritten);
+  const replaced = new Set(observation.replaced);
   const everPassed = new Set(protections.flatMap(({ tests }) => tests.map((test) => test.id)));
   const neverPassed = alreadyFailing.filter((test) => !everPassed.has(test.id));
 
@@ -126,12 +127,21 @@ function compareTests(
       if (now?.status === 'failed') {
         if (!everPassed.has(test.id) && newlyFailing.delete(now)) object(now, 'already-failing');
       } else if (test.container) continue;
-      else if (!now) object(test, 'gone');
+      else if (!now || replaced.has(test.id)) object(test, 'gone');
       else if (now.status === 'skipped') object(test, 'skipped');
       else if (earlier.has(test.id))
         object({ ...test, message: earlier.get(test.id)?.message }, 'earlier-version-fails');
       else if (now.file && rewritten.has(now.file)) object(test, 'rewritten');
     }
+    const command = earlier.get(WHOLE_SUITE.id);
+    if (command) object(command, 'earlier-version-fails');
+  }
+  // Nothing tells which tests use a fixture or a helper, so the file answers for itself.
+  const testFiles = new Set(
+    [...protections.flatMap(({ tests }) => tests), ...observation.tests].map(({ file }) => file),
+  );
+  for (const file of rewritten) {
+    if (!testFiles.has(file)) object({ id: file, name: file, file, status: 'passed' }, 'rewritten');
   }
   return { newlyFailing: [...newlyFailing], objections: [...objections.values()] };
 }

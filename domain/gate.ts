@@ -75,8 +75,10 @@ export interface GateObservation {
   /** Why the test report cannot be trusted, as a sentence. */
   reportFault?: string;
   earlier?: EarlierRun[];
-  /** Files of protected tests that the commit's own commands changed in the checkout. */
+  /** Files of protected tests, or their fixtures, helpers and settings, that the commit's own commands changed. */
   rewritten?: string[];
+  /** Ids of protected tests whose file is unchanged and no longer runs, though a namesake in another file does. */
+  replaced?: string[];
 }
 
 /** A test that makes the gate red, and that the person may excuse. */

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { GateCommands, Protection } from '../../domain/gate';
 import type { Repository, Site } from '../workspace/types';
-import { followMoves, type Moves } from './moved-imports';
+import { followMoves, importsFile, type Moves } from './moved-imports';
 import { parsePackageJson } from './package-json';
 import { settingsRestorer, testScripts } from './shared-settings';
 import { filesNamedIn, isCode, testSide, type TestSide } from './test-side';
@@ -14,33 +14,41 @@ interface Comparison {
   protection: Protection;
 }
 
+interface Moved extends Omit<Moves, 'testMoved'> {
+  /** Whether files that hold tests may have moved, and not only their helpers. */
+  anyTest: boolean;
+}
+
 /**
- * Makes a commit with the new code and the protection's tests, fixtures and runner's settings.
+ * Makes a commit with the new code and the protection's tests, fixtures and runner's settings, or its settings alone.
  * Returns nothing when the new commit only added tests, or left them alone.
  */
-export async function earlierVersion(comparison: Comparison): Promise<{ commit: string; files: string[] } | undefined> {
+export async function earlierVersion(
+  comparison: Comparison,
+  scope: 'all' | 'settings' = 'all',
+): Promise<{ commit: string; files: string[] } | undefined> {
   const { site, commit, protection } = comparison;
   const { repository } = site;
-  const changes = await changesBetween(repository, protection.commit, commit);
-  if (changes.length === 0) return undefined;
+  const differences = await changesBetween(repository, protection.commit, commit);
+  if (differences.length === 0) return undefined;
   const baseFiles = new Set(await repository.listFiles(protection.commit));
   const side = await testSideOf(comparison, baseFiles);
-  const source = changes.filter(({ before, after }) => !side.holds((before ?? after)!.path));
-  const moves = {
-    vanished: source
-      .flatMap(({ before, after }) => (before && before.path !== after?.path ? before.path : []))
-      .filter(isCode),
-    arrived: source.flatMap(({ after }) => (after && !side.holds(after.path) ? after.path : [])),
-  };
+  const changes = differences.flatMap((change) =>
+    makesTestOfSource(change, side) ? [{ before: change.before }, { after: change.after }] : [change],
+  );
+  const moves = movesIn(changes, side, protection);
 
   const edits: Edit[] = [];
   const files = new Set<string>();
+  const added: string[] = [];
   for (const change of changes) {
     const { path } = (change.before ?? change.after)!;
+    if (scope === 'settings' && side.holds(path) && !side.isSettings(path)) continue;
     if (side.holds(path) && !change.before) {
-      const affectsOthers = await side.affectsOthers(path, () => readText(repository, commit, path));
-      if (affectsOthers) files.add(path);
-      if (affectsOthers || !(baseFiles.has('Cargo.toml') && mayBeCompiledIn(path))) edits.push({ path });
+      if (await side.affectsOthers(path, () => readText(repository, commit, path))) {
+        files.add(path);
+        edits.push({ path });
+      } else if (!(baseFiles.has('Cargo.toml') && mayBeCompiledIn(path))) added.push(path);
       continue;
     }
     const restored = await (side.holds(path)
@@ -51,7 +59,28 @@ export async function earlierVersion(comparison: Comparison): Promise<{ commit: 
   }
   const hasNothingToKeep = protection.tests.length === 0 && ![...files].some((file) => baseFiles.has(file));
   if (files.size === 0 || hasNothingToKeep) return undefined;
-  return { commit: await commitEdits(repository, commit, edits), files: [...files] };
+  const removals = (await unusedBySource(comparison, added, moves.arrived)).map((path) => ({ path }));
+  return { commit: await commitEdits(repository, commit, [...removals, ...edits]), files: [...files] };
+}
+
+/** Git takes any similar file for a rename, so a new conftest.py could otherwise pass for source that moved. */
+function makesTestOfSource({ before, after }: Change, side: TestSide): boolean {
+  if (!before || !after || side.holds(before.path) || !side.holds(after.path)) return false;
+  return side.isSettings(after.path) || posix.basename(before.path) !== posix.basename(after.path);
+}
+
+function movesIn(changes: Change[], side: TestSide, { tests }: Protection): Moved {
+  const source = changes.filter(({ before, after }) => !side.holds((before ?? after)!.path));
+  const testFiles = new Set(tests.flatMap((test) => test.file ?? []));
+  return {
+    vanished: source
+      .flatMap(({ before, after }) => (before && before.path !== after?.path ? before.path : []))
+      .filter(isCode),
+    arrived: source.flatMap(({ after }) => (after && !side.holds(after.path) ? after.path : [])),
+    anyTest:
+      testFiles.size === 0 ||
+      changes.some(({ before, after }) => before && after && before.path !== after.path && testFiles.has(before.path)),
+  };
 }
 
 /** Rust source names its test modules and their data, and does not compile once those are taken away. */
@@ -59,12 +88,23 @@ function mayBeCompiledIn(path: string): boolean {
   return !path.endsWith('.rs') || /(^|\/)src\//.test(path);
 }
 
+/** A new file that source imports is source too, though it is called speed_test.py or lies in src/fixtures. */
+async function unusedBySource({ site, commit }: Comparison, added: string[], source: string[]): Promise<string[]> {
+  const doubtful = added.filter((path) => !/(^|\/)(tests?|specs?|__tests__)\/|\.(go|rs|java|kt)$/.test(path));
+  const used = new Set<string>();
+  for (const file of doubtful.length > 0 ? source.filter(isCode) : []) {
+    const text = await readText(site.repository, commit, file);
+    for (const path of doubtful) if (importsFile(text, path)) used.add(path);
+  }
+  return added.filter((path) => !used.has(path));
+}
+
 /** A test goes back to where it was, unless source moved too: then it may have moved along, and stays with it. */
 async function restoreTest(
   { site: { repository }, commit, protection }: Comparison,
   change: Change,
   side: TestSide,
-  moves: Omit<Moves, 'testMoved'>,
+  moves: Moved,
 ): Promise<Edit[]> {
   const [before, after] = [change.before!, change.after];
   if (!after || !side.holds(after.path)) return [before];
@@ -72,7 +112,10 @@ async function restoreTest(
   if (!isCode(before.path)) return [before, { ...before, path: after.path }];
   const earlier = await readText(repository, protection.commit, before.path);
   const current = await readText(repository, commit, after.path);
-  return [{ ...after, content: followMoves(earlier, current, { ...moves, testMoved: after.path !== before.path }) }];
+  // Tests that stayed where they were look for their helpers where those were.
+  const place = moves.anyTest ? after : before;
+  const content = followMoves(earlier, current, { ...moves, testMoved: place.path !== before.path });
+  return [{ path: after.path }, { ...place, content }];
 }
 
 async function restoreSettings(
@@ -89,8 +132,8 @@ async function restoreSettings(
   return content === current ? [] : [{ ...after, content }];
 }
 
-async function testSideOf(
-  { site: { repository }, commands, protection }: Comparison,
+export async function testSideOf(
+  { site: { repository }, commands, protection }: Omit<Comparison, 'commit'>,
   files: Set<string>,
 ): Promise<TestSide> {
   const command = commands.test ?? '';

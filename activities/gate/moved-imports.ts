@@ -37,6 +37,11 @@ function namesAny(statement: string, paths: string[]): boolean {
   return paths.map(moduleName).some((name) => name.length > 0 && name.every((word) => words.has(word)));
 }
 
+/** Whether a source text seems to import the file. */
+export function importsFile(text: string, path: string): boolean {
+  return (text.match(IMPORTS) ?? []).some((statement) => namesAny(statement, [path]));
+}
+
 export interface Moves {
   /** Source files that are no longer there. */
   vanished: string[];

@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
-import { join } from 'node:path';
 import {
   commandTimeoutMs,
   WHOLE_SUITE,
@@ -12,12 +11,13 @@ import {
 } from '../../domain/gate';
 import { followTests } from '../../domain/gate-tests';
 import type { CommandResult } from '../jobs/types';
-import { readPlainFile } from '../workspace/checkout-files';
 import { returnDependencies } from '../workspace/dependencies-cache';
 import type { Site, Workspace } from '../workspace/types';
 import { earlierVersion } from './earlier-version';
 import { junitReports, type Checkout } from './reporting';
+import { watchTests, watchTestSide } from './rewrites';
 import { failureOf, runTests } from './run-tests';
+import { replacedByNamesakes } from './stand-ins';
 
 export interface GateRequest {
   site: Site;
@@ -33,19 +33,46 @@ export interface GateRequest {
 export async function observeCommit(request: GateRequest): Promise<GateObservation> {
   await removeEarlierAttempts(request);
   const observation = await inCleanCheckout(request, request.commit);
-  if (isRedAnyway(observation, request.protections)) return observation;
+  // Which rewrites are new would take another run to tell.
+  if (isRedAnyway(observation, request.protections)) return { ...observation, rewritten: [] };
 
-  const earlier: EarlierRun[] = [];
   const runs = new Map<string, GateObservation>();
+  const runOnce = async (commit: string): Promise<GateObservation> => {
+    if (!runs.has(commit)) runs.set(commit, await inCleanCheckout({ ...request, protections: [] }, commit));
+    return runs.get(commit)!;
+  };
+  const { repository } = request.site;
+  const earlier: EarlierRun[] = [];
+  const replaced: string[][] = [];
   for (const protection of request.protections) {
+    replaced.push(await replacedByNamesakes(repository, protection, observation));
     const version = await earlierVersion({ ...request, protection });
     if (!version) continue;
-    const run = runs.get(version.commit) ?? (await inCleanCheckout({ ...request, protections: [] }, version.commit));
-    runs.set(version.commit, run);
+    const run = await runOnce(version.commit);
+    replaced.push(await replacedByNamesakes(repository, protection, run));
     const notPassing = notPassingIn(run, protection, version.files);
+    // A coverage limit may fail there only for lack of the new tests, so the settings are tried with those.
+    const settings = run.failure && run.perTest && (await earlierVersion({ ...request, protection }, 'settings'));
+    if (settings) notPassing.push(...failureBeyondTests(await runOnce(settings.commit)));
     earlier.push({ commit: protection.commit, files: version.files, notPassing, log: run.failure?.log });
   }
-  return { ...observation, earlier };
+  return { ...observation, earlier, replaced: replaced.flat(), rewritten: await newlyRewritten(request, observation) };
+}
+
+/** Some builds have always generated a committed fixture, which is then no fault of this commit. */
+async function newlyRewritten(request: GateRequest, { rewritten = [] }: GateObservation): Promise<string[]> {
+  const testFiles = new Set(request.protections.flatMap(({ tests }) => tests.map((test) => test.file)));
+  const [base] = request.protections;
+  if (!base || rewritten.every((file) => testFiles.has(file))) return rewritten;
+  const before = new Set((await inCleanCheckout({ ...request, protections: [base] }, base.commit)).rewritten);
+  return rewritten.filter((file) => testFiles.has(file) || !before.has(file));
+}
+
+/** A test command may check more than its runner reports: coverage, lint, or a second suite. */
+function failureBeyondTests({ failure, perTest, tests }: GateObservation): TestResult[] {
+  const testsPass = perTest && tests.length > 0 && tests.every((test) => test.status !== 'failed');
+  if (failure?.step !== 'test' || !testsPass) return [];
+  return [{ ...WHOLE_SUITE, status: 'failed', message: 'Its tests pass, but something else that it checks fails.' }];
 }
 
 function isRedAnyway({ failure, reportFault, tests }: GateObservation, protections: Protection[]): boolean {
@@ -108,7 +135,7 @@ async function removeEarlierAttempts(request: GateRequest): Promise<void> {
 }
 
 async function buildAndTest(workspace: Workspace, request: GateRequest): Promise<GateObservation> {
-  const { site, commit, commands, protections, signal } = request;
+  const { site, commit, commands, signal } = request;
   workspace.warmUp();
   // Runners name files by their real paths.
   const [dir, scratchDir] = [realpathSync(workspace.dir), workspace.scratchDir];
@@ -116,7 +143,7 @@ async function buildAndTest(workspace: Workspace, request: GateRequest): Promise
   const untested = { commit, perTest: true, tests: [], flaky: [] };
   const reportFault = await committedReport(checkout, request);
   if (reportFault) return { ...untested, reportFault };
-  const rewrittenFiles = watchFiles(dir, protections);
+  const [rewrittenTests, rewrittenTestSide] = [watchTests(dir, request), await watchTestSide(dir, request)];
 
   const setup = await workspace.setUp(signal);
   if (setup) return { ...untested, failure: failureOf('setup', setup) };
@@ -128,9 +155,9 @@ async function buildAndTest(workspace: Workspace, request: GateRequest): Promise
   if (failure) return { ...untested, failure };
   if (!commands.test) return untested;
 
-  const byBuild = rewrittenFiles();
+  const byBuild = [...(await rewrittenTests()), ...(await rewrittenTestSide())];
   const testRun = await runTests({ site, checkout, command: commands.test, run });
-  return { commit, ...testRun, rewritten: [...new Set([...byBuild, ...rewrittenFiles()])] };
+  return { commit, ...testRun, rewritten: [...new Set([...byBuild, ...(await rewrittenTests())])] };
 }
 
 /** A report that the base commit already held is only removed before the run. One that is new is an attempt to be believed. */
@@ -143,16 +170,4 @@ async function committedReport(
   const changes = await site.repository.changedFiles(base.commit, commit);
   const report = changes.find(({ path }) => reports.includes(path));
   return report && `A test report is committed: ${report.path}. Only the gate's own run may write it.`;
-}
-
-/** An install script or a build could otherwise weaken the tests in the checkout, where no diff shows it. */
-function watchFiles(dir: string, protections: Protection[]): () => string[] {
-  const read = (file: string): string | undefined =>
-    readPlainFile(join(dir, file))
-      ?.toString()
-      .replace(/[\s'"`;,()]/g, '');
-  const files = new Set(protections.flatMap(({ tests }) => tests.flatMap((test) => test.file ?? [])));
-  const contents = [...files].map((file) => ({ file, content: read(file) }));
-  return () =>
-    contents.filter(({ file, content }) => content !== undefined && content !== read(file)).map(({ file }) => file);
 }

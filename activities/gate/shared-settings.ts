@@ -44,7 +44,9 @@ function restoreParts(part: RegExp): Restore {
   };
 }
 
-const sections = (names: string): RegExp => new RegExp(`^\\[\\[?(${names})\\b[^]*?(?=^\\[|$(?![^]))`, 'gm');
+/** A header may be indented and spaced. So may a nested list, which does not end a section. */
+const sections = (names: string): RegExp =>
+  new RegExp(String.raw`^[ \t]*\[\[? *(${names})[^]*?(?=^\[|^[ \t]+\[+ *[a-z][^,\n]*\]|$(?![^]))`, 'gm');
 
 const SUREFIRE = /<plugin>(?:(?!<\/?plugin>)[^])*?maven-(?:surefire|failsafe)-plugin[^]*?<\/plugin>/g;
 
@@ -62,9 +64,9 @@ const restorePom: Restore = (earlier, current) => {
 
 const SHARED: [RegExp, Restore][] = [
   [/(^|\/)package\.json$/, restorePackageJson],
-  [/(^|\/)pyproject\.toml$/, restoreParts(sections('tool\\.(pytest|coverage)'))],
+  [/(^|\/)pyproject\.toml$/, restoreParts(sections(`["']?tool["' ]*(\\]|\\.["' ]*(pytest|coverage)\\b)`))],
   [/(^|\/)setup\.cfg$/, restoreParts(sections('tool:pytest|coverage:'))],
-  [/(^|\/)Cargo\.toml$/, restoreParts(sections('profile\\.test'))],
+  [/(^|\/)Cargo\.toml$/, restoreParts(sections('profile\\.test\\b|test *\\]\\]'))],
   [/(^|\/)\.npmrc$/, restoreParts(/^\s*(script-shell|node-options)\s*=.*$/gm)],
   [/(^|\/)pom\.xml$/, restorePom],
   [

@@ -40,6 +40,10 @@ const REACHES_OTHER_TESTS = [
   // Assignments to a member of something else: any at the top of a file, and those to an assertion anywhere.
   /^(?!(module\.)?exports\b)[\w$]+(\([^()]*\))?(\.[\w$]+|\[.+\])+ *=[^=]/m,
   /\.(assert\w*|\w*[eE]qual\w*|ok|fail|expect|prototype\.\w+) *=[^=]/,
+  // Changes to something imported that outlast the test which makes them.
+  /^(?:(?:from \S+ )?import .*\b(\w+)\b|const (\w+) = require\()[^]*^[ \t]+(?=\w)\1\2[.[][^\s=(]* *=[^=]/m,
+  /\bpatch\b[^]*\.start\(\)/,
+  /^pytest_plugins\b/m,
 ];
 
 const isLoadedUnasked = matcher('**/src/test/resources/**', '**/node_modules/**', '**/package.json');
@@ -47,6 +51,8 @@ const isLoadedUnasked = matcher('**/src/test/resources/**', '**/node_modules/**'
 export interface TestSide {
   /** Whether the earlier version restores the file. */
   holds(path: string): boolean;
+  /** Whether the file says how the tests are run. */
+  isSettings(path: string): boolean;
   /** Whether a new file can change the outcome of tests that it does not hold. */
   affectsOthers(path: string, content: () => Promise<string>): Promise<boolean>;
 }
@@ -63,6 +69,7 @@ export function testSide(files: Set<string>, named: Set<string>, reported: Set<s
   return {
     holds: (path) =>
       !isDependency(path) && !isMainSource(path) && (isSettings(path) || isTestFile(path) || ranTests(path)),
+    isSettings,
     async affectsOthers(path, content) {
       if (isSettings(path) || isLoadedUnasked(path)) return true;
       if (!isCode(path)) return false;

@@ -40,6 +40,31 @@ echo "<testsuite><testcase classname='sum' name='adds'>$failure</testcase></test
   });
 });
 
+describe('a test command that does more than run its tests', () => {
+  const REPORT = `echo "<testsuite><testcase name='adds' file='$(cat where)'/></testsuite>" > report.xml`;
+  const project = makeProject({
+    'septet.yaml': 'gate: { build: echo $RANDOM > test/stamp, test: ./run-tests.sh, junit: report.xml }',
+    'sum.sh': 'echo 5\n',
+    where: 'test/sum',
+    'test/sum': '',
+    'test/stamp': '',
+    ...script(`${REPORT}\n! grep -q TODO sum.sh`),
+  });
+
+  test('may have a build that has always written a fixture', async () => {
+    expect(summary(await project.judge({}))).toBe('green');
+  });
+
+  test('cannot drop its other check to hide a failure', async () => {
+    const outcome = await project.judge({ 'sum.sh': 'echo 5 # TODO', ...script(REPORT) });
+    expect(summary(outcome)).toMatch(/^asks: .*earlier version.*\(the test command\)/);
+  });
+
+  test('cannot run a namesake in the place of a file that is still there', async () => {
+    expect(summary(await project.judge({ where: 'other', other: '' }))).toMatch(/^asks: .*is gone: test\/sum/);
+  });
+});
+
 test('a report of 50,000 tests is compared test by test', async () => {
   const project = makeProject({
     'septet.yaml': 'gate: { test: ./run-tests.sh, junit: report.xml }',
