@@ -1,5 +1,6 @@
 // `npm run record` adds what this version stores to fixtures/, for every later version to be tested against.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { Database } from '../../infra/store/database';
@@ -15,7 +16,8 @@ const TABLES = ['runs', 'events', 'assignments', 'entries', 'charges', 'spans'];
 
 function save(name: string, value: unknown): void {
   const text = JSON.stringify(value, (key, part) => (OF_THIS_MACHINE.includes(key) ? undefined : part));
-  writeFileSync(join(folder, name), `${text.replaceAll(dirname(rig.now.stack.home.dir), '/example')}\n`);
+  const neutral = text.replaceAll(dirname(rig.now.stack.home.dir), '/example').replaceAll(`@${hostname()}`, '@host');
+  writeFileSync(join(folder, name), `${neutral}\n`);
 }
 
 async function saveHistory(name: string, { handle }: TestRun): Promise<void> {
