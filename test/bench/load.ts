@@ -1,5 +1,6 @@
 // Many runs at once on one worker.
 import { existsSync, readFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { listFromProc } from '../../activities/jobs/supervisor/processes';
 import { latch, type TestRun } from '../support/runs';
 import type { Asked } from '../support/team';
@@ -8,14 +9,14 @@ import { delivery, onStack, paced, work } from './harness/workload';
 
 const RUNS = 50;
 const REPLY_MS = 1000;
-const SAMPLE_MS = 1000;
+const SAMPLE_MS = 3000;
 const LONGEST_HOLD_MS = 5 * 60_000;
 
 export function measure(): Promise<Figures> {
   return onStack(async (rig) => {
     const worker = rig.stack.pids().worker!;
-    const samples: Memory[] = [];
-    const sample = (): unknown => existsSync('/proc/self/smaps_rollup') && samples.push(memoryOf(worker));
+    const sampling: Promise<Memory>[] = [];
+    const sample = (): unknown => existsSync('/proc/self/smaps_rollup') && sampling.push(memoryOf(worker));
     const sampler = setInterval(sample, SAMPLE_MS);
 
     // No run hands off until every run has its sandbox open, so they are truly at once, and memory is at its worst.
@@ -42,6 +43,7 @@ export function measure(): Promise<Figures> {
       ),
     ).finally(() => clearInterval(sampler));
 
+    const samples = await Promise.all(sampling);
     const peak = (part: (memory: Memory) => number): number | Error =>
       samples.length > 0 ? Math.max(...samples.map(part)) : new Error('Memory is read from /proc, as Linux has it.');
     return {
@@ -57,7 +59,11 @@ export function measure(): Promise<Figures> {
 /** A missed heartbeat shows in the history as a later attempt. */
 async function hadRetry({ handle }: TestRun): Promise<boolean> {
   const { events } = await handle.fetchHistory();
-  return events!.some((event) => (event.activityTaskStartedEventAttributes?.attempt ?? 1) > 1);
+  const retries = events!
+    .flatMap((event) => event.activityTaskStartedEventAttributes ?? [])
+    .filter(({ attempt }) => attempt! > 1);
+  for (const { lastFailure } of retries) console.error(`${handle.workflowId} retried a step: ${lastFailure?.message}`);
+  return retries.length > 0;
 }
 
 interface Memory {
@@ -66,7 +72,7 @@ interface Memory {
 }
 
 /** A sandbox is its supervisor, bubblewrap, and the shell that starts commands. */
-function memoryOf(worker: number): Memory {
+async function memoryOf(worker: number): Promise<Memory> {
   const all = listFromProc('/proc');
   const childrenOf = (parents: number[]): number[] =>
     all.filter(({ parent }) => parents.includes(parent)).map(({ pid }) => pid);
@@ -75,12 +81,14 @@ function memoryOf(worker: number): Memory {
   const spawners = childrenOf([worker]).filter(named('spawner'));
   const launchers = childrenOf(supervisors);
   const sandboxes = [...supervisors, ...launchers, ...childrenOf(launchers.filter(named('bwrap')))];
-  return { workerMB: pssMB([worker, ...spawners]), sandboxesMB: pssMB(sandboxes) };
+  return { workerMB: await pssMB([worker, ...spawners]), sandboxesMB: await pssMB(sandboxes) };
 }
 
 /** The proportional set size counts a shared page, such as one of Node's own code, once in all. */
-function pssMB(pids: number[]): number {
-  return pids.reduce((sum, pid) => sum + Number(/^Pss:\s+(\d+)/m.exec(read(pid, 'smaps_rollup'))?.[1] ?? 0), 0) / 1024;
+async function pssMB(pids: number[]): Promise<number> {
+  // The kernel walks each process's pages for this, which must not hold up the models that run here.
+  const texts = await Promise.all(pids.map((pid) => readFile(`/proc/${pid}/smaps_rollup`, 'utf8').catch(() => '')));
+  return texts.reduce((sum, text) => sum + Number(/^Pss:\s+(\d+)/m.exec(text)?.[1] ?? 0), 0) / 1024;
 }
 
 /** A process can end at any moment. */

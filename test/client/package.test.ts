@@ -6,7 +6,8 @@ test(
   'installed from npm pack, the demo runs and the library imports with its types',
   async () => {
     symlinkSync(join(CHECKOUT, 'node_modules'), join(source, 'node_modules'));
-    await run(source, ['npm', 'pack']);
+    // The copy holds the build. The install from a git URL is the one that builds.
+    await run(source, ['npm', 'pack', '--ignore-scripts']);
     await expectToWorkWhenInstalledFrom(
       join(
         source,

@@ -13,7 +13,7 @@ import { ensureDatabase, postgresBinaries, type StackOptions, stackPids, without
 import { Daemon } from '../../../infra/stack/daemon';
 import { temporalProgram } from '../../../infra/stack/programs';
 import { selectedTemporal } from '../../../infra/stack/servers';
-import { connectTemporal } from '../../../infra/temporal';
+import { checkTemporal } from '../../../infra/temporal';
 
 export interface Check {
   name: string;
@@ -69,7 +69,7 @@ function home({ home: { dir } }: Setting): Finding {
 async function temporal(setting: Setting): Promise<Finding> {
   const selected = await selectedTemporal(setting.env);
   if (!selected) return privateServer('temporal', await temporalProgram(setting), setting);
-  await (await connectTemporal({ temporal: selected })).connection.close();
+  await checkTemporal(selected);
   return ok(`${selected.address} answers, and has the namespace ${selected.namespace}`);
 }
 

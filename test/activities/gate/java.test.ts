@@ -2,16 +2,19 @@ import { needs } from '../../support/needs';
 import { edited, makeProject, summary } from './harness';
 import { JAVA, SOURCE, TESTS } from './java';
 
+const QUICK_JVM = '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC';
 const broken = edited(JAVA, SOURCE, '/ 10', '/ 5');
 
 needs('mvn').describe('Maven', () => {
   const project = makeProject(
     {
       ...JAVA,
+      '.mvn/jvm.config': QUICK_JVM,
       'pom.xml': `<project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>shop</groupId><artifactId>shop</artifactId><version>1</version>
-  <properties><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target></properties>
+  <properties><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target>
+    <argLine>${QUICK_JVM}</argLine></properties>
   <dependencies><dependency>
     <groupId>org.junit.jupiter</groupId><artifactId>junit-jupiter</artifactId><version>5.10.2</version><scope>test</scope>
   </dependency></dependencies>

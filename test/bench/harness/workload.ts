@@ -31,6 +31,10 @@ export async function onStack<T>(use: (rig: Rig) => Promise<T>): Promise<T> {
   try {
     await ensureWorker(rig.stack);
     return await use(rig);
+  } catch (error) {
+    // Stopping the stack fails whatever else is under way, which would hide the cause.
+    console.error(error);
+    throw error;
   } finally {
     await rig.stop();
   }

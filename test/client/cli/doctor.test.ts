@@ -84,6 +84,9 @@ test('selected servers are really reached', async () => {
     temporal: like(/^ok: .* answers/),
     postgres: like(/^ok: postgresql:\/\/septet@.* answers/),
   });
+  expect(await doctor({ ...ROUTER, TEMPORAL_ADDRESS: temporal.address, TEMPORAL_NAMESPACE: 'none' })).toMatchObject({
+    temporal: like(/^failed: Cannot use namespace none/),
+  });
   const closed = `127.0.0.1:${await freePort()}`;
   expect(
     await doctor({ ...ROUTER, TEMPORAL_ADDRESS: closed, SEPTET_DATABASE_URL: `postgresql://me:secret@${closed}/db` }),

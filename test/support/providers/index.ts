@@ -82,6 +82,8 @@ export async function startProvider(dialect: Dialect, respond?: Provider['respon
     return answer.deliver ? answer.deliver(response, events) : response.end(events.join(''));
   }
 
+  // As real providers do. Node's own 5 s would drop connections under a client that is busy.
+  server.keepAliveTimeout = 120_000;
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address() as AddressInfo;
   const baseUrl = `http://127.0.0.1:${port}${dialect === 'anthropic' ? '' : '/v1'}`;
