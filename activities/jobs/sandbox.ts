@@ -65,17 +65,13 @@ export async function openSandbox(spec: SandboxSpec): Promise<Sandbox> {
     async close() {
       released = true;
       await reattaching?.catch(() => undefined);
-      await end(spec.stateDir, spec.epoch).finally(() => connection.drop());
+      await closeSandbox(spec.stateDir, spec.epoch).finally(() => connection.drop());
     },
   };
 }
 
-/** Ends the supervisor of that folder, whoever opened it, and every descendant. Starts none. */
-export function closeSandbox(stateDir: string): Promise<void> {
-  return end(stateDir);
-}
-
-async function end(stateDir: string, epoch?: number): Promise<void> {
+/** Ends the supervisor of that folder, and every descendant, unless an attempt after `epoch` has opened it. Starts none. */
+export async function closeSandbox(stateDir: string, epoch?: number): Promise<void> {
   if (!existsSync(stateDir)) return;
   const ending = whileLocked(stateDir, async () => {
     const connection = await Connection.to(stateDir);

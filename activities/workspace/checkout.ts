@@ -1,8 +1,9 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { link, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { Fence } from './fence';
 import { writeGitView } from './git-view';
-import { buildFolder, readRecord, removeLargeFolder, temporaryBeside, writeAtomically } from './files';
+import { buildFolder, readRecord, removeLargeFolder, temporaryBeside } from './files';
 import type { Clone } from './repository';
 import { listUntracked, stageChanges, type WorkTreeGit } from './staging';
 
@@ -25,6 +26,7 @@ export class Checkout {
   readonly hooksDir: string;
   readonly stateDir: string;
   readonly scratchDir: string;
+  readonly fence: Fence;
   private readonly headFile: string;
   private readonly indexFile: string;
   private readonly leftoversFile: string;
@@ -34,7 +36,9 @@ export class Checkout {
     readonly root: string,
     /** Paths that stay in every commit as they are in its parent. */
     private readonly privatePaths: string[],
+    private readonly epoch = 0,
   ) {
+    this.fence = new Fence(root, epoch);
     this.dir = join(root, 'checkout');
     this.viewDir = join(root, 'git');
     this.hooksDir = join(root, 'hooks');
@@ -51,7 +55,8 @@ export class Checkout {
 
   async create(commit: string, addFiles: (dir: string) => Promise<void>): Promise<void> {
     await buildFolder(this.root, async (root) => {
-      const draft = new Checkout(this.clone, root, this.privatePaths);
+      const draft = new Checkout(this.clone, root, this.privatePaths, this.epoch);
+      await draft.fence.raise();
       await Promise.all([draft.dir, draft.stateDir, draft.scratchDir].map((dir) => mkdir(dir)));
       await draft.withIndex((git) => git([...ALL_CORES, 'read-tree', '--reset', '-u', commit]));
       await addFiles(draft.dir);
@@ -75,7 +80,7 @@ export class Checkout {
 
   async moveHead(commit: string): Promise<void> {
     await this.writeView(commit);
-    await writeAtomically(this.headFile, `${commit}\n`);
+    await this.fence.write(this.headFile, `${commit}\n`);
   }
 
   /** Makes git's folder anew, standing on `head` and with `staged` in its index. */
@@ -113,13 +118,13 @@ export class Checkout {
     const beforeFile = join(this.root, 'before-setup.json');
     // An attempt that was cut off has already added some, so the first attempt's list is the one that counts.
     const before = (await readRecord<string[]>(beforeFile)) ?? (await this.withIndex(listUntracked));
-    await writeAtomically(beforeFile, JSON.stringify(before));
+    await this.fence.write(beforeFile, JSON.stringify(before));
     const result = await install();
     const known = new Set(before);
     const added = (await this.withIndex(listUntracked)).filter((path) => !known.has(path));
     const earlier = await readRecord<Record<string, string>>(this.leftoversFile);
     const stamps = Object.fromEntries(added.map((path) => [path, this.stamp(path)]));
-    await writeAtomically(this.leftoversFile, JSON.stringify({ ...earlier, ...stamps }));
+    await this.fence.write(this.leftoversFile, JSON.stringify({ ...earlier, ...stamps }));
     await rm(beforeFile, { force: true });
     return result;
   }
@@ -141,7 +146,8 @@ export class Checkout {
 
   /** Git replaces an index and never edits one, so a hard link is a private copy. It also keeps the time that git compares. */
   private async withIndex<T>(use: (git: WorkTreeGit, index: string) => Promise<T>): Promise<T> {
-    const index = temporaryBeside(this.indexFile);
+    // Git locks the index before it touches a file, so the fence stops git too.
+    const index = this.fence.draft();
     if (existsSync(this.indexFile)) await link(this.indexFile, index);
     try {
       const result = await use(workTreeGit(this.clone, this.dir, index), index);

@@ -41,7 +41,7 @@ export class Commands {
   }
 
   async endHooks(): Promise<void> {
-    await closeSandbox(sandboxDir(this.parts.jobsDir, 'hooks'));
+    await closeSandbox(sandboxDir(this.parts.jobsDir, 'hooks'), this.parts.epoch);
     await this.dropDatabase('hooks');
   }
 
@@ -73,7 +73,9 @@ export class Commands {
   }
 
   async stop(): Promise<void> {
-    await closeSandboxesUnder(this.parts.jobsDir);
+    const { jobsDir, epoch, checkout } = this.parts;
+    await closeSandboxesUnder(jobsDir, epoch);
+    if (checkout.fence.superseded) return;
     await Promise.all([this.dropDatabase('commands'), this.dropDatabase('hooks')]);
   }
 

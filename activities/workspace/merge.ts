@@ -2,7 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { GitError } from '../../infra/git';
 import { workTreeGit, type Checkout } from './checkout';
-import { readRecord, removeFolder, temporaryBeside, writeAtomically } from './files';
+import { readRecord, removeFolder, temporaryBeside } from './files';
 import { splitAtNul } from './repository';
 
 interface Change {
@@ -23,9 +23,9 @@ export async function mergeInto(checkout: Checkout, change: Change): Promise<str
   const file = join(checkout.root, 'merges', `${change.from}-${change.to}.json`);
   const merge = (await readRecord<Merge>(file)) ?? (await workOut(checkout, change));
   if (!merge.applied) {
-    await writeAtomically(file, JSON.stringify(merge));
+    await checkout.fence.write(file, JSON.stringify(merge));
     await checkout.switchFiles(merge.before, merge.after);
-    await writeAtomically(file, JSON.stringify({ ...merge, applied: true }));
+    await checkout.fence.write(file, JSON.stringify({ ...merge, applied: true }));
   }
   return merge.conflicts;
 }

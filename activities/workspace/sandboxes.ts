@@ -10,12 +10,12 @@ export function sandboxDir(jobsDir: string, purpose: string): string {
   return join(jobsDir, `${PREFIX}${purpose}`);
 }
 
-/** Closes sandboxes whoever opened them, those of a worker that has died included. */
-export async function closeSandboxesUnder(dir: string): Promise<void> {
+/** Closes sandboxes whoever opened them, a worker that has died included, but none of an attempt after `epoch`. */
+export async function closeSandboxesUnder(dir: string, epoch?: number): Promise<void> {
   const entries = existsSync(dir) ? await readdir(dir, { withFileTypes: true }) : [];
   await Promise.all(
     entries
       .filter((entry) => entry.isDirectory())
-      .map(({ name }) => (name.startsWith(PREFIX) ? closeSandbox : closeSandboxesUnder)(join(dir, name))),
+      .map(({ name }) => (name.startsWith(PREFIX) ? closeSandbox : closeSandboxesUnder)(join(dir, name), epoch)),
   );
 }

@@ -36,8 +36,8 @@ export async function openSite(options: SiteOptions): Promise<Site> {
   for (const wanted of commit ? [commit, ...otherCommits] : otherCommits) {
     if (!clone.keeps(wanted)) await fetchCommit(clone, wanted);
   }
-  const checkoutOf = (name: string): Checkout =>
-    new Checkout(clone, join(dir, 'workspaces', folderName(name)), supplies.files);
+  const checkoutOf = (name: string, epoch?: number): Checkout =>
+    new Checkout(clone, join(dir, 'workspaces', folderName(name)), supplies.files, epoch);
 
   const site: Site = {
     dir,
@@ -57,7 +57,7 @@ export async function openSite(options: SiteOptions): Promise<Site> {
         tied,
         signal,
         supplies,
-        checkout: checkoutOf(workspace.name),
+        checkout: checkoutOf(workspace.name, workspace.epoch),
         jobsDir: join(dir, 'jobs', `of-${folderName(workspace.name)}`),
       }),
     hasWorkspace: (name) => checkoutOf(name).exists(),

@@ -1,12 +1,12 @@
-import { existsSync, readdirSync } from 'node:fs';
-import { mkdir, rm } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Home } from '../../infra/home';
 import type { CommandResult, Sandbox } from '../jobs/types';
 import type { Checkout } from './checkout';
 import { Commands } from './commands';
 import { provideDependencies } from './dependencies';
-import { readRecord, writeAtomically } from './files';
+import { readRecord } from './files';
 import { runHooks, type HookOutcome } from './hooks';
 import { mergeInto } from './merge';
 import { closeSandboxesUnder } from './sandboxes';
@@ -38,14 +38,14 @@ interface SetupRecord {
 }
 
 export async function openWorkspace(parts: WorkspaceParts): Promise<Workspace> {
-  const { site, supplies, checkout, commit, epoch } = parts;
+  const { site, supplies, checkout, commit } = parts;
   if (!checkout.exists()) {
     // Commands of a workspace that was deleted would go on in a folder that is no longer there.
     await closeSandboxesUnder(parts.jobsDir);
     if (existsSync(checkout.root) && !checkout.exists()) await checkout.remove();
     await checkout.create(commit, (dir) => copySuppliedFiles(site.source, supplies.files, dir));
   }
-  await mkdir(join(epochsDir(checkout), String(epoch)), { recursive: true });
+  await checkout.fence.raise();
   const workspace = new LocalWorkspace(parts);
   await workspace.takeOver();
   return workspace;
@@ -161,7 +161,7 @@ class LocalWorkspace implements Workspace {
 
   /** A worker that was frozen and has been replaced must not change what its successor works on. */
   private get superseded(): boolean {
-    return latestEpoch(this.parts.checkout) > this.epoch;
+    return this.parts.checkout.fence.superseded;
   }
 
   private refuseIfSuperseded(): void {
@@ -178,7 +178,10 @@ class LocalWorkspace implements Workspace {
     const hooks = await savedHooks(checkout.clone);
     if (!hooks) return undefined;
     await this.setUp(run.signal);
-    await writeAtomically(this.hooksFile, JSON.stringify({ tree: run.tree, epoch: this.epoch } satisfies HooksRecord));
+    await checkout.fence.write(
+      this.hooksFile,
+      JSON.stringify({ tree: run.tree, epoch: this.epoch } satisfies HooksRecord),
+    );
     try {
       await checkout.writeView(run.head, run.tree);
       const outcome = await runHooks({ ...run, hooks, checkout, commands: this.commands });
@@ -226,7 +229,7 @@ class LocalWorkspace implements Workspace {
         runSetup,
       });
     const failure = command ? await checkout.withoutCommitting(provide) : undefined;
-    await writeAtomically(file, JSON.stringify({ command, commit, failure } satisfies SetupRecord));
+    await checkout.fence.write(file, JSON.stringify({ command, commit, failure } satisfies SetupRecord));
     return failure;
   }
 
@@ -234,12 +237,4 @@ class LocalWorkspace implements Workspace {
     await this.setUp();
     return (await this.warming) ?? this.commands.open();
   }
-}
-
-function epochsDir(checkout: Checkout): string {
-  return join(checkout.root, 'epochs');
-}
-
-function latestEpoch(checkout: Checkout): number {
-  return Math.max(0, ...(existsSync(epochsDir(checkout)) ? readdirSync(epochsDir(checkout)) : []).map(Number));
 }

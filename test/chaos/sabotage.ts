@@ -14,7 +14,7 @@ export const SABOTAGE = {
     DEAF,
     ['infra/store/transcripts.js', /and epoch = (\$\d)/g, 'and $1::int is not null'],
     ['infra/store/charges.js', /and epoch = (\$\d)/g, 'and $1::int is not null'],
-    ['activities/workspace/workspace.js', /latestEpoch\([\w.]+\) > this\.epoch/g, 'false'],
+    ['activities/workspace/fence.js', /epoch [<>] this\.epoch/g, 'false'],
     ['activities/jobs/supervisor/main.js', 'epoch < records.epoch', 'false'],
   ],
   /** A transcript is stored only when its turn ends. */

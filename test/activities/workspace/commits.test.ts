@@ -157,6 +157,29 @@ describe('a merge', () => {
     return { from: site.base, to: await commitOf(agent), label: 'agent parser' };
   }
 
+  test.each([
+    ['merge', 'switchFiles'],
+    ['commit', 'moveHead'],
+  ] as const)('survives an earlier attempt that thaws in the middle of a %s', async (work, step) => {
+    const { site, workspace: stale } = await start({ 'a.txt': 'base' });
+    const change = await agentChange(site, { 'a.txt': 'merged' });
+    writeFiles(stale.dir, { 'b.txt': 'early' });
+    const original = Checkout.prototype[step];
+    let later: { commit: string } | undefined;
+    jest.spyOn(Checkout.prototype, step).mockImplementationOnce(async function (this: Checkout, ...args: any[]) {
+      const successor = await workspaceOf(site, { epoch: 2 });
+      await successor.merge(change);
+      writeFiles(successor.dir, { 'a.txt': 'edited after the merge' });
+      later = { commit: await commitOf(successor) };
+      return original.apply(this, args);
+    });
+    await expect(work === 'merge' ? stale.merge(change) : commitOf(stale)).rejects.toThrow('ENOENT');
+
+    const next = await workspaceOf(site, { epoch: 3 });
+    await next.merge(change);
+    expect([read(next.dir, 'a.txt'), await next.head()]).toEqual(['edited after the merge', later!.commit]);
+  });
+
   test('joins a change with uncommitted work, and follows a renamed file', async () => {
     const { site, workspace } = await start({ 'a.txt': lines('1', '6'), 'gone.txt': 'x' });
     const change = await agentChange(site, { 'a.txt': lines('1', 'six'), 'gone.txt': null, 'bin/new': '#!/bin/sh' });
