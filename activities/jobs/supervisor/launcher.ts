@@ -7,6 +7,7 @@ import { quote } from '../../../domain/shell';
 import { onLines, type Launch } from '../protocol';
 import { OWNER_VARIABLE } from './owner';
 import { Pipes } from './pipes';
+import { giveWay } from './priority';
 import { endProcesses, hostProcesses, listFromProc, type Process, type ProcessTable } from './processes';
 import { connectSlirp } from './slirp';
 
@@ -96,8 +97,9 @@ export class Launcher {
       this.exited.then(async () => reject(new Error((await complaint).trim())), reject);
       this.send(PRELUDE);
     });
-    if (!info) return;
+    if (!info) return void giveWay(this.shell.pid!);
     const { 'child-pid': pid } = JSON.parse(await info) as { 'child-pid': number };
+    void giveWay(pid);
     this.table = {
       list: () => listFromProc(`/proc/${pid}/root/proc`).filter((each) => each.pid !== 1),
       signal: (pids, signal) => this.send(`kill -s ${signal} ${pids.join(' ')} 2>/dev/null`),

@@ -46,6 +46,11 @@ function jobTests(mode: SandboxSpec['mode']) {
   });
 
   describe('a command', () => {
+    test('runs at a lower priority than the worker', async () => {
+      const { output } = await run(`node -p "require('os').getPriority()"`);
+      expect(Number(output)).toBeGreaterThanOrEqual(7);
+    });
+
     test('gives its exit code, and stdout and stderr in order', async () => {
       expect(sandbox.confined).toBe(mode === 'required');
       expect(await run('echo 1; echo 2 >&2; echo 3 >/dev/stderr; printf 4; exit 7')).toMatchObject({
