@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { detectCommands, gateCommands, writtenCommands } from '../activities/gate/detect';
 import { observeCommit } from '../activities/gate/observe';
+import { isConfined } from '../activities/jobs/sandbox';
 import { hashOf, surroundings } from '../activities/workspace/dependencies-key';
 import { readRecord, writeAtomically } from '../activities/workspace/files';
 import { openSite, removeSite } from '../activities/workspace/site';
@@ -36,9 +37,17 @@ export interface GateOutcome extends GateVerdict {
 export async function runGate(options: GateOptions): Promise<GateOutcome> {
   const { home } = options;
   const config = loadConfig({ file: options.configFile, home, env: process.env });
-  const { source, commit, dirty } = await inspectSource(options.repo);
+  // Side by side, since each is several programs in a row. The sandbox's probe is remembered.
+  const [head, branch] = await Promise.allSettled([
+    inspectSource(options.repo),
+    options.base === undefined ? undefined : inspectSource(options.repo, options.base),
+    isConfined(config.sandbox.mode),
+  ]);
+  if (head.status === 'rejected') throw head.reason;
+  const { source, commit, dirty } = head.value;
   if (!commit) throw new UsageError(`${source} has no commit yet. Commit the project and its tests first.`);
-  const base = options.base === undefined ? undefined : await findBase(source, options.base, commit);
+  if (branch.status === 'rejected') throw branch.reason;
+  const base = branch.value && (await findBase(source, branch.value.commit!, commit));
 
   const dir = join(home.dir, 'gates', randomUUID().slice(0, 8));
   try {
@@ -61,8 +70,7 @@ export async function runGate(options: GateOptions): Promise<GateOutcome> {
 }
 
 /** Where HEAD left the base branch: tests that the branch gained since then are not HEAD's to keep. */
-async function findBase(source: string, ref: string, head: string): Promise<string> {
-  const commit = (await inspectSource(source, ref)).commit!;
+async function findBase(source: string, commit: string, head: string): Promise<string> {
   return (await askGit(['merge-base', commit, head], { cwd: source })) ?? commit;
 }
 
