@@ -169,5 +169,5 @@ test("approval in advance does not adopt the Architect's gate commands", async (
   const { id, kind } = await run.question();
   expect([kind, run.team.of('code')]).toEqual(['gate', []]);
   await run.septet.reply(run.runId, { question: id, text: 'Keep them.' });
-  expect((await run.delivered()).gateCommands?.test).toBe('npm test');
+  expect((await run.delivered()).gateCommands?.test).toBe('node --test');
 });

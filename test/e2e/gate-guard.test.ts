@@ -83,7 +83,7 @@ test('a test that was accepted as evidence is protected from then on', async () 
 
 test('other commands that Code proposes count only once the person adopts them', async () => {
   const gate = {
-    commands: { build: 'echo "module.exports = 1" > part1.js', test: 'npm test' },
+    commands: { build: 'echo "module.exports = 1" > part1.js', test: 'node --test' },
     reason: 'It is generated.',
   };
   const run = await rig.start({ script: { code: (asked) => [buildPart(1)[1]!, handOff(asked, { gate })] } });

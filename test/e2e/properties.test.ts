@@ -57,7 +57,7 @@ function randomTeam(diceOf: ReturnType<typeof dice>): Script {
           .map(() => ({
             title: pick(TITLES),
             severity: pick(['critical', 'major', 'minor']),
-            file: pick(['part1.js', 'package.json']),
+            file: pick(['part1.js', 'sum.test.js']),
             older: chance(0.3),
             detail: 'Wrong.',
             reopens: chance(0.1) ? 'F1' : undefined,

@@ -124,13 +124,16 @@ export function waiting(septet: Septet, runId: string): Pick<TestRun, 'until' | 
   };
 }
 
+/** Starting npm would take most of each gate's time. */
+const WITHOUT_NPM = { 'sum.js': PROJECT['sum.js'], 'sum.test.js': PROJECT['sum.test.js'] };
+
 /** A rig for the tests of one file. */
 export function useRig(): Pick<Rig, 'start'> & { readonly now: Rig } {
   let now: Rig;
   beforeAll(async () => void (now = await startRig()));
   afterAll(() => now?.stop());
   return {
-    start: (options) => now.start(options),
+    start: (options) => now.start({ files: WITHOUT_NPM, ...options }),
     get now() {
       return now;
     },
