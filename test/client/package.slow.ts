@@ -1,22 +1,23 @@
 import { execFile } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { makeRepo, writeFiles } from '../support/repo';
 import { createHome } from '../support/stack';
 
-export const CHECKOUT = resolve(__dirname, '../..');
-export const INSTALL_TIMEOUT_MS = 600_000;
+const CHECKOUT = resolve(__dirname, '../..');
+const INSTALL_TIMEOUT_MS = 600_000;
 
 const CONSUMER = `
 import { compareNotes, outputBudget, readApproval, Septet, UsageError, type RunView } from 'septet';
 import * as all from 'septet';
 
-export const status = (septet: Septet): Promise<RunView['status']> => septet.status().then((run) => run.status);
+const status = (septet: Septet): Promise<RunView['status']> => septet.status().then((run) => run.status);
 // Were the types lost, these would be any, and the compiler would complain of the unmet expectation.
 // @ts-expect-error
-export const wrong = (septet: Septet) => septet.start({ task: 1 });
+const wrong = (septet: Septet) => septet.start({ task: 1 });
 
 const septet = new Septet();
 septet.start({ task: ' ' }).catch(async (error: unknown) => {
@@ -32,9 +33,9 @@ septet.start({ task: ' ' }).catch(async (error: unknown) => {
 `;
 
 const scratch = mkdtempSync(join(tmpdir(), 'septet-package-'));
-export const source = join(scratch, 'source');
+const source = join(scratch, 'source');
 
-export async function run(cwd: string, [program, ...args]: string[], env = process.env): Promise<string> {
+async function run(cwd: string, [program, ...args]: string[], env = process.env): Promise<string> {
   // npm passes its own settings to the scripts that it runs, this checkout's path among them.
   const own = Object.fromEntries(
     Object.entries(env).filter(([name]) => !/^npm_(package|lifecycle|config_local)/.test(name)),
@@ -55,9 +56,8 @@ beforeAll(() => {
 });
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
-export async function expectToWorkWhenInstalledFrom(origin: string): Promise<void> {
-  const app = join(scratch, 'my app');
-  mkdirSync(app);
+async function expectToWorkWhenInstalledFrom(origin: string): Promise<void> {
+  const app = mkdtempSync(join(scratch, 'my app '));
   writeFiles(app, { 'package.json': '{ "private": true }', 'esm.mts': CONSUMER, 'common.cts': CONSUMER });
   await run(app, ['npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', origin]);
   expect(existsSync(join(app, 'node_modules/@types/pg'))).toBe(false);
@@ -81,3 +81,24 @@ export async function expectToWorkWhenInstalledFrom(origin: string): Promise<voi
     await home.stop();
   }
 }
+
+test(
+  'installed from a git URL, the demo runs and the library imports with its types',
+  () => expectToWorkWhenInstalledFrom(`git+${pathToFileURL(source).href}`),
+  INSTALL_TIMEOUT_MS,
+);
+
+test(
+  'and so they do from npm pack',
+  async () => {
+    symlinkSync(join(CHECKOUT, 'node_modules'), join(source, 'node_modules'));
+    await run(source, ['npm', 'pack']);
+    await expectToWorkWhenInstalledFrom(
+      join(
+        source,
+        readdirSync(source).find((name) => name.endsWith('.tgz'))!,
+      ),
+    );
+  },
+  INSTALL_TIMEOUT_MS,
+);
