@@ -1,10 +1,10 @@
-import OpenAI from 'openai';
 import type { Quirks } from '../../../domain/presets';
 import type { ResolvedModel } from '../../../domain/providers';
 import type { AssistantTurn, Turn } from '../history';
 import { wellFormed } from '../transport';
 import { type ChatReplay, chatReader } from './chat-reader';
-import { renamed, sdkOptions, toolChoice, type Wire, type WireRequest } from './wire';
+import { postStream } from './openai-client';
+import { renamed, toolChoice, type Wire, type WireRequest } from './wire';
 
 type ChatMessage = { role: string; content: unknown } & Record<string, unknown>;
 
@@ -15,11 +15,7 @@ const BRIDGE: ChatMessage = { role: 'assistant', content: 'I have the results.' 
 const written = new WeakMap<Turn, { count: number; json: Buffer }>();
 
 export const chat: Wire = {
-  send: (request, fetch) =>
-    new OpenAI(sdkOptions(request.model, fetch)).post<AsyncIterable<unknown>>('/chat/completions', {
-      body: bodyOf(request),
-      stream: true,
-    }),
+  send: (request, fetch) => postStream(request.model, { path: '/chat/completions', body: bodyOf(request), fetch }),
   reader: chatReader,
 };
 
