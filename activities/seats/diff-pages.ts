@@ -2,7 +2,6 @@ import { z } from 'zod';
 import { block } from '../../domain/markdown';
 import type { RunContext } from '../run/context';
 import { defineTool, ToolError, type Tool } from '../tools/types';
-
 import { joinSections, section } from './brief';
 import type { Section } from './duty';
 

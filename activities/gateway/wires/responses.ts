@@ -1,10 +1,10 @@
-import OpenAI from 'openai';
 import { z } from 'zod';
 import type { ToolCall } from '../../../domain/conversation';
 import type { Draft } from '../draft';
 import { classify } from '../failure';
 import type { AssistantTurn, SentCall, Turn } from '../history';
-import { Count, renamed, sdkOptions, Text, toolChoice, type Wire, type WireRequest } from './wire';
+import { postStream } from './openai-client';
+import { Count, renamed, Text, toolChoice, type Wire, type WireRequest } from './wire';
 
 const MIN_OUTPUT_TOKENS = 16;
 
@@ -41,10 +41,7 @@ const Event = z.object({
 });
 
 export const responses: Wire = {
-  send: (request, fetch) =>
-    new OpenAI(sdkOptions(request.model, fetch)).responses.create(
-      bodyOf(request) as OpenAI.Responses.ResponseCreateParamsStreaming,
-    ),
+  send: (request, fetch) => postStream(request.model, { path: '/responses', body: bodyOf(request), fetch }),
   reader,
 };
 
