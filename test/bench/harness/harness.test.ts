@@ -13,6 +13,8 @@ test('steps are timed on a real run, and a missing peer gives null with the reas
     bareStepMs: expect.any(Number),
     reasons: { stepVsPi: 'No peer here.' },
   });
+  const { addedEarlyMs: early, addedLateMs: late } = figures as Record<string, number>;
+  expect(figures.stepGrowth).toEqual(early > 0 ? late / early : new Error('The bare loop was the slower one.'));
 });
 
 test('the table says which goals hold', () => {
