@@ -120,9 +120,11 @@ export class Daemon<Details = object> {
     }
     await stopProcess(id, 'SIGTERM', 5000);
     const log = this.log();
-    const lastLines = log.trim().split('\n').slice(-5).join('\n');
+    // A Go program's stack follows its reason, and tells a person nothing.
+    const [beforeStack = ''] = log.split(/^goroutine \d+ /m);
+    const lastLines = beforeStack.trim().split('\n').slice(-5).join('\n');
     throw new StartFailure(
-      `The ${this.name} process did not start. See ${this.logFile}, which ends:\n${lastLines}`,
+      `The ${this.name} process did not start. See ${this.logFile}, which says:\n${lastLines}`,
       log,
     );
   }

@@ -3,7 +3,10 @@ import { type AddressInfo, connect, createServer } from 'node:net';
 
 export const LOOPBACK = '127.0.0.1';
 
-/** A loopback port that is free now: `wanted` if it is, or else any. */
+/**
+ * A loopback port for a server that is about to start: `wanted` if it is free, or else any. For a minute the system
+ * offers it to nobody else. The server must set SO_REUSEADDR, as those in Go, Rust and Node do, and Postgres.
+ */
 export async function freePort(wanted = 0): Promise<number> {
   const server = createServer((socket) => socket.destroy());
   try {
@@ -13,7 +16,8 @@ export async function freePort(wanted = 0): Promise<number> {
     return freePort();
   }
   const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
+  // A connection that the listener ends lingers in TIME_WAIT, and Linux picks no port that has one.
+  await once(connect(port, LOOPBACK).resume(), 'close').finally(() => once(server.close(), 'close'));
   return port;
 }
 

@@ -45,6 +45,8 @@ async function launch(daemon: Daemon<Details>, options: StackOptions): Promise<D
   if (!existsSync(join(daemon.dir, DATABASE))) writeFileSync(join(daemon.dir, UNFINISHED), '');
   const command = [
     ...[program, 'server', 'start-dev', '--ip', LOOPBACK, '--port', `${port}`, '--ui-port', `${uiPort}`],
+    // By default it logs nothing, so a port that it lost would show only as a nil pointer.
+    ...['--log-level', 'error'],
     // Relative, because the server reads the name as part of a URL, where a home's ? # or % would break it.
     ...['--db-filename', DATABASE, '--sqlite-pragma', 'journal_mode=WAL'],
     ...DYNAMIC_CONFIG.flatMap((setting) => ['--dynamic-config-value', setting]),

@@ -95,6 +95,7 @@ class Supervisor {
   }
 }
 
+/** Not held as the stack's ports are: a project's server may lack SO_REUSEADDR, and could then not listen. */
 async function freePort(): Promise<string> {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');

@@ -9,7 +9,7 @@ import { builtFile } from '../../../infra/stack/build';
 import { Daemon } from '../../../infra/stack/daemon';
 import { identify, isRunning } from '../../../infra/stack/processes';
 import { ensurePrivateTemporal } from '../../../infra/stack/temporal-server';
-import { connectTemporal, runUrl } from '../../../infra/temporal';
+import { checkTemporal, connectTemporal, runUrl } from '../../../infra/temporal';
 import { createHome, type TestHome } from '../../support/stack';
 import { until } from '../../support/until';
 import { homesForEachTest, occupy, portOf, query, up, withDescendants } from './helpers';
@@ -161,8 +161,11 @@ test('Postgres starts without user namespaces, and goes on when they are allowed
 
 test('a missing Temporal is installed once, with a progress line', async () => {
   const home = newHome();
-  const real = execFileSync('sh', ['-c', 'command -v temporal'], { encoding: 'utf8' }).trim();
-  const PATH = program(home, 'micromamba', `/bin/mkdir -p "$5/bin" && /bin/ln -s '${real}' "$5/bin/temporal"`);
+  const PATH = program(
+    home,
+    'micromamba',
+    `/bin/mkdir -p "$5/bin" && /bin/ln -s '${realTemporal()}' "$5/bin/temporal"`,
+  );
   const lines: string[] = [];
   const options = { ...home, env: { ...home.env, PATH }, progress: (line: string) => lines.push(line) };
   await Promise.all([ensurePrivateTemporal(options), ensurePrivateTemporal(options)]);
@@ -171,11 +174,30 @@ test('a missing Temporal is installed once, with a progress line', async () => {
   expect(lines.filter((line) => line.startsWith('Installing temporalio-cli from conda-forge'))).toHaveLength(1);
 });
 
+test('Temporal starts again when its port is taken after it has seen it free', async () => {
+  const home = newHome();
+  // The first time, its own metrics listener is the stranger: that one opens after the check and before the frontend.
+  const script = `[ -e "$0.tried" ] || set -- "$@" --metrics-port "$6"; : >"$0.tried"; exec '${realTemporal()}' "$@"`;
+  const env = { ...home.env, PATH: program(home, 'temporal', script) };
+  await checkTemporal(await ensurePrivateTemporal({ ...home, env }));
+  expect(fs.readFileSync(join(home.home.dir, 'logs/temporal.log.1'), 'utf8')).toContain('panic:');
+});
+
 describe('what cannot start says why', () => {
+  test('a server that crashes shows the reason, not its stack', async () => {
+    const home = newHome();
+    const stack = 'main.main()\n\tmain.go:18 +0x8e\n'.repeat(9);
+    const env = {
+      ...home.env,
+      PATH: program(home, 'temporal', `echo 'panic: no schema\n\ngoroutine 1 [running]:\n${stack}'`),
+    };
+    await expect(ensurePrivateTemporal({ ...home, env })).rejects.toThrow(/:\npanic: no schema$/);
+  });
+
   test('a server that fails shows the end of its log', async () => {
     const home = newHome();
     const env = { ...home.env, PATH: program(home, 'temporal', 'echo "bad flag" >&2') };
-    await expect(ensurePrivateTemporal({ ...home, env })).rejects.toThrow(/temporal\.log, which ends:\nbad flag/);
+    await expect(ensurePrivateTemporal({ ...home, env })).rejects.toThrow(/temporal\.log, which says:\nbad flag/);
   });
 
   test('a full disk is named', async () => {
@@ -213,4 +235,8 @@ function program({ home }: TestHome, name: string, script: string): string {
   const folder = dirname(home.dir);
   fs.writeFileSync(join(folder, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
   return folder;
+}
+
+function realTemporal(): string {
+  return execFileSync('sh', ['-c', 'command -v temporal'], { encoding: 'utf8' }).trim();
 }
