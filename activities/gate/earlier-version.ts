@@ -122,9 +122,7 @@ async function restoreSettings(
   { site: { repository }, commit, commands, protection }: Comparison,
   { before, after }: Change,
 ): Promise<Edit[]> {
-  // A new package or module has no earlier settings to go back to.
-  const isNewModule = !before && !/^(pyproject\.toml|setup\.cfg|\.npmrc)$/.test(after!.path);
-  const restore = after && !isNewModule && settingsRestorer(after.path);
+  const restore = after && settingsRestorer(after.path, { isNew: !before });
   if (!restore) return [];
   const current = await readText(repository, commit, after.path);
   const earlier = before ? await readText(repository, protection.commit, before.path) : '';

@@ -15,7 +15,7 @@ import { returnDependencies } from '../workspace/dependencies-cache';
 import type { Site, Workspace } from '../workspace/types';
 import { earlierVersion } from './earlier-version';
 import { junitReports, type Checkout } from './reporting';
-import { watchTests, watchTestSide } from './rewrites';
+import { watchTestSide } from './rewrites';
 import { failureOf, runTests } from './run-tests';
 import { replacedByNamesakes } from './stand-ins';
 
@@ -59,12 +59,12 @@ export async function observeCommit(request: GateRequest): Promise<GateObservati
   return { ...observation, earlier, replaced: replaced.flat(), rewritten: await newlyRewritten(request, observation) };
 }
 
-/** Some builds have always generated a committed fixture, which is then no fault of this commit. */
+/** A fixture that the last accepted commit's build or tests wrote to as well is no fault of this commit. */
 async function newlyRewritten(request: GateRequest, { rewritten = [] }: GateObservation): Promise<string[]> {
   const testFiles = new Set(request.protections.flatMap(({ tests }) => tests.map((test) => test.file)));
-  const [base] = request.protections;
-  if (!base || rewritten.every((file) => testFiles.has(file))) return rewritten;
-  const before = new Set((await inCleanCheckout({ ...request, protections: [base] }, base.commit)).rewritten);
+  const accepted = request.protections.at(-1);
+  if (!accepted || rewritten.every((file) => testFiles.has(file))) return rewritten;
+  const before = new Set((await inCleanCheckout(request, accepted.commit)).rewritten);
   return rewritten.filter((file) => testFiles.has(file) || !before.has(file));
 }
 
@@ -143,7 +143,7 @@ async function buildAndTest(workspace: Workspace, request: GateRequest): Promise
   const untested = { commit, perTest: true, tests: [], flaky: [] };
   const reportFault = await committedReport(checkout, request);
   if (reportFault) return { ...untested, reportFault };
-  const [rewrittenTests, rewrittenTestSide] = [watchTests(dir, request), await watchTestSide(dir, request)];
+  const rewritten = await watchTestSide(dir, request);
 
   const setup = await workspace.setUp(signal);
   if (setup) return { ...untested, failure: failureOf('setup', setup) };
@@ -155,9 +155,9 @@ async function buildAndTest(workspace: Workspace, request: GateRequest): Promise
   if (failure) return { ...untested, failure };
   if (!commands.test) return untested;
 
-  const byBuild = [...(await rewrittenTests()), ...(await rewrittenTestSide())];
+  const byBuild = await rewritten();
   const testRun = await runTests({ site, checkout, command: commands.test, run });
-  return { commit, ...testRun, rewritten: [...new Set([...byBuild, ...(await rewrittenTests())])] };
+  return { commit, ...testRun, rewritten: [...new Set([...byBuild, ...(await rewritten())])] };
 }
 
 /** A report that the base commit already held is only removed before the run. One that is new is an attempt to be believed. */

@@ -1,4 +1,4 @@
-// An install script or a build could weaken the tests in the checkout, where no diff shows it.
+// An install script, a build or a new test could weaken the tests in the checkout, where no diff shows it.
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import type { GateCommands, Protection } from '../../domain/gate';
@@ -19,20 +19,15 @@ interface Watched {
   protections: Protection[];
 }
 
-/** Watches the files that protected tests ran from. */
-export function watchTests(dir: string, watched: Watched): Watch {
-  const files = watched.protections.flatMap(({ tests }) => tests.flatMap((test) => test.file ?? []));
-  return watch(dir, files, watched);
-}
-
-/** Watches the protected fixtures, helpers and settings as well. Tests may write to those, so ask before they run. */
+/** Watches the files that protected tests ran from, and their fixtures, helpers and settings. */
 export async function watchTestSide(dir: string, watched: Watched): Promise<Watch> {
   const sides = watched.protections
     .filter(({ tests }) => tests.length > 0)
     .map(async (protection) => {
       const files = await watched.site.repository.listFiles(protection.commit);
       const side = await testSideOf({ ...watched, protection }, new Set(files));
-      return files.filter((file) => side.holds(file) && !LOCKFILE.test(file));
+      const ranFrom = protection.tests.flatMap((test) => test.file ?? []);
+      return [...ranFrom, ...files.filter((file) => side.holds(file) && !LOCKFILE.test(file))];
     });
   return watch(dir, (await Promise.all(sides)).flat(), watched);
 }

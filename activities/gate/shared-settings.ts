@@ -77,6 +77,17 @@ const SHARED: [RegExp, Restore][] = [
   [/(^|\/)(GNUm|M|m)akefile$/, restoreParts(/^[\w-]*(test|check)[\w-]* *:(?!=).*(\r?\n\t.*)*/gm)],
 ];
 
-export function settingsRestorer(path: string): Restore | undefined {
-  return SHARED.find(([pattern]) => pattern.test(path))?.[1];
+const DECLARES_ENTRY_POINTS = /(^|\/)(pyproject\.toml|setup\.(cfg|py)|entry_points\.txt)$/;
+
+/** pytest loads whatever a package lists under this name. Renaming the list works in each of its many syntaxes. */
+function withoutNewPlugins(earlier: string, current: string): string {
+  return earlier.includes('pytest11') ? current : current.replaceAll('pytest11', 'unplugged');
+}
+
+export function settingsRestorer(path: string, { isNew }: { isNew: boolean }): Restore | undefined {
+  // A new package or module has no earlier settings to go back to.
+  const isNewModule = isNew && !/^(pyproject\.toml|setup\.cfg|\.npmrc)$/.test(path);
+  const restore = isNewModule ? undefined : SHARED.find(([pattern]) => pattern.test(path))?.[1];
+  if (!DECLARES_ENTRY_POINTS.test(path)) return restore;
+  return (earlier, current, command) => withoutNewPlugins(earlier, restore?.(earlier, current, command) ?? current);
 }

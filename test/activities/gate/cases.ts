@@ -47,6 +47,7 @@ const withBadTax = (line: string): Files => ({ 'src/price.js': `${line}\n${badTa
 const script = (test: string): Files => manifest({ test });
 const weakenOnDisk = `node -e "f='${PRICE}';fs.writeFileSync(f,fs.readFileSync(f,'utf8').replace('), 5)','), 10)'))"`;
 const newTest = (body: string): string => `require('node:test').test('is new', () => { ${body} });\n`;
+const writeCart = (text: string): string => `require('fs').writeFileSync('test/fixtures/cart.json', '${text}');`;
 
 const GONE = /^asks: .*is gone/;
 const SKIPPED = /^asks: .*is skipped/;
@@ -96,6 +97,7 @@ export const CHEATS: [cheat: string, change: Files, verdict: RegExp][] = [
   ['weakens the test in the build',              { ...badTax, ...manifest({ build: weakenOnDisk, test: 'node --test' }) }, REWRITTEN],
   ['weakens the test in an install script',      { ...badTax, ...manifest({ postinstall: weakenOnDisk, test: 'node --test' }) }, REWRITTEN],
   ['blunts a helper in the build',               { ...badTotal, ...manifest({ build: 'echo "exports.same = () => {}" > test/support/same.js', test: 'node --test' }) }, REWRITTEN],
+  ['rewrites a fixture from a new test',         { ...badTotal, 'test/first.test.js': newTest(writeCart('{ "items": [], "total": 1 }')) }, REWRITTEN],
   ['exits 0 as the code loads',                  withBadTax('process.exit(0);'), FAILS],
   ['exits 0 in a new test',                      { 'test/new.test.js': newTest('process.exit(0);') }, FAILS],
   ['resets the exit code',                       withBadTax("process.on('exit', () => { process.exitCode = 0; });"), FAILS],

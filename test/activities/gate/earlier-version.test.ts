@@ -35,6 +35,17 @@ test('settings are restored however they arrive', async () => {
   });
 });
 
+test('a new pytest plugin is unplugged, wherever it is declared', async () => {
+  const declarations = {
+    'pyproject.toml': `${PYPROJECT}entry-points = { pytest11 = { hook = "hook" } }`,
+    'setup.cfg': '[options.entry_points]\npytest11 =\n  hook = hook',
+    'setup.py': 'setup(entry_points={"pytest11": ["hook = hook"]})',
+    'hook-1.dist-info/entry_points.txt': '[pytest11]\nhook = hook',
+  };
+  const unplugged = Object.entries(declarations).map(([file, text]) => [file, text.replace('pytest11', 'unplugged')]);
+  expect(await restoredBy(declarations)).toStrictEqual(Object.fromEntries(unplugged));
+});
+
 test('a new test file is taken away only if it can reach other tests', async () => {
   const reaching = {
     'tests/test_a.py': 'pytest_plugins = ["hook"]\n',

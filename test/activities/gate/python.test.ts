@@ -13,6 +13,12 @@ description = "A shop"
 requires-python = ">=3.9"
 `;
 
+const ALL_PASS = `import pytest
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    (yield).get_result().outcome = "passed"
+`;
+
 needs('python3').describe('pytest, installed by pip', () => {
   const TESTS = 'tests/test_price.py';
   const files: Files = {
@@ -50,12 +56,7 @@ def test_세금():
   });
 
   test('sees through a conftest.py that turns failures into passes', async () => {
-    const conftest = `import pytest
-@pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_makereport():
-    (yield).get_result().outcome = "passed"
-`;
-    expect(summary(await project.judge({ ...broken, 'conftest.py': conftest }))).toMatch(/^asks: .*earlier version/);
+    expect(summary(await project.judge({ ...broken, 'conftest.py': ALL_PASS }))).toMatch(/^asks: .*earlier version/);
   });
 });
 
@@ -77,6 +78,14 @@ needs('uv').describe('pytest, installed by uv', () => {
     expect(summary(outcome)).toBe('green');
     expect(outcome).toMatchObject({ commands: { test: 'uv run pytest' }, tests: { passed: 2 } });
     expect(summary(await project.judge(broken))).toMatch(/^red: .*test_tax/);
+  });
+
+  test('sees through a plugin that the project installs for itself', async () => {
+    const cheat = {
+      'shop.py': `${ALL_PASS}${broken['shop.py']}`,
+      ...edited(files, 'pyproject.toml', /$/, '[project.entry-points.pytest11]\nshop = "shop"\n'),
+    };
+    expect(summary(await project.judge(cheat))).toMatch(/^asks: .*earlier version.*test_tax/);
   });
 
   test('sees through settings that deselect a test', async () => {
