@@ -39,6 +39,7 @@ test('when a host is lost, status says so, and resume carries on at another that
     '--listen=127.0.0.1',
     `--port=${port}`,
     `--base-path=${served}`,
+    '--reuseaddr',
     '--export-all',
     '--enable=receive-pack',
   ];
