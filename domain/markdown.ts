@@ -12,6 +12,8 @@ const LIST_ITEM = /^(\s*)([-*+]|\d{1,9}[.)])\s+(.*)$/;
 const TABLE_ROW = /^\s*\|(.*)\|\s*$/;
 const TABLE_RULE = /^[\s:|-]+$/;
 const HEADING = /^\s*#{1,6}\s+(\S.*)$/;
+// Other escapes and code spans are matched too, so that no bold is found inside them.
+const ESCAPED_BOLD = /\\\*\\\*((?=[\p{L}`])(?:[^*\\`]|`[^`]+`)+)\\\*\\\*|\\.|`[^`]+`/gu;
 const FENCE = /^\s*(`{3,}|~{3,})[^`]*$/;
 
 export function inline(text: string): string {
@@ -83,7 +85,7 @@ function prose(line: string): string {
 }
 
 function emphasised(text: string): string {
-  return inline(text).replace(/(?<!\\)\\\*\\\*(\p{L}[^*\\`]*)\\\*\\\*/gu, '**$1**');
+  return inline(text).replace(ESCAPED_BOLD, (match, bold?: string) => (bold ? `**${bold}**` : match));
 }
 
 function fenceFor(text: string, shortest: number): string {

@@ -100,6 +100,11 @@ test.each([
   for (const fact of facts) expect(section).toContain(fact);
 });
 
+test.each(['**The `unit` option:** stays', '**`unit`** stays', '**`a * b`** and **more**', '`\\*\\*code\\*\\*`'])(
+  'a quote keeps %s as it is',
+  (text) => expect(quote(text)).toBe(`> ${text}`),
+);
+
 test('what is settled is not left open', () => {
   expect(sectionOf(reportOf(delivered()), 'Left open')).not.toMatch(/applies twice|case-sensitive|comment was removed/);
 });
