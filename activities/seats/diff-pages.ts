@@ -16,7 +16,7 @@ export function pagedDiff(context: RunContext, commit: string): { firstPage(): P
   const pages = (): Promise<string[]> => (cached ??= site.repository.diff(site.base, commit).then(paginate));
   const show = (all: string[], page: number): string =>
     joinSections([
-      all.length > 1 && `Page ${page} of ${all.length}.`,
+      all.length > 1 ? `Page ${page} of ${all.length}.` : 'This is all of it.',
       block(all[page - 1] ?? '', 'diff'),
       page < all.length && `The diff goes on: call read_diff with page ${page + 1}. Lockfiles come last.`,
     ]);

@@ -65,6 +65,7 @@ test('findings are reproduced on a clean checkout, ruled on, fixed and controlle
   expect(team.of('code')[1]!.brief).toMatch(/The gate was green: 2 tests passed.\n```\nAdd part 1/);
   expect(team.of('plan')[0]!.brief).toContain('sum.test.js > adds');
   expect(team.of('break')[2]!.news).toContain('is F2 (refuted)');
+  expect(idsUnder(team.of('validate')[0]!.brief, 'Known bugs that need no fix')).toEqual(['F3', 'F4']);
   expect(view.stages[0]).toMatchObject({ rounds: 2, wrote: ['code-lab'] });
   expect(view.stages[0]!.judged.sort()).toEqual(
     ['breaker', 'curator', 'reviewer', 'skeptic', 'validator'].map((seat) => `${seat}-lab`),

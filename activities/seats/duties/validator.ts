@@ -7,10 +7,10 @@ import type { RunRecord } from '../../../domain/record';
 import { baseTests } from '../../run/baseline';
 import { storedObservation } from '../../run/observations';
 import { defineTool } from '../../tools/types';
-import { approvedPlan, greenGate, section } from '../brief';
+import { approvedPlan, findingLine, greenGate, section } from '../brief';
 import { coverage, endingTool, refuseIfAny } from '../calls';
 import { pagedDiff } from '../diff-pages';
-import type { Attempt, Duty } from '../duty';
+import type { Attempt, Duty, Section } from '../duty';
 import { checkEvidence, Claim } from './evidence';
 
 const MAX_LISTED_TESTS = 200;
@@ -39,6 +39,7 @@ export function validator(attempt: Attempt<'validate'>): Duty {
         await diff.firstPage(),
         section('New tests that passed in the gate', listed(passed.filter((test) => !old.has(test.id)))),
         section('Older tests that passed in the gate', listed(passed.filter((test) => old.has(test.id)))),
+        reportedBugs(record),
         section('The criteria to prove', criteria.map((criterion) => criterionText(criterion, record)).join('\n')),
       ];
     },
@@ -87,6 +88,12 @@ export function validator(attempt: Attempt<'validate'>): Duty {
       }),
     ],
   };
+}
+
+function reportedBugs({ findings }: RunRecord): Section {
+  const lines = findings.having('reported').map(findingLine).join('\n');
+  const rule = 'They go in the report. One counts against a criterion only if it breaks that criterion as written.';
+  return lines && section('Known bugs that need no fix', rule, lines);
 }
 
 function criterionText({ id, text, tests }: Criterion, { validations }: RunRecord): string {
