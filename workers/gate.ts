@@ -1,7 +1,8 @@
 // The gate alone, as `septet gate` runs it: no model, no Temporal and no Postgres of Septet's own.
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { detectCommands, gateCommands, writtenCommands } from '../activities/gate/detect';
+import { gateCommands, writtenCommands } from '../activities/gate/commands';
+import { detectCommands } from '../activities/gate/detect';
 import { observeCommit } from '../activities/gate/observe';
 import { isConfined } from '../activities/jobs/sandbox';
 import { hashOf, surroundings } from '../activities/workspace/dependencies-key';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { gateCommands } from '../activities/gate/detect';
+import { gateCommands } from '../activities/gate/commands';
 import { openSite, removeSite } from '../activities/workspace/site';
 import type { Workspace } from '../activities/workspace/types';
 import type { Config, Env } from '../domain/config';

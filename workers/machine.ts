@@ -2,7 +2,7 @@
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { gateCommands } from '../activities/gate/detect';
+import { gateCommands } from '../activities/gate/commands';
 import { openSite, removeSite } from '../activities/workspace/site';
 import type { Config, Env } from '../domain/config';
 import type { GateCommands } from '../domain/gate';

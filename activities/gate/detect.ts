@@ -1,24 +1,12 @@
-import { z } from 'zod';
 import { GateCommands } from '../../domain/gate';
-import { parseYaml } from '../../infra/config';
-import type { Repository, Site } from '../workspace/types';
+import type { Repository } from '../workspace/types';
 import { bareTests, ECOSYSTEMS, MANIFESTS } from './ecosystems';
 
-const RepositoryFile = z.strictObject({ gate: GateCommands.default({}) });
 const SAMPLED_TESTS = 5;
 
-/** The operator's `gate`, over the commit's septet.yaml, over what its files show. Each key stands alone. */
-export async function gateCommands(site: Site, commit: string): Promise<GateCommands> {
-  const [detected, written] = await Promise.all([
-    detectCommands(site.repository, commit),
-    writtenCommands(site, commit),
-  ]);
-  return { ...detected, ...written };
-}
-
-export async function writtenCommands({ repository, config }: Site, commit: string): Promise<GateCommands> {
-  const file = await repository.readFile(commit, 'septet.yaml');
-  return { ...(file && parseYaml(file.toString(), RepositoryFile, 'septet.yaml').gate), ...config.gate };
+/** Whether a file has a say in how the repository is installed, built or tested. Lockfiles do not. */
+export function isManifest(path: string): boolean {
+  return MANIFESTS.test(path) && !path.endsWith('.lock');
 }
 
 /** A repository in several languages gets the commands of each, one after the other. */

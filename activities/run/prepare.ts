@@ -1,6 +1,6 @@
 import type { GateObservation } from '../../domain/gate';
 import { formTeam } from '../../domain/team';
-import { gateCommands } from '../gate/detect';
+import { gateCommands } from '../gate/commands';
 import { isConfined } from '../jobs/sandbox';
 import { baselineWarnings, runBaseline } from './baseline';
 import { note, type RunContext } from './context';

@@ -129,7 +129,7 @@ export class Commands {
       dir: checkout.dir,
       stateDir: sandboxDir(jobsDir, purpose),
       ...site.config.sandbox,
-      env: { ...packageEnv(checkout.scratchDir), ...supplies.env },
+      env: { ...packageEnv(checkout), ...supplies.env },
       searchPaths: toolsetPaths(site.config, site.env),
       readable: [checkout.viewDir, join(checkout.clone.gitDir, 'objects')],
       writable: [checkout.scratchDir],

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 export const PACKAGES = 'packages';
 
 /** Points every package manager at folders of this workspace, so that none reads what another workspace wrote. */
-export function packageEnv(scratchDir: string): Record<string, string> {
+export function packageEnv({ scratchDir }: { dir: string; scratchDir: string }): Record<string, string> {
   const kept = (name: string): string => join(scratchDir, PACKAGES, name);
   const downloads = (name: string): string => join(scratchDir, 'downloads', name);
   const mavenRepository = `-Dmaven.repo.local=${kept('maven')}`;

@@ -1,4 +1,4 @@
-import { gateCommands } from '../../../activities/gate/detect';
+import { gateCommands } from '../../../activities/gate/commands';
 import type { GateCommands } from '../../../domain/gate';
 import type { Files } from '../../support/repo';
 import { makeProject, siteOf } from './harness';
