@@ -97,16 +97,8 @@ export async function inspectSource(repoOrUrl: string, ref = 'HEAD'): Promise<So
   return { source, commit, dirty: !bare && (await git(status, { cwd: source })) !== '' };
 }
 
-/** A checkout without its submodules or large files would fail in ways that no seat could mend. */
+/** A checkout without its large files would fail in ways that no seat could mend. */
 export async function refuseUnsupported(commit: string, where: GitOptions): Promise<void> {
-  const tree = await git(['ls-tree', '-r', '-z', '--full-tree', commit], where);
-  const submodule = /(?:^|\0)160000 commit \w+\t([^\0]+)/.exec(tree)?.[1];
-  if (submodule) {
-    throw new UsageError(
-      `This repository has a git submodule (${submodule}), and Septet does not support submodules. ` +
-        'Start from a commit that holds those files itself.',
-    );
-  }
   const grep = (pattern: string, ...paths: string[]): Promise<string | undefined> =>
     askGit(['grep', '--no-color', '-l', '-z', '-E', pattern, commit, '--', ...paths], where);
   if (!(await grep('^[^#]*filter=lfs', ':(glob)**/.gitattributes'))) return;

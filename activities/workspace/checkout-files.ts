@@ -16,6 +16,15 @@ export function listCheckout(dir: string, enters: (folder: string) => boolean, u
     });
 }
 
+/** Whether `path` is a folder below `dir` that is reached through no link and no `..`. */
+export function isRealFolder(dir: string, path: string): boolean {
+  let at = dir;
+  return path.split('/').every((step) => {
+    at = join(at, step);
+    return step !== '..' && !!lstatSync(at, { throwIfNoEntry: false })?.isDirectory();
+  });
+}
+
 /** Reads a regular file, and neither a link nor a pipe that a repository's commands left in its place. */
 export function readPlainFile(path: string): Buffer | undefined {
   return lstatSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path) : undefined;

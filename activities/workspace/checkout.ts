@@ -5,15 +5,11 @@ import { Fence } from './fence';
 import { writeGitView } from './git-view';
 import { buildFolder, readRecord, removeLargeFolder, temporaryBeside } from './files';
 import type { Clone } from './repository';
-import { listUntracked, stageChanges, type WorkTreeGit } from './staging';
+import { listUntracked, outside, stageChanges } from './staging';
+import { SubmoduleFiles } from './submodule-files';
+import { WorkTree } from './work-tree';
 
-const ALL_CORES = ['-c', 'checkout.workers=0'];
-
-/** Git for the files in `dir`. It is always told where its metadata is, so it never reads a `.git` among them. */
-export function workTreeGit(clone: Clone, dir: string, index: string, env?: Record<string, string>): WorkTreeGit {
-  return (args, input) =>
-    clone.bytes(args, { cwd: dir, input, env: { GIT_WORK_TREE: dir, GIT_INDEX_FILE: index, ...env } });
-}
+const MAX_NAMED = 20;
 
 /**
  * A workspace's files and what git knows of them. The `head` file is the only truth; the index just saves time.
@@ -27,6 +23,7 @@ export class Checkout {
   readonly stateDir: string;
   readonly scratchDir: string;
   readonly fence: Fence;
+  private readonly submodules: SubmoduleFiles;
   private readonly headFile: string;
   private readonly indexFile: string;
   private readonly leftoversFile: string;
@@ -47,6 +44,7 @@ export class Checkout {
     this.headFile = join(root, 'head');
     this.indexFile = join(root, 'index');
     this.leftoversFile = join(root, 'leftovers.json');
+    this.submodules = new SubmoduleFiles(this);
   }
 
   exists(): boolean {
@@ -58,10 +56,11 @@ export class Checkout {
       const draft = new Checkout(this.clone, root, this.privatePaths, this.epoch);
       await draft.fence.raise();
       await Promise.all([draft.dir, draft.stateDir, draft.scratchDir].map((dir) => mkdir(dir)));
-      await draft.withIndex((git) => git([...ALL_CORES, 'read-tree', '--reset', '-u', commit]));
+      await draft.withIndex((files) => files.checkOut(commit));
+      await draft.submodules.checkOut(commit, this.viewDir);
       await addFiles(draft.dir);
       await writeFile(join(draft.dir, '.git'), `gitdir: ${this.viewDir}\n`);
-      await draft.showIndex(commit, draft.indexFile);
+      await draft.showIndex(commit, new WorkTree(this.clone, draft.dir, draft.indexFile));
       await writeFile(draft.headFile, `${commit}\n`);
     });
   }
@@ -85,31 +84,41 @@ export class Checkout {
 
   /** Makes git's folder anew, standing on `head` and with `staged` in its index. */
   async writeView(head: string, staged = head): Promise<void> {
-    await this.withIndex(async (git, index) => {
-      await git(['read-tree', '--reset', staged]);
-      await this.showIndex(head, index);
+    await this.withIndex(async (files) => {
+      await files.git(['read-tree', '--reset', staged]);
+      await this.showIndex(head, files);
     });
   }
 
-  /** The files as they are now, but for those that git cannot store, such as an unreadable one. */
-  async writeTree(): Promise<{ tree: string; unstorable: string[] }> {
+  /** The files as they are now, but for what no commit can hold. `refusal` then names that, and says why. */
+  async writeTree(): Promise<{ tree: string; refusal?: string }> {
     const leftOut = [...this.privatePaths, ...(await this.untouchedLeftovers())];
-    return this.withIndex(async (git) => {
-      await git(['read-tree', '--reset', await this.head()]);
-      const unstorable = await stageChanges(git, this.dir, leftOut);
-      return { tree: (await git(['write-tree'])).toString().trim(), unstorable };
+    const { tree, refused } = await this.withIndex(async (files) => {
+      await files.git(['read-tree', '--reset', await this.head()]);
+      return { refused: await stageChanges(files, leftOut), tree: await files.line(['write-tree']) };
     });
+    refused.push({
+      why: 'A change inside a submodule cannot be committed. Put back (git -C SUBMODULE show HEAD:FILE) or remove',
+      paths: (await this.submodules.changes(tree)).filter(outside(leftOut)),
+    });
+    const lines = refused.flatMap(({ why, paths }) =>
+      paths.length > 0 ? `${why}: ${paths.slice(0, MAX_NAMED).join(', ')}` : [],
+    );
+    return { tree, refusal: lines.join('\n') || undefined };
   }
 
   async snapshot(message: string): Promise<string> {
-    return this.clone.commitTree((await this.writeTree()).tree, await this.head(), message);
+    const { tree, refusal } = await this.writeTree();
+    const text = refusal ? `${message}\n\nSome changes are left out.\n${refusal}` : message;
+    return this.clone.commitTree(tree, await this.head(), text);
   }
 
   /** Turns files that stand at the tree `from`, or anywhere on the way, into the tree `to`. */
   async switchFiles(from: string, to: string): Promise<void> {
-    await this.withIndex(async (git) => {
-      await git(['read-tree', '--reset', from]);
-      await git(['read-tree', '--reset', '-u', to]);
+    await this.withIndex(async (files) => {
+      await files.git(['read-tree', '--reset', from]);
+      await this.submodules.removeThoseGone(from, to);
+      await files.git(['read-tree', '--reset', '-u', to]);
     });
   }
 
@@ -117,11 +126,11 @@ export class Checkout {
   async withoutCommitting<T>(install: () => Promise<T>): Promise<T> {
     const beforeFile = join(this.root, 'before-setup.json');
     // An attempt that was cut off has already added some, so the first attempt's list is the one that counts.
-    const before = (await readRecord<string[]>(beforeFile)) ?? (await this.withIndex(listUntracked));
+    const before = (await readRecord<string[]>(beforeFile)) ?? (await this.untracked());
     await this.fence.write(beforeFile, JSON.stringify(before));
     const result = await install();
     const known = new Set(before);
-    const added = (await this.withIndex(listUntracked)).filter((path) => !known.has(path));
+    const added = (await this.untracked()).filter((path) => !known.has(path));
     const earlier = await readRecord<Record<string, string>>(this.leftoversFile);
     const stamps = Object.fromEntries(added.map((path) => [path, this.stamp(path)]));
     await this.fence.write(this.leftoversFile, JSON.stringify({ ...earlier, ...stamps }));
@@ -129,8 +138,13 @@ export class Checkout {
     return result;
   }
 
-  private showIndex(head: string, index: string): Promise<void> {
-    return writeGitView(this.viewDir, { clone: this.clone, head, index, ignored: this.privatePaths });
+  private async untracked(): Promise<string[]> {
+    return [...(await this.withIndex(listUntracked)), ...(await this.submodules.changes(await this.head()))];
+  }
+
+  private async showIndex(head: string, files: WorkTree): Promise<void> {
+    await writeGitView(this.viewDir, { files, head, ignored: this.privatePaths });
+    await this.submodules.writeViews(head);
   }
 
   private async untouchedLeftovers(): Promise<string[]> {
@@ -145,12 +159,12 @@ export class Checkout {
   }
 
   /** Git replaces an index and never edits one, so a hard link is a private copy. It also keeps the time that git compares. */
-  private async withIndex<T>(use: (git: WorkTreeGit, index: string) => Promise<T>): Promise<T> {
+  private async withIndex<T>(use: (files: WorkTree) => Promise<T>): Promise<T> {
     // Git locks the index before it touches a file, so the fence stops git too.
     const index = this.fence.draft();
     if (existsSync(this.indexFile)) await link(this.indexFile, index);
     try {
-      const result = await use(workTreeGit(this.clone, this.dir, index), index);
+      const result = await use(new WorkTree(this.clone, this.dir, index));
       await rename(index, this.indexFile);
       return result;
     } finally {

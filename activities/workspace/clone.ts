@@ -1,13 +1,15 @@
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { UsageError } from '../../domain/errors';
+import { messageOf, UsageError } from '../../domain/errors';
 import { askGit, git, GitError, isGitUrl, refuseUnsupported, withoutCredentials } from '../../infra/git';
-import { buildFolder, writeAtomically } from './files';
+import { buildFolder, readRecord, writeAtomically } from './files';
 import { Clone, KEEP_BYTES, privateEnv } from './repository';
 import { saveHooks } from './saved-hooks';
+import { fetchSubmodules } from './submodules';
 
 const SEPTET = { name: 'Septet', email: 'septet@localhost' };
+const WARNINGS = 'warnings.json';
 
 /** Makes the private clone unless it is there. It holds the history of `commit` and nothing else of the source. */
 export async function openClone(gitDir: string, source: string, commit: string | undefined): Promise<Clone> {
@@ -23,32 +25,49 @@ export async function emptyRoot(clone: Clone): Promise<string> {
   return clone.line(['hash-object', '-t', 'commit', '-w', '--stdin'], { input });
 }
 
+export async function cloneWarnings(clone: Clone): Promise<string[]> {
+  return (await readRecord<string[]>(join(clone.gitDir, WARNINGS))) ?? [];
+}
+
+/** Fetches a commit with all that its checkout needs, and returns warnings about what that must do without. */
+export async function fetchCommit(clone: Clone, commit: string): Promise<string[]> {
+  await fetchHistory(clone, commit);
+  await refuseUnsupported(commit, { env: privateEnv(clone.gitDir) });
+  return fetchSubmodules(clone, commit, fillSubmodule);
+}
+
 /** Runs with the person's git settings, which hold their credentials, proxies and URL aliases. */
-export async function fetchCommit(clone: Clone, commit: string): Promise<void> {
-  const fetch = (...options: string[]): Promise<string> =>
-    git(
-      ['fetch', '--quiet', '--keep', '--no-recurse-submodules', '--no-write-fetch-head', ...options].concat([
-        '--',
-        clone.source,
-        `${commit}:refs/kept/${commit}`,
-      ]),
-      { env: { GIT_DIR: clone.gitDir } },
-    );
+async function fetchHistory(clone: Clone, commit: string): Promise<void> {
+  const { gitDir, source, namedByRepository } = clone;
+  // As for `git submodule`, this rules out the person's folders and the transports that run a program.
+  const [limits, env] = namedByRepository
+    ? [['-c', 'protocol.ext.allow=never'], { GIT_PROTOCOL_FROM_USER: '0' }]
+    : [[]];
+  const always = ['--quiet', '--keep', '--no-recurse-submodules', '--no-write-fetch-head'];
+  const fetch = (options: string[], refspec = `${commit}:refs/kept/${commit}`): Promise<string> =>
+    git([...limits, 'fetch', ...always, ...options, '--', source, refspec], {
+      cwd: gitDir,
+      env: { GIT_DIR: gitDir, ...env },
+    });
   try {
-    await fetch('--update-shallow').catch(async (error: unknown) => {
+    await fetch(['--update-shallow']).catch(async (error: unknown) => {
+      // Some servers give out only what a ref names, and a submodule's commit is seldom the tip of a branch.
+      if (namedByRepository && /unadvertised object/.test(messageOf(error))) {
+        await fetch(['--tags'], 'refs/heads/*:refs/remotes/origin/*');
+        return (await clone.has(commit)) ? undefined : Promise.reject(error);
+      }
       // A partial clone lacks the files of older commits.
-      if (!(await isPartialClone(clone.source))) throw error;
-      await fetch('--depth=1', '--no-tags');
+      if (namedByRepository || !(await isPartialClone(source))) throw error;
+      await fetch(['--depth=1', '--no-tags']);
     });
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
-    const shown = withoutCredentials(clone.source);
+    const shown = withoutCredentials(source);
     throw new UsageError(
       `Cannot fetch commit ${commit} from ${shown}. Check that this host can reach the repository and that the ` +
-        `commit is in it.\n${error.stderr.replaceAll(clone.source, shown)}`,
+        `commit is in it.\n${error.stderr.replaceAll(source, shown)}`,
     );
   }
-  await refuseUnsupported(commit, { env: privateEnv(clone.gitDir) });
 }
 
 async function isPartialClone(source: string): Promise<boolean> {
@@ -56,6 +75,23 @@ async function isPartialClone(source: string): Promise<boolean> {
 }
 
 async function fillClone(clone: Clone, commit: string | undefined): Promise<void> {
+  await startClone(clone, commit);
+  // A run that began in an empty repository may name its base, which is in no source.
+  const root = await emptyRoot(clone);
+  const base = commit ?? root;
+  const warnings = base === root ? [] : await fetchCommit(clone, base);
+  await writeFile(join(clone.gitDir, WARNINGS), JSON.stringify(warnings));
+  await Promise.all([saveIdentity(clone), saveHooks(clone, base), standOn(clone, base)]);
+}
+
+async function fillSubmodule(clone: Clone, commit: string): Promise<string[]> {
+  await startClone(clone, commit);
+  const warnings = await fetchCommit(clone, commit);
+  await standOn(clone, commit);
+  return warnings;
+}
+
+async function startClone(clone: Clone, commit: string | undefined): Promise<void> {
   const { gitDir, source } = clone;
   // Refs are written as plain files, which needs no lock, so the format must not follow git's default.
   await clone.bytes(['init', '--quiet', '--bare', '--template=', `--object-format=${await hashOf(source, commit)}`], {
@@ -63,13 +99,12 @@ async function fillClone(clone: Clone, commit: string | undefined): Promise<void
   });
   await mkdir(join(gitDir, 'info'), { recursive: true });
   await writeFile(join(gitDir, 'info', 'attributes'), KEEP_BYTES);
-  // A run that began in an empty repository may name its base, which is in no source.
-  const root = await emptyRoot(clone);
-  const base = commit ?? root;
-  if (base !== root) await fetchCommit(clone, base);
-  await writeAtomically(join(gitDir, 'HEAD'), `${base}\n`);
+}
+
+async function standOn(clone: Clone, base: string): Promise<void> {
+  await writeAtomically(join(clone.gitDir, 'HEAD'), `${base}\n`);
   await clone.keep(base);
-  await Promise.all([saveIdentity(clone), saveHooks(clone, base), clone.git(['pack-refs'])]);
+  await clone.git(['pack-refs']);
 }
 
 async function hashOf(source: string, commit: string | undefined): Promise<string> {

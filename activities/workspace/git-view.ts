@@ -2,21 +2,23 @@ import { existsSync } from 'node:fs';
 import { cp, mkdir, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { removeFolder, writeAtomically } from './files';
+import { settingsText } from './git-config';
 import { KEEP_BYTES, type Clone } from './repository';
 import { NEVER_COMMITTED } from './staging';
+import { declaredSubmodules, gitlinksOf, submoduleClone } from './submodules';
+import type { WorkTree } from './work-tree';
 
 interface View {
-  clone: Clone;
+  files: WorkTree;
   head: string;
-  index: string;
   ignored: string[];
 }
 
 /** A git folder for commands to use. It borrows the clone's objects and tags, and what is written to it stays in it. */
-export async function writeGitView(dir: string, { clone, head, index, ignored }: View): Promise<void> {
+export async function writeGitView(dir: string, { files: { clone, index }, head, ignored }: View): Promise<void> {
   const fromClone = async (name: string): Promise<string> => readFile(join(clone.gitDir, name), 'utf8');
   const files: Record<string, string> = {
-    config: (await fromClone('config')).replace('bare = true', 'bare = false'),
+    config: (await fromClone('config')).replace('bare = true', 'bare = false') + (await submoduleSettings(clone, head)),
     'objects/info/alternates': `${join(clone.gitDir, 'objects')}\n`,
     'info/attributes': KEEP_BYTES,
     'info/exclude': [...NEVER_COMMITTED, ...ignored.map((path) => `/${path.replace(/[[*?\\ ]/g, '\\$&')}`), ''].join(
@@ -33,4 +35,21 @@ export async function writeGitView(dir: string, { clone, head, index, ignored }:
   await Promise.all((await readdir(dir)).map((name) => removeFolder(join(dir, name))));
   await Promise.all(Object.entries(files).map(([name, content]) => writeAtomically(join(dir, name), content)));
   await cp(index, join(dir, 'index'), { preserveTimestamps: true });
+}
+
+/** Shows the submodules as initialised, so that a script's `git submodule update --init` has nothing to write. */
+async function submoduleSettings(clone: Clone, head: string): Promise<string> {
+  const gitlinks = await gitlinksOf(clone, head);
+  if (gitlinks.length === 0) return '';
+  const declared = await declaredSubmodules(clone, head);
+  return settingsText(
+    gitlinks.flatMap(({ path, commit }): [string, string][] => {
+      const { name = path, url = path } = declared.get(path) ?? {};
+      return [
+        [`submodule.${name}.url`, url],
+        [`submodule.${name}.active`, 'true'],
+        [`submodule.${name}.update`, submoduleClone(clone, commit) ? 'checkout' : 'none'],
+      ];
+    }),
+  );
 }

@@ -1,9 +1,10 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { GitError } from '../../infra/git';
-import { workTreeGit, type Checkout } from './checkout';
+import type { Checkout } from './checkout';
 import { readRecord, removeFolder, temporaryBeside } from './files';
 import { splitAtNul } from './repository';
+import { WorkTree } from './work-tree';
 
 interface Change {
   from: string;
@@ -36,19 +37,19 @@ async function workOut(checkout: Checkout, { from, to, label }: Change): Promise
   const temporary = temporaryBeside(checkout.dir);
   const dir = join(temporary, 'files');
   const sides = { [`GITHEAD_${before}`]: 'yours', [`GITHEAD_${to}`]: label.replace(/[\s\0]+/g, ' ') };
-  const git = workTreeGit(clone, dir, join(temporary, 'index'), sides);
+  const files = new WorkTree(clone, dir, join(temporary, 'index'), sides);
   try {
     await mkdir(dir, { recursive: true });
-    await git(['read-tree', '--reset', '-u', before]);
-    await git(['-c', 'merge.directoryRenames=false', 'merge-recursive', from, '--', before, to]).catch(
-      (error: unknown) => {
+    await files.git(['read-tree', '--reset', '-u', before]);
+    await files
+      .git(['-c', 'merge.directoryRenames=false', 'merge-recursive', from, '--', before, to])
+      .catch((error: unknown) => {
         const conflicted = error instanceof GitError && error.exitCode === 1;
         if (!conflicted) throw error;
-      },
-    );
-    const unmerged = splitAtNul((await git(['ls-files', '-z', '--unmerged'])).toString());
-    await git(['add', '--all', '--force']);
-    const after = (await git(['write-tree'])).toString().trim();
+      });
+    const unmerged = splitAtNul((await files.git(['ls-files', '-z', '--unmerged'])).toString());
+    await files.git(['add', '--all', '--force']);
+    const after = await files.line(['write-tree']);
     const conflicts = [...new Set(unmerged.map((entry) => entry.slice(entry.indexOf('\t') + 1)))];
     return { before, after, conflicts, applied: false };
   } finally {

@@ -41,6 +41,8 @@ export class Clone implements Repository {
   constructor(
     readonly gitDir: string,
     readonly source: string,
+    /** Whether a repository's own files named the source. Git then allows only what it allows a submodule. */
+    readonly namedByRepository = false,
   ) {}
 
   bytes(args: string[], options: GitOptions = {}): Promise<Buffer> {

@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import type { Config, Env } from '../../domain/config';
 import type { Home } from '../../infra/home';
 import { Checkout } from './checkout';
-import { emptyRoot, fetchCommit, openClone } from './clone';
+import { cloneWarnings, emptyRoot, fetchCommit, openClone } from './clone';
 import { removeLargeFolder } from './files';
 import { closeSandboxesUnder } from './sandboxes';
 import { findSupplies } from './supplies';
@@ -48,6 +48,7 @@ export async function openSite(options: SiteOptions): Promise<Site> {
     env,
     cacheDir: home.cacheDir,
     runsHooks: supplies.hooks,
+    warnings: () => cloneWarnings(clone),
     redact: (text) => supplies.secrets.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text),
     openWorkspace: (workspace) =>
       openWorkspace({

@@ -1,9 +1,12 @@
 import { accessSync, constants, existsSync, lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { splitAtNul } from './repository';
+import { fromGit, notAsCheckedOut, onDisk, readable, toGit, type WorkTree } from './work-tree';
 
-/** Runs git on one work tree and one index. */
-export type WorkTreeGit = (args: string[], input?: Buffer) => Promise<Buffer>;
+/** Changes that a commit cannot hold. */
+export interface Refusal {
+  why: string;
+  paths: string[];
+}
 
 /** Installed dependencies and tools' caches, as ignore patterns. */
 export const NEVER_COMMITTED = [
@@ -24,50 +27,61 @@ const MARKERS = ['pyvenv.cfg', 'CACHEDIR.TAG'];
 const BUILDS_INTO_TARGET = ['pom.xml', 'Cargo.toml'];
 const GITLINK = '160000';
 
-/** File names are bytes. Latin-1 carries them from one git command to the next unchanged. */
-const fromGit = (output: Buffer): string[] => splitAtNul(output.toString('latin1'));
-const toGit = (lines: string[]): Buffer => Buffer.from(lines.map((line) => `${line}\0`).join(''), 'latin1');
-const readable = (path: string): string => Buffer.from(path, 'latin1').toString();
-
 /** Untracked paths that no rule ignores. With `--directory`, a wholly new folder is one entry that ends in a slash. */
-async function listOthers(git: WorkTreeGit, ...options: string[]): Promise<string[]> {
+async function listOthers(files: WorkTree, ...options: string[]): Promise<string[]> {
   const excludes = NEVER_COMMITTED.map((pattern) => `--exclude=${pattern}`);
-  return fromGit(await git(['ls-files', '-z', '--others', '--exclude-standard', ...excludes, ...options]));
+  return fromGit(await files.git(['ls-files', '-z', '--others', '--exclude-standard', ...excludes, ...options]));
 }
 
-export async function listUntracked(git: WorkTreeGit): Promise<string[]> {
-  return (await listOthers(git, '--directory')).map(readable);
+export async function listUntracked(files: WorkTree): Promise<string[]> {
+  return (await listOthers(files, '--directory')).map(readable);
+}
+
+/** The paths that differ from the index, which stays as it is. A wholly new folder is one entry. */
+export async function listChanges(files: WorkTree): Promise<string[]> {
+  const { gone, touched } = await listTouched(files);
+  const changed = await notAsCheckedOut(files, touched);
+  const added = await listOthers(files, '--directory', '--no-empty-directory');
+  return [...gone, ...changed, ...added].map(readable);
 }
 
 /**
- * Brings the index up to date with the files, but for the paths in `leftOut` and all below them. Returns the
- * paths that git cannot store, which it leaves as they were.
+ * Brings the index up to date with the files, but for the paths in `leftOut` and all below them. What git cannot
+ * store it leaves as it was.
  * `git add` would record a nested repository as a submodule, and from then on run git inside it, with its settings.
  */
-export async function stageChanges(git: WorkTreeGit, dir: string, leftOut: string[]): Promise<string[]> {
-  const wanted = outside(leftOut);
-  const fields = fromGit(await git(['diff-files', '-z', '--raw', '--ignore-submodules=dirty']));
-  const changed: string[] = [];
-  const gone: string[] = [];
-  for (let n = 0; n < fields.length; n += 2) {
-    const newMode = fields[n]!.split(' ')[1];
-    (newMode === '000000' || newMode === GITLINK ? gone : changed).push(fields[n + 1]!);
-  }
-  await updateIndex(git, ['--force-remove'], gone.filter(wanted));
-  const added = await listNewFiles(git);
-  const kept = added.filter(outside(generatedFolders(dir, added)));
-  const paths = [...changed, ...kept].filter(wanted);
-  const unstorable = new Set(paths.filter((path) => !isStorable(dir, path)));
+export async function stageChanges(files: WorkTree, leftOut: string[]): Promise<Refusal[]> {
+  const isOutside = outside(leftOut);
+  const wanted = (path: string): boolean => isOutside(readable(path));
+  const { gone, touched } = await listTouched(files);
+  await updateIndex(files, ['--force-remove'], gone.filter(wanted));
+  const added = await listNewFiles(files);
+  const isWritten = outside(generatedFolders(files.dir, added));
+  const paths = [...touched, ...added.filter((path) => isWritten(readable(path)))].filter(wanted);
+  const unstorable = new Set(paths.filter((path) => !isStorable(files.dir, path)));
   await updateIndex(
-    git,
+    files,
     ['--add', '--remove', '--replace'],
     paths.filter((path) => !unstorable.has(path)),
   );
-  return [...unstorable].map(readable);
+  return [{ why: 'Git can store only readable files and links. Mend or remove', paths: [...unstorable].map(readable) }];
+}
+
+/** A submodule stays at its commit, whatever its `.git` has come to say. */
+async function listTouched(files: WorkTree): Promise<{ gone: string[]; touched: string[] }> {
+  const fields = fromGit(await files.git(['diff-files', '-z', '--raw', '--ignore-submodules=dirty']));
+  const touched: string[] = [];
+  const gone: string[] = [];
+  for (let n = 0; n < fields.length; n += 2) {
+    const [oldMode, newMode] = fields[n]!.slice(1).split(' ');
+    if (oldMode === GITLINK && newMode === GITLINK) continue;
+    (newMode === '000000' || newMode === GITLINK ? gone : touched).push(fields[n + 1]!);
+  }
+  return { gone, touched };
 }
 
 function isStorable(dir: string, pathFromGit: string): boolean {
-  const file = Buffer.concat([Buffer.from(`${dir}/`), Buffer.from(pathFromGit, 'latin1')]);
+  const file = onDisk(dir, pathFromGit);
   try {
     const stats = lstatSync(file, { throwIfNoEntry: false });
     if (!stats || stats.isSymbolicLink()) return true;
@@ -78,25 +92,25 @@ function isStorable(dir: string, pathFromGit: string): boolean {
   }
 }
 
-async function updateIndex(git: WorkTreeGit, options: string[], paths: string[]): Promise<void> {
-  if (paths.length > 0) await git(['update-index', ...options, '-z', '--stdin'], toGit(paths));
+async function updateIndex(files: WorkTree, options: string[], paths: string[]): Promise<void> {
+  if (paths.length > 0) await files.git(['update-index', ...options, '-z', '--stdin'], toGit(paths));
 }
 
 /** Git lists a nested repository as one folder, and looks inside only once the index holds a path below it. */
-async function listNewFiles(git: WorkTreeGit): Promise<string[]> {
+async function listNewFiles(files: WorkTree): Promise<string[]> {
   const placeholders: string[] = [];
   for (;;) {
-    const paths = await listOthers(git);
+    const paths = await listOthers(files);
     const nested = paths
       .filter((path) => path.endsWith('/'))
       .map((folder) => `${folder}.septet-placeholder`)
       .filter((placeholder) => !placeholders.includes(placeholder));
     if (nested.length === 0) {
-      await updateIndex(git, ['--force-remove'], placeholders);
+      await updateIndex(files, ['--force-remove'], placeholders);
       return paths.filter((path) => !path.endsWith('/'));
     }
-    const empty = (await git(['hash-object', '--stdin'])).toString().trim();
-    await git(['update-index', '-z', '--index-info'], toGit(nested.map((path) => `100644 ${empty}\t${path}`)));
+    const empty = await files.line(['hash-object', '--stdin']);
+    await files.git(['update-index', '-z', '--index-info'], toGit(nested.map((path) => `100644 ${empty}\t${path}`)));
     placeholders.push(...nested);
   }
 }
@@ -111,10 +125,11 @@ function generatedFolders(dir: string, added: string[]): string[] {
   return [...marked, ...targets];
 }
 
-function outside(paths: string[]): (pathFromGit: string) => boolean {
+/** Tells whether a path is none of these, and below none. */
+export function outside(paths: string[]): (path: string) => boolean {
   const roots = new Set(paths.map((path) => path.replace(/\/$/, '')));
-  return (pathFromGit) => {
-    for (let path = readable(pathFromGit); path !== '.'; path = posix.dirname(path)) {
+  return (start) => {
+    for (let path = start.replace(/\/$/, ''); path !== '.'; path = posix.dirname(path)) {
       if (roots.has(path)) return false;
     }
     return true;

@@ -32,6 +32,8 @@ export interface Site {
   readonly cacheDir: string;
   /** False where the operator's `repos` entry turns the commit hooks off. */
   readonly runsHooks: boolean;
+  /** What the checkouts lack of the repository, such as a submodule that could not be fetched. */
+  warnings(): Promise<string[]>;
   /** Replaces keys and the values of the operator's `repos` entry. */
   redact(text: string): string;
   /** Makes the checkout, or finds the one of that name as it was left. */
@@ -82,6 +84,8 @@ export interface Workspace {
   }): Promise<{ commit: string } | { rejected: string }>;
   /** The files as they are now, as a commit on top of `head` that moves nothing and runs no hook. */
   snapshot(message: string): Promise<string>;
+  /** Names the changes that no commit or snapshot can hold, such as those inside a submodule. */
+  refusal(): Promise<string | undefined>;
   /** Merges what changed between two commits into the files. Conflicts are left in them with both sides marked. */
   merge(change: { from: string; to: string; label: string }): Promise<{ conflicts: string[] }>;
   /** Lets go of the supervisor and leaves its jobs running. */

@@ -112,16 +112,13 @@ class LocalWorkspace implements Workspace {
     const head = await checkout.head();
     const unchanged = await checkout.clone.line(['rev-parse', `${head}^{tree}`]);
     let { message } = options;
-    let { tree, unstorable } = await checkout.writeTree();
-    if (options.hooks && tree !== unchanged && unstorable.length === 0) {
+    let { tree, refusal } = await checkout.writeTree();
+    if (options.hooks && tree !== unchanged && !refusal) {
       const outcome = await this.runHooks({ ...options, head, tree });
       if (outcome && 'rejected' in outcome) return { rejected: outcome.rejected };
-      if (outcome) [message, { tree, unstorable }] = [outcome.message, await checkout.writeTree()];
+      if (outcome) [message, { tree, refusal }] = [outcome.message, await checkout.writeTree()];
     }
-    if (unstorable.length > 0) {
-      const names = unstorable.slice(0, 20).join(', ');
-      return { rejected: `Git can store only readable files and links. Mend or remove: ${names}` };
-    }
+    if (refusal) return { rejected: refusal };
     if (tree === unchanged) return { commit: head };
     const commit = await checkout.clone.commitTree(tree, head, message);
     this.refuseIfSuperseded();
@@ -131,6 +128,10 @@ class LocalWorkspace implements Workspace {
 
   snapshot(message: string): Promise<string> {
     return this.parts.checkout.snapshot(message);
+  }
+
+  async refusal(): Promise<string | undefined> {
+    return (await this.parts.checkout.writeTree()).refusal;
   }
 
   async merge(change: { from: string; to: string; label: string }): Promise<{ conflicts: string[] }> {

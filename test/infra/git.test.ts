@@ -81,12 +81,9 @@ test('names what is no repository, without showing a password', async () => {
   expect(message).not.toContain('hunter2');
 });
 
-test('refuses submodules and Git LFS by name, but not their leftover settings', async () => {
+test('refuses Git LFS by name, but not its leftover settings', async () => {
   const repo = repoWith({ '.gitmodules': '', 'art/.gitattributes': '*.psd filter=lfs -text\r\n' });
   await inspectSource(repo.dir);
   repo.commit({ 'art/로고.psd': 'version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n' });
   expect(await refusal(repo.dir)).toContain('Git LFS (art/로고.psd)');
-  makeRepo({ 'a.txt': 'a' }, join(repo.dir, 'vendor/lib'));
-  repo.commit({});
-  expect(await refusal(repo.dir)).toContain('submodule (vendor/lib)');
 });

@@ -1,4 +1,7 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdtempSync, realpathSync } from 'node:fs';
+import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { openSite, removeSite, type SiteOptions } from '../../../activities/workspace/site';
@@ -6,11 +9,12 @@ import type { Site, Workspace, WorkspaceOptions } from '../../../activities/work
 import { Config } from '../../../domain/config';
 import { inspectSource } from '../../../infra/git';
 import { Home } from '../../../infra/home';
-import { makeRepo, type Files, type TestRepo } from '../../support/repo';
+import { makeRepo, writeFiles, type Files, type TestRepo } from '../../support/repo';
 
 const folders: string[] = [];
 const sites: string[] = [];
 
+afterEach(() => jest.restoreAllMocks());
 afterAll(async () => {
   for (const dir of [...sites, ...folders]) await removeSite(dir);
 });
@@ -48,4 +52,33 @@ export async function commitOf(workspace: Workspace, message = 'Work', hooks = f
 export async function shell(workspace: Workspace, command: string): Promise<string> {
   const { output } = await (await workspace.sandbox()).run({ command, timeoutMs: 120_000 });
   return output.trim();
+}
+
+export async function refusalOf(workspace: Workspace, hooks = false): Promise<string | undefined> {
+  const outcome = await workspace.commit({ message: 'Work', hooks });
+  return 'rejected' in outcome ? outcome.rejected : undefined;
+}
+
+export function cloneOf(repo: TestRepo, ...options: string[]): TestRepo {
+  const dir = folder();
+  repo.git('clone', '--quiet', ...options, `file://${repo.dir}`, dir);
+  return makeRepo(undefined, dir);
+}
+
+/** Gives the person these global git settings, and these variables, until the test's mocks are restored. */
+export function personHas(settings: string, env: Record<string, string> = {}): void {
+  const dir = folder();
+  writeFiles(dir, { gitconfig: settings });
+  const git = { GIT_CONFIG_GLOBAL: join(dir, 'gitconfig'), GIT_CONFIG_NOSYSTEM: '1' };
+  jest.replaceProperty(process, 'env', { ...process.env, ...git, ...env });
+}
+
+/** Serves the repositories under `root` over git's own protocol, on loopback. Returns their URL. */
+export async function serveRepositories(root: string): Promise<string> {
+  const server = createServer({ pauseOnConnect: true }, (socket) => {
+    const args = ['daemon', '--inetd', '--export-all', '--log-destination=none', `--base-path=${root}`];
+    spawn('git', args, { stdio: [socket, socket, 'ignore'] }).on('exit', () => socket.destroy());
+  });
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  return `git://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }

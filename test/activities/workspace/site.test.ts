@@ -3,19 +3,13 @@ import { join } from 'node:path';
 import { openSite } from '../../../activities/workspace/site';
 import { UsageError } from '../../../domain/errors';
 import { writeFiles, type TestRepo } from '../../support/repo';
-import { commitOf, folder, optionsFor, repoWith, siteOf, workspaceOf } from './fixture';
+import { cloneOf, commitOf, folder, optionsFor, repoWith, siteOf, workspaceOf } from './fixture';
 
 async function deliverable(source: string) {
   const site = await siteOf(source);
   const workspace = await workspaceOf(site);
   writeFiles(workspace.dir, { 'new.txt': 'new\n' });
   return { site, workspace, commit: await commitOf(workspace) };
-}
-
-function cloneOf(repo: TestRepo, ...options: string[]): string {
-  const dir = folder();
-  repo.git('clone', '--quiet', ...options, `file://${repo.dir}`, dir);
-  return dir;
 }
 
 describe('the private clone', () => {
@@ -61,7 +55,7 @@ describe('the private clone', () => {
     const repo = repoWith({ 'a.txt': 'old' });
     repo.commit({ 'a.txt': 'new' });
     repo.git('config', 'uploadpack.allowFilter', 'true');
-    const partial = cloneOf(repo, '--filter=blob:none');
+    const partial = cloneOf(repo, '--filter=blob:none').dir;
     const packs = readdirSync(join(partial, '.git/objects/pack'));
     const site = await siteOf(partial);
     expect(String(await site.repository.readFile(site.base, 'a.txt'))).toBe('new');
@@ -143,14 +137,14 @@ describe('delivery', () => {
 
   const sources: Record<string, (repo: TestRepo) => string> = {
     'an empty repository': () => repoWith().dir,
-    'a shallow clone': (repo) => cloneOf(repo, '--depth=1'),
+    'a shallow clone': (repo) => cloneOf(repo, '--depth=1').dir,
     'a partial clone': (repo) => {
       repo.commit({ 'a.txt': 'newer' });
       repo.git('config', 'uploadpack.allowFilter', 'true');
-      return cloneOf(repo, '--filter=blob:none');
+      return cloneOf(repo, '--filter=blob:none').dir;
     },
-    'a bare repository': (repo) => cloneOf(repo, '--bare'),
-    'a URL': (repo) => `file://${cloneOf(repo, '--bare')}`,
+    'a bare repository': (repo) => cloneOf(repo, '--bare').dir,
+    'a URL': (repo) => `file://${cloneOf(repo, '--bare').dir}`,
     'a linked worktree': (repo) => {
       const dir = folder();
       repo.git('worktree', 'add', '--quiet', '--detach', dir);
