@@ -63,6 +63,7 @@ export async function runGate(options: GateOptions): Promise<GateOutcome> {
       tied: true,
     });
     const outcome = await judgeHead(site, commit, base, options);
+    outcome.warnings.unshift(...(await site.warnings()));
     if (dirty) outcome.warnings.unshift('Uncommitted changes do not count: the gate ran on HEAD.');
     return outcome;
   } finally {

@@ -15,6 +15,7 @@ export async function prepare(context: RunContext): Promise<{ setupFailed: boole
     warnings.push('Commands run unconfined: they can read and write whatever you can, and reach the network.');
   } else if (config.sandbox.network === 'host') warnings.push("Commands share the host's network.");
   if (!site.runsHooks) warnings.push(HOOKS_OFF);
+  warnings.push(...(await site.warnings()));
 
   const commands = await gateCommands(site, site.base);
   const baseline = commands.test ? await runBaseline(context, commands) : undefined;

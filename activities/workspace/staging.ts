@@ -22,8 +22,8 @@ export const NEVER_COMMITTED = [
   '.gradle/',
 ];
 
-/** A file of such a name marks its folder as a virtual environment or a cache, whatever the folder is called. */
-const MARKERS = ['pyvenv.cfg', 'CACHEDIR.TAG'];
+/** A file of such a name marks its folder as a virtual environment, a cache or a build, whatever the folder is called. */
+const MARKERS = ['pyvenv.cfg', 'CACHEDIR.TAG', 'CMakeCache.txt'];
 const BUILDS_INTO_TARGET = ['pom.xml', 'Cargo.toml'];
 const GITLINK = '160000';
 

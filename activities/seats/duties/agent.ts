@@ -16,7 +16,9 @@ export function agent(attempt: Attempt<'agent'>): Duty {
   const writes = access === 'write';
 
   /** Also for an agent that did not finish, so that Code gets what there is. */
-  const finish = async (workspace: Workspace, complete: boolean, report: string): Promise<Ending> => {
+  const finish = async (workspace: Workspace, complete: boolean, said: string): Promise<Ending> => {
+    const refusal = writes ? await workspace.refusal() : undefined;
+    const report = refusal ? `${said}\n\nSome of the agent's changes are left out of its work.\n${refusal}` : said;
     const commit = writes ? await workspace.snapshot(`The work of the agent ${name}`) : undefined;
     if (commit) await keepCommit(attempt, snapshot, commit);
     return {
