@@ -1,28 +1,59 @@
+import { expandEnv } from '../../domain/config';
+import { commandTimeoutMs } from '../../domain/gate';
 import type { Finding } from '../../domain/run-view';
-import type { Attempt } from './duty';
+import type { CommandResult } from '../jobs/types';
+import type { RunContext } from '../run/context';
+import type { Workspace } from '../workspace/types';
 
 const TIMEOUT_MS = 5 * 60_000;
 const KEPT_LENGTH = 1500;
 
+/** The command did not get to its own end, so there is no result. Thrown on, this is tried again, and then parks the run. */
+export class NoResult extends Error {
+  override readonly name = 'NoResult';
+}
+
 /**
- * Runs a seat's command for the record. It gets a clean checkout of its own, so that nothing the seat did to its
+ * Runs a seat's command for the record. It gets a clean, built checkout of its own, so that nothing the seat did to its
  * scratch files, and no other such command, can shape the result.
  */
 export async function runOnCleanCheckout(
-  { site, record, epoch, signal }: Attempt,
+  { site, record, epoch, signal }: Pick<RunContext, 'site' | 'record' | 'signal'> & { epoch: number },
   { name, commit, command }: { name: string; commit: string; command: string },
 ): Promise<NonNullable<Finding['reproduction']>> {
-  const workspace = await site.openWorkspace({ name, commit, commands: record.commands, epoch });
-  const sandbox = await workspace.sandbox();
-  const { build } = record.commands;
-  // The gate has shown that this commit builds, and a command may need what the build makes.
-  if (build) await sandbox.run({ id: 'build', command: build, timeoutMs: 4 * TIMEOUT_MS, signal });
-  const { ending, exitCode, output } = await sandbox.run({ id: 'command', command, timeoutMs: TIMEOUT_MS, signal });
-  await workspace.remove();
-  const long = output.length > 2 * KEPT_LENGTH;
-  return {
-    command,
-    exitCode: ending === 'exited' ? exitCode : null,
-    output: long ? `${output.slice(0, KEPT_LENGTH)}\n[…]\n${output.slice(-KEPT_LENGTH)}` : output,
-  };
+  const { commands } = record;
+  const open = (): Promise<Workspace> => site.openWorkspace({ name, commit, commands, epoch });
+  const noResult = (what: string, { output }: CommandResult): NoResult =>
+    new NoResult(`${what} on a clean checkout of ${commit.slice(0, 12)}:\n${output.slice(-KEPT_LENGTH)}`);
+
+  // What a worker left when it was killed is not clean.
+  if (site.hasWorkspace(name)) await (await open()).remove();
+  const workspace = await open();
+  try {
+    const failedSetup = await workspace.setUp(signal);
+    if (failedSetup) throw noResult("The gate's setup failed", failedSetup);
+    const sandbox = await workspace.sandbox();
+    if (commands.build) {
+      const timeoutMs = commandTimeoutMs(commands);
+      const built = await sandbox.run({ command: commands.build, env: { CI: 'true' }, timeoutMs, signal });
+      if (built.ending !== 'exited' || built.exitCode !== 0) throw noResult("The gate's build failed", built);
+    }
+    const result = await sandbox.run({ command, env: seatsEnv(site), timeoutMs: TIMEOUT_MS, signal });
+    const { ending, exitCode, output } = result;
+    if (ending === 'lost' || ending === 'stopped') throw noResult("A seat's command was cut off", result);
+    const long = output.length > 2 * KEPT_LENGTH;
+    return {
+      command,
+      exitCode: ending === 'exited' ? exitCode : null,
+      output: long ? `${output.slice(0, KEPT_LENGTH)}\n[…]\n${output.slice(-KEPT_LENGTH)}` : output,
+    };
+  } finally {
+    await workspace.remove();
+  }
+}
+
+/** The variables that the seat had when it tried the command. */
+function seatsEnv({ config, env }: RunContext['site']): Record<string, string> {
+  const toolset = config.toolsets.findLast(({ type }) => type === 'shell') ?? config.toolsets.at(-1);
+  return expandEnv(toolset?.env ?? {}, config, env);
 }
