@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { RunEvent, Stamped } from '../../domain/journal';
 import type { RunStatus } from '../../domain/run-view';
 import type { Database, Query } from './database';
@@ -8,8 +9,11 @@ export interface KeyedEvent {
   event: RunEvent;
 }
 
+/** A step has one event of each type, but any number of warnings: those repeat each other only in the same words. */
 export function keyed(prefix: string, events: RunEvent[]): KeyedEvent[] {
-  return events.map((event) => ({ key: `${prefix}:${event.type}`, event }));
+  const words = (event: RunEvent): string =>
+    event.type === 'warned' ? `:${createHash('sha256').update(JSON.stringify(event.warnings)).digest('hex')}` : '';
+  return events.map((event) => ({ key: `${prefix}:${event.type}${words(event)}`, event }));
 }
 
 export class Journal {

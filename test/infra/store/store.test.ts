@@ -1,4 +1,5 @@
 import { ensureDatabase } from '../../../infra/stack';
+import { keyed } from '../../../infra/store/journal';
 import { Store } from '../../../infra/store/store';
 import { createHome } from '../../support/stack';
 
@@ -44,6 +45,13 @@ test('any text is stored whole', async () => {
     warnings: [ODD],
     assignments: [{ title: ODD, doing: ODD }],
   });
+});
+
+test('a step keeps each of its warnings, once', async () => {
+  const { runId } = await newRun();
+  for (const text of ['one', 'two', 'one'])
+    await store.journal.append(runId, keyed('step', [{ type: 'warned', warnings: [text] }]));
+  expect(await store.journal.read(runId)).toMatchObject([{ warnings: ['one'] }, { warnings: ['two'] }]);
 });
 
 test('an attempt that was replaced can store no entry, event or charge', async () => {
