@@ -50,6 +50,7 @@ const RepoConfig = z.strictObject({
   files: z.array(Name).default([]),
   setupEnv: Variables.default({}),
   hooks: z.boolean().default(true),
+  gate: GateCommands.optional(),
 });
 
 export const Toolset = z.discriminatedUnion('type', [

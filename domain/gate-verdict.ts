@@ -72,6 +72,11 @@ export function judgeGate(observation: GateObservation, rules: GateRules): GateV
   };
 }
 
+/** For a commit that is compared with no other, as the base is. */
+export function judgeAlone(observation: GateObservation): GateVerdict {
+  return judgeGate(observation, { protections: [], alreadyFailing: [], excuses: [], required: [] });
+}
+
 function countTests(tests: TestResult[]): TestCounts {
   const counts = { passed: 0, failed: 0, skipped: 0 };
   for (const test of tests) if (test.id !== WHOLE_SUITE.id) counts[test.status]++;

@@ -1,4 +1,6 @@
 import type { GateCommands, TestResult } from './gate';
+import type { BaseRun, Trial } from './gate-baselines';
+import type { Origins } from './gate-origins';
 import type { Plan } from './plan';
 import type { Answer, Topic } from './questions';
 import type { Evidence, Finding, GateView, Phase, Question, Receipt } from './run-view';
@@ -13,8 +15,17 @@ export type RunEvent =
   | { type: 'phase'; phase: Phase; stage?: number; round?: number }
   | { type: 'seated'; sides: Sides }
   | { type: 'warned'; warnings: string[] }
-  | { type: 'prepared'; base: string; commands: GateCommands; setupFailure?: string }
-  | { type: 'baseline'; observation: string; failing: string[]; gate: GateView }
+  | {
+      type: 'prepared';
+      base: string;
+      commands: GateCommands;
+      origins?: Origins;
+      empty?: boolean;
+      setupFailure?: string;
+    }
+  | ({ type: 'baseline' } & BaseRun)
+  | ({ type: 'tried' } & Trial)
+  | { type: 'leave-asked'; commands: GateCommands }
   | { type: 'framed'; decisions: { id: string; question: string; options: { id: string; text: string }[] }[] }
   | { type: 'voted'; seat: Seat; round: number; votes: Vote[] }
   | { type: 'planned'; plan: Plan; answers?: string }

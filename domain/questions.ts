@@ -6,7 +6,9 @@ export type Allowance = Partial<Record<'usd' | 'tokens', number>>;
 /** What a question is about. It is small enough for Temporal's history; the question's text is made from the record. */
 export type Topic =
   | { kind: 'plan'; revision: number }
-  | { kind: 'setup' | 'tests' | 'gate' | 'notes' }
+  | { kind: 'setup' | 'tests' | 'notes' }
+  /** With `trial`, the commands are only to be tried on the base commit. */
+  | { kind: 'gate'; trial?: true }
   | { kind: 'seat'; assignment: string }
   | { kind: 'limit'; limit: Limit; assignment?: string; reason?: string; raiseTo?: Allowance }
   | { kind: 'parked'; reason: string };

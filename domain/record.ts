@@ -1,6 +1,8 @@
 import { excusesIn } from './excuses';
 import { Findings } from './findings';
 import type { GateCommands, Protection, TestResult } from './gate';
+import { Baselines, protectsTests, type BaseRun } from './gate-baselines';
+import { sameCommands, type Origins } from './gate-origins';
 import type { AgentTask, HandOff, Red, Stamped, Validation } from './journal';
 import { Ledger } from './ledger';
 import { castVotes } from './meeting';
@@ -28,10 +30,13 @@ export class RunRecord {
 
   base?: string;
   commands: GateCommands = {};
+  /** Where the commands that the run started with came from. */
+  origins: Origins = {};
+  /** Those that a person adopted in this run. */
+  approvedCommands?: { commands: GateCommands; approvedAt: string };
   setupFailure?: string;
-  /** Names of stored gate observations of the base commit: one for each set of commands that it was run with. */
-  readonly baselines: string[] = [];
-  alreadyFailing: string[] = [];
+  emptyBase = false;
+  readonly baselines = new Baselines();
 
   meeting: DecisionView[] = [];
   /** The Architect's latest plan, the Curator's concerns with it, and the last plan that the person was shown. */
@@ -66,6 +71,7 @@ export class RunRecord {
   readonly passedStages = new Map<number, string>();
   readonly rounds = new Map<number, number>();
 
+  private goesOnUnprotected = false;
   private cited: TestResult[] = [];
   private readonly spentExcuses = new Set<Excuse>();
 
@@ -76,6 +82,11 @@ export class RunRecord {
   /** The latest commit that Code handed off, or the base. */
   get head(): string | undefined {
     return this.handOffs.at(-1)?.commit ?? this.base;
+  }
+
+  /** No test is protected, and no person has said to go on so. A repository with no files has none to lose. */
+  get needsConsent(): boolean {
+    return !protectsTests(this.baselines.current) && !this.emptyBase && !this.goesOnUnprotected;
   }
 
   get excusePatterns(): string[] {
@@ -103,11 +114,16 @@ export class RunRecord {
         break;
       case 'prepared':
         ({ base: this.base, commands: this.commands, setupFailure: this.setupFailure } = event);
+        ({ origins: this.origins = {}, empty: this.emptyBase = false } = event);
         break;
       case 'baseline':
-        this.baselines.push(event.observation);
-        this.alreadyFailing = event.failing;
-        this.gates.push(event.gate);
+        this.adoptBaseline(event);
+        break;
+      case 'tried':
+        this.baselines.trials.push(event);
+        break;
+      case 'leave-asked':
+        this.baselines.wanted = event.commands;
         break;
       case 'framed':
         this.meeting = event.decisions.map((decision) => ({
@@ -146,6 +162,7 @@ export class RunRecord {
         break;
       case 'seat-asked':
         this.seatQuestions.set(event.assignment, event.text);
+        this.baselines.wanted = undefined;
         break;
       case 'delegated':
         this.agents = event.agents.map((task) => ({ ...task, parent: event.parent, snapshot: event.snapshot }));
@@ -206,6 +223,30 @@ export class RunRecord {
     for (const excuse of this.excuses) if (ids.has(excuse.pattern)) this.spentExcuses.add(excuse);
   }
 
+  /** A run has one baseline to show, so a mended one takes the place of the first, and of its warnings. */
+  private adoptBaseline(run: BaseRun): void {
+    const before = this.baselines.current;
+    this.baselines.adopted.push(run);
+    if (this.baselines.current !== run) return;
+    for (const warning of before?.warnings ?? []) this.warnings.delete(warning);
+    for (const warning of run.warnings ?? []) this.warnings.add(warning);
+    this.gates.splice(0, before ? 1 : 0, run.gate);
+  }
+
+  private adoptCommands(commands: GateCommands, approvedAt: string): void {
+    if (sameCommands(commands, this.commands)) return;
+    this.commands = commands;
+    this.approvedCommands = { commands, approvedAt };
+    const trial = this.baselines.trialOf(commands);
+    if (trial) this.adoptBaseline(trial);
+  }
+
+  private consentToNoProtection(by: string): void {
+    if (!this.needsConsent) return;
+    this.goesOnUnprotected = true;
+    this.warnings.add(`${by} let the run go on although no test passed on the base commit.`);
+  }
+
   private showPlan(markdown: string): void {
     if (this.draft) this.plan = { ...this.draft.plan, revision: (this.plan?.revision ?? 0) + 1, markdown };
   }
@@ -216,14 +257,15 @@ export class RunRecord {
     const { gate } = this.plan;
     if (approval.inAdvance) {
       // Nobody has read this plan, so it excuses no test, and replaces no command that the gate already has.
-      if (gate && this.commands.test)
-        this.proposal = { commands: gate, reason: "They are the Architect's, in the plan." };
+      if (!gate || sameCommands(gate, this.commands)) return;
+      if (this.commands.test) this.proposal = { commands: gate, reason: "They are the Architect's, in the plan." };
       else this.commands = { ...gate, ...this.commands };
       return;
     }
-    this.commands = gate ?? this.commands;
+    if (gate) this.adoptCommands(gate, approval.at);
+    this.consentToNoProtection(approval.by);
     for (const { tests, reason } of this.plan.excuse) this.excuse([tests], reason, approval.by);
-    this.excuse(this.alreadyFailing, 'It already failed on the base commit.', approval.by);
+    this.excuse(this.baselines.current?.failing ?? [], 'It already failed on the base commit.', approval.by);
   }
 
   private answer(answer: Answer, at: string): void {
@@ -240,8 +282,7 @@ export class RunRecord {
       });
 
     if (topic.kind === 'plan' && approved) this.approvePlan({ by, inAdvance: false, at });
-    if (topic.kind === 'setup' && approved)
-      this.warnings.add('Setup fails on the base commit, so none of its tests is protected.');
+    if (topic.kind === 'setup' && approved) this.consentToNoProtection(by);
     if (topic.kind === 'notes') this.ledger.settleHeld(answer);
     if (topic.kind === 'tests' && (approved || decision === 'excuse')) {
       const listed = this.lastGate?.red?.excusable?.tests ?? [];
@@ -251,8 +292,11 @@ export class RunRecord {
         by,
       );
     }
-    if (topic.kind === 'gate') {
-      if (approved && this.proposal) this.commands = this.proposal.commands;
+    if (topic.kind === 'gate' && topic.trial) {
+      const { wanted, allowedSetups } = this.baselines;
+      if (approved && wanted?.setup) allowedSetups.push(wanted.setup);
+    } else if (topic.kind === 'gate') {
+      if (approved && this.proposal) this.adoptCommands(this.proposal.commands, at);
       this.proposal = undefined;
     }
     if (topic.kind === 'limit' && topic.limit === 'money' && approved) Object.assign(this.allowed, topic.raiseTo);

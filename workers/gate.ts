@@ -1,8 +1,7 @@
 // The gate alone, as `septet gate` runs it: no model, no Temporal and no Postgres of Septet's own.
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { gateCommands, writtenCommands } from '../activities/gate/commands';
-import { detectCommands } from '../activities/gate/detect';
+import { changesSeptetYaml, commandsAgainstBase, findCommands, gateCommands } from '../activities/gate/commands';
 import { observeCommit } from '../activities/gate/observe';
 import { isConfined } from '../activities/jobs/sandbox';
 import { hashOf, surroundings } from '../activities/workspace/dependencies-key';
@@ -11,7 +10,9 @@ import { openSite, removeSite } from '../activities/workspace/site';
 import type { Site } from '../activities/workspace/types';
 import { UsageError } from '../domain/errors';
 import type { GateCommands, GateObservation, GateVerdict, Protection } from '../domain/gate';
-import { explainRed, judgeGate } from '../domain/gate-verdict';
+import { skippedWarnings } from '../domain/gate-baselines';
+import type { Origins } from '../domain/gate-origins';
+import { explainRed, judgeAlone, judgeGate } from '../domain/gate-verdict';
 import { loadConfig } from '../infra/config';
 import { askGit, inspectSource } from '../infra/git';
 import type { Home } from '../infra/home';
@@ -30,6 +31,8 @@ export interface GateOutcome extends GateVerdict {
   /** The commit whose tests were protected. */
   base?: string;
   commands: GateCommands;
+  /** Where each of them came from. */
+  origins: Origins;
   warnings: string[];
   /** For a red gate: its reasons, the failing tests' messages and the end of the log. */
   explanation?: string;
@@ -83,8 +86,10 @@ async function judgeHead(
   options: GateOptions,
 ): Promise<GateOutcome> {
   const { signal, excuses, onProgress } = options;
-  const baseCommands = await gateCommands(site, base ?? commit);
-  const commands = base ? await commandsForHead(site, commit, base, baseCommands) : baseCommands;
+  const [baseCommands, { commands, origins }] = await Promise.all([
+    base ? gateCommands(site, base) : undefined,
+    base ? commandsAgainstBase(site, commit, base) : findCommands(site, commit),
+  ]);
   if (!commands.test) {
     throw new UsageError(
       `No test command was found in ${site.source}. Name one under gate.test, in a committed septet.yaml or in the configuration.`,
@@ -96,7 +101,7 @@ async function judgeHead(
   };
 
   let baseline: GateObservation | undefined;
-  if (base && baseCommands.test) {
+  if (base && baseCommands?.test) {
     baseline = await readRecord<GateObservation>(baselineFile(site, base, baseCommands));
     baseline ??= await keepAsBaseline(site, baseCommands, await observe(base, baseCommands, []));
     refuseMissingToolchain(baseline);
@@ -110,22 +115,13 @@ async function judgeHead(
   if (!baseline) refuseMissingToolchain(observation);
   const verdict = judgeGate(observation, { protections, alreadyFailing, excuses, required: [] });
   const explanation = verdict.green ? undefined : explainRed(observation, verdict);
-  return { ...verdict, base, commands, warnings: warningsOf(observation, base, baseline), explanation };
-}
-
-/** The commit under judgement does not choose how it is tested. Only what it installs follows its own manifests. */
-async function commandsForHead(
-  site: Site,
-  commit: string,
-  base: string,
-  baseCommands: GateCommands,
-): Promise<GateCommands> {
-  if (!baseCommands.test) return { ...(await gateCommands(site, commit)), ...(await writtenCommands(site, base)) };
-  const [{ setup = baseCommands.setup, build }, written] = await Promise.all([
-    detectCommands(site.repository, commit),
-    writtenCommands(site, base),
-  ]);
-  return { build, ...baseCommands, setup, ...written };
+  const warnings = warningsOf(observation, base, baseline);
+  if (base && baseCommands?.test && (await changesSeptetYaml(site, base, commit))) {
+    warnings.push(
+      `HEAD's septet.yaml differs from the base's, and the base's commands were used: a commit does not choose how it is judged. To try HEAD's, leave out --base.`,
+    );
+  }
+  return { ...verdict, base, commands, origins, warnings, explanation };
 }
 
 function baselineFile(site: Site, commit: string, commands: GateCommands): string {
@@ -168,10 +164,11 @@ function warningsOf(
   const warnings: string[] = [];
   if (!base) warnings.push('No test is protected, so one that was deleted or weakened goes unseen. Name a --base.');
   else if (!baseline?.tests.some((test) => test.status === 'passed')) {
-    const why =
-      baseline && judgeGate(baseline, { protections: [], alreadyFailing: [], excuses: [], required: [] }).reasons[0];
+    const why = baseline && judgeAlone(baseline).reasons[0];
     warnings.push(`No test is protected, because none passed on ${base.slice(0, 7)}. ${why ?? ''}`.trim());
   } else if (base === observation.commit) warnings.push('The base is HEAD itself, so no change was judged.');
+  const counted = baseline ?? observation;
+  warnings.push(...skippedWarnings(judgeAlone(counted).tests, counted.commit.slice(0, 7)));
   if (!observation.perTest) {
     warnings.push('The runner gave no per-test results, so only its exit code counts. Set gate.junit to its report.');
   }

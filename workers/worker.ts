@@ -9,7 +9,7 @@ import { loadConfig } from '../infra/config';
 import type { Home } from '../infra/home';
 import { delegatePrograms } from '../infra/spawner';
 import { ensureServers } from '../infra/stack';
-import { type Handover, receiveHandovers } from '../infra/stack/handover';
+import { type Handover, joinPaths, receiveHandovers } from '../infra/stack/handover';
 import { freePort, LOOPBACK } from '../infra/stack/ports';
 import { reviveServers } from '../infra/stack/servers';
 import { runningServers, stopServer } from '../infra/stack/stop';
@@ -20,7 +20,11 @@ import { Shift } from './worker-shift';
 
 const BEAT_MS = 3000;
 
-const HandoverMessage = z.object({ configFile: z.string().optional(), variables: z.record(z.string(), z.string()) });
+const HandoverMessage = z.object({
+  configFile: z.string().optional(),
+  variables: z.record(z.string(), z.string()),
+  path: z.string().optional(),
+});
 
 interface Options {
   home: Home;
@@ -82,9 +86,10 @@ class Host {
     return { polling: this.shift.polling, ...this.reachable };
   }
 
-  async take({ configFile, variables }: Handover): Promise<void> {
+  async take({ configFile, variables, path }: Handover): Promise<void> {
     const { home, env } = this.shift.options;
     Object.assign(env, variables);
+    env.PATH = process.env.PATH = joinPaths(process.env.PATH, path);
     await this.follow(fleetOf({ home, env, configFile }));
   }
 

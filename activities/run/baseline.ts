@@ -1,33 +1,43 @@
 import type { GateCommands, GateObservation, TestResult } from '../../domain/gate';
-import { judgeGate } from '../../domain/gate-verdict';
-import type { RunEvent } from '../../domain/journal';
+import { skippedWarnings, type BaseRun } from '../../domain/gate-baselines';
+import { explainRed, judgeAlone } from '../../domain/gate-verdict';
 import type { RunContext } from './context';
 import { observeOnce, storedObservation } from './observations';
 
-/** Runs the gate on the base commit, to learn which tests are protected and which already fail. */
-export async function runBaseline(
+/** Runs the gate on the base commit, to learn which tests these commands protect and which already fail. */
+export async function runOnBase(
   context: RunContext,
   commands: GateCommands,
-): Promise<{ name: string; observation: GateObservation; events: RunEvent[] }> {
+): Promise<{ run: BaseRun; observation: GateObservation }> {
   const commit = context.site.base;
   const { name, observation, startedAt, endedAt } = await observeOnce(context, { commit, commands, protections: [] });
-  const { green, reasons, tests, flaky } = judgeGate(observation, {
-    protections: [],
-    alreadyFailing: [],
-    excuses: [],
-    required: [],
-  });
-  const failing = observation.tests.filter(({ status }) => status === 'failed').map(({ id }) => id);
-  const gate = { commit, green, reasons, tests, flaky, startedAt, endedAt };
-  return { name, observation, events: [{ type: 'baseline', observation: name, failing, gate }] };
+  const verdict = judgeAlone(observation);
+  const { green, reasons, tests, flaky } = verdict;
+  const run: BaseRun = {
+    observation: name,
+    failing: observation.tests.filter(({ status }) => status === 'failed').map(({ id }) => id),
+    gate: { commit, green, reasons, tests, flaky, startedAt, endedAt },
+    explanation: green ? undefined : explainRed(observation, verdict),
+    warnings: [...baselineWarnings(observation), ...skippedWarnings(tests, 'the base commit')],
+  };
+  return { run, observation };
 }
 
-/** The base commit's tests, under every set of commands that it was run with. Passing once is passing. */
-export async function baseTests(context: RunContext): Promise<TestResult[]> {
+export async function baseIsEmpty({ site }: RunContext): Promise<boolean> {
+  return (await site.repository.listFiles(site.base)).length === 0;
+}
+
+/**
+ * The base commit's tests. Passing once, under any of the run's commands, is passing. But what failed only under
+ * commands that have since been mended is no test to answer for.
+ */
+export async function baseTests(context: RunContext, proposed?: BaseRun): Promise<TestResult[]> {
+  const { adopted, current } = context.record.baselines;
   const tests = new Map<string, TestResult>();
-  for (const name of new Set(context.record.baselines)) {
+  for (const name of new Set([...adopted, ...(proposed ? [proposed] : [])].map((run) => run.observation))) {
+    const isCurrent = name === current?.observation || name === proposed?.observation;
     for (const test of (await storedObservation(context, name)).tests) {
-      if (tests.get(test.id)?.status !== 'passed') tests.set(test.id, test);
+      if (tests.get(test.id)?.status !== 'passed' && (isCurrent || test.status === 'passed')) tests.set(test.id, test);
     }
   }
   return [...tests.values()];
@@ -36,7 +46,7 @@ export async function baseTests(context: RunContext): Promise<TestResult[]> {
 export const EXIT_CODE_ONLY =
   'The test runner gives no per-test results, so the gate goes by its exit code and cannot see a test vanish.';
 
-export function baselineWarnings({ failure, perTest }: GateObservation): string[] {
+function baselineWarnings({ failure, perTest }: GateObservation): string[] {
   if (failure?.timedOut)
     return [`The ${failure.step} command times out on the base commit, so its tests may be unprotected.`];
   if (failure && (failure.step !== 'test' || failure.missingProgram)) {

@@ -3,11 +3,14 @@ import { testMatcher } from '../../domain/gate-tests';
 import { describeObjection, explainRed, judgeGate } from '../../domain/gate-verdict';
 import type { Red, RunEvent } from '../../domain/journal';
 import { keyed } from '../../infra/store/journal';
-import { baselineWarnings, baseTests, EXIT_CODE_ONLY, runBaseline } from './baseline';
+import { changesSeptetYaml } from '../gate/commands';
+import { baseIsEmpty, baseTests, EXIT_CODE_ONLY, runOnBase } from './baseline';
 import { note, type RunContext } from './context';
 import { observationName, observeOnce } from './observations';
+import { rememberForBase, rememberForGreen } from './remember';
 
 const MAX_DIFF_LENGTH = 60_000;
+const SEPTET_YAML_IGNORED = "This commit's septet.yaml was not used. Only the person can change a run's commands.";
 
 /** Judges a handed-off commit, with the commands that the person approved. The workflow gets only the verdict. */
 export async function gate(
@@ -17,6 +20,7 @@ export async function gate(
   await note(given, { type: 'phase', phase: 'gate', stage, round });
   const context = await withBaseline(given);
   const { record, site } = context;
+  await rememberForBase(context);
   const base = await baseTests(context);
   const protections = [
     { commit: site.base, tests: base.filter(({ status }) => status === 'passed') },
@@ -46,6 +50,7 @@ export async function gate(
     red: green ? undefined : await describeRed(context, observation, verdict),
   };
   const warned: RunEvent[] = green && !verdict.perTest ? [{ type: 'warned', warnings: [EXIT_CODE_ONLY] }] : [];
+  if (green) await rememberForGreen(context, commit);
   // A retry after a timeout observes anew, and the journal must then end with what the workflow is told.
   await note({ ...context, key: `${context.key}:${name}` }, gated, ...warned);
   return { commit: verdict.commit, green, excusable: !green && verdict.excusable.length > 0 };
@@ -55,14 +60,11 @@ export async function gate(
 async function withBaseline(context: RunContext): Promise<RunContext> {
   const { record, site, store, runId } = context;
   const name = observationName(site.base, record.commands);
-  if (record.baselines.some((known) => known.startsWith(name))) return context;
-  if ((await site.repository.listFiles(site.base)).length === 0) return context;
-  const { observation, events } = await runBaseline(context, record.commands);
-  // The new commands may need files that the base lacks, so a failure there is told of, and does not stop the run.
-  await store.journal.append(
-    runId,
-    keyed(name, [...events, { type: 'warned', warnings: baselineWarnings(observation) }]),
-  );
+  if (record.baselines.adopted.some(({ observation }) => observation.startsWith(name))) return context;
+  if (await baseIsEmpty(context)) return context;
+  // The new commands may need files that the base lacks, so a failure there does not stop the run.
+  const { run } = await runOnBase(context, record.commands);
+  await store.journal.append(runId, keyed(name, [{ type: 'baseline', ...run }]));
   return { ...context, record: await store.record(runId) };
 }
 
@@ -75,7 +77,8 @@ function testsByExcuse(patterns: string[], verdict: GateVerdict, known: TestResu
 }
 
 async function describeRed({ site }: RunContext, observation: GateObservation, verdict: GateVerdict): Promise<Red> {
-  const explanation = explainRed(observation, verdict);
+  const ignored = await changesSeptetYaml(site, site.base, verdict.commit);
+  const explanation = explainRed(observation, verdict) + (ignored ? `\n\n${SEPTET_YAML_IGNORED}` : '');
   if (verdict.excusable.length === 0) return { explanation };
   const files = verdict.excusableFiles ?? [];
   const earlier = observation.earlier?.findLast(({ notPassing }) => notPassing.length > 0)?.commit ?? site.base;

@@ -1,27 +1,26 @@
 import { structuredPatch } from 'diff';
-import type { GateCommands } from '../../domain/gate';
 import { block, code, inline, item, quote } from '../../domain/markdown';
 import type { Plan } from '../../domain/plan';
 import type { RunRecord } from '../../domain/record';
 import type { DecisionView } from '../../domain/run-view';
 import { seatName } from '../../domain/seats';
+import { gateParts } from './plan-gate-text';
 
 const MAX_LISTED_TESTS = 100;
 
 /** The plan as the person reads it. The Architect's words cannot add a section, or hide one of the program's. */
 export function planText(record: RunRecord, { inAdvance = false } = {}): string {
-  const { draft, plan: shownBefore, commands, alreadyFailing } = record;
+  const { draft, plan: shownBefore } = record;
   if (!draft) return '';
   const { plan } = draft;
+  const { notice, gate, log, tried, failing: alreadyFailing, warnings } = gateParts(record, plan.gate, inAdvance);
   const excusing = inAdvance ? 'Approval in advance excuses none of them.' : 'Approving the plan excuses them.';
   const failing = alreadyFailing.slice(0, MAX_LISTED_TESTS).map((test) => item(code(test)));
   if (alreadyFailing.length > failing.length) failing.push(item(`and ${alreadyFailing.length - failing.length} more`));
   const excuses = plan.excuse.map(({ tests, reason }) => item(`${code(tests)}: ${inline(reason)}`));
-  const gateIntro = plan.gate
-    ? `The Architect proposes these commands.${inAdvance ? '' : ' Approving the plan adopts them.'}`
-    : undefined;
   return [
     `# ${inline(plan.title)}`,
+    notice,
     shownBefore && section('What changed', [changes(shownBefore, plan)]),
     section('Design', [quote(plan.design)]),
     ...stageSections(plan),
@@ -36,23 +35,18 @@ export function planText(record: RunRecord, { inAdvance = false } = {}): string 
         [quote(draft.answers)],
         draft.earlierConcerns.map((c) => item(inline(c))).join('\n'),
       ),
-    section('Gate', commandLines(plan.gate ?? commands), gateIntro),
+    section('Gate', [gate.join('\n\n')]),
+    section('Other commands that were tried on the base commit', tried),
     section('Tests that may be changed or removed', excuses, excusing),
     section('Tests that already fail', failing, excusing),
     section(
       'Warnings',
-      [...record.warnings].map((warning) => item(inline(warning))),
+      warnings.map((warning) => item(inline(warning))),
     ),
+    section('Why the base commit is red', log),
   ]
     .filter(Boolean)
     .join('\n\n');
-}
-
-export function commandLines(commands: GateCommands): string[] {
-  return Object.entries(commands).map(([name, value]) => {
-    const text = String(value);
-    return text.includes('\n') ? `${item(`${name}:`)}\n\n${block(text)}\n` : item(`${name}: ${code(text)}`);
-  });
 }
 
 function section(title: string, lines: string[], intro?: string): string | undefined {

@@ -1,8 +1,13 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { GateObservation } from '../../domain/gate';
+import { isOperators, type Origins } from '../../domain/gate-origins';
 import { formTeam } from '../../domain/team';
-import { gateCommands } from '../gate/commands';
+import { isGitUrl } from '../../infra/git';
+import { findCommands } from '../gate/commands';
 import { isConfined } from '../jobs/sandbox';
-import { baselineWarnings, runBaseline } from './baseline';
+import type { Site } from '../workspace/types';
+import { baseIsEmpty, runOnBase } from './baseline';
 import { note, type RunContext } from './context';
 
 export const HOOKS_OFF = "The repository's commit hooks do not run: its repos entry has hooks: false.";
@@ -16,29 +21,35 @@ export async function prepare(context: RunContext): Promise<{ setupFailed: boole
   } else if (config.sandbox.network === 'host') warnings.push("Commands share the host's network.");
   if (!site.runsHooks) warnings.push(HOOKS_OFF);
   warnings.push(...(await site.warnings()));
+  if (await checkoutHasOtherSeptetYaml(site)) {
+    warnings.push("Your checkout's septet.yaml is not the base commit's. The base commit's commands were used.");
+  }
 
-  const commands = await gateCommands(site, site.base);
-  const baseline = commands.test ? await runBaseline(context, commands) : undefined;
-  const setupFailure = baseline && whySetupFailed(baseline.observation);
-  if (baseline && !setupFailure) warnings.push(...baselineWarnings(baseline.observation));
+  const { commands, origins } = await findCommands(site, site.base);
+  const baseline = commands.test ? await runOnBase(context, commands) : undefined;
+  const setupFailure = baseline && onlyThePersonCanMend(baseline.observation, origins);
   // A retry after a failed setup runs it anew, and the journal must then end with what the workflow is told.
   await note(
-    { ...context, key: `${context.key}:${baseline?.name}` },
+    { ...context, key: `${context.key}:${baseline?.run.observation}` },
     { type: 'seated', sides },
     { type: 'warned', warnings },
-    ...(baseline?.events ?? []),
-    {
-      type: 'prepared',
-      base: site.base,
-      commands,
-      setupFailure,
-    },
+    ...(baseline ? [{ type: 'baseline' as const, ...baseline.run }] : []),
+    { type: 'prepared', base: site.base, commands, origins, empty: await baseIsEmpty(context), setupFailure },
   );
   return { setupFailed: setupFailure !== undefined };
 }
 
-function whySetupFailed({ failure }: GateObservation): string | undefined {
+/** A missing toolchain, or a setup of the operator's own. Any other red base goes to the Architect. */
+function onlyThePersonCanMend({ failure }: GateObservation, origins: Origins): string | undefined {
   if (failure?.missingProgram) return `${failure.missingProgram} was not found.\n\n${failure.log}`;
-  if (failure?.step !== 'setup') return undefined;
+  if (failure?.step !== 'setup' || !isOperators(origins.setup)) return undefined;
   return `Setup ${failure.timedOut ? 'timed out' : `ended with exit code ${failure.exitCode}`}.\n\n${failure.log}`;
+}
+
+async function checkoutHasOtherSeptetYaml({ source, repository, base }: Site): Promise<boolean> {
+  const here = isGitUrl(source)
+    ? undefined
+    : await readFile(join(source, 'septet.yaml'), 'utf8').catch(() => undefined);
+  const committed = here && (await repository.readFile(base, 'septet.yaml'))?.toString();
+  return here !== undefined && here.replaceAll('\r', '') !== committed?.replaceAll('\r', '');
 }

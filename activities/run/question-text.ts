@@ -2,7 +2,8 @@ import { block, code, inline, item, quote } from '../../domain/markdown';
 import type { Topic } from '../../domain/questions';
 import type { RunRecord } from '../../domain/record';
 import type { Note, Question } from '../../domain/run-view';
-import { commandLines, planText } from './plan-text';
+import { commandLines } from './plan-gate-text';
+import { planText } from './plan-text';
 
 type Text = Pick<Question, 'title' | 'body' | 'actions'>;
 
@@ -22,8 +23,8 @@ export function questionText(topic: Topic, record: RunRecord): Text {
       return {
         title: 'The repository cannot be set up on its base commit',
         body: paragraphs(
-          'No model has been called yet. Mend the toolchain, or `gate` or `repos` in the configuration, then resume.',
-          commandLines(record.commands).join('\n'),
+          'No model has been called yet. Put the toolchain on your `PATH`, or mend `gate` or `repos` in the configuration, then resume.',
+          commandLines(record.commands, record.origins).join('\n'),
           block(record.setupFailure ?? ''),
         ),
         actions: { resume: 'try again', approve: 'go on, with no test protected' },
@@ -31,6 +32,7 @@ export function questionText(topic: Topic, record: RunRecord): Text {
     case 'tests':
       return testsQuestion(record);
     case 'gate':
+      if (topic.trial) return leaveQuestion(record);
       return {
         title: 'Adopt other commands for the gate?',
         body: paragraphs(
@@ -66,6 +68,18 @@ export function questionText(topic: Topic, record: RunRecord): Text {
         actions: { resume: 'try again, once that is mended' },
       };
   }
+}
+
+function leaveQuestion({ baselines: { wanted = {}, current } }: RunRecord): Text {
+  return {
+    title: 'May the Architect try this setup? It would have the network',
+    body: paragraphs(
+      'It is more than an install of what the repository declares. It runs on the base commit, with your `setupEnv`.',
+      commandLines(wanted).join('\n'),
+      current?.explanation ? `With the present commands:\n\n${block(current.explanation)}` : '',
+    ),
+    actions: { approve: 'let it be tried; this adopts nothing', reply: 'refuse, and say what to do instead' },
+  };
 }
 
 function testsQuestion({ lastGate, handOffs }: RunRecord): Text {

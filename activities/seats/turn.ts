@@ -8,6 +8,7 @@ import { keyed } from '../../infra/store/journal';
 import type { Claim, Progress } from '../../infra/store/transcripts';
 import { GatewayError } from '../gateway/types';
 import { note, type RunContext } from '../run/context';
+import { rememberForBase } from '../run/remember';
 import { createToolbox } from '../tools/toolbox';
 import { commonBrief, joinSections, personsWords, section } from './brief';
 import { specOf, type SeatTool } from './calls';
@@ -35,6 +36,7 @@ export async function takeTurn(context: RunContext, turn: Turn): Promise<Outcome
   const [claim] = await Promise.all([
     context.store.transcripts.claim(context.runId, { ...assignment, title, stage, agent }),
     note(context, { type: 'phase', phase, stage, round: stage && round }),
+    assignment.duty === 'code' && rememberForBase(context),
   ]);
   const transcript = new Transcript(claim.entries);
   const known = transcript.outcomes.get(turn.number);

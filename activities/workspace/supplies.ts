@@ -23,9 +23,13 @@ const ORDINARY = /^(development|production|localhost|postgres(ql)?|password|test
 const ASSIGNMENT = /^\s*(?:export +)?([^\s#=]+) *= *(?:"([^"\r\n]*)"|'([^'\r\n]*)'|(\S*))/gm;
 const LARGEST_SETTINGS_FILE = 1024 * 1024;
 
-export function findSupplies(source: string, config: Config, env: Env): Supplies {
+export function repoEntry(source: string, config: Config, env: Env): Config['repos'][string] | undefined {
   const place = canonical(source, env);
-  const entry = Object.entries(config.repos).find(([key]) => canonical(key, env) === place)?.[1];
+  return Object.entries(config.repos).find(([key]) => canonical(key, env) === place)?.[1];
+}
+
+export function findSupplies(source: string, config: Config, env: Env): Supplies {
+  const entry = repoEntry(source, config, env);
   const variables = expandEnv(entry?.env ?? {}, config, env);
   const setupEnv = expandEnv(entry?.setupEnv ?? {}, config, env);
   const files = (entry?.files ?? []).map((file) => insideRepository(source, file));

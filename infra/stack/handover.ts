@@ -3,6 +3,7 @@ import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, request, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { isAbsolute } from 'node:path';
 import { json, text } from 'node:stream/consumers';
 import { messageOf, UsageError } from '../../domain/errors';
 import { LOOPBACK } from './ports';
@@ -12,6 +13,8 @@ const TIMEOUT_MS = 30_000;
 export interface Handover {
   configFile?: string;
   variables: Record<string, string>;
+  /** The sender's PATH. */
+  path?: string;
 }
 
 export interface HandoverChannel {
@@ -33,6 +36,15 @@ export async function sendHandover({ port, token }: HandoverChannel, handover: H
   const answer = await text(response);
   if (response.statusCode === 400) throw new UsageError(answer);
   if (response.statusCode !== 204) throw new Error(`it answered ${response.statusCode}`);
+}
+
+/**
+ * The worker's PATH with the sender's new folders at its end. So a tool that was missing is found, and none that other
+ * runs are using is swapped. What npx adds for one project's own programs is left out.
+ */
+export function joinPaths(own = '', handed = ''): string {
+  const offered = handed.split(':').filter((folder) => isAbsolute(folder) && !folder.includes('/node_modules/'));
+  return [...new Set([...own.split(':'), ...offered])].filter(Boolean).join(':');
 }
 
 export async function receiveHandovers(

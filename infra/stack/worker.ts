@@ -108,7 +108,7 @@ async function handOver(
 function handoverOf({ env, configFile, variables = [] }: WorkerOptions): Handover {
   const names = [...variables, ...PROXY_VARIABLES, ...NO_PROXY_VARIABLES];
   const present = names.flatMap((name) => (env[name] ? [[name, env[name]] as const] : []));
-  return { configFile: configFile && resolve(configFile), variables: Object.fromEntries(present) };
+  return { configFile: configFile && resolve(configFile), variables: Object.fromEntries(present), path: env.PATH };
 }
 
 async function describeWorker(env: Env, foreground: boolean): Promise<WorkerDetails> {

@@ -37,7 +37,7 @@ test('a plan that was approved in advance fills a missing gate, and replaces non
 test('a test that failed on the base loses its excuse once it is evidence, even in a stage that was let through', () => {
   const mended = testIn('a.test.js', 'mended');
   const record = recordOf(
-    { type: 'baseline', failing: [mended.id, 'still broken'] },
+    { type: 'baseline', failing: [mended.id, 'still broken'], gate: { tests: { passed: 1 } } },
     planned(),
     ...answered({ kind: 'plan', revision: 1 }, { decision: 'approve' }),
     { type: 'validated', commit: 'c', criteria: [{ id: 'AC-2', missing: 'Not so.' }], tests: [mended] },

@@ -5,7 +5,7 @@ import { endingTool } from '../calls';
 import type { Attempt, Duty } from '../duty';
 import { Text } from './forms';
 import { decisionText } from './opinion';
-import { baseline } from './plan';
+import { baseline } from './plan-gate';
 
 export function planCheck(attempt: Attempt<'plan-check'>): Duty {
   const { assignment, record, site } = attempt;

@@ -1,15 +1,18 @@
 import { z } from 'zod';
+import type { Trial } from '../../../domain/gate-baselines';
+import { sameCommands } from '../../../domain/gate-origins';
 import { testMatcher } from '../../../domain/gate-tests';
 import { block } from '../../../domain/markdown';
 import { Plan } from '../../../domain/plan';
 import type { RunRecord } from '../../../domain/record';
-import { baseTests } from '../../run/baseline';
+import { baseIsEmpty, baseTests } from '../../run/baseline';
 import { outline } from '../../run/plan-text';
-import { fileList, gateCommandsText, section } from '../brief';
+import { fileList, section } from '../brief';
 import { endingTool, refuseIfAny, repeated, type SeatTool } from '../calls';
 import type { Attempt, Duty, Section } from '../duty';
 import { askTool, Text, Title } from './forms';
 import { decisionText } from './opinion';
+import { askingLeave, baseline, gateToMend, leaveAnswer, trialForPlan, tryGateTool } from './plan-gate';
 
 const MAX_LISTED_TESTS = 50;
 
@@ -31,6 +34,7 @@ export function plan(attempt: Attempt<'plan'>): Duty {
     brief: async () => [
       await fileList(attempt, site.base),
       baseline(record),
+      await gateToMend(attempt),
       await existingTests(attempt),
       meeting,
       record.draft && section('Your plan so far', outline(record.draft.plan)),
@@ -42,11 +46,13 @@ export function plan(attempt: Attempt<'plan'>): Duty {
       if (news === 'concerns')
         return [concerns, 'Submit the whole plan again. Mend each concern, or say in `answers` why not.'];
       return [
+        news === 'answered' && leaveAnswer(record),
         news === 'amended' && 'Submit the whole plan again, with that amendment. It then goes back for approval.',
       ];
     },
     tools: () => [
       submitPlan(attempt),
+      tryGateTool(attempt),
       callMeeting(record),
       askTool(
         assignment.id,
@@ -54,21 +60,6 @@ export function plan(attempt: Attempt<'plan'>): Duty {
       ),
     ],
   };
-}
-
-export function baseline({ commands, gates, alreadyFailing, setupFailure }: RunRecord): Section {
-  if (!commands.test) return section('The gate', 'No test command was found, so the plan must give `gate`.');
-  const { tests, reasons = [] } = gates.at(-1) ?? {};
-  const failing = alreadyFailing.slice(0, MAX_LISTED_TESTS).join('\n');
-  return section(
-    'The gate, and its result on the base commit',
-    gateCommandsText(commands),
-    `${tests?.passed} tests passed, ${tests?.failed} failed, ${tests?.skipped} skipped.`,
-    failing
-      ? `These already fail. Approval excuses them, unless a criterion names them:\n${block(failing)}`
-      : reasons.join(' '),
-    setupFailure && block(setupFailure),
-  );
 }
 
 async function existingTests(attempt: Attempt<'plan'>): Promise<Section> {
@@ -86,18 +77,24 @@ function submitPlan(attempt: Attempt<'plan'>): SeatTool {
     description: 'Submits the whole plan, for the Curator to check and the person to approve.',
     form: Plan.extend({ answers: Text.optional().describe("Only after the Curator's concerns: your answer to them.") }),
     async conclude({ answers, ...submitted }) {
-      refuseIfAny(await problemsWith(submitted, attempt));
+      const { record } = attempt;
+      const { gate = record.commands } = submitted;
+      refuseIfAny(gate.test ? [] : ['The gate needs a test command: give `gate.test`.']);
+      const needsTrial = !sameCommands(gate, record.commands) && !(await baseIsEmpty(attempt));
+      const question = needsTrial && askingLeave(record, gate);
+      if (question) return question;
+      const trial = needsTrial ? await trialForPlan(attempt, gate) : undefined;
+      refuseIfAny(await problemsWith(submitted, attempt, trial));
       return { outcome: { kind: 'submitted' }, events: [{ type: 'planned', plan: submitted, answers }] };
     },
   });
 }
 
-async function problemsWith({ stages, gate, excuse }: Plan, attempt: Attempt<'plan'>): Promise<string[]> {
+async function problemsWith({ stages, excuse }: Plan, attempt: Attempt<'plan'>, trial?: Trial): Promise<string[]> {
   const criteria = stages.flatMap((stage) => stage.criteria);
   const problems = repeated(criteria.map(({ id }) => id)).map((id) => `More than one criterion has the id ${id}.`);
-  if (!(gate ?? attempt.record.commands).test) problems.push('The gate needs a test command: give `gate.test`.');
 
-  const existing = await baseTests(attempt);
+  const existing = await baseTests(attempt, trial);
   for (const name of criteria.flatMap(({ tests }) => tests)) {
     const named = existing.filter(testMatcher(name));
     if (named.length === 0) {

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import type { GateCommands } from '../../../domain/gate';
+import { ORIGIN_TEXT } from '../../../domain/gate-origins';
 import { Home } from '../../../infra/home';
 import { printable } from '../../wording';
 import type { Invocation } from '../invocation';
@@ -44,6 +46,9 @@ export async function run(call: Invocation): Promise<number> {
   const against = outcome.base ? ` against ${outcome.base.slice(0, 7)}` : '';
   const details = [
     ...(outcome.explanation ? [...outcome.explanation.split('\n'), ''] : []),
+    ...Object.entries(outcome.origins).map(
+      ([key, origin]) => `${key}: ${String(outcome.commands[key as keyof GateCommands])} (${ORIGIN_TEXT[origin]})`,
+    ),
     ...listed('Flaky', outcome.flaky),
     ...listed('Excused', outcome.excused),
     ...(outcome.excusable.length > 0 ? ['If this is intended, name the tests or their files with --excuse.'] : []),

@@ -1,0 +1,110 @@
+// How the Architect learns of the gate's result on the base commit, and works out other commands.
+import { GateCommands } from '../../../domain/gate';
+import { protectsTests, type BaseRun, type Trial } from '../../../domain/gate-baselines';
+import { stepsNeedingLeave } from '../../../domain/gate-setup';
+import { block } from '../../../domain/markdown';
+import type { RunRecord } from '../../../domain/record';
+import { keyed } from '../../../infra/store/journal';
+import { runOnBase } from '../../run/baseline';
+import { storedObservation } from '../../run/observations';
+import { countsText } from '../../run/plan-gate-text';
+import { ToolError } from '../../tools/types';
+import { gateCommandsText, joinSections, section } from '../brief';
+import type { Ending, SeatTool } from '../calls';
+import type { Attempt, Section } from '../duty';
+
+const MAX_LISTED_TESTS = 50;
+const MAX_LISTED_SKIPS = 15;
+
+const TRY_GATE = `Runs commands in the real gate, on a clean checkout of the base commit, and gives the counts and the log. \
+Give the whole set. Only \`setup\` has the network. It runs at once if each of its steps, joined by \` && \`, is a step of \
+the present setup, \`cd DIR\`, making a venv, or a package manager's plain install of what the repository declares \
+(\`npm ci\`, \`.venv/bin/pip install -r FILE -e '.[extra]'\`, \`uv sync --all-extras\`). Its last step may also be \
+\`.venv/bin/pip install --only-binary=:all: NAME…\`. Any other setup must wait for the person's leave, so put what needs \
+no network into \`build\`.`;
+
+export function baseline({ commands, baselines: { current } }: RunRecord): Section {
+  if (!commands.test) return section('The gate', 'No test command was found, so the plan must give `gate`.');
+  const failing = current?.failing.slice(0, MAX_LISTED_TESTS).join('\n');
+  return section(
+    'The gate, and its result on the base commit',
+    gateCommandsText(commands),
+    current && resultText(current),
+    failing && `These already fail. Approval excuses them, unless a criterion names them:\n${block(failing)}`,
+  );
+}
+
+/** What the Architect is to do about the gate, and what it has tried so far. */
+export async function gateToMend(attempt: Attempt<'plan'>): Promise<Section> {
+  const { baselines, emptyBase } = attempt.record;
+  const { current, trials } = baselines;
+  const isSound = current?.gate.green && !current.warnings?.length;
+  return section(
+    'Working out the gate',
+    !isSound &&
+      !emptyBase &&
+      "The commands may be at fault, and not the code. See how the project's own developers run its tests, try that with " +
+        '`try_gate`, and give the best commands as `gate`. Leave out no test in order to get green.',
+    current && (await skippedTests(attempt, current)),
+    ...trials.map((trial) => `You tried:\n${gateCommandsText(trial.commands)}\n${countsText(trial)}`),
+  );
+}
+
+export function tryGateTool(attempt: Attempt<'plan'>): SeatTool {
+  return {
+    name: 'try_gate',
+    description: TRY_GATE,
+    parameters: GateCommands,
+    async run(form) {
+      const commands = form as GateCommands;
+      if (!commands.test) throw new ToolError('Give a test command.');
+      const ending = askingLeave(attempt.record, commands);
+      if (ending) return { text: 'Not run yet: the person is asked whether this setup may have the network.', ending };
+      const trial = await tryOnBase(attempt, commands);
+      return { text: joinSections([resultText(trial), await skippedTests(attempt, trial)]) };
+    },
+  };
+}
+
+/** The question that must come before these commands are tried, if any. */
+export function askingLeave({ commands: present, baselines }: RunRecord, commands: GateCommands): Ending | undefined {
+  if (stepsNeedingLeave(commands.setup, [present.setup, ...baselines.allowedSetups]).length === 0) return undefined;
+  throw new ToolError('This setup is more than a plain install, so it may not have the network before approval.');
+}
+
+export function leaveAnswer({ baselines: { wanted, allowedSetups } }: RunRecord): Section {
+  if (!wanted?.setup) return undefined;
+  const verdict = allowedSetups.includes(wanted.setup) ? 'may now be tried. Make your call again' : 'may not be tried';
+  return `This setup ${verdict}:\n${block(wanted.setup)}`;
+}
+
+/** Commands enter a plan only with a trial. Where that protects nothing, the Architect must have seen it. */
+export async function trialForPlan(attempt: Attempt<'plan'>, commands: GateCommands): Promise<Trial> {
+  const seen = (await attempt.store.record(attempt.runId)).baselines.trialOf(commands);
+  const trial = seen ?? (await tryOnBase(attempt, commands));
+  if (seen || protectsTests(trial)) return trial;
+  throw new ToolError(
+    joinSections([
+      'Not accepted: the program tried `gate` on the base commit, and no test passed.',
+      resultText(trial),
+      'Mend it with `try_gate`. If no commands can work before the task is built, submit these again.',
+    ]),
+  );
+}
+
+async function tryOnBase(attempt: Attempt<'plan'>, commands: GateCommands): Promise<Trial> {
+  const trial = { ...(await runOnBase(attempt, commands)).run, commands };
+  await attempt.store.journal.append(attempt.runId, keyed(trial.observation, [{ type: 'tried', ...trial }]));
+  return trial;
+}
+
+function resultText(run: BaseRun): string {
+  return joinSections([countsText(run), ...(run.warnings ?? []), run.explanation && block(run.explanation)]);
+}
+
+async function skippedTests(attempt: Attempt<'plan'>, { observation, gate, warnings }: BaseRun): Promise<Section> {
+  if (gate.tests.skipped === 0 || !warnings?.length) return undefined;
+  const skipped = (await storedObservation(attempt, observation)).tests.filter(({ status }) => status === 'skipped');
+  const oneOfEachFile = [...new Map(skipped.map(({ file, id }) => [file ?? id, id])).values()];
+  return `Some of the skipped tests:\n${block(oneOfEachFile.slice(0, MAX_LISTED_SKIPS).join('\n'))}`;
+}

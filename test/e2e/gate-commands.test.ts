@@ -1,0 +1,69 @@
+import { mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
+import { runGate } from '../../workers/gate';
+import { writeFiles } from '../support/repo';
+import { useRig, waiting } from '../support/runs';
+import { buildPart, call, handOff, planOf, PROJECT, write } from '../support/team';
+
+const rig = useRig();
+const TESTS = { 'sum.js': PROJECT['sum.js'], 'sum.test.js': PROJECT['sum.test.js'] };
+const gate = { test: 'node --test' };
+
+test('the Architect mends a red base, and one approval serves later runs and septet gate', async () => {
+  const run = await rig.start({
+    approvePlan: false,
+    files: { ...TESTS, 'septet.yaml': 'gate: { setup: "echo no $((6 * 7)); exit 3", test: node --test }' },
+    script: {
+      plan({ brief, step }) {
+        if (!brief.includes('no 42')) return undefined;
+        return step === 0 ? call('try_gate', { test: 'exit 7' }) : planOf(1, { gate });
+      },
+      code: (asked) => [...buildPart(1), write('requirements.txt', '# a new manifest\n'), handOff(asked)],
+    },
+  });
+  const { id, kind, body } = await run.question();
+  expect(kind).toBe('plan');
+  expect(run.team.of('plan')[1]!.news).toContain('exit code 7');
+  expect(body).toContain('- test: `node --test` (from septet.yaml)\n\nOn the base commit: 1 tests passed');
+  expect(body).toMatch(/At the start: The setup command failed[^#]*By the Architect[^#]*`exit 7`/);
+  expect(body).not.toMatch(/No test ran|none of its tests/);
+  const alone = () => runGate({ repo: run.repo.dir, excuses: [], home: rig.now.stack.home });
+  expect((await alone()).green).toBe(false);
+
+  await run.septet.approve(run.runId, { question: id });
+  const { branch, warnings } = await run.delivered();
+  expect(await run.septet.report(run.runId)).toMatch(/Before the run, at .*: 1 passed/);
+  expect(warnings.join()).not.toContain('none of its tests');
+  expect(await alone()).toMatchObject({ green: true, commands: gate, origins: { test: 'remembered' } });
+
+  const second = await run.septet.start({ task: 'Again.', repo: run.repo.dir, approvePlan: true });
+  const { plan } = await waiting(run.septet, second.runId).delivered();
+  expect(plan!.markdown).toContain('`node --test` (approved in an earlier run)');
+  run.repo.git('merge', '--quiet', branch!);
+  expect(await alone()).toMatchObject({ green: true, origins: { test: 'remembered' } });
+});
+
+test('commands under which no test runs are handed back once, and the plan then says so first', async () => {
+  const run = await rig.start({
+    approvePlan: false,
+    files: { 'README.md': 'No tests yet.' },
+    script: { plan: () => planOf(1, { gate: { test: 'echo trying $((6 * 7)); node part1.test.js' } }) },
+  });
+  const { body } = await run.question();
+  expect(run.team.of('plan')[1]!.news).toMatch(/Not accepted[^]*trying 42/);
+  expect(body).toMatch(/^# Add the parts\n\n\*\*No test ran on the base commit/);
+  expect(body).toMatch(/## Why the base commit is red[^]*trying 42/);
+  await run.septet.cancel(run.runId);
+});
+
+test('a missing toolchain is asked about before any model, and resume finds it in a new folder of the PATH', async () => {
+  const run = await rig.start({ files: { ...TESTS, 'septet.yaml': 'gate: { test: septet-new-tool }' } });
+  expect(await run.question()).toMatchObject({ kind: 'setup', body: expect.stringContaining('was not found') });
+  expect(run.team.asked).toEqual([]);
+
+  const folder = mkdtempSync(join(run.repo.dir, '..', 'tools-'));
+  writeFiles(folder, { 'septet-new-tool': '#!/bin/sh\nexec node --test\n' });
+  run.env.PATH = `${folder}:${run.env.PATH}`;
+  await run.septet.resume(run.runId);
+  expect((await run.delivered()).gates.map(({ green }) => green)).toEqual([true, true]);
+});
