@@ -1,4 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
+import { delimiter, isAbsolute } from 'node:path';
 import { UsageError } from '../domain/errors';
 import { runProgram } from './spawner';
 
@@ -35,6 +36,8 @@ export async function gitBytes(args: string[], { cwd, env, input }: GitOptions =
     input,
     env: {
       ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
+      // A relative entry would find programs among a workspace's files.
+      PATH: process.env.PATH?.split(delimiter).filter(isAbsolute).join(delimiter),
       LC_ALL: 'C',
       GCM_INTERACTIVE: 'never',
       SSH_ASKPASS_REQUIRE: 'never',
@@ -92,23 +95,9 @@ export async function inspectSource(repoOrUrl: string, ref = 'HEAD'): Promise<So
   }
   const { source, bare } = await findTop(repoOrUrl);
   const commit = await resolveLocalRef(source, ref);
-  if (commit) await refuseUnsupported(commit, { cwd: source });
+  // A filter that fails makes this fail. The clone then says which it is.
   const status = ['status', '--porcelain', '--untracked-files=normal', '--ignore-submodules'];
-  return { source, commit, dirty: !bare && (await git(status, { cwd: source })) !== '' };
-}
-
-/** A checkout without its large files would fail in ways that no seat could mend. */
-export async function refuseUnsupported(commit: string, where: GitOptions): Promise<void> {
-  const grep = (pattern: string, ...paths: string[]): Promise<string | undefined> =>
-    askGit(['grep', '--no-color', '-l', '-z', '-E', pattern, commit, '--', ...paths], where);
-  if (!(await grep('^[^#]*filter=lfs', ':(glob)**/.gitattributes'))) return;
-  const pointers = await grep('^version https://git-lfs\\.github\\.com/spec/v1$');
-  if (pointers) {
-    throw new UsageError(
-      `This repository keeps files in Git LFS (${pointers.slice(commit.length + 1, pointers.indexOf('\0'))}), ` +
-        'and Septet does not support Git LFS. Start from a commit that holds those files itself.',
-    );
-  }
+  return { source, commit, dirty: !bare && !!(await askGit(status, { cwd: source })) };
 }
 
 async function findTop(folder: string): Promise<{ source: string; bare: boolean }> {

@@ -41,7 +41,8 @@ function watch(dir: string, files: string[], { site, commit }: Watched): Watch {
       const now = stamp && stampOf(join(dir, file));
       if (now === stamp) continue;
       const content = now ? readPlainFile(join(dir, file)) : undefined;
-      if (unformatted(content) !== unformatted(await site.repository.readFile(commit, file))) rewritten.push(file);
+      if (unformatted(content) !== unformatted(await site.repository.readCheckedOut(commit, file)))
+        rewritten.push(file);
     }
     return rewritten;
   };

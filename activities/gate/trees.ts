@@ -33,7 +33,8 @@ function entry(path: string, mode: string, blob: string): Entry | undefined {
 }
 
 /** Makes a commit on top of `parent` that no branch holds. The same edits give the same commit. */
-export async function commitEdits({ gitDir }: Repository, parent: string, edits: Edit[]): Promise<string> {
+export async function commitEdits(repository: Repository, parent: string, edits: Edit[]): Promise<string> {
+  const { gitDir } = repository;
   const scratch = await mkdtemp(join(gitDir, 'earlier-'));
   const env = { ...privateEnv(gitDir), GIT_INDEX_FILE: join(scratch, 'index') };
   const git = async (args: string[], input?: string): Promise<string> =>
@@ -41,7 +42,7 @@ export async function commitEdits({ gitDir }: Repository, parent: string, edits:
   try {
     const lines: string[] = [];
     for (const { path, mode = '0', blob = '0'.repeat(parent.length), content } of edits) {
-      const id = content === undefined ? blob : await git(['hash-object', '-w', '--stdin'], content);
+      const id = content === undefined ? blob : await repository.storeFile(parent, path, content);
       lines.push(`${mode} ${id}\t${path}\0`);
     }
     await git(['read-tree', parent]);

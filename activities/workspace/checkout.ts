@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { Fence } from './fence';
 import { writeGitView } from './git-view';
 import { buildFolder, readRecord, removeLargeFolder, temporaryBeside } from './files';
+import { undoStoredForms } from './filtered-files';
 import type { Clone } from './repository';
 import { listUntracked, outside, stageChanges } from './staging';
 import { SubmoduleFiles } from './submodule-files';
@@ -119,6 +120,14 @@ export class Checkout {
       await files.git(['read-tree', '--reset', from]);
       await this.submodules.removeThoseGone(from, to);
       await files.git(['read-tree', '--reset', '-u', to]);
+    });
+  }
+
+  /** For after hooks, which were given the files at `tree`. */
+  async undoStoredForms(tree: string): Promise<void> {
+    await this.withIndex(async (files) => {
+      await files.git(['read-tree', '--reset', tree]);
+      await undoStoredForms(files);
     });
   }
 

@@ -2,11 +2,14 @@ import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, UsageError } from '../../domain/errors';
-import { askGit, git, GitError, isGitUrl, refuseUnsupported, withoutCredentials } from '../../infra/git';
+import { askGit, git, GitError, isGitUrl, withoutCredentials } from '../../infra/git';
+import { mayUseLfs, saveConversions } from './conversions';
 import { buildFolder, readRecord, writeAtomically } from './files';
-import { Clone, KEEP_BYTES, privateEnv } from './repository';
+import { fetchLfsObjects } from './lfs-transfer';
+import { Clone, KEEP_BYTES } from './repository';
 import { saveHooks } from './saved-hooks';
 import { fetchSubmodules } from './submodules';
+import { convertingDir } from './work-tree';
 
 const SEPTET = { name: 'Septet', email: 'septet@localhost' };
 const WARNINGS = 'warnings.json';
@@ -32,8 +35,11 @@ export async function cloneWarnings(clone: Clone): Promise<string[]> {
 /** Fetches a commit with all that its checkout needs, and returns warnings about what that must do without. */
 export async function fetchCommit(clone: Clone, commit: string): Promise<string[]> {
   await fetchHistory(clone, commit);
-  await refuseUnsupported(commit, { env: privateEnv(clone.gitDir) });
-  return fetchSubmodules(clone, commit, fillSubmodule);
+  return [
+    ...(existsSync(convertingDir(clone)) ? [] : await saveConversions(clone, commit)),
+    ...((await mayUseLfs(clone, commit)) ? await fetchLfsObjects(clone, commit) : []),
+    ...(await fetchSubmodules(clone, commit, fillSubmodule)),
+  ];
 }
 
 /** Runs with the person's git settings, which hold their credentials, proxies and URL aliases. */
@@ -79,7 +85,7 @@ async function fillClone(clone: Clone, commit: string | undefined): Promise<void
   // A run that began in an empty repository may name its base, which is in no source.
   const root = await emptyRoot(clone);
   const base = commit ?? root;
-  const warnings = base === root ? [] : await fetchCommit(clone, base);
+  const warnings = base === root ? await saveConversions(clone, root) : await fetchCommit(clone, base);
   await writeFile(join(clone.gitDir, WARNINGS), JSON.stringify(warnings));
   await Promise.all([saveIdentity(clone), saveHooks(clone, base), standOn(clone, base)]);
 }

@@ -12,7 +12,7 @@ import { packageEnv } from './dependencies';
 import { readRecord, removeFolder, writeAtomically } from './files';
 import { DatabaseFailure, databasePaths, databaseUrl, planDatabase, startDatabase, type Database } from './postgres';
 import { closeSandboxesUnder, sandboxDir } from './sandboxes';
-import { objectFolders } from './submodules';
+import { borrowedPaths } from './submodules';
 import type { WorkspaceParts } from './workspace';
 
 /** A lasting sandbox for the seat, and one for each run of the commit hooks. Each has services of its own. */
@@ -132,7 +132,7 @@ export class Commands {
       ...site.config.sandbox,
       env: { ...packageEnv(checkout), ...supplies.env },
       searchPaths: toolsetPaths(site.config, site.env),
-      readable: [checkout.viewDir, ...objectFolders(checkout.clone)],
+      readable: [checkout.viewDir, ...borrowedPaths(checkout.clone)],
       writable: [checkout.scratchDir],
       // Septet may be installed among the toolchains, and its evaluation tasks hold their hidden tests.
       hidden: [home.dir, site.dir, builtFile('../eval'), ...(isGitUrl(site.source) ? [] : [site.source])],

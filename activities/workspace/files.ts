@@ -12,7 +12,7 @@ export function temporaryBeside(path: string): string {
 }
 
 /** The file appears whole or not at all. */
-export async function writeAtomically(file: string, content: string): Promise<void> {
+export async function writeAtomically(file: string, content: string | Buffer): Promise<void> {
   const draft = temporaryBeside(file);
   await mkdir(dirname(file), { recursive: true });
   await writeFile(draft, content);

@@ -1,12 +1,21 @@
 import { existsSync } from 'node:fs';
-import { cp, mkdir, readdir, readFile } from 'node:fs/promises';
+import { cp, mkdir, readdir, readFile, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
+import { viewConversions } from './conversions';
 import { removeFolder, writeAtomically } from './files';
+import { filtersOf } from './filters';
 import { settingsText } from './git-config';
-import { KEEP_BYTES, type Clone } from './repository';
+import { usesLfs } from './lfs';
+import type { Clone } from './repository';
 import { NEVER_COMMITTED } from './staging';
 import { declaredSubmodules, gitlinksOf, submoduleClone } from './submodules';
 import type { WorkTree } from './work-tree';
+
+/** With no filters, git would take a filtered file for changed whenever it read it, so it must not need to. */
+const BY_TIME_AND_SIZE = settingsText([
+  ['core.checkStat', 'minimal'],
+  ['core.trustctime', 'false'],
+]);
 
 interface View {
   files: WorkTree;
@@ -17,10 +26,13 @@ interface View {
 /** A git folder for commands to use. It borrows the clone's objects and tags, and what is written to it stays in it. */
 export async function writeGitView(dir: string, { files: { clone, index }, head, ignored }: View): Promise<void> {
   const fromClone = async (name: string): Promise<string> => readFile(join(clone.gitDir, name), 'utf8');
+  const { settings, attributes } = await viewConversions(clone);
+  const filtered = usesLfs(clone) || (await filtersOf(clone)).named.length > 0;
+  const more = [settings, await submoduleSettings(clone, head), filtered ? BY_TIME_AND_SIZE : ''];
   const files: Record<string, string> = {
-    config: (await fromClone('config')).replace('bare = true', 'bare = false') + (await submoduleSettings(clone, head)),
+    config: (await fromClone('config')).replace('bare = true', 'bare = false') + more.join(''),
     'objects/info/alternates': `${join(clone.gitDir, 'objects')}\n`,
-    'info/attributes': KEEP_BYTES,
+    'info/attributes': attributes,
     'info/exclude': [...NEVER_COMMITTED, ...ignored.map((path) => `/${path.replace(/[[*?\\ ]/g, '\\$&')}`), ''].join(
       '\n',
     ),
@@ -35,6 +47,9 @@ export async function writeGitView(dir: string, { files: { clone, index }, head,
   await Promise.all((await readdir(dir)).map((name) => removeFolder(join(dir, name))));
   await Promise.all(Object.entries(files).map(([name, content]) => writeAtomically(join(dir, name), content)));
   await cp(index, join(dir, 'index'), { preserveTimestamps: true });
+  // Git also reads the files that are no older than the index.
+  const later = new Date((await stat(index)).mtimeMs + 1000);
+  if (filtered) await utimes(join(dir, 'index'), later, later);
 }
 
 /** Shows the submodules as initialised, so that a script's `git submodule update --init` has nothing to write. */

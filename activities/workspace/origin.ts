@@ -1,4 +1,5 @@
-import { askGit, isGitUrl, type GitOptions } from '../../infra/git';
+import { resolve } from 'node:path';
+import { askGit, git, isGitUrl, type GitOptions } from '../../infra/git';
 import { readSettings, type Settings } from './git-config';
 import type { Clone } from './repository';
 
@@ -9,6 +10,12 @@ export function asThePerson({ source, gitDir }: Clone): GitOptions {
 
 export function personalSettings(clone: Clone, pattern: string): Promise<Settings> {
   return readSettings(pattern, asThePerson(clone));
+}
+
+/** The folder that the person's worktrees share. */
+export async function personalGitDir({ source }: Pick<Clone, 'source'>): Promise<string | undefined> {
+  if (isGitUrl(source)) return undefined;
+  return resolve(source, (await git(['rev-parse', '--git-common-dir'], { cwd: source })).replace(/\n$/, ''));
 }
 
 /** The remote that git takes for a repository's own: that of its branch, or else origin. */

@@ -4,6 +4,10 @@ import { join } from 'node:path';
 import { askGit, gitBytes, GitError, type GitOptions } from '../../infra/git';
 import { deliverBranch } from './deliver';
 import { temporaryBeside, writeAtomically } from './files';
+import { readCheckedOut, storeFile, unfiltered } from './filtered-files';
+import { readSettings, type Settings } from './git-config';
+import { objectsAdded, takeObjects, withObjects } from './lfs';
+import { deliverLfsObjects } from './lfs-transfer';
 import type { Repository } from './types';
 
 /** As `info/attributes` this wins over any `.gitattributes`, so no file is converted, filtered or hidden from a diff. */
@@ -80,10 +84,27 @@ export class Clone implements Repository {
   }
 
   async readFile(commit: string, path: string): Promise<Buffer | undefined> {
-    const name = `${commit}:${path.replace(/^(\.\/)+/, '')}`;
+    const name = path.replace(/^(\.\/)+/, '');
     if (name.includes('\0')) return undefined;
-    return this.bytes(['cat-file', 'blob', '--', name]).catch((error: unknown) =>
+    const blob = await this.bytes(['cat-file', 'blob', '--', `${commit}:${name}`]).catch((error: unknown) =>
       error instanceof GitError ? undefined : Promise.reject(error),
+    );
+    return blob && unfiltered(this, commit, name, blob);
+  }
+
+  readCheckedOut(commit: string, path: string): Promise<Buffer | undefined> {
+    return readCheckedOut(this, commit, path);
+  }
+
+  storeFile(commit: string, path: string, content: string): Promise<string> {
+    return storeFile(this, commit, path, content);
+  }
+
+  /** Reads a committed file of git settings. One that is missing or broken has none. */
+  settingsIn(commit: string, path: string, pattern: string): Promise<Settings> {
+    const where = { cwd: this.gitDir, env: privateEnv(this.gitDir) };
+    return readSettings(pattern, where, ['--no-includes', '--blob', `${commit}:${path}`]).catch((error: unknown) =>
+      error instanceof GitError ? new Map() : Promise.reject(error),
     );
   }
 
@@ -107,14 +128,15 @@ export class Clone implements Repository {
     // Git refuses to make a bundle of no commits.
     if ((await this.line(['rev-list', '--max-count=1', commit, `^${since}`])) === '') return Buffer.alloc(0);
     await this.keep(commit);
-    return this.bytes(['bundle', 'create', '--quiet', '-', `refs/kept/${commit}`, `^${since}`]);
+    const bundle = await this.bytes(['bundle', 'create', '--quiet', '-', `refs/kept/${commit}`, `^${since}`]);
+    return withObjects(this, await objectsAdded(this, since, commit), bundle);
   }
 
   async unbundle(bundle: Buffer): Promise<void> {
     if (bundle.length === 0) return;
     const file = temporaryBeside(join(this.gitDir, 'bundle'));
     try {
-      await writeFile(file, bundle);
+      await writeFile(file, await takeObjects(this, bundle));
       const tips = await this.git(['bundle', 'unbundle', file]);
       for (const [tip] of tips.matchAll(/^\w+/gm)) await this.keep(tip);
     } finally {
@@ -122,7 +144,8 @@ export class Clone implements Repository {
     }
   }
 
-  deliver(branch: string, commit: string): Promise<void> {
-    return deliverBranch({ gitDir: this.gitDir, source: this.source, branch, commit });
+  async deliver(branch: string, commit: string): Promise<void> {
+    await deliverLfsObjects(this, commit);
+    await deliverBranch({ gitDir: this.gitDir, source: this.source, branch, commit });
   }
 }

@@ -1,5 +1,8 @@
 import { accessSync, constants, existsSync, lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { GitError } from '../../infra/git';
+import { refusedByFilters, undoStoredForms } from './filtered-files';
+import { filterError } from './filters';
 import { fromGit, notAsCheckedOut, onDisk, readable, toGit, type WorkTree } from './work-tree';
 
 /** Changes that a commit cannot hold. */
@@ -26,6 +29,7 @@ export const NEVER_COMMITTED = [
 const MARKERS = ['pyvenv.cfg', 'CACHEDIR.TAG', 'CMakeCache.txt'];
 const BUILDS_INTO_TARGET = ['pom.xml', 'Cargo.toml'];
 const GITLINK = '160000';
+const CANNOT_CONVERT = /filter|SEPTET_CONVERTING|remote end hung up|encod|BOM|would be replaced/;
 
 /** Untracked paths that no rule ignores. With `--directory`, a wholly new folder is one entry that ends in a slash. */
 async function listOthers(files: WorkTree, ...options: string[]): Promise<string[]> {
@@ -53,18 +57,48 @@ export async function listChanges(files: WorkTree): Promise<string[]> {
 export async function stageChanges(files: WorkTree, leftOut: string[]): Promise<Refusal[]> {
   const isOutside = outside(leftOut);
   const wanted = (path: string): boolean => isOutside(readable(path));
+  await undoStoredForms(files);
   const { gone, touched } = await listTouched(files);
   await updateIndex(files, ['--force-remove'], gone.filter(wanted));
   const added = await listNewFiles(files);
   const isWritten = outside(generatedFolders(files.dir, added));
   const paths = [...touched, ...added.filter((path) => isWritten(readable(path)))].filter(wanted);
   const unstorable = new Set(paths.filter((path) => !isStorable(files.dir, path)));
-  await updateIndex(
+  const refused = await store(
     files,
-    ['--add', '--remove', '--replace'],
     paths.filter((path) => !unstorable.has(path)),
+    new Set(touched),
   );
-  return [{ why: 'Git can store only readable files and links. Mend or remove', paths: [...unstorable].map(readable) }];
+  for (const path of unstorable) refused.set(path, 'Git can store only readable files and links. Mend or remove');
+  return [...new Set(refused.values())].map((why) => ({
+    why,
+    paths: [...refused.keys()].filter((path) => refused.get(path) === why).map(readable),
+  }));
+}
+
+/** Adds the files to the index, converted as their attributes say. Returns the reason for each that it cannot add. */
+async function store(files: WorkTree, paths: string[], known: Set<string>): Promise<Map<string, string>> {
+  const attributes = await files.attributes(paths);
+  // Converting a file there and back need not give the same blob, and one that was only touched is no change.
+  const rulesChanged = paths.some((path) => posix.basename(path) === '.gitattributes');
+  const doubtful = rulesChanged ? [] : paths.filter((path) => known.has(path) && attributes.has(path));
+  const same = new Set(doubtful);
+  for (const path of await notAsCheckedOut(files, doubtful)) same.delete(path);
+  const changed = paths.filter((path) => !same.has(path));
+
+  const refused = await refusedByFilters(files, changed, attributes);
+  const allowed = changed.filter((path) => !refused.has(path));
+  const add = (some: string[]): Promise<void> => updateIndex(files, ['--add', '--remove', '--replace'], some);
+  await add(allowed).catch(async () => {
+    // Git stops at the first file that it cannot convert. Any other fault comes again, and is thrown.
+    for (const path of allowed) {
+      await add([path]).catch((error: unknown) => {
+        if (!(error instanceof GitError && CANNOT_CONVERT.test(error.stderr))) throw error;
+        refused.set(path, `${filterError(error)}\nGit cannot convert these as their attributes ask`);
+      });
+    }
+  });
+  return refused;
 }
 
 /** A submodule stays at its commit, whatever its `.git` has come to say. */
@@ -92,8 +126,8 @@ function isStorable(dir: string, pathFromGit: string): boolean {
   }
 }
 
-async function updateIndex(files: WorkTree, options: string[], paths: string[]): Promise<void> {
-  if (paths.length > 0) await files.git(['update-index', ...options, '-z', '--stdin'], toGit(paths));
+function updateIndex(files: WorkTree, options: string[], paths: string[]): Promise<void> {
+  return files.onPaths(['update-index', ...options], paths);
 }
 
 /** Git lists a nested repository as one folder, and looks inside only once the index holds a path below it. */

@@ -6,9 +6,9 @@ import { UsageError } from '../../domain/errors';
 import { askGit, GitError, isGitUrl, withoutCredentials } from '../../infra/git';
 import { isRealFolder } from './checkout-files';
 import { buildFolder } from './files';
-import { readSettings } from './git-config';
 import { asThePerson, personalSettings, resolveUrl, upstreamOf } from './origin';
-import { Clone, privateEnv } from './repository';
+import { Clone } from './repository';
+import { globalAttributes } from './work-tree';
 
 const AT_ONCE = 4;
 
@@ -28,11 +28,11 @@ export function submoduleClone(parent: Clone, commit: string): Clone | undefined
   return existsSync(gitDir) ? new Clone(gitDir, parent.source) : undefined;
 }
 
-/** The folders of objects that `git` needs in a checkout of this clone. */
-export function objectFolders(clone: Clone): string[] {
+/** What `git` must be able to read in a checkout of this clone. */
+export function borrowedPaths(clone: Clone): string[] {
   const commits = existsSync(modulesDir(clone)) ? readdirSync(modulesDir(clone)) : [];
   const nested = commits.flatMap((commit) => submoduleClone(clone, commit) ?? []);
-  return [join(clone.gitDir, 'objects'), ...nested.flatMap(objectFolders)];
+  return [join(clone.gitDir, 'objects'), globalAttributes(clone), ...nested.flatMap(borrowedPaths)];
 }
 
 /** Septet never commits a new submodule, so a clone that was made without one need not look. */
@@ -53,9 +53,7 @@ export async function declaredSubmodules(
   clone: Clone,
   commit: string,
 ): Promise<Map<string, { name: string; url?: string; update?: string }>> {
-  const where = { cwd: clone.gitDir, env: privateEnv(clone.gitDir) };
-  const from = ['--no-includes', '--blob', `${commit}:.gitmodules`];
-  const settings = await readSettings('^submodule\\.', where, from).catch(() => new Map<string, string>());
+  const settings = await clone.settingsIn(commit, '.gitmodules', '^submodule\\.');
   const names = [...settings.keys()].flatMap((key) => /^submodule\.(.+)\.path$/.exec(key)?.[1] ?? []);
   return new Map(
     names.map((name) => {

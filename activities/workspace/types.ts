@@ -2,17 +2,22 @@ import type { Config, Env } from '../../domain/config';
 import type { GateCommands } from '../../domain/gate';
 import type { CommandResult, Sandbox } from '../jobs/types';
 
-/** Septet's private clone. Commits are full hashes. Nothing here runs a repository's code, hooks or filters. */
+/** Septet's private clone. Commits are full hashes. Nothing here runs a repository's code or hooks. */
 export interface Repository {
   readonly gitDir: string;
   /** Runs git on the clone and returns its stdout. */
   git(args: string[]): Promise<string>;
   has(commit: string): Promise<boolean>;
+  /** As it is stored, unless a filter or Git LFS stands between that and what people read. */
   readFile(commit: string, path: string): Promise<Buffer | undefined>;
+  /** The bytes that a checkout has, with all that attributes do to them. Slower. */
+  readCheckedOut(commit: string, path: string): Promise<Buffer | undefined>;
+  /** Makes a blob of what `readFile` would give for that path. */
+  storeFile(commit: string, path: string, content: string): Promise<string>;
   listFiles(commit: string): Promise<string[]>;
   changedFiles(from: string, to: string): Promise<{ path: string; change: 'added' | 'modified' | 'deleted' }[]>;
   diff(from: string, to: string, paths?: string[]): Promise<string>;
-  /** The commits after `since` up to `commit`, as a git bundle, and the way back in. */
+  /** The commits after `since` up to `commit`, as a git bundle with their Git LFS objects, and the way back in. */
   bundle(since: string, commit: string): Promise<Buffer>;
   unbundle(bundle: Buffer): Promise<void>;
   /** Adds `branch` at `commit` to the person's repository. Again is a no-op; a branch elsewhere is a `UsageError`. */

@@ -1,9 +1,21 @@
-import { lstatSync, readFileSync, readlinkSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, readlinkSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
 import { removeFolder, temporaryBeside } from './files';
-import { splitAtNul, type Clone } from './repository';
+import type { Clone } from './repository';
+
+const CONVERSIONS = ['filter', 'text', 'eol', 'crlf', 'ident', 'working-tree-encoding'];
+
+/** Those of a path's attributes that make its stored form differ from its file. */
+export type Attributes = Record<string, string | undefined>;
+
+/** See conversions.ts. A clone that an earlier version made has none, and goes on keeping bytes as they are. */
+export const convertingDir = (clone: Clone): string => join(clone.gitDir, 'converting');
+export const globalAttributes = (clone: Clone): string => join(convertingDir(clone), 'attributes');
 
 /** File names are bytes. Latin-1 carries them from one git command to the next unchanged. */
-export const fromGit = (output: Buffer): string[] => splitAtNul(output.toString('latin1'));
+export const fromGit = (output: Buffer): string[] => output.toString('latin1').split('\0').slice(0, -1);
+export const forGit = (path: string): string => Buffer.from(path).toString('latin1');
 export const toGit = (lines: string[]): Buffer => Buffer.from(lines.map((line) => `${line}\0`).join(''), 'latin1');
 export const readable = (path: string): string => Buffer.from(path, 'latin1').toString();
 export const onDisk = (dir: string, path: string): Buffer =>
@@ -20,7 +32,34 @@ export class WorkTree {
 
   git(args: string[], input?: Buffer): Promise<Buffer> {
     const { clone, dir, index, env } = this;
-    return clone.bytes(args, { cwd: dir, input, env: { GIT_WORK_TREE: dir, GIT_INDEX_FILE: index, ...env } });
+    const converting = convertingDir(clone);
+    const conversions = existsSync(converting) && { GIT_DIR: converting, SEPTET_CONVERTING: converting };
+    return clone.bytes(['-c', `core.attributesFile=${globalAttributes(clone)}`, ...args], {
+      cwd: dir,
+      input,
+      env: { ...conversions, GIT_WORK_TREE: dir, GIT_INDEX_FILE: index, ...env },
+    });
+  }
+
+  /** Runs a command that reads paths from its input. */
+  async onPaths(args: string[], paths: string[]): Promise<void> {
+    if (paths.length > 0) await this.git([...args, '-z', '--stdin'], toGit(paths));
+  }
+
+  async paths(): Promise<string[]> {
+    return fromGit(await this.git(['ls-files', '-z']));
+  }
+
+  /** Has no entry for a path that is stored as it is. */
+  async attributes(paths: string[]): Promise<Map<string, Attributes>> {
+    const found = new Map<string, Attributes>();
+    const fields =
+      paths.length > 0 ? fromGit(await this.git(['check-attr', '-z', '--stdin', ...CONVERSIONS], toGit(paths))) : [];
+    for (let n = 0; n < fields.length; n += 3) {
+      const [path, name, value] = fields.slice(n, n + 3) as [string, string, string];
+      if (value !== 'unspecified' && value !== 'unset') found.set(path, { ...found.get(path), [name]: value });
+    }
+    return found;
   }
 
   async line(args: string[], input?: Buffer): Promise<string> {
@@ -32,12 +71,25 @@ export class WorkTree {
   }
 }
 
+/** Gives `use` an empty folder, and an index that holds the commit. */
+export async function withTree<T>(clone: Clone, commit: string, use: (files: WorkTree) => Promise<T>): Promise<T> {
+  const temporary = temporaryBeside(convertingDir(clone));
+  const files = new WorkTree(clone, join(temporary, 'files'), join(temporary, 'index'));
+  try {
+    await mkdir(files.dir, { recursive: true });
+    await files.git(['read-tree', commit]);
+    return await use(files);
+  } finally {
+    await removeFolder(temporary);
+  }
+}
+
 /** Of these paths of the index, those whose files differ from what a new checkout would give. */
 export async function notAsCheckedOut(files: WorkTree, paths: string[]): Promise<string[]> {
   if (paths.length === 0) return [];
   const fresh = temporaryBeside(files.index);
   try {
-    await files.git(['checkout-index', `--prefix=${fresh}/`, '-z', '--stdin'], toGit(paths));
+    await files.onPaths(['checkout-index', `--prefix=${fresh}/`], paths);
     return paths.filter((path) => !isSameFile(onDisk(files.dir, path), onDisk(fresh, path)));
   } finally {
     await removeFolder(fresh);

@@ -186,7 +186,10 @@ class LocalWorkspace implements Workspace {
     try {
       await checkout.writeView(run.head, run.tree);
       const outcome = await runHooks({ ...run, hooks, checkout, commands: this.commands });
-      if (outcome.filesAreWhole) await rm(this.hooksFile);
+      if (outcome.filesAreWhole) {
+        await checkout.undoStoredForms(run.tree);
+        await rm(this.hooksFile);
+      }
       return outcome;
     } finally {
       if (!this.superseded) await this.cleanUpAfterHooks();

@@ -80,10 +80,3 @@ test('names what is no repository, without showing a password', async () => {
   expect(message).toMatch(/Cannot read the git repository at http:\/\/127/);
   expect(message).not.toContain('hunter2');
 });
-
-test('refuses Git LFS by name, but not its leftover settings', async () => {
-  const repo = repoWith({ '.gitmodules': '', 'art/.gitattributes': '*.psd filter=lfs -text\r\n' });
-  await inspectSource(repo.dir);
-  repo.commit({ 'art/로고.psd': 'version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n' });
-  expect(await refusal(repo.dir)).toContain('Git LFS (art/로고.psd)');
-});

@@ -63,16 +63,14 @@ export async function mergeAgents({ record, site }: Attempt<'code'>, workspace: 
 export async function unresolvedConflicts({ record, site }: Attempt<'code'>, workspace: Workspace): Promise<string[]> {
   if (record.agents.length === 0) return [];
   const now = await workspace.snapshot('Looking for conflicts');
-  const marked = await site.repository.git([
-    'diff',
-    '--name-only',
-    '-z',
-    '-G^<<<<<<< yours',
-    await workspace.head(),
-    now,
-  ]);
-  return marked
-    .split('\0')
-    .filter(Boolean)
-    .map((path) => `${path} still has conflict markers.`);
+  const head = await workspace.head();
+  const markers = async (commit: string, path: string): Promise<number> =>
+    (await site.repository.readFile(commit, path))?.toString('latin1').match(/^<<<<<<< yours/gm)?.length ?? 0;
+  const marked: string[] = [];
+  // Each file is read, since a diff does not show what is under a filter.
+  for (const { path } of await site.repository.changedFiles(head, now)) {
+    const found = await markers(now, path);
+    if (found > 0 && found > (await markers(head, path))) marked.push(`${path} still has conflict markers.`);
+  }
+  return marked;
 }

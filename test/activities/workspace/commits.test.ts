@@ -18,7 +18,7 @@ afterEach(() => jest.restoreAllMocks());
 describe('a commit', () => {
   test('keeps bytes, modes, links and names', async () => {
     const { site, workspace } = await start({
-      '.gitattributes': '* text=auto ident\n',
+      '.gitattributes': '*.md text\n',
       run: 'x',
       'dir/a': 'a',
       f: 'f',

@@ -101,11 +101,16 @@ test('a change inside a submodule is refused by name, and a snapshot says that i
   expect(existsSync(marker)).toBe(false);
 });
 
-test('a submodule can be removed, by an agent too', async () => {
+test('a merge keeps a submodule, unless the agent removed it', async () => {
   const site = await siteOf(app.dir);
   const [code, agent] = [await workspaceOf(site), await workspaceOf(site, { name: 'agent' })];
+  writeFiles(agent.dir, { 'a.txt': 'b' });
+  const first = await agent.snapshot('Change a');
+  await code.merge({ from: site.base, to: first, label: 'agent' });
+  expect(await site.repository.listFiles(await commitOf(code))).toContain('vendor/lib');
+
   writeFiles(agent.dir, { vendor: null, '.gitmodules': null });
-  await code.merge({ from: site.base, to: await agent.snapshot('Remove lib'), label: 'agent' });
+  await code.merge({ from: first, to: await agent.snapshot('Remove lib'), label: 'agent' });
   expect(await site.repository.listFiles(await commitOf(code))).toEqual(['a.txt']);
 });
 
