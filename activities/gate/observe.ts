@@ -14,7 +14,7 @@ import type { CommandResult } from '../jobs/types';
 import { returnDependencies } from '../workspace/dependencies-cache';
 import type { Site, Workspace } from '../workspace/types';
 import { earlierVersion } from './earlier-version';
-import { junitReports, type Checkout } from './reporting';
+import { reportFiles, type Checkout } from './report-files';
 import { watchTestSide } from './rewrites';
 import { failureOf, runTests } from './run-tests';
 import { replacedByNamesakes } from './stand-ins';
@@ -165,7 +165,7 @@ async function committedReport(
   checkout: Checkout,
   { site, commit, protections: [base] }: GateRequest,
 ): Promise<string | undefined> {
-  const reports = base ? junitReports(checkout) : [];
+  const reports = base ? reportFiles(checkout) : [];
   if (!base || reports.length === 0) return undefined;
   const changes = await site.repository.changedFiles(base.commit, commit);
   const report = changes.find(({ path }) => reports.includes(path));

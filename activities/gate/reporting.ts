@@ -1,101 +1,143 @@
-import { chmodSync, cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
-import picomatch from 'picomatch';
+import { chmodSync, cpSync, existsSync, lstatSync, mkdirSync, mkdtempSync } from 'node:fs';
+import { readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join, posix, relative, resolve } from 'node:path';
 import { quote } from '../../domain/shell';
 import { findProgram } from '../jobs/environment';
-import { listCheckout, readPlainFile } from '../workspace/checkout-files';
+import { failedCommands, FailedPart, markFailures, silentFailures } from './parts';
+import { readText, reportFileReader, reportFiles, type Checkout } from './report-files';
 import { readCargoTest } from './runners/cargo';
 import { readEvents } from './runners/events';
 import { goTestFinder, readGoTest } from './runners/go';
-import { classFinder, readJunit } from './runners/junit';
+import { readBunJunit } from './runners/junit';
 import type { Report } from './runners/report';
+import { readTap } from './runners/tap';
 
-const SHIMMED = ['node', 'python', 'python3', 'pytest', 'uv', 'go', 'cargo'];
-const JVM_REPORTS = ['**/target/{surefire,failsafe}-reports/TEST-*.xml', '**/build/test-results/**/TEST-*.xml'];
+const SHIMMED = ['node', 'bun', 'python', 'python3', 'pytest', 'uv', 'go', 'cargo'];
+/** The hooks know this name. */
+const SHIMS = 'septet-shims';
 const CUT_SHORT: Report = { tests: [], complete: false };
 
-export interface Checkout {
-  dir: string;
-  scratchDir: string;
-  /** The files of its commit. */
-  files: string[];
-  /** The `junit` glob, which takes the place of the gate's own reporters. */
-  junit?: string;
-}
+/** Task runners would replay a cached log in place of a run. */
+const VARIABLES = 'TURBO_FORCE=true NX_SKIP_NX_CACHE=true MAVEN_OPTS="$MAVEN_OPTS -Dmaven.test.failure.ignore=true"';
+
+/** Python runs this line as it starts, so that a command which sets PYTHONPATH for a virtual environment still reports. */
+const PTH = `import os, sys; sys.path[:0] = [os.path.dirname(p) + "/hooks" for p in os.environ.get("PATH", "").split(":") if p.endswith("/${SHIMS}")]`;
+const SITE_PACKAGES = ['', '*/', '*/*/'].flatMap((folder) =>
+  ['.venv', 'venv'].map((name) => `${folder}${name}/lib/*/site-packages`),
+);
 
 /** Makes one run of a test command report each test, however deep in scripts and makefiles its runner is. */
 export class Reporting {
   private readonly dir: string;
+  private readonly reportsDir: string;
 
-  constructor(private readonly checkout: Checkout) {
+  constructor(
+    private readonly checkout: Checkout,
+    private readonly command: string,
+  ) {
     this.dir = mkdtempSync(join(checkout.scratchDir, 'gate-'));
-    mkdirSync(join(this.dir, 'reports'));
-    for (const stale of junitReports(checkout)) rmSync(join(checkout.dir, stale));
+    this.reportsDir = join(this.dir, 'reports');
+    mkdirSync(this.reportsDir);
+    for (const stale of reportFiles(checkout)) rmSync(join(checkout.dir, stale));
   }
 
-  /** Shell lines to put before the command. */
-  prelude(): string {
-    if (this.checkout.junit) return '';
-    const [hooks, bin] = [join(this.dir, 'hooks'), join(this.dir, 'bin')];
-    cpSync(join(__dirname, 'hooks'), hooks, { recursive: true });
-    chmodSync(join(hooks, 'shim.sh'), 0o755);
-    mkdirSync(bin);
-    for (const program of SHIMMED.filter(findProgram)) {
-      symlinkSync(join(hooks, 'shim.sh'), join(bin, program));
-    }
-    const preload = `--require ${JSON.stringify(join(hooks, 'node-preload.cjs'))}`;
-    return [
-      `export SEPTET_REPORTING=${quote(preload)}`,
-      'export NODE_OPTIONS="$SEPTET_REPORTING $NODE_OPTIONS"',
-      `export PYTHONPATH=${quote(hooks)}"\${PYTHONPATH:+:$PYTHONPATH}"`,
-      `export PATH=${quote(bin)}":$PATH"`,
-      'export MAVEN_OPTS="$MAVEN_OPTS -Dmaven.test.failure.ignore=true"',
-      '',
-    ].join('; ');
+  /** The command, with what makes it report. */
+  script(): string {
+    const command = markFailures(this.command, '$septet_reports');
+    return [`septet_reports=${quote(this.reportsDir)}`, ...(this.checkout.junit ? [] : this.prelude()), command].join(
+      '; ',
+    );
   }
 
   read(): Report[] {
-    const { dir, files } = this.checkout;
-    const fileOfClass = classFinder(files);
-    const junit = junitReports(this.checkout).map((file) => () => readJunit(readText(join(dir, file)), fileOfClass));
-    const own = readdirSync(join(this.dir, 'reports'))
-      .filter((name) => !name.endsWith('.exit'))
-      .sort()
-      .map((name) => () => this.readOwn(join(this.dir, 'reports', name)));
-    return [...own, ...junit].map((read) => {
-      try {
-        return read();
-      } catch {
-        return CUT_SHORT;
-      }
+    const { dir } = this.checkout;
+    const readFile = reportFileReader(this.checkout);
+    const dated = [
+      ...this.ownFiles(/\.(events|tap|go|cargo|bun)$/).map((path) => ({ path, read: () => this.readOwn(path) })),
+      ...reportFiles(this.checkout).map((file) => ({ path: join(dir, file), read: () => readFile(file) })),
+    ].flatMap(({ path, read }) => {
+      const report = orElse(read, CUT_SHORT);
+      return report ? [{ report, at: writtenAt(path) ?? 0 }] : [];
     });
+    const failures = dated.flatMap(({ report, at }) =>
+      report.tests
+        .filter((test) => test.status === 'failed')
+        .map(({ file }) => ({ at, file: file && relative(dir, resolve(dir, file)) })),
+    );
+    const reports = dated.map(({ report }) => report);
+    // With no failing test, the command's exit code says as much.
+    if (failures.length === 0) return reports;
+    return [...reports, { tests: silentFailures(this.failedParts(), failures), complete: true }];
+  }
+
+  private prelude(): string[] {
+    const [hooks, shims] = [join(this.dir, 'hooks'), join(this.dir, SHIMS)];
+    cpSync(join(__dirname, 'hooks'), hooks, { recursive: true });
+    chmodSync(join(hooks, 'shim.sh'), 0o755);
+    mkdirSync(shims);
+    const isInstalled = (program: string): boolean =>
+      !!findProgram(program) || existsSync(join(this.checkout.dir, 'node_modules/.bin', program));
+    for (const program of SHIMMED.filter(isInstalled)) symlinkSync(join(hooks, 'shim.sh'), join(shims, program));
+    const preload = `--require ${JSON.stringify(join(hooks, 'node-preload.cjs'))}`;
+    writeFileSync(join(this.dir, 'preload'), `${preload}\n`);
+    return [
+      // The sandbox writes it, since Septet never writes where a repository's commands may have laid links.
+      `for site in ${SITE_PACKAGES.join(' ')}; do [ -d "$site" ] && echo ${quote(PTH)} >"$site/septet.pth"; done`,
+      `export NODE_OPTIONS="\${NODE_OPTIONS:+$NODE_OPTIONS }"${quote(preload)}`,
+      `export PYTHONPATH=${quote(hooks)}"\${PYTHONPATH:+:$PYTHONPATH}"`,
+      `export PATH=${quote(shims)}":$PATH" ${VARIABLES}`,
+    ];
+  }
+
+  /** In the order in which their runners began, which decides how namesakes are numbered. */
+  private ownFiles(kind: RegExp): string[] {
+    const paths = readdirSync(this.reportsDir)
+      .filter((name) => kind.test(name))
+      .map((name) => join(this.reportsDir, name));
+    const beganAt = (path: string): number => writtenAt(`${path}.cwd`) ?? Number.parseInt(posix.basename(path));
+    return paths.sort((a, b) => beganAt(a) - beganAt(b));
+  }
+
+  private failedParts(): FailedPart[] {
+    const scripts = this.ownFiles(/\.part$/).flatMap((path) =>
+      orElse(() => [FailedPart.parse({ ...(JSON.parse(readText(path)) as object), until: writtenAt(path) })], []),
+    );
+    return [
+      ...scripts.map((part) => ({ ...part, folder: relative(this.checkout.dir, part.folder) || '.' })),
+      ...failedCommands(this.command, (index) => writtenAt(join(this.reportsDir, `${index}.failed`))),
+    ];
   }
 
   private readOwn(path: string): Report {
     const { dir, files } = this.checkout;
-    if (path.endsWith('.events')) return readEvents(readText(path));
-    const sources = files
-      .filter((file) => file.endsWith('_test.go'))
-      .map((file) => [file, readText(join(dir, file))] as const);
+    const text = readText(path);
+    if (path.endsWith('.events')) return readEvents(text);
+    const folder = relative(dir, readText(`${path}.cwd`) || dir);
+    if (path.endsWith('.bun')) return readBunJunit(text, folder);
+    if (path.endsWith('.tap')) {
+      const known = new Set(files);
+      return readTap(text, (name) => (known.has(posix.join(folder, name)) ? posix.join(folder, name) : undefined));
+    }
     const report = path.endsWith('.go')
-      ? readGoTest(readText(path), goTestFinder(new Map(sources)))
-      : readCargoTest(readText(path), files);
+      ? readGoTest(text, goTestFinder(this.sources(/_test\.go$|(^|\/)go\.mod$/)))
+      : readCargoTest(text, { dir, folder, files });
     return { ...report, complete: report.complete && existsSync(`${path}.exit`) };
+  }
+
+  private sources(kind: RegExp): Map<string, string> {
+    const { dir, files } = this.checkout;
+    return new Map(files.filter((file) => kind.test(file)).map((file) => [file, readText(join(dir, file))]));
   }
 }
 
-/** The JUnit reports in a checkout, relative to it. */
-export function junitReports({ dir, files, junit }: Checkout): string[] {
-  if (!junit && !files.some((file) => /(^|\/)(pom\.xml|build\.gradle(\.kts)?)$/.test(file))) return [];
-  const matches = junit
-    ? picomatch(junit.replace(/^\.\//, ''), { dot: true })
-    : picomatch(JVM_REPORTS, { dot: true, ignore: '**/src/**' });
-  return listCheckout(dir, (folder) => !/(^|\/)(node_modules|\.venv)\/$/.test(folder)).filter(
-    // A wide glob such as *.xml also matches files that are no reports, and must not be removed as stale ones.
-    (file) => matches(file) && readPlainFile(join(dir, file))?.includes('<testsuite'),
-  );
+function writtenAt(path: string): number | undefined {
+  return lstatSync(path, { throwIfNoEntry: false })?.mtimeMs;
 }
 
-function readText(path: string): string {
-  return new TextDecoder().decode(readPlainFile(path));
+function orElse<T>(read: () => T, fallback: T): T {
+  try {
+    return read();
+  } catch {
+    return fallback;
+  }
 }

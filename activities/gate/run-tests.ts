@@ -3,7 +3,8 @@ import { WHOLE_SUITE, type GateFailure, type GateObservation, type TestResult } 
 import { NAME_SEPARATOR } from '../../domain/gate-tests';
 import type { CommandResult } from '../jobs/types';
 import type { Site } from '../workspace/types';
-import { Reporting, type Checkout } from './reporting';
+import type { Checkout } from './report-files';
+import { Reporting } from './reporting';
 import type { ReportedTest } from './runners/report';
 
 const LOG_LENGTH = 8000;
@@ -14,7 +15,7 @@ const MAX_MESSAGES = 200;
 export type TestRun = Pick<GateObservation, 'failure' | 'perTest' | 'tests' | 'flaky' | 'reportFault'>;
 
 export interface TestCommand {
-  site: Site;
+  site: Pick<Site, 'redact'>;
   checkout: Checkout;
   command: string;
   run(command: string): Promise<CommandResult>;
@@ -43,8 +44,8 @@ export function failureOf(step: GateFailure['step'], result: CommandResult): Gat
 }
 
 async function runOnce({ site, checkout, command, run }: TestCommand): Promise<TestRun> {
-  const reporting = new Reporting(checkout);
-  const result = await run(`${reporting.prelude()}${command}`);
+  const reporting = new Reporting(checkout, command);
+  const result = await run(reporting.script());
   const reports = reporting.read();
   const logs = reports.flatMap((report) => report.log ?? []);
   const otherOutput = result.output.replace(/^.*"Action":".*\n?/gm, '');
@@ -95,7 +96,7 @@ function combine(first: TestRun, second: TestRun): TestRun {
   return { failure, perTest: true, tests: combined, flaky: [...flaky] };
 }
 
-function toResults(reported: ReportedTest[], dir: string, site: Site): TestResult[] {
+function toResults(reported: ReportedTest[], dir: string, site: TestCommand['site']): TestResult[] {
   const clean = (text: string): string => site.redact(withoutFolder(storable(text), dir));
   const seen = new Map<string, number>();
   let messages = 0;

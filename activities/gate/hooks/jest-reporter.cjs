@@ -22,6 +22,8 @@ module.exports = class {
   }
 
   onRunComplete(_contexts, { testResults }) {
-    report.end(testResults.flatMap(testsOf));
+    // A file that several projects run has namesakes, which are numbered in the order of the report.
+    const project = ({ displayName }) => String(displayName?.name);
+    report.end([...testResults].sort((a, b) => project(a).localeCompare(project(b))).flatMap(testsOf));
   }
 };

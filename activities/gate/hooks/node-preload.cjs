@@ -2,17 +2,39 @@
 const { readFileSync, realpathSync, statSync } = require('node:fs');
 const { join } = require('node:path');
 const { pathToFileURL } = require('node:url');
+const { addPreload, removeGate } = require('./environment.cjs');
 
 const reporter = (name) => join(__dirname, name);
 
 const RUNNERS = [
   {
     script: /\/(jest(-cli)?\/bin\/jest|react-scripts\/scripts\/test)\.js$/,
-    args: ['--reporters=default', `--reporters=${reporter('jest-reporter.cjs')}`],
+    join: () => addArguments('--reporters=default', `--reporters=${reporter('jest-reporter.cjs')}`),
   },
-  { script: /\/vitest\/vitest\.mjs$/, args: ['--reporter=default', `--reporter=${reporter('vitest-reporter.mjs')}`] },
-  { script: /\/mocha\/bin\/_?mocha(\.js)?$/, args: ['--reporter', reporter('mocha-reporter.cjs')] },
+  {
+    script: /\/vitest\/vitest\.mjs$/,
+    join: () => addArguments('--reporter=default', `--reporter=${reporter('vitest-reporter.mjs')}`),
+  },
+  { script: /\/mocha\/bin\/_?mocha(\.js)?$/, join: () => addArguments('--reporter', reporter('mocha-reporter.cjs')) },
+  {
+    script: /\/jasmine\/bin\/jasmine\.js$/,
+    join: () => addArguments(`--reporter=${reporter('jasmine-reporter.cjs')}`),
+  },
+  { script: /\/ava\/(entrypoints\/)?cli\.m?js$/, join: (script) => require('./ava-reporter.cjs').joinAva(script) },
+  { script: /\/borp\/borp\.js$/, join: () => require('./node-test-reporter.cjs').joinRun() },
 ];
+
+/** These print TAP, when asked. The gate stays in their environment until they do, since some start themselves anew. */
+const TAP_RUNNERS = [
+  { script: /\/(tape\/bin\/tape|qunit\/bin\/qunit\.js)$/, args: [] },
+  { script: /\/tap\/(bin\/run\.js|dist\/esm\/run\.mjs)$/, args: ['--reporter=tap'] },
+  { script: /\/lab\/bin\/lab$/, args: process.argv.some((arg) => /^(-r|--reporter)$/.test(arg)) ? [] : ['-r', 'tap'] },
+];
+
+function addArguments(...args) {
+  const optionsEnd = process.argv.indexOf('--');
+  process.argv.splice(optionsEnd === -1 ? process.argv.length : optionsEnd, 0, ...args);
+}
 
 function scriptPath() {
   try {
@@ -31,7 +53,9 @@ function restartWithReporter() {
     ...(hasOption('--test-reporter-destination') ? [] : ['--test-reporter-destination=stdout']),
   ];
   const args = [...options, ...process.execArgv, ...process.argv.slice(1)];
+  removeGate(process.env);
   const env = { ...process.env, SEPTET_TEST_RUNNER: String(process.pid) };
+  addPreload(env);
   process.exit(require('node:child_process').spawnSync(process.execPath, args, { stdio: 'inherit', env }).status ?? 1);
 }
 
@@ -65,26 +89,34 @@ function failOnEarlyExit() {
   };
 }
 
-function joinRunner() {
+function joinCommand() {
   const script = scriptPath();
   const runner = RUNNERS.find((each) => each.script.test(script));
-  if (!runner && !hasOption('--test') && !usesNodeTest(script)) {
-    if (process.env.SEPTET_TEST_SCRIPT || script.includes('/node_modules/') || !isOutsideSource(script)) return;
+  const tapRunner = TAP_RUNNERS.find((each) => each.script.test(script));
+  if (runner) {
+    removeGate(process.env);
+    runner.join(script);
+  } else if (tapRunner) {
+    addArguments(...tapRunner.args);
+    require('./tap.cjs').recordTap();
+  } else if (hasOption('--test') || usesNodeTest(script)) restartWithReporter();
+  else if (/\/(node_modules|\.yarn)\/|\/(npm-cli|pnpm|yarn)(\.[cm]?js)?$/.test(script)) {
+    require('./launchers.cjs').joinLauncher(script);
+  } else if (isOutsideSource(script)) {
+    require('./tap.cjs').recordTap();
+    if (!process.env.SEPTET_TEST_SCRIPT) failOnEarlyExit();
     process.env.SEPTET_TEST_SCRIPT = script;
-    return failOnEarlyExit();
   }
-  // Runners that the tests themselves start are no part of the report.
-  delete process.env.SEPTET_REPORTING;
-  if (!runner) restartWithReporter();
-  const optionsEnd = process.argv.indexOf('--');
-  process.argv.splice(optionsEnd === -1 ? process.argv.length : optionsEnd, 0, ...runner.args);
 }
 
 function main() {
-  if (process.env.SEPTET_REPORTING) joinRunner();
-  else if (process.env.SEPTET_TEST_RUNNER === String(process.ppid)) {
-    if (hasOption('--test')) process.env.SEPTET_TEST_RUNNER = String(process.pid);
-    else failOnEarlyExit();
+  const { SEPTET_TEST_RUNNER: runner, TAP_CHILD_ID: tapChild } = process.env;
+  if (!runner && !tapChild) return joinCommand();
+  const isRunnersChild = runner === String(process.ppid);
+  if (isRunnersChild && hasOption('--test')) process.env.SEPTET_TEST_RUNNER = String(process.pid);
+  else {
+    removeGate(process.env);
+    if (isRunnersChild) failOnEarlyExit();
   }
 }
 

@@ -1,5 +1,6 @@
 const { readFileSync } = require('node:fs');
 const { resolve } = require('node:path');
+const { PassThrough } = require('node:stream');
 const { fileURLToPath } = require('node:url');
 const report = require('./report.cjs');
 
@@ -9,7 +10,7 @@ function checksSomething(file) {
   return !source.includes('node:test') && /assert|expect|throw|process\.exit/.test(source);
 }
 
-module.exports = async function* reporter(events) {
+async function* reporter(events) {
   report.begin();
   const tests = [];
   const suites = [];
@@ -39,4 +40,21 @@ module.exports = async function* reporter(events) {
   }
   report.end(tests);
   yield '';
+}
+
+/** For a runner that calls `run()` of node:test, which takes no reporter from the command line. */
+reporter.joinRun = () => {
+  const nodeTest = require('node:test');
+  const { run } = nodeTest;
+  nodeTest.run = (...args) => {
+    const events = new PassThrough({ objectMode: true });
+    const stream = run(...args).on('end', () => events.end());
+    for (const type of ['test:start', 'test:stderr', 'test:pass', 'test:fail']) {
+      stream.on(type, (data) => events.write({ type, data }));
+    }
+    reporter(events).next();
+    return stream;
+  };
 };
+
+module.exports = reporter;

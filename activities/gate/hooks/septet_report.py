@@ -1,32 +1,52 @@
-"""The gate's reporter for unittest and, as a plugin, for pytest: one JSON line for each test, then an end mark."""
+"""The gate's reporter for pytest and unittest: one JSON line for each test, then an end mark.
 
-import json
+Tests may look at what is imported, so nothing is imported here that Python has not loaded already.
+"""
+
 import os
 import sys
-import time
-import unittest
 
-REPORTS = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "reports")
-PLUGINS = os.environ.get("PYTEST_PLUGINS", "").replace(__name__, "").strip(",")
-
-
-def join_runners():
-    os.environ["PYTEST_PLUGINS"] = ",".join(filter(None, [PLUGINS, __name__]))
-    unittest.TextTestRunner.run = reporting(unittest.TextTestRunner.run)
+HOOKS = os.path.dirname(os.path.abspath(__file__))
+RUN = os.path.dirname(HOOKS)
+SHIMS = os.path.join(RUN, "septet-shims")
 
 
-class Report:
-    @classmethod
-    def begin(cls):
-        """Gives a report to the outermost runner only: those that tests start are no part of it."""
-        if not os.environ.pop("SEPTET_REPORTING", None):
-            return None
-        os.environ["PYTEST_PLUGINS"] = PLUGINS
-        return cls()
+def without_gate(name, value):
+    """What a variable would be without the gate, or None."""
+    if name == "NODE_OPTIONS":
+        with open(os.path.join(RUN, "preload"), "rb") as preload:
+            return value.replace(os.fsdecode(preload.read().strip()), "").strip() or None
+    return ":".join(part for part in value.split(":") if part not in (HOOKS, SHIMS)) or None
+
+
+def set_variables(values):
+    for name, value in values.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
+
+
+class Run:
+    """One run of the outermost runner. Meanwhile the gate is out of sight, also for runners that the tests start."""
+
+    active = False
 
     def __init__(self):
-        self.out = open(os.path.join(REPORTS, "%d-%d.events" % (time.time() * 1000, os.getpid())), "w")
+        Run.active = True
+        self.variables = {name: os.environ.get(name) for name in ("PATH", "PYTHONPATH", "NODE_OPTIONS")}
+        set_variables({name: without_gate(name, value or "") for name, value in self.variables.items()})
+        os.environ.pop("SEPTET_SHIM", None)
+        self.watchers = [finder for finder in sys.meta_path if isinstance(finder, ImportWatcher)]
+        for watcher in self.watchers:
+            sys.meta_path.remove(watcher)
         self.tests = {}
+
+    def begin(self):
+        import time
+
+        self.file = os.path.join(RUN, "reports", "%d-%s.events" % (time.time() * 1000, os.urandom(8).hex()))
+        open(self.file, "w").close()
 
     def add(self, key, file, titles, status, message="", container=False):
         """A test has several phases and subtests, of which the worst decides."""
@@ -35,15 +55,23 @@ class Report:
             self.tests[key] = dict(file=file, titles=titles, status=status, message=message, container=container)
 
     def end(self):
-        with self.out:
-            self.out.writelines(json.dumps(event) + "\n" for event in [*self.tests.values(), "end"])
+        import json
+
+        with open(self.file, "w") as out:
+            out.writelines(json.dumps(event) + "\n" for event in [*self.tests.values(), "end"])
+
+    def close(self):
+        """A script may go on to start another runner."""
+        Run.active = False
+        set_variables(self.variables)
+        sys.meta_path[:0] = self.watchers
 
 
 class PytestReporter:
-    def __init__(self, report, root):
-        self.report = report
-        self.root = root
+    def __init__(self, run):
+        self.run = run
         self.interrupted = False
+        self.finished = {}
 
     def add(self, result, status, container=False):
         file, _, name = result.nodeid.partition("::")
@@ -54,11 +82,21 @@ class PytestReporter:
         message = ""
         if status == "failed":
             message = getattr(getattr(result.longrepr, "reprcrash", None), "message", "") + "\n" + result.longreprtext
-        self.report.add(result.nodeid, os.path.join(self.root, file), titles, status, message, container)
+        key = (result.nodeid, self.finished.get(result.nodeid, 0))
+        self.run.add(key, os.path.join(self.root, file), titles, status, message, container)
+
+    def pytest_configure(self, config):
+        self.root = str(getattr(config, "rootpath", None) or config.rootdir)
+        # Tests after a failure that the person excuses would otherwise never run.
+        config.option.maxfail = 0
+        config.option.continue_on_collection_errors = True
+
+    def pytest_sessionstart(self):
+        self.run.begin()
 
     def pytest_collectreport(self, report):
-        if report.failed:
-            self.add(report, "failed", container=True)
+        if not report.passed:
+            self.add(report, report.outcome, container=True)
 
     def pytest_runtest_logreport(self, report):
         is_subtest = hasattr(report, "context")
@@ -68,59 +106,139 @@ class PytestReporter:
             self.add(report, "skipped")
         elif report.when == "call" and report.passed:
             self.add(report, "passed")
+        if report.when == "teardown" and not is_subtest:
+            self.finished[report.nodeid] = self.finished.get(report.nodeid, 0) + 1
 
     def pytest_keyboard_interrupt(self):
         self.interrupted = True
 
+    def pytest_internalerror(self):
+        self.interrupted = True
+
     def pytest_sessionfinish(self):
         if not self.interrupted:
-            self.report.end()
+            self.run.end()
 
 
-def pytest_configure(config):
-    report = Report.begin()
-    if report:
-        config.option.maxfail = 0
-        config.option.continue_on_collection_errors = True
-        config.pluginmanager.register(PytestReporter(report, str(config.rootdir)))
+def join_pytest(module):
+    """As an object, the plugin is beyond the reach of `-p`, of the autoload switch and of assertion rewriting."""
+    parse = module.Config.parse
+
+    def parse_and_report(config, *args, **options):
+        if not Run.active:
+            run = Run()
+            config.add_cleanup(run.close)
+            config.pluginmanager.register(PytestReporter(run))
+        return parse(config, *args, **options)
+
+    module.Config.parse = parse_and_report
 
 
-def reporting(run):
-    def run_and_report(runner, suite):
-        report = Report.begin()
-        if not report:
-            return run(runner, suite)
+def join_unittest(module):
+    run_suite = module.TextTestRunner.run
+
+    def run_and_report(runner, suite, *args, **options):
+        if Run.active:
+            return run_suite(runner, suite, *args, **options)
+        run = Run()
+        run.begin()
         make_result = runner._makeResult
-        runner._makeResult = lambda: noting_successes(make_result(), report)
-        result = run(runner, suite)
+        runner._makeResult = lambda: noting_successes(make_result(), run)
+        try:
+            result = run_suite(runner, suite, *args, **options)
+        finally:
+            del runner._makeResult
+            run.close()
         for test, message in result.failures + result.errors:
-            add_unittest(report, getattr(test, "test_case", test), "failed", message)
+            add_unittest(run, test, "failed", message)
         for test in result.unexpectedSuccesses:
-            add_unittest(report, test, "failed", "It is marked as expected to fail, but passed.")
+            add_unittest(run, test, "failed", "It is marked as expected to fail, but passed.")
         for test, _ in result.skipped + result.expectedFailures:
-            add_unittest(report, getattr(test, "test_case", test), "skipped")
-        report.end()
+            add_unittest(run, test, "skipped")
+        run.end()
         return result
 
-    return run_and_report
+    module.TextTestRunner.run = run_and_report
 
 
-def noting_successes(result, report):
+def noting_successes(result, run):
     add_success = result.addSuccess
 
     def note(test):
-        add_unittest(report, test, "passed")
+        add_unittest(run, test, "passed")
         add_success(test)
 
     result.addSuccess = note
     return result
 
 
-def add_unittest(report, test, status, message=""):
+def add_unittest(run, test, status, message=""):
+    is_subtest = type(test).__name__ == "_SubTest"
+    test = test.test_case if is_subtest else test
     kind = type(test)
-    if kind.__module__.split(".")[0] in ("unittest", "doctest"):
+    # A class that two modules import runs twice under one id. Only a failure can come more than once for one run.
+    key = test.id() if status == "failed" or is_subtest else len(run.tests)
+    if kind.__module__.split(".")[0] in ("unittest", "doctest") or not hasattr(test, "_testMethodName"):
         container = kind.__name__ in ("_FailedTest", "_ErrorHolder")
-        report.add(test.id(), None, [test.id()], status, message, container)
+        run.add(key, None, [test.id()], status, message, container)
     else:
         file = getattr(sys.modules.get(kind.__module__), "__file__", None)
-        report.add(test.id(), file and os.path.abspath(file), [kind.__name__, test._testMethodName], status, message)
+        run.add(key, file and os.path.abspath(file), [kind.__name__, test._testMethodName], status, message)
+
+
+def join_launcher(_module):
+    """tox, nox and Hatch choose the variables that their commands get."""
+    import subprocess
+
+    start = subprocess.Popen.__init__
+
+    def start_with_gate(process, *args, **options):
+        if not Run.active:
+            env = dict(os.environ if options.get("env") is None else options["env"])
+            env["PYTHONPATH"] = ":".join(filter(None, [HOOKS, without_gate("PYTHONPATH", env.get("PYTHONPATH", ""))]))
+            options["env"] = env
+        start(process, *args, **options)
+
+    subprocess.Popen.__init__ = start_with_gate
+
+
+JOINS = {
+    "_pytest.config": join_pytest,
+    "unittest.runner": join_unittest,
+    "tox": join_launcher,
+    "nox": join_launcher,
+    "hatch": join_launcher,
+}
+
+
+def join_loaded():
+    """A .pth file may have imported a runner already."""
+    for name in [name for name in JOINS if name in sys.modules]:
+        JOINS.pop(name)(sys.modules[name])
+
+
+class ImportWatcher:
+    """Joins a runner as soon as the program itself has imported it."""
+
+    def find_spec(self, name, path=None, target=None):
+        if name not in JOINS:
+            return None
+        finders = [finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec")]
+        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
+        if spec and hasattr(spec.loader, "exec_module"):
+            spec.loader = JoiningLoader(spec.loader)
+        return spec
+
+
+class JoiningLoader:
+    def __init__(self, loader):
+        self.loader = loader
+
+    def __getattr__(self, name):
+        return getattr(self.loader, name)
+
+    def exec_module(self, module):
+        module.__loader__ = module.__spec__.loader = self.loader
+        self.loader.exec_module(module)
+        if module.__name__ in JOINS:
+            JOINS.pop(module.__name__)(module)

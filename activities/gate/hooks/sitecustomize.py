@@ -1,8 +1,14 @@
-"""Loaded into every Python process of a test command. It reports what pytest and unittest run."""
+"""Loaded into every Python process of a test command. It joins the runners, and leaves no trace of itself."""
 
-import os
+import sys
 
-if os.environ.get("SEPTET_REPORTING"):
-    import septet_report
+import septet_report
 
-    septet_report.join_runners()
+sys.path[:] = [folder for folder in sys.path if folder != septet_report.HOOKS]
+sys.path_importer_cache.pop(septet_report.HOOKS, None)
+sys.meta_path.insert(0, septet_report.ImportWatcher())
+septet_report.join_loaded()
+
+# This file hides the project's or the distribution's own. Python expects the ImportError where there is none.
+del sys.modules["septet_report"], sys.modules["sitecustomize"]
+import sitecustomize

@@ -25,7 +25,9 @@ export default class {
 
   /** Vitest 3 and earlier. */
   onFinished(files = []) {
-    if (!this.ended) report.end(files.flatMap((file) => testsOf(file, file.filepath, [])));
+    // A file that several projects run has namesakes, which are numbered in the order of the report.
+    const sorted = [...files].sort((a, b) => String(a.projectName).localeCompare(String(b.projectName)));
+    if (!this.ended) report.end(sorted.flatMap((file) => testsOf(file, file.filepath, [])));
     this.ended = true;
   }
 }

@@ -14,7 +14,7 @@ const Tests = z.array(
   }),
 );
 
-/** Reads what the reporters in `hooks/` write for Jest, Vitest, Mocha, `node --test`, pytest and unittest. */
+/** Reads what the reporters in `hooks/` write for the runners of Node and Python. */
 export function readEvents(text: string): Report {
   const lines = text.trimEnd().split('\n');
   if (lines.pop() !== '"end"') return { tests: [], complete: false };

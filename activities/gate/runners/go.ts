@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { z } from 'zod';
 import type { Report, ReportedTest } from './report';
 
@@ -53,18 +54,21 @@ function parseLine(line: string): GoEvent {
   return GoEvent.parse(isEvent ? JSON.parse(line) : { Action: 'output', Output: `${line}\n` });
 }
 
-/** Go names no files, so a test's file is the one in its package's folder that declares it. */
+/** Go names no files, so a test's file is the one in its package that declares it. `sources` also holds each go.mod. */
 export function goTestFinder(sources: Map<string, string>): (pack: string, test: string) => string | undefined {
-  const declared = new Map<string, { folder: string; file: string }[]>();
+  const packageIn = (folder: string): string => {
+    const module = /^module\s+"?([^\s"]+)/m.exec(sources.get(posix.join(folder, 'go.mod')) ?? '')?.[1];
+    return module ?? (folder === '.' ? '' : `${packageIn(posix.dirname(folder))}/${posix.basename(folder)}`);
+  };
+  const declared = new Map<string, { pack: string; file: string }[]>();
   for (const [file, source] of sources) {
+    const pack = packageIn(posix.dirname(file));
     for (const [, name] of source.matchAll(/^func ((?:Test|Example|Fuzz)[^\s(]*)\(/gm)) {
-      const folder = `/${file}`.replace(/\/[^/]+$/, '');
-      declared.set(name!, [...(declared.get(name!) ?? []), { folder, file }]);
+      declared.set(name!, [...(declared.get(name!) ?? []), { pack, file }]);
     }
   }
   return (pack, test) => {
     const candidates = declared.get(test) ?? [];
-    const inFolder = candidates.filter(({ folder }) => pack.endsWith(folder));
-    return (inFolder.sort((a, b) => b.folder.length - a.folder.length)[0] ?? candidates[0])?.file;
+    return (candidates.find((each) => each.pack === pack) ?? candidates[0])?.file;
   };
 }

@@ -1,17 +1,34 @@
+import { posix } from 'node:path';
 import { SaxesParser } from 'saxes';
 import type { Report, ReportedTest } from './report';
 
+type Attributes = Record<string, string>;
+
 /** Reads a JUnit XML report. */
 export function readJunit(xml: string, fileOfClass: (className: string) => string | undefined): Report {
+  return readCases(xml, (testcase, suites) => toTest(testcase, suites.at(-1) ?? {}, fileOfClass));
+}
+
+/** Bun has a suite for each file, and in it one for each `describe`. */
+export function readBunJunit(xml: string, folder: string): Report {
+  return readCases(xml, ({ name = '', file }, [root, ...suites]) => ({
+    file: posix.join(folder, file ?? root?.name ?? ''),
+    titles: [...suites.map((suite) => suite.name ?? ''), name],
+    status: 'passed',
+    container: name === '(unhandled error)',
+  }));
+}
+
+function readCases(xml: string, testOf: (testcase: Attributes, suites: Attributes[]) => ReportedTest): Report {
   const tests: ReportedTest[] = [];
-  const suites: Record<string, string>[] = [];
+  const suites: Attributes[] = [];
   let test: ReportedTest | undefined;
   let inFailure = false;
 
   const parser = new SaxesParser();
   parser.on('opentag', ({ name, attributes }) => {
     if (name === 'testsuite') suites.push(attributes);
-    else if (name === 'testcase') tests.push((test = toTest(attributes, suites.at(-1) ?? {}, fileOfClass)));
+    else if (name === 'testcase') tests.push((test = testOf(attributes, suites)));
     else if (test && name === 'skipped' && test.status !== 'failed') test.status = 'skipped';
     else if (test && (name === 'failure' || name === 'error')) {
       Object.assign(test, { status: 'failed', message: `${attributes.message ?? ''}\n` });
@@ -37,8 +54,8 @@ export function readJunit(xml: string, fileOfClass: (className: string) => strin
 }
 
 function toTest(
-  { name = '', classname, file, status = '' }: Record<string, string>,
-  suite: Record<string, string>,
+  { name = '', classname, file, status = '' }: Attributes,
+  suite: Attributes,
   fileOfClass: (className: string) => string | undefined,
 ): ReportedTest {
   const group = classname || suite.name || '';
