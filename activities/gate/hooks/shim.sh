@@ -19,7 +19,7 @@ read -r preload <"$run/preload"
 
 # A version manager may hand the call back to the first program on PATH, which is this one again.
 [ "$SEPTET_SHIM" = "$$ $name" ] && PATH=$rest
-export SEPTET_SHIM="$$ $name"
+export SEPTET_SHIM="$$ $name" _="$program"
 
 # Names a report of the given kind, and takes the gate out of the tests' sight.
 begin() {
