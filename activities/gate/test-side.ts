@@ -9,10 +9,10 @@ const isTestFile = matcher(
   '**/{test,tests,__tests__,__fixtures__,__snapshots__,testdata,test-data,test_data,test-fixtures}/**',
   '{,src/}{fixture,fixtures,e2e,testutil,testutils,test-utils,test_utils,test-helpers}/**',
   '**/src/{testFixtures,*Test}/**',
-  '**/*{.,-,_}{test,tests}.{js,cjs,mjs,jsx,ts,cts,mts,tsx,py,go,rs,rb,sh}',
+  '**/*{.,-,_}{test,tests}.{js,cjs,mjs,jsx,ts,cts,mts,tsx,py,go,rs,rb,sh,c,cc,cpp}',
   '**/*.spec.{js,cjs,mjs,jsx,ts,cts,mts,tsx}',
-  '**/{test,tests}.{js,cjs,mjs,ts,py,rs,sh}',
-  '**/test{-,_}*.{js,cjs,mjs,ts,py,sh}',
+  '**/{test,tests}.{js,cjs,mjs,ts,py,rs,sh,c,cc,cpp}',
+  '**/test{-,_}*.{js,cjs,mjs,ts,py,sh,c,cc,cpp}',
   '**/*.{snap,golden,bats}',
 );
 
@@ -23,9 +23,9 @@ const isMainSource = matcher('**/src/main/**');
 const isDependency = matcher('{vendor,node_modules}/**', '{test,tests}/{*requirements*.txt,go.mod,go.sum,Cargo.toml}');
 
 const isRunnerSettings = matcher(
-  '**/{jest,vitest}{.,-}*.{js,cjs,mjs,ts,cts,mts,json}',
+  '**/{jest,vitest,ava}{.,-}*.{js,cjs,mjs,ts,cts,mts,json}',
   '**/{setupTests,setup-tests,setup-jest,testSetup,vite.config}.*',
-  '**/{.mocharc*,mocha.opts,.nycrc*,.c8rc*,.coveragerc,.rspec,.env.test}',
+  '**/{.mocharc*,mocha.opts,.taprc,bunfig.toml,.nycrc*,.c8rc*,.coveragerc,.rspec,.env.test}',
   '**/__mocks__/**',
   '**/{conftest.py,pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,tox.ini,noxfile.py,sitecustomize.py}',
   '{pytest,unittest}{.py,/**}',
@@ -85,13 +85,16 @@ export function isCode(path: string): boolean {
 
 /** The scripts and settings among `files` that a command line names. Source that it names is left alone. */
 export function filesNamedIn(command: string, folder: string, files: Set<string>): string[] {
+  const folders = ['.', ...[...command.matchAll(/\bcd '?([^&';]+?)'? &&/g)].map(([, entered]) => entered!)];
   return command
     .split(/[\s"'`=;&|()<>,[\]]+/)
-    .map((word) => posix.join(folder, word))
+    .flatMap((word) => folders.map((entered) => posix.join(folder, entered, word)))
     .filter(
       (path) => files.has(path) && !/(^|\/)(package\.json|pom\.xml|Cargo\.toml|gradlew|mvnw|tsconfig.*)$/.test(path),
     )
     .filter((path) =>
-      /\.(sh|bash)$|(^|\/)(scripts?|tools|ci)\/|test|spec|check|setup|config|runner|(^|\/)run\b/i.test(path),
+      /\.(sh|bash)$|(^|\/)(scripts?|tools|ci)\/|test|spec|check|setup|config|runner|(^|\/)(run\b|manage\.py$)/i.test(
+        path,
+      ),
     );
 }

@@ -8,7 +8,7 @@ import { isGitUrl } from '../../infra/git';
 import { closeSandbox, openSandbox } from '../jobs/sandbox';
 import { toolsetPaths } from '../jobs/toolchains';
 import type { CommandResult, Sandbox, SandboxSpec } from '../jobs/types';
-import { packageEnv } from './dependencies';
+import { workspaceEnv } from './dependencies';
 import { readRecord, removeFolder, writeAtomically } from './files';
 import { DatabaseFailure, databasePaths, databaseUrl, planDatabase, startDatabase, type Database } from './postgres';
 import { closeSandboxesUnder, sandboxDir } from './sandboxes';
@@ -130,7 +130,7 @@ export class Commands {
       dir: checkout.dir,
       stateDir: sandboxDir(jobsDir, purpose),
       ...site.config.sandbox,
-      env: { ...packageEnv(checkout), ...supplies.env },
+      env: workspaceEnv(checkout, this.parts.commands, supplies.env),
       searchPaths: toolsetPaths(site.config, site.env),
       readable: [checkout.viewDir, ...borrowedPaths(checkout.clone)],
       writable: [checkout.scratchDir],

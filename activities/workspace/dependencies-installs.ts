@@ -4,34 +4,9 @@ import { join } from 'node:path';
 /** Under a workspace's scratch folder: what builds need besides the checkout, and so what is cached with it. */
 export const PACKAGES = 'packages';
 
-/** Points every package manager at folders of this workspace, so that none reads what another workspace wrote. */
-export function packageEnv({ scratchDir }: { dir: string; scratchDir: string }): Record<string, string> {
-  const kept = (name: string): string => join(scratchDir, PACKAGES, name);
-  const downloads = (name: string): string => join(scratchDir, 'downloads', name);
-  const mavenRepository = `-Dmaven.repo.local=${kept('maven')}`;
-  return {
-    npm_config_cache: downloads('npm'),
-    npm_config_audit: 'false',
-    npm_config_fund: 'false',
-    npm_config_update_notifier: 'false',
-    PNPM_HOME: kept('pnpm'),
-    COREPACK_HOME: kept('corepack'),
-    COREPACK_ENABLE_DOWNLOAD_PROMPT: '0',
-    YARN_CACHE_FOLDER: downloads('yarn'),
-    YARN_GLOBAL_FOLDER: kept('yarn'),
-    PIP_CACHE_DIR: downloads('pip'),
-    UV_CACHE_DIR: downloads('uv'),
-    // `uv run` would otherwise try to install again, where there is no network.
-    UV_NO_SYNC: '1',
-    GOMODCACHE: kept('go-modules'),
-    GOCACHE: kept('go-build'),
-    GOPATH: kept('go'),
-    CARGO_HOME: kept('cargo'),
-    GRADLE_USER_HOME: kept('gradle'),
-    MAVEN_USER_HOME: kept('maven-wrapper'),
-    // Maven's launcher splits its own variable at spaces. The JVM's takes quotes, but is announced on stderr.
-    ...(/\s/.test(scratchDir) ? { JAVA_TOOL_OPTIONS: `"${mavenRepository}"` } : { MAVEN_OPTS: mavenRepository }),
-  };
+/** Where package managers go that the machine lacks. Its `bin` is on the PATH. */
+export function toolsDir(scratchDir: string): string {
+  return join(scratchDir, PACKAGES, 'tools');
 }
 
 export interface Installer {
@@ -47,10 +22,10 @@ export interface Installer {
 const FLAGS = String.raw`( +--?[\w=:.,-]+)*`;
 
 export const NODE: Installer = {
-  command: new RegExp(`^(npm (ci|install|i)|pnpm (install|i)|yarn( install)?)${FLAGS}$`),
+  command: new RegExp(`^(npm (ci|install|i)|(pnpm|bun) (install|i)|yarn( install)?)${FLAGS}$`),
   inputs:
-    /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock|\.(npmrc|yarnrc.*|pnpmfile.*)|(\.yarn|patches)\/.*|.*\.(prisma|tgz))$/,
-  outputs: /(^|\/)(node_modules\/|\.yarn\/.*|\.pnp\..*|package-lock\.json|pnpm-lock\.yaml|yarn\.lock)$/,
+    /(^|\/)(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock|bun\.lockb?|bunfig\.toml|\.(npmrc|yarnrc.*|pnpmfile.*)|(\.yarn|patches)\/.*|.*\.(prisma|tgz))$/,
+  outputs: /(^|\/)(node_modules\/|\.yarn\/.*|\.pnp\..*|package-lock\.json|pnpm-lock\.yaml|yarn\.lock|bun\.lockb?)$/,
 };
 
 export const GO: Installer = { command: /^go mod download( all)?$/, inputs: /(^|\/)go\.(mod|sum|work|work\.sum)$/ };
@@ -61,23 +36,28 @@ const GRADLE: Installer = {
   byProducts: /(^|\/)(build|\.gradle|\.kotlin)\/$/,
 };
 
+const PYTHON_COMMANDS = [
+  String.raw`python3? -m venv \.?venv|uv venv`,
+  String.raw`(uv sync|(poetry|pdm|pipenv) (install|sync))( --(locked|frozen(-lockfile)?|all-\w+|no-root|dev|(extras?|group|with) [\w,-]+))*`,
+  String.raw`(\.?venv/bin/(python3? -m )?pip|uv pip) install( +(-e '?\.(\[[\w,-]+\])?'?|-[rc] [\w./-]+\.txt|--?[\w-]+|\w[\w.=-]*|'\w[^'/]*'))+`,
+];
+
 export const INSTALLERS: Installer[] = [
   NODE,
   GO,
   GRADLE,
   {
     // An editable install only points at the source. One that copies it, such as `pip install .`, is left out.
-    command:
-      /^(python3? -m venv \.?venv|uv venv|uv sync( --(locked|frozen|all-\w+|(extra|group) [\w-]+))*|(\.?venv\/bin\/(python3? -m )?pip|uv pip) install( +(-e '?\.(\[[\w,-]+\])?'?|-[rc] [\w./-]+\.txt|--?[\w-]+|\w[\w.=-]*))+)$/,
+    command: new RegExp(`^(${PYTHON_COMMANDS.join('|')})$`),
     inputs:
-      /(^|\/)(pyproject\.toml|setup\.(py|cfg)|uv\.(lock|toml)|\.python-version|.*(requirements|constraints).*\.txt)$/,
-    outputs: /(^|\/)(\.?venv|[^/]+\.egg-info)\/$/,
+      /(^|\/)(pyproject\.toml|setup\.(py|cfg)|(uv|poetry|pdm)\.(lock|toml)|Pipfile(\.lock)?|.*(requirements|constraints).*\.txt)$/,
+    outputs: /(^|\/)((\.?venv|[^/]+\.egg-info|\.pdm-build)\/|(uv|poetry|pdm|Pipfile)\.lock|\.pdm-python)$/,
     byProducts: /(^|\/)__pycache__\/$/,
   },
   {
     command: new RegExp(`^cargo fetch${FLAGS}$`),
     inputs: /(^|\/)(Cargo\.(toml|lock)|rust-toolchain(\.toml)?|\.cargo\/.*)$/,
-    outputs: /^Cargo\.lock$/,
+    outputs: /(^|\/)Cargo\.lock$/,
   },
   {
     command: /^(mvn|\.\/mvnw)( -[\w=.-]+)* (dependency:(go-offline|resolve)|test '-Dtest=\*Test\*#none')( -[\w=.-]+)*$/,
@@ -108,5 +88,5 @@ export const SCRIPT_SHELL = `#!/bin/sh
 folder=$(pwd -P)/
 folder=\${folder#"$SEPTET_CHECKOUT"/}
 case /$folder in //* | */node_modules/*) exec sh "$@" ;; esac
-printf '%s\\n' "$npm_lifecycle_event ./$folder" >>"$SEPTET_OWN_SCRIPTS"
+printf '%s\\n' "\${npm_config_user_agent%%/*} $npm_lifecycle_event ./$folder" >>"$SEPTET_OWN_SCRIPTS"
 `;

@@ -4,9 +4,25 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { parsePackageJson } from '../gate/package-json';
 import { findProgram } from '../jobs/environment';
+import { managedVersions } from '../jobs/versions';
 import type { Site } from './types';
 
-const TOOLCHAINS = ['node', 'npm', 'pnpm', 'yarn', 'python3', 'uv', 'go', 'cargo', 'java', 'mvn', 'gradle'];
+const TOOLCHAINS = [
+  'node',
+  'npm',
+  'pnpm',
+  'yarn',
+  'bun',
+  'python3',
+  'uv',
+  'poetry',
+  'cmake',
+  'go',
+  'cargo',
+  'java',
+  'mvn',
+  'gradle',
+];
 
 /** The keys of package.json that have no say in what is installed. */
 const BESIDE_DEPENDENCIES = ['scripts', 'description', 'jest', 'mocha', 'vitest', 'ava', 'tap', 'c8', 'nyc'];
@@ -20,7 +36,14 @@ export function hashOf(value: unknown): string {
 /** What besides a repository's files decides how its commands go: the toolchains, and the operator's settings. */
 export function surroundings({ config }: Site): unknown {
   const programs = TOOLCHAINS.flatMap((name) => findProgram(name) ?? []).map((program) => realpathSync(program));
-  return [programs.map((program) => [program, statSync(program).mtimeMs]), process.arch, config.repos, config.sandbox];
+  const pinnable = (['node', 'python', 'rust', 'java'] as const).map(managedVersions);
+  return [
+    pinnable,
+    programs.map((program) => [program, statSync(program).mtimeMs]),
+    process.arch,
+    config.repos,
+    config.sandbox,
+  ];
 }
 
 /** Hashes files as they are on disk, so that a seat's uncommitted edits lead to another key than its commit's. */

@@ -17,10 +17,12 @@ import {
   type Installer,
 } from './dependencies-installs';
 import { dependenciesPart, hashFiles, hashOf, INSTALL_SCRIPT, surroundings } from './dependencies-key';
+import { provideManagers } from './dependencies-managers';
 import { removeFolder } from './files';
+import { isPinFile } from './toolchain-pins';
 import type { Site } from './types';
 
-export { packageEnv } from './dependencies-installs';
+export { workspaceEnv } from './dependencies-env';
 export { newPackages } from './dependencies-new';
 
 export interface DependencyRequest extends Place {
@@ -49,15 +51,30 @@ export async function provideDependencies(request: DependencyRequest): Promise<C
 
 /** `npm ci && npx prisma generate` installs from the cache, and generates in every workspace. */
 function splitSetup(setup: string): { install: Install; rest: string[] } {
-  const steps = setup.split(' && ');
-  const installers = steps.map((step) => INSTALLERS.find(({ command }) => command.test(step.trim())));
+  const steps = stepsOf(setup);
+  const installers = steps.map(installersOf);
   const known = installers.includes(undefined) ? installers.indexOf(undefined) : steps.length;
-  if (known === 0 || /\|\||[;\n]/.test(setup)) return { install: { command: setup, installers: [] }, rest: [] };
+  if (known === 0 || /\|\||[;\n]/.test(setup.replace(/'[^']*'/g, '')))
+    return { install: { command: setup, installers: [] }, rest: [] };
   const install = {
     command: steps.slice(0, known).join(' && '),
     installers: installers.slice(0, known).flatMap((each) => each ?? []),
   };
   return { install, rest: steps.slice(known) };
+}
+
+/** Splits at each `&&` that is neither quoted nor in brackets. */
+function stepsOf(command: string): string[] {
+  return command
+    .match(/(?:'[^']*'|\((?:'[^']*'|[^')])*\)|(?! && )[^])+(?: && )?/g)!
+    .map((step) => step.replace(/ && $/, '').trim());
+}
+
+/** A step in brackets installs a project below the root. */
+function installersOf(step: string): Installer[] | undefined {
+  const commands = /^\(cd .*\)$/.test(step) ? stepsOf(step.slice(1, -1)).slice(1) : [step];
+  const installers = commands.map((each) => INSTALLERS.find(({ command }) => command.test(each)));
+  return installers.every((each) => !!each) ? installers : undefined;
 }
 
 async function provideInstall(request: DependencyRequest, install: Install): Promise<CommandResult | undefined> {
@@ -72,8 +89,15 @@ async function provideInstall(request: DependencyRequest, install: Install): Pro
   if (!isFresh) return failureOf(await request.runSetup(installCommand(request, install)));
 
   const entryFor = (files: string): string =>
-    join(site.cacheDir, 'dependencies', hashOf(site.source), hashOf([install.command, files, surroundings(site)]));
-  const inputs = paths.filter((path) => install.installers.some((installer) => installer.inputs.test(path)));
+    join(
+      site.cacheDir,
+      'dependencies',
+      hashOf(site.source),
+      hashOf([request.commands.setup, files, surroundings(site)]),
+    );
+  const inputs = paths.filter(
+    (path) => isPinFile(path) || install.installers.some((installer) => installer.inputs.test(path)),
+  );
   // Maven fetches its test runner only once there are tests.
   const hasJvmTests = paths.some((path) => /(^|\/)src\/test\/.*Test/.test(path));
   const byInputs = entryFor(`${await hashFiles(dir, inputs, dependenciesPart)} ${hasJvmTests}`);
@@ -106,36 +130,43 @@ function hasNothingToInstall(dir: string, paths: string[], { command }: Install)
 
 /** Whether the install copied source, or ran the repository's own scripts although it was asked only to note them. */
 function usedSource(request: DependencyRequest, install: Install, inputs: string[]): boolean {
-  const root = install.installers.includes(NODE) && readManifest(request.dir, 'package.json');
-  if (root && hasInstallScript(root) && ownScripts(request, install).length === 0) return true;
+  const packages = install.installers.includes(NODE)
+    ? inputs.filter((path) => /^([^/]+\/){0,2}package\.json$/.test(path))
+    : [];
+  const hasScripts = packages.some((path) => hasInstallScript(readManifest(request.dir, path) ?? {}));
+  // Only npm and pnpm are sure to call the shell that notes them.
+  const mayHaveRun = ownScripts(request, install).length === 0 || /\bbun\b/.test(install.command);
+  if (hasScripts && mayHaveRun) return true;
   const copiesSource = /"(file|portal):|"injected"|^\s*\.{1,2}(\/.*|\[.*)?\r?$|@ *file:/m;
   const manifests = inputs.filter((path) => /(package\.json|\.txt|pyproject\.toml)$/.test(path));
   return manifests.some((path) => copiesSource.test(readPlainFile(join(request.dir, path))?.toString() ?? ''));
 }
 
 /** The install, with what it needs written by its own sandbox: Septet never writes where a repository's commands can. */
-function installCommand({ dir, scratchDir }: Place, { command, installers }: Install): string {
+function installCommand({ dir, scratchDir, commands }: DependencyRequest, { command, installers }: Install): string {
   const write = (folder: string, name: string, text: string): string =>
     `mkdir -p ${folder} && printf %s ${quote(text)} >${folder}/${name} && chmod +x ${folder}/${name}`;
   const shell = quote(join(scratchDir, 'script-shell'));
   const lines = [
+    // Package managers take it for an environment that exists.
+    '[ -d "$VIRTUAL_ENV" ] || unset VIRTUAL_ENV',
+    provideManagers({ dir, scratchDir }, commands.setup ?? ''),
     installers.includes(NODE) && [
       `mkdir -p ${quote(join(scratchDir, PACKAGES))} && ${write(quote(scratchDir), 'script-shell', SCRIPT_SHELL)}`,
       `export SEPTET_CHECKOUT=${quote(realpathSync(dir))} SEPTET_OWN_SCRIPTS=${quote(ownScriptsFile(scratchDir))}`,
       `export npm_config_script_shell=${shell} && : >"$SEPTET_OWN_SCRIPTS"`,
     ],
     /gradle/.test(command) && write('"$GRADLE_USER_HOME/init.d"', 'septet.gradle', GRADLE_INIT_SCRIPT),
-    installers.includes(GO) ? `${command} && { ${WARM_GO_CACHE}; true; }` : command,
+    installers.includes(GO) ? command.replace(/go mod download( all)?/g, `$& && { ${WARM_GO_CACHE}; true; }`) : command,
   ];
   return lines.flat().filter(Boolean).join('\n');
 }
 
-function ownScripts({ scratchDir }: Place, { command, installers }: Install): string[] {
+function ownScripts({ scratchDir }: Place, { installers }: Install): string[] {
   if (!installers.includes(NODE)) return [];
-  const [manager] = /\b(pnpm|yarn|npm)\b/.exec(command)!;
   const noted = readPlainFile(ownScriptsFile(scratchDir))?.toString() ?? '';
-  return [...noted.matchAll(/^(\w+) (.*)$/gm)].map(
-    ([, script, folder]) => `(cd ${quote(folder!)} && ${manager} run ${script})`,
+  return [...noted.matchAll(/^(npm|pnpm|yarn|bun) (\w+) (.*)$/gm)].map(
+    ([, manager, script, folder]) => `(cd ${quote(folder!)} && ${manager} run ${script})`,
   );
 }
 

@@ -91,7 +91,8 @@ async function findGate(config: Config, env: Env, home: Home): Promise<{ gate?: 
   try {
     if (!(await askGit(['rev-parse', '--git-dir']))) return { gateLines: ['The gate is detected when a run starts.'] };
     const { detectGate } = await import('../../../workers/machine');
-    const gate = await detectGate('.', { config, env, home });
+    const { repo, commands: detected } = await detectGate('.', { config, env, home });
+    const gate = { repo, commands: detected };
     const commands = Object.entries(gate.commands).map(
       ([key, value]) => `  ${key.padEnd(5)}  ${oneLine(String(value))}`,
     );

@@ -8,7 +8,7 @@ import { keyVariables } from '../../../domain/providers';
 import { rosterOf } from '../../../domain/roster';
 import { formTeam } from '../../../domain/team';
 import { checkKeys } from '../../../domain/team-check';
-import { git } from '../../../infra/git';
+import { askGit, git } from '../../../infra/git';
 import { ensureDatabase, postgresBinaries, type StackOptions, stackPids, withoutPassword } from '../../../infra/stack';
 import { Daemon } from '../../../infra/stack/daemon';
 import { temporalProgram } from '../../../infra/stack/programs';
@@ -36,8 +36,19 @@ const install = (name: string): string =>
   process.platform === 'darwin' ? `brew install ${name}` : `sudo apt install ${name}`;
 
 /** Starts no server and calls no model. A check that throws has failed, and its error names the next step. */
-export function runChecks(setting: Setting): Promise<Check[]> {
-  const checks = { git: checkGit, home, temporal, postgres, sandbox, keys, independence, variables };
+export async function runChecks(setting: Setting): Promise<Check[]> {
+  const inRepository = await askGit(['rev-parse', '--git-dir'], { cwd: process.cwd() }).catch(() => undefined);
+  const checks = {
+    git: checkGit,
+    home,
+    temporal,
+    postgres,
+    sandbox,
+    keys,
+    independence,
+    variables,
+    ...(inRepository && { toolchains }),
+  };
   return Promise.all(
     Object.entries(checks).map(async ([name, check]) => {
       try {
@@ -107,6 +118,19 @@ async function sandbox({
   if (network === 'host')
     return warning('Commands can reach Temporal and the internet. To stop that, set sandbox.network to none.');
   return ok('commands run in bubblewrap, without the network');
+}
+
+async function toolchains(setting: Setting): Promise<Finding> {
+  const { detectGate } = await import('../../../workers/machine');
+  const { repo, commands, programs, warnings } = await detectGate(process.cwd(), setting);
+  if (programs.missing.length > 0) {
+    return failed(`${repo} needs ${programs.missing.join(', ')}. Install what is missing, and put it on the PATH.`);
+  }
+  if (warnings.length > 0) return warning(warnings.join('\n'));
+  if (!commands.test) return ok(`no test command was found in ${repo}, so the Architect will work one out`);
+  return ok(
+    `${repo} is tested with ${commands.test}${programs.found.length > 0 ? `; found ${programs.found.join(', ')}` : ''}`,
+  );
 }
 
 function keys({ config, env }: Setting): Finding {

@@ -25,13 +25,18 @@ test.each<[string, Files, GateCommands]>([
   ],
   [
     'a pnpm workspace',
-    { 'package.json': '{}', 'pnpm-lock.yaml': '', 'pnpm-workspace.yaml': '' },
-    { setup: 'pnpm install --frozen-lockfile', test: 'pnpm --recursive test' },
+    {
+      'package.json': '{}',
+      'pnpm-lock.yaml': '',
+      'pnpm-workspace.yaml': 'packages: [libs/*]',
+      'libs/a/package.json': '{"scripts": {"test": "jest"}}',
+    },
+    { setup: 'pnpm install --frozen-lockfile', test: 'pnpm --recursive --no-bail test' },
   ],
   [
     'pip with requirements and extras',
     {
-      'pyproject.toml': '[project]\r\n[project.optional-dependencies]\r\ntest = ["x"]',
+      'pyproject.toml': '[project]\r\nname = "a"\r\n[project.optional-dependencies]\r\ntest = ["x"]',
       'requirements-dev.txt': '',
       'test_a.py': '',
     },

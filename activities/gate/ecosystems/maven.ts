@@ -1,0 +1,15 @@
+import type { Ecosystem } from './ecosystem';
+
+/** Maven fetches its test runner only on the way to running tests, so setup asks it for a test that does not exist. */
+const FETCH = "-B -q test '-Dtest=*Test*#none' -Dsurefire.failIfNoSpecifiedTests=false -DfailIfNoTests=false";
+
+export const maven: Ecosystem = {
+  manifest: /^pom\.xml$/,
+  runner: /\bmvnw?\b/,
+  tests: /(^|\/)src\/test\//,
+  includes: async (outer, folder) => (await outer.text('pom.xml')).includes(`<module>${folder.split('/')[0]}`),
+  async detect(project) {
+    const mvn = project.has('mvnw') ? './mvnw' : 'mvn';
+    return { setup: `${mvn} ${FETCH}`, test: `${mvn} -B --offline test` };
+  },
+};

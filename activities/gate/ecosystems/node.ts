@@ -1,0 +1,137 @@
+import picomatch from 'picomatch';
+import { parse } from 'yaml';
+import { z } from 'zod';
+import { word, type Recipe } from '../evidence/recipe';
+import { parsePackageJson, type PackageJson } from '../package-json';
+import { readLeniently, Texts, type Project } from '../project';
+import { testScripts } from '../shared-settings';
+import { callsOf, type Ecosystem } from './ecosystem';
+
+type Manager = 'npm' | 'pnpm' | 'yarn' | 'bun';
+
+const LOCKFILES: [Manager, RegExp][] = [
+  ['npm', /^(package-lock|npm-shrinkwrap)\.json$/],
+  ['pnpm', /^pnpm-lock\.yaml$/],
+  ['yarn', /^yarn\.lock$/],
+  ['bun', /^bun\.lockb?$/],
+];
+
+/** Where `test` is missing or cannot serve, the names under which projects keep their unit tests. */
+const TEST_SCRIPTS = [
+  'test',
+  'test:ci',
+  'test:run',
+  'test:unit',
+  'test-unit',
+  'unit',
+  'tests',
+  'tests-only',
+  'test:node',
+  'test-node',
+  'test:spec',
+  'test:js',
+];
+const TEST_RUNNER = /\b(jest|vitest|mocha|ava|tape?|uvu|jasmine|qunit|bun test)\b|--test\b/;
+/** What cannot end, or cannot pass without a network, a browser or a daemon. */
+const CANNOT_SERVE =
+  /no test specified|--watch(All)?(?![=\w-])|\b(audit|karma|cypress|wdio|docker|playwright test|nodemon)\b/;
+
+const Workspaces = z.union([z.object({ packages: Texts }).transform(({ packages }) => packages), Texts]);
+
+export const node: Ecosystem = {
+  manifest: /^package\.json$/,
+  runner: new RegExp(`\\b(npm|pnpm|yarn|bun) (run )?test|${TEST_RUNNER.source}`),
+  tests: /(^|[/._-])(tests?|specs?|__tests__)([/._-].*)?\.[cm]?[jt]sx?$/,
+  async includes(outer, folder) {
+    const members = await workspacesOf(outer);
+    const ignore = members.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1));
+    const globs = members.filter((glob) => !glob.startsWith('!')).map((glob) => glob.replace(/\/$/, ''));
+    return picomatch.isMatch(folder.slice(0, -1), globs, { ignore });
+  },
+  async detect(project, { recipes }) {
+    const manifest = parsePackageJson(await project.text('package.json')) ?? {};
+    const manager = managerOf(project, manifest, recipes);
+    const isBerry =
+      /^yarn@[2-9]/.test(manifest.packageManager ?? '') ||
+      project.has('.yarnrc.yml') ||
+      (await project.text('yarn.lock')).includes('__metadata:');
+    const isLocked = project.has(LOCKFILES.find(([name]) => name === manager)![1]);
+    const setup = {
+      npm: isLocked ? 'npm ci' : 'npm install --no-save',
+      pnpm: `pnpm install${isLocked ? ' --frozen-lockfile' : ''}`,
+      yarn: `yarn install${isLocked ? (isBerry ? ' --immutable' : ' --frozen-lockfile') : ''}`,
+      bun: `bun install ${isLocked ? '--frozen-lockfile' : '--no-save'}`,
+    }[manager];
+    const inEach = (script: string): string =>
+      ({
+        npm: `npm ${script === 'test' ? '' : 'run '}${script} --workspaces --if-present`,
+        pnpm: `pnpm --recursive ${script === 'test' ? '--no-bail test' : `run ${script}`}`,
+        yarn: isBerry
+          ? `yarn workspaces foreach --all --topological run ${script}`
+          : `npm run ${script} --workspaces --if-present`,
+        bun: `bun run --filter '*' ${script}`,
+      })[manager];
+    const hasMembers = (await workspacesOf(project)).length > 0;
+    const membersHave = async (script: string): Promise<boolean> =>
+      hasMembers && !!(await project.grep(`"${script}" *:`, '*/package.json'));
+
+    const build = manifest.scripts?.build ? `${manager} run build` : undefined;
+    const script = testScriptOf(manifest, recipes);
+    // `bun test` is Bun's own runner, and not the script of that name.
+    if (script)
+      return {
+        setup,
+        build,
+        test: `${manager} ${script === 'test' && manager !== 'bun' ? '' : 'run '}${word(script)}`,
+      };
+    if (await membersHave('test')) {
+      return {
+        setup,
+        build: build ?? ((await membersHave('build')) ? inEach('build') : undefined),
+        test: inEach('test'),
+      };
+    }
+    return { setup, build, test: project.has(node.tests) ? runnerOf(manifest, manager) : undefined };
+  },
+};
+
+function managerOf(project: Project, { packageManager = '' }: PackageJson, recipes: Recipe[]): Manager {
+  const names = LOCKFILES.map(([name]) => name);
+  const locked = LOCKFILES.filter(([, lockfile]) => project.has(lockfile)).map(([name]) => name);
+  const installsInCi = (name: Manager): boolean =>
+    callsOf(recipes, new RegExp(`^${name}( (ci|i|install)\\b(?!.* (-g|--global))|$)`)).length > 0;
+  return (
+    names.find((name) => packageManager.startsWith(`${name}@`)) ??
+    locked.find(installsInCi) ??
+    locked[0] ??
+    (project.has('pnpm-workspace.yaml') ? 'pnpm' : project.has('bunfig.toml') ? 'bun' : undefined) ??
+    names.find(installsInCi) ??
+    'npm'
+  );
+}
+
+async function workspacesOf(project: Project): Promise<string[]> {
+  const [manifest, pnpm] = await Promise.all([project.text('package.json'), project.text('pnpm-workspace.yaml')]);
+  const ofPnpm = readLeniently(Workspaces, () => parse(pnpm, { logLevel: 'error' }));
+  return [...ofPnpm, ...Workspaces.parse(parsePackageJson(manifest)?.workspaces)];
+}
+
+function testScriptOf(manifest: PackageJson, recipes: Recipe[]): string | undefined {
+  const { scripts = {} } = manifest;
+  const whatRuns = (name: string): string => Object.values(testScripts(manifest, name)).join('\n');
+  const inCi = callsOf(recipes, /^(npm|pnpm|yarn|bun) /).flatMap(({ words }) => words.slice(1, 3));
+  const others = [...inCi, ...Object.keys(scripts).filter((name) => name.startsWith('test'))];
+  const candidates = [...TEST_SCRIPTS, ...others.filter((name) => TEST_RUNNER.test(whatRuns(name)))].filter((name) =>
+    Object.hasOwn(scripts, name),
+  );
+  const fallback = scripts.test && !scripts.test.includes('no test specified') ? 'test' : undefined;
+  return candidates.find((name) => !CANNOT_SERVE.test(whatRuns(name))) ?? fallback;
+}
+
+/** For a project with tests and no script to run them. */
+function runnerOf(manifest: PackageJson, manager: Manager): string | undefined {
+  const packages = JSON.stringify([manifest.dependencies, manifest.devDependencies]);
+  const runner = ['vitest', 'jest', 'mocha', 'ava'].find((name) => packages.includes(`"${name}":`));
+  if (!runner) return manager === 'bun' ? 'bun test' : undefined;
+  return `${{ npm: 'npx', pnpm: 'pnpm exec', yarn: 'yarn run', bun: 'bun run' }[manager]} ${runner}`;
+}

@@ -1,0 +1,189 @@
+import { detectCommands, isManifest } from '../../../activities/gate/detect';
+import type { Files } from '../../support/repo';
+import { makeProject, siteOf } from './harness';
+
+async function detected(files: Files) {
+  const project = makeProject(files);
+  return detectCommands((await siteOf(project)).repository, project.base);
+}
+
+const PIP = 'python3 -m venv .venv && .venv/bin/pip install';
+const PYTEST = '.venv/bin/python -m pytest';
+const LIBRARY = {
+  'pyproject.toml': '[build-system]\n[project]\nname = "shop"\n',
+  'shop.py': '',
+  'tests/test_a.py': '',
+};
+const GO = { 'go.mod': '', 'a_test.go': '' };
+const extras = (list) => `${LIBRARY['pyproject.toml']}[project.optional-dependencies]\n${list}`;
+const scripts = (table, more = {}) => JSON.stringify({ scripts: table, ...more });
+const workflow = (job) => ({ '.github/workflows/ci.yml': JSON.stringify({ jobs: { test: job } }) });
+const steps = (...lines) => workflow({ steps: lines.map((run) => ({ run })) });
+
+test.each<[string, Files, object]>([
+  [
+    'tox.ini, as Windows saves it',
+    {
+      ...LIBRARY,
+      'tox.ini': `\uFEFF[testenv]
+deps =
+    freezegun>=1  # clocks
+
+    dj42: Django~=4.2
+    mysql: mysqlclient
+setenv =
+    SHOP_MODE = unit tests
+commands = pytest --cov={envsitepackagesdir} -m "not slow" {posargs:tests}
+`.replaceAll('\n', '\r\n'),
+    },
+    { setup: `${PIP} -e . 'freezegun>=1' Django pytest`, test: `SHOP_MODE='unit tests' ${PYTEST} -m 'not slow' tests` },
+  ],
+  [
+    'Hatch',
+    { ...LIBRARY, 'hatch.toml': '[envs.test]\ndependencies = ["pytest>=8", "respx"]\nscripts.run = "pytest {args}"' },
+    { setup: `${PIP} -e . 'pytest>=8' respx`, test: PYTEST },
+  ],
+  [
+    'nox',
+    {
+      ...LIBRARY,
+      'noxfile.py':
+        '@nox.session\ndef tests(session):\n    session.install("-e", ".", "respx")\n    session.run("python", "-m", "unittest", *session.posargs)\n',
+    },
+    { setup: `${PIP} -e . respx`, test: '.venv/bin/python -m unittest' },
+  ],
+  [
+    'a CI job’s packages and database, and all the folders that it tests',
+    {
+      ...LIBRARY,
+      'more/test_b.py': '',
+      ...workflow({
+        services: { db: { image: 'postgres:16' } },
+        env: { DATABASE_URL: 'postgres://localhost/ci', KEY: '${{ secrets.KEY }}' },
+        steps: [
+          { run: 'pip install -U pip \\\n respx ${{ matrix.extra }}' },
+          { run: 'pytest tests > log\npytest more' },
+        ],
+      }),
+    },
+    { setup: `${PIP} -e . respx pytest`, test: `${PYTEST} tests more`, services: ['postgres'] },
+  ],
+  [
+    'evidence as text, never as shell',
+    {
+      ...LIBRARY,
+      ...workflow({ env: { A: 'x; touch y', 'B; z': '1' }, steps: [{ run: 'pytest -c "a b.ini" `id` $(id)' }] }),
+    },
+    { test: `A='x; touch y' ${PYTEST} -c 'a b.ini'` },
+  ],
+  ['broken evidence as none', { ...LIBRARY, 'tox.toml': '[[', '.github/workflows/ci.yml': '{ : ]' }, { test: PYTEST }],
+  [
+    'the extras that tests import or skip for, and no others',
+    {
+      ...LIBRARY,
+      'pyproject.toml': extras(
+        'all = ["Pillow", "PyYAML", "torch"]\nimages = ["Pillow"]\nyaml = ["PyYAML"]\ngpu = ["torch"]',
+      ),
+      'tests/test_a.py': 'from PIL import Image\n@pytest.mark.skipif(not HAS_YAML)\ndef test_a(): pass',
+    },
+    { setup: `${PIP} -e '.[images,yaml]' pytest` },
+  ],
+  [
+    'an application that setuptools could not install',
+    {
+      'pyproject.toml': '[project]\nname = "a"\ndependencies = ["flask>=3"]',
+      'app.py': '',
+      'db.py': '',
+      'test_a.py': '',
+    },
+    { setup: `${PIP} 'flask>=3' pytest` },
+  ],
+  [
+    'Django',
+    { 'requirements/base.txt': 'django', 'site/manage.py': '', 'site/shop/tests.py': '' },
+    { setup: `${PIP} -r requirements/base.txt`, test: '.venv/bin/python site/manage.py test site' },
+  ],
+  [
+    'Django with pytest',
+    { 'requirements.txt': 'pytest-django', 'manage.py': '', 'shop/test_a.py': '' },
+    { test: PYTEST },
+  ],
+  ['PDM', { ...LIBRARY, 'pdm.lock': 'name = "pytest"' }, { setup: 'pdm install --frozen-lockfile', test: PYTEST }],
+  [
+    'Pipenv',
+    { Pipfile: '[dev-packages]\npytest = "*"', 'Pipfile.lock': '', 'test_a.py': '' },
+    { setup: 'pipenv sync --dev', test: PYTEST },
+  ],
+  [
+    'a test script that needs the network',
+    { 'package.json': scripts({ test: 'npm run tests-only', posttest: 'npm audit', 'tests-only': 'tape test.js' }) },
+    { test: 'npm run tests-only' },
+  ],
+  [
+    'a test script that watches',
+    { 'package.json': scripts({ test: 'jest --watch', once: 'jest' }), ...steps('npm run once') },
+    { test: 'npm run once' },
+  ],
+  [
+    'Go’s tags',
+    { ...GO, Makefile: 'TAGS := sqlite\ntest: lint\n\tgo test -race -tags $(TAGS) ./...\nlint:\n\tgolint' },
+    { test: 'go test -tags sqlite ./...' },
+  ],
+  [
+    'a makefile that prepares the tests',
+    { ...GO, Makefile: 'test: data\n\tgo test ./...\ndata:\n\t./make-data.sh' },
+    { setup: 'go mod download', test: 'make test' },
+  ],
+  [
+    'a makefile that starts containers',
+    { ...GO, Makefile: 'test:\n\tdocker compose run app go test' },
+    { test: 'go test ./...' },
+  ],
+  [
+    'a makefile with tests of its own',
+    { ...GO, Makefile: 'check:\n\t$(CC) t.c && ./a.out' },
+    { test: 'code=0; go test ./... || code=$?; make check || code=$?; exit $code' },
+  ],
+  [
+    'Rust’s features',
+    { 'Cargo.toml': '', ...steps('cargo +nightly test --features simd', 'cargo test --all-features') },
+    { test: 'cargo test --workspace --all-features' },
+  ],
+  [
+    'no project in a workspace’s members, examples or fixtures',
+    {
+      'package.json': scripts({ test: 'vitest' }, { workspaces: { packages: ['packages/*'] } }),
+      ...Object.fromEntries(
+        ['packages/a', 'examples/b', 'test/fixtures/c'].flatMap((folder) => [
+          [`${folder}/package.json`, scripts({ test: 'jest' })],
+          [`${folder}/a.test.js`, ''],
+        ]),
+      ),
+    },
+    { test: 'npm test' },
+  ],
+  [
+    'a Go module inside another',
+    { ...GO, 'my tools/go.mod': '', 'my tools/a_test.go': '' },
+    { test: "code=0; go test ./... || code=$?; (cd 'my tools' && go test ./...) || code=$?; exit $code" },
+  ],
+  [
+    'a Python project inside another',
+    { ...LIBRARY, 'api/requirements.txt': '', 'api/test_b.py': '' },
+    {
+      test: `code=0; ${PYTEST} --ignore api || code=$?; (cd api && . .venv/bin/activate && ${PYTEST}) || code=$?; exit $code`,
+    },
+  ],
+  [
+    'a project whose runner the gate does not know',
+    { ...GO, 'api/Gemfile': '', 'api/spec/a_spec.rb': '' },
+    { test: expect.stringContaining('(cd api && bundle exec rspec)') },
+  ],
+])('reads %s', async (_name, files, commands) => {
+  expect(await detected(files)).toMatchObject(commands);
+});
+
+test('manifests are the files that commands are detected from', () => {
+  const files = ['Makefile', 'api/go.mod', 'tox.ini', 'septet.yaml', 'uv.lock', 'src/a.js', 'examples/package.json'];
+  expect(files.filter(isManifest)).toEqual(files.slice(0, 4));
+});
