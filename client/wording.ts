@@ -1,4 +1,6 @@
 import type { TestCounts } from '../domain/gate';
+import type { UnreadFile } from '../domain/run-view';
+import { fileSize } from '../domain/text';
 
 export { clip, oneLine, printable, UNPRINTABLE } from '../domain/text';
 
@@ -31,4 +33,8 @@ export function testCounts({ passed, failed, skipped }: TestCounts): string {
   return [`${number(passed)} passed`, failed && `${number(failed)} failed`, skipped && `${number(skipped)} skipped`]
     .filter(Boolean)
     .join(', ');
+}
+
+export function whyUnread({ why, bytes }: UnreadFile): string {
+  return bytes === undefined ? `${why}, deleted` : `${why}, ${fileSize(bytes)}`;
 }

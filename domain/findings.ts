@@ -1,7 +1,9 @@
 import type { RaisedFinding } from './journal';
-import type { Finding } from './run-view';
+import type { Finding, Severity } from './run-view';
 
 export type TrackedFinding = Finding & RaisedFinding;
+
+const SPEAKERS = { detail: 'breaker', ruling: 'skeptic', fix: 'reviewer', answer: 'code' } as const;
 
 /** The Breaker's findings. None is ever removed: each ends fixed, refuted, reported, or accepted by the person. */
 export class Findings {
@@ -18,26 +20,35 @@ export class Findings {
   /** A known id comes back as the same finding, with its earlier ruling, for the Skeptic to rule on again. */
   raise(raised: RaisedFinding): void {
     const known = this.find(raised.id);
-    if (known) Object.assign(known, raised, { status: 'open', fix: undefined });
-    else this.all.push({ ...raised, status: 'open' });
+    if (!known) return void this.all.push({ ...raised, status: 'open' });
+    say(known, 'detail', raised.detail);
+    say(known, 'fix', undefined);
+    if (raised.severity !== known.severity) known.raisedAs = undefined;
+    Object.assign(known, raised, { status: 'open' });
   }
 
-  rule(id: string, confirmed: boolean, reason: string): void {
+  rule(id: string, confirmed: boolean, reason: string, severity?: Severity): void {
     const finding = this.find(id);
     if (finding?.status !== 'open') return;
+    if (severity && severity !== finding.severity) {
+      const raisedAs = finding.raisedAs ?? finding.severity;
+      Object.assign(finding, { severity, raisedAs: raisedAs === severity ? undefined : raisedAs });
+    }
     const mustFix = finding.severity !== 'minor' && (!finding.older || finding.touched);
     finding.status = !confirmed ? 'refuted' : mustFix ? 'confirmed' : 'reported';
-    finding.ruling = reason;
+    say(finding, 'ruling', reason);
   }
 
   plan(id: string, fix: string): void {
     const finding = this.find(id);
-    if (finding) finding.fix = fix;
+    if (finding) say(finding, 'fix', fix);
   }
 
   answer(id: string, answer: string): void {
     const finding = this.find(id);
-    if (finding?.status === 'confirmed') Object.assign(finding, { answer, status: 'answered' });
+    if (finding?.status !== 'confirmed' && finding?.status !== 'answered') return;
+    say(finding, 'answer', answer);
+    finding.status = 'answered';
   }
 
   /** An answer that comes with the very commit that had the bug fixes nothing. It is an argument, for the Skeptic. */
@@ -53,4 +64,11 @@ export class Findings {
   acceptConfirmed(): void {
     for (const finding of this.having('confirmed')) finding.status = 'accepted';
   }
+}
+
+/** A seat's new words take the place of its last ones, which are kept. */
+function say(finding: Finding, field: keyof typeof SPEAKERS, text: string | undefined): void {
+  const last = finding[field];
+  if (last && !text?.startsWith(last)) (finding.earlier ??= []).push({ by: SPEAKERS[field], text: last });
+  Object.assign(finding, { [field]: text });
 }

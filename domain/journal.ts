@@ -3,7 +3,7 @@ import type { BaseRun, Trial } from './gate-baselines';
 import type { Origins } from './gate-origins';
 import type { Plan } from './plan';
 import type { Answer, Topic } from './questions';
-import type { Evidence, Finding, GateView, Phase, Question, Receipt } from './run-view';
+import type { Evidence, Finding, GateView, Phase, Question, Receipt, Severity, UnreadFile } from './run-view';
 import type { Seat } from './seats';
 import type { Sides } from './sides';
 
@@ -39,8 +39,9 @@ export type RunEvent =
   | { type: 'agent-finished'; name: string; parent: string; complete: boolean; report: string; commit?: string }
   | HandOff
   | { type: 'gated'; gate: GateView; observation: string; excused: Record<string, string[]>; red?: Red }
+  | Read
   | { type: 'broke'; findings: RaisedFinding[]; fixed: string[] }
-  | { type: 'ruled'; rulings: { id: string; confirmed: boolean; reason: string }[] }
+  | { type: 'ruled'; rulings: { id: string; confirmed: boolean; reason: string; severity?: Severity }[] }
   | { type: 'fixes-planned'; fixes: { id: string; fix: string }[] }
   | { type: 'curated'; notes: RaisedNote[]; rulings: { id: string; accepted: boolean; reason: string }[] }
   | { type: 'validated'; commit: string; criteria: Validation[]; tests: TestResult[] }
@@ -80,7 +81,16 @@ export interface Red {
   excusable?: { tests: (TestResult & { why: string })[]; diff: string };
 }
 
-export type RaisedFinding = Omit<Finding, 'status' | 'ruling' | 'fix' | 'answer'> & {
+/** A judge has finished with a commit. It has read all that the run changed, but for `unread`. */
+export interface Read {
+  type: 'read';
+  seat: Seat;
+  stage: number;
+  commit: string;
+  unread: UnreadFile[];
+}
+
+export type RaisedFinding = Omit<Finding, 'status' | 'ruling' | 'fix' | 'answer' | 'raisedAs' | 'earlier'> & {
   /** It lies in a file that this run changes. */
   touched: boolean;
   commit: string;

@@ -36,6 +36,9 @@ export class Ledger {
 
   answer(id: string, text: string): void {
     const note = this.find(id);
+    // After a red gate Code may add to its answer, and that is no further round.
+    const given = note?.status === 'answered' ? note.thread.findLast(({ by }) => by === 'code') : undefined;
+    if (given && !given.text.endsWith(text)) given.text += `\n\n${text}`;
     if (note?.status !== 'open') return;
     note.thread.push({ by: 'code', text });
     note.status = 'answered';

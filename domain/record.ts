@@ -8,6 +8,7 @@ import { Ledger } from './ledger';
 import { castVotes } from './meeting';
 import type { Criterion, Plan } from './plan';
 import type { Answer, Topic } from './questions';
+import { Readings } from './readings';
 import type { DecisionView, Excuse, GateView, Phase, PlanView, Question, Receipt } from './run-view';
 import type { Sides } from './sides';
 
@@ -15,6 +16,7 @@ type EventOf<Type extends Stamped['type']> = Extract<Stamped, { type: Type }>;
 
 export interface Agent extends AgentTask {
   parent: string;
+  stage?: number;
   snapshot: string;
   result?: { complete: boolean; report: string; commit?: string };
 }
@@ -54,7 +56,7 @@ export class RunRecord {
 
   /** Those of the latest delegation, until Code hands off. */
   agents: Agent[] = [];
-  readonly allAgents: (AgentTask & { stage?: number })[] = [];
+  readonly allAgents: Agent[] = [];
   readonly handOffs: (HandOff & { stage?: number })[] = [];
   proposal?: HandOff['proposal'];
   readonly gates: GateView[] = [];
@@ -63,6 +65,7 @@ export class RunRecord {
   /** Tests that were accepted as evidence, and so are protected like those of the base. */
   readonly protections: Protection[] = [];
 
+  readonly readings = new Readings();
   readonly findings = new Findings();
   readonly ledger = new Ledger();
   readonly validations = new Map<string, Validation>();
@@ -165,8 +168,13 @@ export class RunRecord {
         this.baselines.wanted = undefined;
         break;
       case 'delegated':
-        this.agents = event.agents.map((task) => ({ ...task, parent: event.parent, snapshot: event.snapshot }));
-        this.allAgents.push(...event.agents.map((task) => ({ ...task, stage: this.stage })));
+        this.agents = event.agents.map((task) => ({
+          ...task,
+          parent: event.parent,
+          stage: this.stage,
+          snapshot: event.snapshot,
+        }));
+        this.allAgents.push(...this.agents);
         break;
       case 'agent-finished': {
         const agent = this.agents.find(({ name, parent }) => name === event.name && parent === event.parent);
@@ -185,12 +193,16 @@ export class RunRecord {
       case 'gated':
         this.gated(event);
         break;
+      case 'read':
+        this.readings.add(event);
+        break;
       case 'broke':
         for (const id of event.fixed) this.findings.fixed(id);
         for (const finding of event.findings) this.findings.raise(finding);
         break;
       case 'ruled':
-        for (const { id, confirmed, reason } of event.rulings) this.findings.rule(id, confirmed, reason);
+        for (const { id, confirmed, reason, severity } of event.rulings)
+          this.findings.rule(id, confirmed, reason, severity);
         break;
       case 'fixes-planned':
         for (const { id, fix } of event.fixes) this.findings.plan(id, fix);

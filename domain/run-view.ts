@@ -54,6 +54,8 @@ export interface RunView extends RunSummary {
   gates: GateView[];
   findings: Finding[];
   notes: Note[];
+  /** The changed files that no judge read in full, as of the latest review. */
+  unread?: UnreadFile[];
   excuses: Excuse[];
   newPackages: string[];
   spend: Spend;
@@ -117,6 +119,15 @@ export interface StageView {
   /** Labs whose replies wrote this stage, and labs whose replies judged it. */
   wrote: string[];
   judged: string[];
+  /** Code's agents that did not finish their parts, with what they reported. */
+  unfinished?: { agent: string; report: string }[];
+}
+
+/** Only these kinds of file can go unread. `bytes` is missing for one that was deleted. */
+export interface UnreadFile {
+  path: string;
+  why: 'large' | 'binary' | 'lockfile';
+  bytes?: number;
 }
 
 /** Checked by the program against `commit`. */
@@ -162,7 +173,9 @@ export interface Finding {
   id: string;
   stage: number;
   round: number;
+  /** The Skeptic's, once it has ruled. `raisedAs` is the Breaker's, where that differs. */
   severity: Severity;
+  raisedAs?: Severity;
   title: string;
   place: string;
   detail: string;
@@ -178,6 +191,8 @@ export interface Finding {
   ruling?: string;
   fix?: string;
   answer?: string;
+  /** What a seat said of it before it said something else, oldest first. */
+  earlier?: { by: Seat; text: string }[];
 }
 
 export interface Note {

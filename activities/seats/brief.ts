@@ -2,6 +2,7 @@ import type { GateCommands } from '../../domain/gate';
 import { block } from '../../domain/markdown';
 import type { RunRecord } from '../../domain/record';
 import type { Finding, Note } from '../../domain/run-view';
+import { seatName } from '../../domain/seats';
 import type { RunContext } from '../run/context';
 import { outline } from '../run/plan-text';
 import type { Section } from './duty';
@@ -100,12 +101,13 @@ export function commandEnding({ exitCode, output }: NonNullable<Finding['reprodu
 }
 
 export function findingText(finding: Finding): string {
-  const { id, title, severity, place, older, detail, reproduction, ruling, fix, answer } = finding;
+  const { id, title, severity, place, older, detail, reproduction, ruling, fix, answer, earlier = [] } = finding;
   return joinSections([
     `### ${id}: ${title}`,
     `${severity}, at ${place}${older ? ', older than this run' : ''}`,
     detail,
     reproduction ? `The program ran this on a clean checkout:\n${commandResult(reproduction)}` : 'It has no command.',
+    ...earlier.map(({ by, text }) => `Earlier, from ${seatName(by)}: ${text}`),
     ruling && `The Skeptic's last ruling: ${ruling}`,
     fix && `The Reviewer's fix: ${fix}`,
     answer && `Code's answer: ${answer}`,

@@ -1,68 +1,139 @@
-import { z } from 'zod';
 import { block } from '../../domain/markdown';
-import type { RunContext } from '../run/context';
-import { defineTool, ToolError, type Tool } from '../tools/types';
+import type { UnreadFile } from '../../domain/run-view';
+import { fileSize } from '../../domain/text';
+import type { Site } from '../workspace/types';
 import { joinSections, section } from './brief';
+import { changedFiles, type ChangedFile } from './changed-files';
 import type { Section } from './duty';
 
 const PAGE_LENGTH = 48_000;
-const MAX_LISTED_FILES = 100;
-const GENERATED = /^diff --git .*([.-]lock(\.\w+)?|go\.sum|\.min\.\w+|\.snap)"?$/m;
+const PIECE_LENGTH = 4000;
+const MAX_LISTED_FILES = 200;
 
-/** All that the run has changed, removed lines included, in pages. Nothing is cut: the brief says what follows. */
-export function pagedDiff(context: RunContext, commit: string): { firstPage(): Promise<Section>; tool: Tool } {
-  const { site } = context;
-  let cached: Promise<string[]> | undefined;
-  const pages = (): Promise<string[]> => (cached ??= site.repository.diff(site.base, commit).then(paginate));
-  const show = (all: string[], page: number): string =>
-    joinSections([
-      all.length > 1 ? `Page ${page} of ${all.length}.` : 'This is all of it.',
-      block(all[page - 1] ?? '', 'diff'),
-      page < all.length && `The diff goes on: call read_diff with page ${page + 1}. Lockfiles come last.`,
-    ]);
-  return {
-    async firstPage() {
-      const all = await pages();
-      return section(
-        'The diff, from the base commit to this one',
-        await sinceLastReview(context, commit),
-        all.length > 0 ? show(all, 1) : 'Nothing has changed.',
-      );
-    },
-    tool: defineTool({
-      name: 'read_diff',
-      description: 'Reads a page of the diff, when it is too long for your brief.',
-      parameters: z.object({ page: z.int().positive() }),
-      readOnly: true,
-      async run({ page }) {
-        const all = await pages();
-        if (page > all.length) throw new ToolError(`The diff has ${all.length} page(s).`);
-        return { text: show(all, page) };
-      },
-    }),
-  };
+/** A stretch of one file's patch. It has been read once the model was shown its very text. */
+interface Piece {
+  file: ChangedFile;
+  text: string;
 }
 
-/** In a later round or stage, most of the diff has been read before. Every green commit was reviewed. */
-async function sinceLastReview({ site, record }: RunContext, commit: string): Promise<Section> {
-  const last = record.gates.findLast((gate) => gate.green && gate.commit !== commit)?.commit;
-  if (!last || last === site.base) return undefined;
-  const changes = (await site.repository.changedFiles(last, commit)).map(({ path, change }) => `${change} ${path}`);
-  const rest = changes.length > MAX_LISTED_FILES ? [`and ${changes.length - MAX_LISTED_FILES} more`] : [];
-  const listed = block([...changes.slice(0, MAX_LISTED_FILES), ...rest].join('\n'));
-  return `New since the last review, of ${last.slice(0, 12)}:\n${listed}`;
-}
+/** What a judge has before it: what is new since `since`, which it must read, and then the rest of the run's change. */
+export class DiffPages {
+  private readonly pages: Piece[][] = [];
+  private readonly pieces = new Map<ChangedFile, Piece[]>();
+  private readonly fresh: Map<string, ChangedFile>;
 
-export function paginate(diff: string): string[] {
-  const files = diff.split(/^(?=diff --git )/m);
-  const isGenerated = (file: string): boolean => GENERATED.test(file.slice(0, file.indexOf('\n')));
-  const text = [...files.filter((file) => !isGenerated(file)), ...files.filter(isGenerated)].join('');
-  const pages: string[] = [];
-  for (let start = 0; start < text.length;) {
-    const most = text.slice(start, start + PAGE_LENGTH);
-    const page = most.slice(0, most.lastIndexOf('\n') + 1) || most.replace(/(?<=.)\p{Cs}$/u, '');
-    pages.push(page);
-    start += page.length;
+  static async of(site: Site, since: string, commit: string): Promise<DiffPages> {
+    const whole = await changedFiles(site.repository, site.base, commit);
+    const fresh = since === site.base ? whole : await changedFiles(site.repository, since, commit);
+    return new DiffPages(site, since, fresh, whole);
   }
-  return pages;
+
+  private constructor(
+    private readonly site: Site,
+    private readonly since: string,
+    fresh: ChangedFile[],
+    private readonly whole: ChangedFile[],
+  ) {
+    this.fresh = new Map(fresh.map((file) => [file.path, file]));
+    let room = 0;
+    for (const file of new Set([...fresh, ...whole])) {
+      const pieces = cut(site.redact(file.patch)).map((text) => ({ file, text }));
+      this.pieces.set(file, pieces);
+      if (!this.isFresh(file) && this.fresh.get(file.path)?.patch === file.patch) continue;
+      for (const piece of pieces) {
+        if (piece.text.length > room) {
+          this.pages.push([]);
+          room = PAGE_LENGTH;
+        }
+        this.pages.at(-1)?.push(piece);
+        room -= piece.text.length;
+      }
+    }
+  }
+
+  get count(): number {
+    return this.pages.length;
+  }
+
+  brief(): Section[] {
+    const later = this.since !== this.site.base;
+    const last = this.pagesOwed([]).at(-1) ?? 0;
+    return [
+      section('The files that this run changes', listed(this.whole) ?? 'None.'),
+      later &&
+        section(
+          `New since the last review, of ${this.since.slice(0, 12)}`,
+          listed([...this.fresh.values()]) ?? 'Nothing.',
+        ),
+      section(
+        'The diff',
+        last > 1 && `You cannot finish until you have read it up to page ${last}.`,
+        this.count > 0 && this.show(1),
+      ),
+    ];
+  }
+
+  show(number: number): string {
+    const page = this.pages[number - 1] ?? [];
+    const part = (fresh: boolean): Section => {
+      const text = page.flatMap(({ file, text }) => (this.isFresh(file) === fresh ? text : [])).join('');
+      const range = fresh && this.since !== this.site.base ? 'Since the last review' : 'From the base commit';
+      return text && `${range}:\n${block(text, 'diff')}`;
+    };
+    return joinSections([
+      this.count > 1 && `Page ${number} of ${this.count}.`,
+      part(true),
+      part(false),
+      number < this.count ? `The diff goes on: call read_diff with page ${number + 1}.` : 'That is the end of it.',
+    ]);
+  }
+
+  /** The pages with new, hand-written changes that are in none of the texts that the model has `seen`. */
+  pagesOwed(seen: readonly string[]): number[] {
+    const isOwed = (piece: Piece): boolean => this.isFresh(piece.file) && !piece.file.spared && !this.isIn(seen, piece);
+    return this.pages.flatMap((page, at) => (page.some(isOwed) ? at + 1 : []));
+  }
+
+  /** The run's files that are still not read in full, given those that nobody had read at the last review. */
+  unread(seen: readonly string[], before: UnreadFile[]): UnreadFile[] {
+    const earlier = new Map(before.map((file) => [file.path, file]));
+    const wasRead = (file: ChangedFile): boolean =>
+      file.patch !== '' && (this.pieces.get(file) ?? []).every((piece) => this.isIn(seen, piece));
+    return this.whole.flatMap((file) => {
+      const fresh = this.fresh.get(file.path);
+      const missed = fresh && !wasRead(fresh) ? fresh : undefined;
+      const why = missed?.spared ?? earlier.get(file.path)?.why;
+      return why && !wasRead(file) ? { path: file.path, why, bytes: file.bytes ?? missed?.bytes } : [];
+    });
+  }
+
+  private isFresh(file: ChangedFile): boolean {
+    return this.fresh.get(file.path) === file;
+  }
+
+  private isIn(seen: readonly string[], { text }: Piece): boolean {
+    const shown = this.site.redact(text);
+    return seen.some((message) => message.includes(shown));
+  }
+}
+
+function listed(files: ChangedFile[]): string | undefined {
+  const line = ({ change, path, spared, bytes, patch }: ChangedFile): string => {
+    const facts = [spared, bytes && fileSize(bytes), patch ? 'you need not read it' : 'not in the diff'];
+    return `${change} ${path}${spared ? ` (${facts.filter(Boolean).join(', ')})` : ''}`;
+  };
+  const rest = files.length > MAX_LISTED_FILES ? [`and ${files.length - MAX_LISTED_FILES} more`] : [];
+  return files.length > 0 ? block([...files.slice(0, MAX_LISTED_FILES).map(line), ...rest].join('\n')) : undefined;
+}
+
+/** At the ends of lines where there are any, and never within a character. */
+function cut(patch: string): string[] {
+  const pieces: string[] = [];
+  for (let start = 0; start < patch.length;) {
+    const most = patch.slice(start, start + PIECE_LENGTH);
+    const piece = most.slice(0, most.lastIndexOf('\n') + 1) || most.replace(/(?<=.)\p{Cs}$/u, '');
+    pieces.push(piece);
+    start += piece.length;
+  }
+  return pieces;
 }

@@ -8,6 +8,8 @@ import type { Ending, SeatTool } from './calls';
 export interface Attempt<Kind extends Assignment['duty'] = Assignment['duty']> extends RunContext {
   assignment: Assignment & { duty: Kind };
   epoch: number;
+  /** Every text that the model has had before it when it replied. It grows as the attempt goes on. */
+  seen: readonly string[];
 }
 
 /** What makes one kind of assignment differ from another: what the seat is shown, and what the program accepts. */

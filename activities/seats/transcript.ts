@@ -23,6 +23,9 @@ export class Transcript {
   summary?: 'asked' | 'given';
   /** This turn's replies, each with the calls that failed. */
   replies: { calls: ToolCall[]; failed: ToolCall[]; cut: boolean }[] = [];
+  /** What the model was told and has replied to, in all conversations. A result that it never got to see is not here. */
+  readonly seen: string[] = [];
+  private unseen: string[] = [];
   private unsaved: Entry[] = [];
 
   constructor(stored: readonly Entry[]) {
@@ -59,6 +62,7 @@ export class Transcript {
       case 'opening':
         this.opening = entry;
         this.messages = [{ role: 'user', text: entry.text }];
+        this.unseen = [entry.text];
         this.openedAt.push(this.step);
         this.owed = [];
         this.fullness = 0;
@@ -84,7 +88,9 @@ export class Transcript {
     if (!cut) this.messages.push(message);
     if (asksSummary) this.summary = 'asked';
 
-    if (message.role === 'assistant') {
+    if (message.role !== 'assistant') this.unseen.push(message.text);
+    else {
+      this.seen.push(...this.unseen.splice(0));
       this.step++;
       this.fullness = fullness ?? this.fullness;
       if (this.summary) this.summary = 'given';

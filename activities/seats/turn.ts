@@ -31,7 +31,7 @@ const RESTARTED = section(
 /** One turn of an assignment, as a long-running activity. A retry resumes at the step where the last attempt stopped. */
 export async function takeTurn(context: RunContext, turn: Turn): Promise<Outcome> {
   const { assignment } = turn;
-  const { title, phase } = dutyOf({ ...context, assignment, epoch: 0 });
+  const { title, phase } = dutyOf({ ...context, assignment, epoch: 0, seen: [] });
   const { stage, round, agent } = { stage: undefined, round: undefined, agent: undefined, ...assignment };
   const [claim] = await Promise.all([
     context.store.transcripts.claim(context.runId, { ...assignment, title, stage, agent }),
@@ -42,7 +42,7 @@ export async function takeTurn(context: RunContext, turn: Turn): Promise<Outcome
   const known = transcript.outcomes.get(turn.number);
   if (known) return known;
 
-  const duty = dutyOf({ ...context, assignment, epoch: claim.epoch });
+  const duty = dutyOf({ ...context, assignment, epoch: claim.epoch, seen: transcript.seen });
   const desk = await openDesk(context, duty, transcript, claim.epoch);
   try {
     return await new Sitting({ context, turn, duty, desk, claim, transcript }).work();

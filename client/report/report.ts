@@ -1,12 +1,13 @@
 import { readApproval } from '../../domain/approval';
 import type { Evidence, Finding, RunView, StageView } from '../../domain/run-view';
 import { seatName } from '../../domain/seats';
-import { clip, count, dollars, duration, number, oneLine, shortCommit, testCounts } from '../wording';
+import { clip, count, dollars, duration, number, oneLine, shortCommit, testCounts, whyUnread } from '../wording';
 import { cell, code, inline, item, quote, table } from '../../domain/markdown';
 
 // GitHub takes 65,536 characters in a pull request's body, and a task alone may be longer.
 const LONG_TEXT = 6000;
 const SHORT_TEXT = 600;
+const MAX_LISTED_FILES = 50;
 
 type Block = string | false | undefined;
 
@@ -23,6 +24,7 @@ export function reportOf(run: RunView): string {
     section('Tests', [tests(run)]),
     section('Bugs found and fixed', bugs(run)),
     section('Left open', [leftOpen(run).join('\n') || 'Nothing.']),
+    section('Files that no judge read', [unread(run)]),
     section('Excused tests', [excuses(run)]),
     section('New packages', [run.newPackages.map((name) => item(code(name))).join('\n')]),
     section('Who wrote and who judged', credits(run)),
@@ -78,7 +80,11 @@ function stage(view: StageView): string {
       missing && `Missing: ${brief(missing)}`,
     ]),
   );
-  return `### Stage ${view.number}: ${brief(view.title)}\n\n${state}\n\n${criteria.join('\n')}`.trimEnd();
+  const agents = (view.unfinished ?? []).map(({ agent, report }) => item(`${code(agent)}: ${brief(report)}`));
+  const unfinished = agents.length > 0 && `Parts that Code's agents left for Code to finish:\n\n${agents.join('\n')}`;
+  return [`### Stage ${view.number}: ${brief(view.title)}`, state, criteria.join('\n'), unfinished]
+    .filter(Boolean)
+    .join('\n\n');
 }
 
 function proof(evidence: Evidence): string {
@@ -122,8 +128,13 @@ function tests(run: RunView): string {
     .join('\n');
 }
 
-function headline({ severity, older, title, place }: Finding): string {
-  return `**${severity}${older ? ', older than this run' : ''}**: ${brief(title)}${place ? ` (${code(place)})` : ''}`;
+function headline({ severity, raisedAs, older, title, place }: Finding): string {
+  const kind = [severity, raisedAs && `raised as ${raisedAs}`, older && 'older than this run'].filter(Boolean);
+  return `**${kind.join(', ')}**: ${brief(title)}${place ? ` (${code(place)})` : ''}`;
+}
+
+function skepticsWords({ ruling }: Finding): Block {
+  return ruling && `The Skeptic: ${brief(ruling)}`;
 }
 
 function bugs(run: RunView): Block[] {
@@ -132,12 +143,18 @@ function bugs(run: RunView): Block[] {
     .map((finding) =>
       item(headline(finding), [
         finding.reproduction && `Before the fix, ${ran(finding.reproduction)}`,
+        skepticsWords(finding),
         (finding.answer ?? finding.fix) && `Fix: ${brief(finding.answer ?? finding.fix ?? '')}`,
       ]),
     );
   const refuted = run.findings
     .filter(({ status }) => status === 'refuted')
-    .map(({ title, ruling }) => item(brief(title), [ruling && brief(ruling)]));
+    .map(({ title, ruling, reproduction }) =>
+      item(brief(title), [
+        ruling && brief(ruling),
+        reproduction && reproduction.exitCode !== 0 && `Its command ${ran(reproduction)}`,
+      ]),
+    );
   return [
     fixed.join('\n') || 'None.',
     refuted.length > 0 && `Raised, and refuted by the Skeptic:\n\n${refuted.join('\n')}`,
@@ -155,7 +172,14 @@ const OPEN_FINDINGS: Partial<Record<Finding['status'], string>> = {
 function leftOpen(run: RunView): string[] {
   const findings = run.findings
     .filter(({ status }) => OPEN_FINDINGS[status])
-    .map((finding) => item(headline(finding), [OPEN_FINDINGS[finding.status], brief(finding.detail)]));
+    .map((finding) =>
+      item(headline(finding), [
+        OPEN_FINDINGS[finding.status],
+        brief(finding.detail),
+        skepticsWords(finding),
+        finding.answer && `Code: ${brief(finding.answer)}`,
+      ]),
+    );
   const notes = run.notes
     .filter(({ status }) => status !== 'accepted' && status !== 'merged')
     .map(({ title, detail, status }) =>
@@ -170,6 +194,15 @@ function leftOpen(run: RunView): string[] {
   const warnings = run.warnings.map((warning) => item(`**warning**: ${brief(warning)}`));
   const question = run.question ? [item(`**question**: ${brief(run.question.title)}`)] : [];
   return [...question, ...stages, ...findings, ...notes, ...disputes, ...warnings];
+}
+
+function unread({ runId, unread: files = [] }: RunView): string {
+  const largest = files.toSorted((a, b) => (b.bytes ?? 0) - (a.bytes ?? 0)).slice(0, MAX_LISTED_FILES);
+  const rest = files.length - largest.length;
+  return [
+    ...largest.map((file) => item(`${code(file.path)}: ${whyUnread(file)}`)),
+    ...(rest > 0 ? [item(`and ${number(rest)} more: see ${code(`septet status ${runId} --json`)}`)] : []),
+  ].join('\n');
 }
 
 function excuses(run: RunView): string {

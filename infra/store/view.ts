@@ -53,6 +53,7 @@ export async function viewRun(store: Store, query: Query, runId: string): Promis
     gates: record.gates,
     findings: record.findings.all.map(({ touched, commit, ...finding }) => finding),
     notes: record.ledger.notes,
+    unread: record.readings.unreadAt(),
     excuses: record.excuses,
     newPackages: record.handOffs.at(-1)?.newPackages ?? [],
     spend: {
@@ -155,6 +156,9 @@ function stagesOf(record: RunRecord, assignments: AssignmentView[]): StageView[]
       criteria: criteria.map(({ id, text }) => ({ id, text, evidence: [], ...record.validations.get(id) })),
       wrote: labs(true),
       judged: labs(false),
+      unfinished: record.allAgents.flatMap(({ name, stage, result }) =>
+        stage === number && result?.complete === false ? { agent: name, report: result.report } : [],
+      ),
     };
   });
 }

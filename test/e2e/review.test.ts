@@ -61,7 +61,7 @@ test('findings are reproduced on a clean checkout, ruled on, fixed and controlle
   expect(team.of('code')[1]!.brief).toContain("The Reviewer's fix: Mend it.");
   expect(team.of('break')[1]!.brief).toMatch(/The same command, on this commit.*Exit code 0/);
   expect(team.of('break')[0]!.brief).not.toContain('New since the last review');
-  expect(team.of('break')[1]!.brief).toMatch(/New since the last review.*\n```\nmodified changes.txt\n```/);
+  expect(team.of('break')[1]!.brief).toMatch(/New since the last review.*\n\n```\nmodified changes.txt\n```/);
   expect(team.of('code')[1]!.brief).toMatch(/The gate was green: 2 tests passed.\n```\nAdd part 1/);
   expect(team.of('plan')[0]!.brief).toContain('sum.test.js > adds');
   expect(team.of('break')[2]!.news).toContain('is F2 (refuted)');
@@ -71,6 +71,65 @@ test('findings are reproduced on a clean checkout, ruled on, fixed and controlle
     ['breaker', 'curator', 'reviewer', 'skeptic', 'validator'].map((seat) => `${seat}-lab`),
   );
   expect(run.repo.git('ls-tree', '--name-only', view.branch!)).not.toContain('planted');
+});
+
+test("a command's result outranks the Breaker's word, and the Skeptic's severity the Breaker's", async () => {
+  const verdicts = {
+    F1: { severity: 'major', reason: 'It is a security hole.' },
+    F2: { severity: 'minor', reason: 'Far-fetched.' },
+  };
+  const run = await rig.start({
+    script: {
+      code: busyCode(),
+      break: (asked) =>
+        isFirstRound(asked)
+          ? findings(
+              finding('Two changes are too few', { severity: 'minor', command: 'grep -q 3 changes.txt' }),
+              finding('A scare'),
+              finding('Not so old', { severity: 'minor', older: true, file: 'sum.js', command: '! test -e part1.js' }),
+            )
+          : undefined,
+      doubt: ({ brief }) =>
+        call('submit_verdicts', {
+          verdicts: idsUnder(brief, 'The findings to rule on').map((id) => ({
+            ...{ id, verdict: 'confirmed', reason: 'Seen.' },
+            ...(brief.includes('Its command still fails') ? { reason: 'Still there.' } : verdicts[id]),
+          })),
+        }),
+    },
+  });
+  const view = await run.delivered();
+  expect(run.repo.git('show', `${view.branch}:changes.txt`)).toBe('3');
+  expect(view.findings).toMatchObject([
+    { status: 'fixed', severity: 'major', raisedAs: 'minor', ruling: 'Still there.' },
+    { status: 'reported', severity: 'minor', raisedAs: 'major' },
+    { status: 'reported', older: false },
+  ]);
+  expect(view.findings[0]!.earlier).toContainEqual({ by: 'skeptic', text: 'It is a security hole.' });
+  expect(run.team.of('break')[1]!.brief).toMatch(/Since the last review:[^]*\n-1\n/);
+  expect(await run.septet.report(run.runId)).toMatch(/minor, raised as major.*A scare[^]*The Skeptic: Far-fetched/);
+});
+
+test('judges read all that is hand-written and hear what an agent left undone, and the report names the rest', async () => {
+  const agents = [{ name: 'half', access: 'write', task: 'Check the key.' }];
+  const cmd = 'yes 1 | head -c 20000000 > data.json; printf "\\0" > logo.png; seq -f "// %g" 12000 > z.js';
+  const run = await rig.start({
+    script: {
+      code: (asked) =>
+        asked.step === 0 ? call('delegate', { agents }) : [...buildPart(1), call('shell', { cmd }), handOff(asked)],
+      agent: () => call('submit_report', { complete: false, report: 'The key is not checked yet.' }),
+    },
+  });
+  await run.delivered();
+  for (const duty of ['break', 'curate', 'validate'] as const) {
+    const asked = run.team.of(duty);
+    expect(asked[0]!.brief).toMatch(/added part1.js[^]*added z.js[^]*added data.json \(large, 20.0 MB/);
+    expect(asked[0]!.brief).toMatch(/half did not finish[^]*The key is not checked yet/);
+    expect(asked.flatMap(({ news }) => news.match(/^\+\/\/ \d+$/gm) ?? [])).toHaveLength(12000);
+  }
+  const report = await run.septet.report(run.runId);
+  expect(report).toContain('## Files that no judge read\n\n- `data.json`: large, 20.0 MB\n- `logo.png`: binary, 1 B\n');
+  expect(report).toContain('`half`: The key is not checked yet.');
 });
 
 test('an answer with no change fixes nothing: the Skeptic hears it, and the limit asks the person', async () => {

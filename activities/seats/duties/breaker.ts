@@ -4,16 +4,15 @@ import type { TrackedFinding } from '../../../domain/findings';
 import type { RaisedFinding } from '../../../domain/journal';
 import { compareNotes } from '../../../domain/notes';
 import type { Finding } from '../../../domain/run-view';
-import { approvedPlan, commandEnding, findingLine, findingText, greenGate, joinSections, section } from '../brief';
+import { commandEnding, findingLine, findingText, joinSections, section } from '../brief';
 import { coverage, endingTool, refuseIfAny, repeated } from '../calls';
-import { runOnCleanCheckout } from '../clean-run';
-import { pagedDiff } from '../diff-pages';
+import { NoResult, runOnCleanCheckout } from '../clean-run';
 import type { Attempt, Duty } from '../duty';
-import { Text, Title } from './forms';
+import { Severity, Text, Title } from './forms';
 
 const Found = z.object({
   title: Title,
-  severity: z.enum(['critical', 'major', 'minor']),
+  severity: Severity,
   file: z.string().trim().min(1).max(500),
   line: z.int().positive().optional(),
   detail: Text.describe('The input, what happens, and what should.'),
@@ -32,38 +31,74 @@ const Form = z.object({
     .default([])
     .describe('One for each finding under "Fixes to check".'),
 });
+type Form = z.infer<typeof Form>;
+
+type Result = NonNullable<Finding['reproduction']>;
 
 export function breaker(attempt: Attempt<'break'>): Duty {
   const { assignment, record, site } = attempt;
   const { id, commit, stage, round } = assignment;
-  const diff = pagedDiff(attempt, commit);
   const toCheck = record.findings.having('answered');
   const earlier = record.findings.all.filter((finding) => !toCheck.includes(finding));
-  const reproduce = (name: string, command: string | undefined): Promise<Finding['reproduction']> | undefined =>
-    command ? runOnCleanCheckout(attempt, { name: `${id}.${name}`, commit, command }) : undefined;
+  const results = new Map<string, Result>();
+  const run = async (command: string, on = commit): Promise<Result> => {
+    const key = `${on} ${command}`;
+    const result =
+      results.get(key) ?? (await runOnCleanCheckout(attempt, { name: `${id}.proof`, commit: on, command }));
+    results.set(key, result);
+    return result;
+  };
+  const reproduce = async (command: string | undefined): Promise<Finding['reproduction']> =>
+    command ? run(command) : undefined;
 
   const recheck = async (finding: TrackedFinding): Promise<string> => {
-    const now = await reproduce(finding.id, finding.reproduction?.command);
+    const now = await reproduce(finding.reproduction?.command);
     return joinSections([findingText(finding), now && `**The same command, on this commit.** ${commandEnding(now)}`]);
   };
 
-  const raise = async ({ findings, fixes }: z.infer<typeof Form>, callId: string): Promise<RaisedFinding[]> => {
+  /** A fix needs both the Breaker's word and the command's. Where either is against it, the Skeptic rules. */
+  const checkFixes = async ({ findings, fixes }: Form): Promise<{ fixed: string[]; unfixed: RaisedFinding[] }> => {
+    const fixed: string[] = [];
+    const unfixed: RaisedFinding[] = [];
+    for (const known of toCheck.filter((finding) => !findings.some(({ reopens }) => reopens === finding.id))) {
+      const verdict = fixes.find((fix) => fix.id === known.id);
+      const reproduction = await reproduce(known.reproduction?.command);
+      if (verdict?.fixed && (!reproduction || reproduction.exitCode === 0)) fixed.push(known.id);
+      else {
+        const { status, ruling, fix, answer, raisedAs, earlier, ...same } = known;
+        const why = verdict?.fixed ? 'Its command still fails, though the Breaker calls it fixed' : 'Still not fixed';
+        unfixed.push({ ...same, commit, reproduction, detail: `${known.detail}\n\n${why}: ${verdict?.reason}` });
+      }
+    }
+    return { fixed, unfixed };
+  };
+
+  /** A command that fails now and passes on the base commit shows that the bug is this run's, whatever is claimed. */
+  const isRegression = async (now: Finding['reproduction']): Promise<boolean> => {
+    if (!now || now.exitCode === 0) return false;
+    try {
+      return (await run(now.command, site.base)).exitCode === 0;
+    } catch (error) {
+      // No gate has shown that the base commit builds.
+      if (error instanceof NoResult) return false;
+      throw error;
+    }
+  };
+
+  const raise = async ({ findings }: Form): Promise<RaisedFinding[]> => {
     const touched = new Set((await site.repository.changedFiles(site.base, commit)).map(({ path }) => path));
     const raised: RaisedFinding[] = [];
-    for (const known of toCheck) {
-      const verdict = fixes.find((fix) => fix.id === known.id);
-      if (verdict?.fixed || findings.some(({ reopens }) => reopens === known.id)) continue;
-      const { status, ruling, fix, answer, ...same } = known;
-      const reproduction = await reproduce(`${callId}.${known.id}`, known.reproduction?.command);
-      raised.push({ ...same, commit, reproduction, detail: `${known.detail}\n\nStill not fixed: ${verdict?.reason}` });
-    }
     let count = record.findings.all.length;
     for (const { file, line, command, reopens, ...found } of findings) {
       const path = pathOf(file);
-      const findingId = reopens ?? `F${++count}`;
-      const reproduction = await reproduce(`${callId}.${findingId}`, command);
-      const place = line ? `${path}:${line}` : path;
-      raised.push({ ...found, id: findingId, stage, round, commit, place, touched: touched.has(path), reproduction });
+      const reproduction = await reproduce(command ?? record.findings.find(reopens ?? '')?.reproduction?.command);
+      raised.push({
+        ...{ ...found, stage, round, commit, reproduction },
+        id: reopens ?? `F${++count}`,
+        place: line ? `${path}:${line}` : path,
+        touched: touched.has(path),
+        older: found.older && !(await isRegression(reproduction)),
+      });
     }
     return raised;
   };
@@ -77,20 +112,16 @@ export function breaker(attempt: Attempt<'break'>): Duty {
       const rechecked: string[] = [];
       for (const finding of toCheck) rechecked.push(await recheck(finding));
       return [
-        approvedPlan(record, stage),
-        greenGate(record),
-        await diff.firstPage(),
         section('Earlier findings, and how they ended', earlier.map(findingLine).join('\n')),
         section('Fixes to check', ...rechecked),
       ];
     },
     tools: () => [
-      diff.tool,
       endingTool({
         name: 'submit_findings',
         description: 'Ends your attack. An empty list is a good answer when you found nothing real.',
         form: Form,
-        async conclude(form, callId) {
+        async conclude(form) {
           // Whether an older bug gets fixed hangs on its file, so that must be one of the commit's.
           const older = form.findings.filter((found) => found.older).map(({ file }) => pathOf(file));
           const files = older.length > 0 ? await site.repository.listFiles(commit) : [];
@@ -103,10 +134,10 @@ export function breaker(attempt: Attempt<'break'>): Duty {
             ),
             ...repeats(form.findings, record.findings.all),
           ]);
-          const fixed = form.fixes.filter((fix) => fix.fixed).map((fix) => fix.id);
+          const { fixed, unfixed } = await checkFixes(form);
           return {
             outcome: { kind: 'submitted' },
-            events: [{ type: 'broke', findings: await raise(form, callId), fixed }],
+            events: [{ type: 'broke', findings: [...unfixed, ...(await raise(form))], fixed }],
           };
         },
       }),

@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { approvedPlan, findingLine, greenGate, noteText, section } from '../brief';
+import { findingLine, noteText, section } from '../brief';
 import { coverage, endingTool, refuseIfAny } from '../calls';
-import { pagedDiff } from '../diff-pages';
 import type { Attempt, Duty } from '../duty';
 import { Text, Title } from './forms';
 
@@ -20,7 +19,6 @@ export function curator(attempt: Attempt<'curate'>): Duty {
   const { assignment, record } = attempt;
   const { id, commit, stage } = assignment;
   const { ledger, findings } = record;
-  const diff = pagedDiff(attempt, commit);
   const answered = ledger.having('answered').map((note) => note.id);
   return {
     title: `Read stage ${stage} against the task`,
@@ -28,9 +26,6 @@ export function curator(attempt: Attempt<'curate'>): Duty {
     prompt: 'curator',
     checkout: { name: id, commit, access: 'read' },
     brief: async () => [
-      approvedPlan(record, stage),
-      greenGate(record),
-      await diff.firstPage(),
       section(
         "Code's parallel agents",
         record.allAgents.map((agent) => `- ${agent.name}: ${agent.access} agent, stage ${agent.stage}`).join('\n'),
@@ -40,7 +35,6 @@ export function curator(attempt: Attempt<'curate'>): Duty {
       answered.length > 0 && `Rule on: ${answered.join(', ')}.`,
     ],
     tools: () => [
-      diff.tool,
       endingTool({
         name: 'submit_notes',
         description: 'Ends your reading. No new notes is a good answer when the work fits the task.',

@@ -3,6 +3,7 @@ import { endingTool, type SeatTool } from '../calls';
 
 export const Text = z.string().trim().min(1).max(20_000);
 export const Title = z.string().trim().min(1).max(300);
+export const Severity = z.enum(['critical', 'major', 'minor']);
 
 export function askTool(assignment: string, description: string): SeatTool {
   return endingTool({

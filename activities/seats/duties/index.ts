@@ -3,6 +3,7 @@ import { agent } from './agent';
 import { breaker } from './breaker';
 import { code } from './code';
 import { curator } from './curator';
+import { judging } from './judging';
 import { opinion } from './opinion';
 import { plan } from './plan';
 import { planCheck } from './plan-check';
@@ -16,11 +17,11 @@ const DUTIES: { [Kind in Attempt['assignment']['duty']]: (attempt: Attempt<Kind>
   opinion,
   code,
   agent,
-  break: breaker,
-  doubt: skeptic,
-  'fix-plan': reviewer,
-  curate: curator,
-  validate: validator,
+  break: judging(breaker),
+  doubt: judging(skeptic),
+  'fix-plan': judging(reviewer),
+  curate: judging(curator),
+  validate: judging(validator),
 };
 
 export function dutyOf<Kind extends keyof typeof DUTIES>(attempt: Attempt<Kind>): Duty {

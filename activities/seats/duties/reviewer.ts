@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { approvedPlan, findingText, greenGate, section } from '../brief';
+import { findingText, section } from '../brief';
 import { coverage, endingTool, refuseIfAny } from '../calls';
-import { pagedDiff } from '../diff-pages';
 import type { Attempt, Duty } from '../duty';
 import { Text } from './forms';
 
@@ -12,22 +11,15 @@ const Fix = z.object({
 
 export function reviewer(attempt: Attempt<'fix-plan'>): Duty {
   const { assignment, record } = attempt;
-  const { id, commit, stage } = assignment;
+  const { id, commit } = assignment;
   const confirmed = record.findings.having('confirmed');
-  const diff = pagedDiff(attempt, commit);
   return {
     title: `Plan the fixes for ${confirmed.map((finding) => finding.id).join(', ')}`,
     phase: 'review',
     prompt: 'reviewer',
     checkout: { name: id, commit, access: 'write' },
-    brief: async () => [
-      approvedPlan(record, stage),
-      greenGate(record),
-      await diff.firstPage(),
-      section('The confirmed findings', ...confirmed.map(findingText)),
-    ],
+    brief: async () => [section('The confirmed findings', ...confirmed.map(findingText))],
     tools: () => [
-      diff.tool,
       endingTool({
         name: 'submit_fixes',
         description: 'Gives Code a fix for every confirmed finding.',

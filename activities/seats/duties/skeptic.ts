@@ -1,17 +1,23 @@
 import { z } from 'zod';
-import { approvedPlan, findingLine, findingText, greenGate, section } from '../brief';
+import { findingLine, findingText, section } from '../brief';
 import { coverage, endingTool, refuseIfAny } from '../calls';
-import { pagedDiff } from '../diff-pages';
 import type { Attempt, Duty } from '../duty';
-import { Text } from './forms';
+import { Severity, Text } from './forms';
 
-const Verdict = z.object({ id: z.string(), verdict: z.enum(['confirmed', 'refuted']), reason: Text });
+// The model is asked for a severity. A form without one is still taken, and then agrees with the Breaker's.
+const Verdict = z
+  .object({
+    id: z.string(),
+    verdict: z.enum(['confirmed', 'refuted']),
+    severity: Severity.optional().describe("Yours replaces the Breaker's, and decides whether it must be fixed."),
+    reason: Text,
+  })
+  .meta({ required: ['id', 'verdict', 'severity', 'reason'] });
 
 export function skeptic(attempt: Attempt<'doubt'>): Duty {
   const { assignment, record } = attempt;
-  const { id, commit, stage } = assignment;
+  const { id, commit } = assignment;
   const open = record.findings.having('open');
-  const diff = pagedDiff(attempt, commit);
   const refuted = record.findings.having('refuted');
   return {
     title: `Rule on ${open.map((finding) => finding.id).join(', ')}`,
@@ -19,14 +25,10 @@ export function skeptic(attempt: Attempt<'doubt'>): Duty {
     prompt: 'skeptic',
     checkout: { name: id, commit, access: 'write' },
     brief: async () => [
-      approvedPlan(record, stage),
-      greenGate(record),
-      await diff.firstPage(),
       section('Findings that were refuted before', refuted.map(findingLine).join('\n')),
       section('The findings to rule on', ...open.map(findingText)),
     ],
     tools: () => [
-      diff.tool,
       endingTool({
         name: 'submit_verdicts',
         description: 'Gives one verdict for every finding.',

@@ -7,9 +7,8 @@ import type { RunRecord } from '../../../domain/record';
 import { baseTests } from '../../run/baseline';
 import { storedObservation } from '../../run/observations';
 import { defineTool } from '../../tools/types';
-import { approvedPlan, findingLine, greenGate, section } from '../brief';
+import { findingLine, section } from '../brief';
 import { coverage, endingTool, refuseIfAny } from '../calls';
-import { pagedDiff } from '../diff-pages';
 import type { Attempt, Duty, Section } from '../duty';
 import { checkEvidence, Claim } from './evidence';
 
@@ -18,7 +17,6 @@ const MAX_LISTED_TESTS = 200;
 export function validator(attempt: Attempt<'validate'>): Duty {
   const { assignment, record } = attempt;
   const { id, commit, stage } = assignment;
-  const diff = pagedDiff(attempt, commit);
   const criteria = record.criteriaOf(stage);
   const passedTests = async (): Promise<TestResult[]> => {
     const { tests, perTest } = await storedObservation(attempt, record.lastGate?.observation ?? '');
@@ -34,9 +32,6 @@ export function validator(attempt: Attempt<'validate'>): Duty {
       const old = new Set((await baseTests(attempt)).map((test) => test.id));
       const passed = await passedTests();
       return [
-        approvedPlan(record, stage, { whole: false }),
-        greenGate(record),
-        await diff.firstPage(),
         section('New tests that passed in the gate', listed(passed.filter((test) => !old.has(test.id)))),
         section('Older tests that passed in the gate', listed(passed.filter((test) => old.has(test.id)))),
         reportedBugs(record),
@@ -44,7 +39,6 @@ export function validator(attempt: Attempt<'validate'>): Duty {
       ];
     },
     tools: () => [
-      diff.tool,
       defineTool({
         name: 'find_tests',
         description: 'Lists the tests that passed in the gate and have this text in their id.',

@@ -96,7 +96,7 @@ function gate(run: RunView, { green, red, dim }: Colours): string | undefined {
   return `${last.green ? green('green') : red('red')} ${dim(`${where} ·`)} ${testCounts(last.tests)}`;
 }
 
-function review({ findings, notes }: RunView): string {
+function review({ findings, notes, unread = [] }: RunView): string {
   const having = (...statuses: string[]): number => findings.filter(({ status }) => statuses.includes(status)).length;
   const tally = [
     [having('open', 'confirmed', 'answered'), 'open'],
@@ -108,6 +108,7 @@ function review({ findings, notes }: RunView): string {
   return [
     findings.length > 0 && `${count(findings.length, 'finding')}: ${tally.join(', ')}`,
     openNotes > 0 && count(openNotes, 'open note'),
+    unread.length > 0 && `${count(unread.length, 'file')} that no judge read`,
   ]
     .filter(Boolean)
     .join(' · ');

@@ -115,7 +115,8 @@ function finished(run: RunView, seat: Seat, stage: number, nth: number): string 
   return own.at(nth > 0 ? nth - 1 : nth)?.endedAt;
 }
 
-function findingMoments(run: RunView, { id, stage, round, severity, title, place, status, ruling }: Finding): Moment[] {
+function findingMoments(run: RunView, finding: Finding): Moment[] {
+  const { id, stage, round, severity, raisedAs, title, place, status, ruling } = finding;
   const raisedAt = finished(run, 'breaker', stage, round);
   const ruledAt = run.assignments.find(
     ({ seat, endedAt }) => seat === 'skeptic' && raisedAt && endedAt && endedAt > raisedAt,
@@ -125,7 +126,7 @@ function findingMoments(run: RunView, { id, stage, round, severity, title, place
     at: raisedAt,
     who: 'Breaker',
     tone: 'warning',
-    text: `Found (${severity}): ${title}`,
+    text: `Found (${raisedAs ?? severity}): ${title}`,
     details: place ? [place] : [],
   };
   if (status === 'open') return [raised];
@@ -134,7 +135,7 @@ function findingMoments(run: RunView, { id, stage, round, severity, title, place
     at: ruledAt ?? raisedAt,
     who: 'Skeptic',
     tone: status === 'refuted' ? 'good' : 'bad',
-    text: `${status === 'refuted' ? 'Refuted' : 'Confirmed'}: ${title}`,
+    text: `${status === 'refuted' ? 'Refuted' : raisedAs ? `Confirmed as ${severity}` : 'Confirmed'}: ${title}`,
     details: ruling ? [ruling] : [],
   };
   const fixed: Moment = {

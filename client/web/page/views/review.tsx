@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import type { Finding, Note, RunView, Severity } from '../../../../domain/run-view';
+import { whyUnread } from '../../../wording';
 import { capitalized } from '../format';
 import { Markdown } from '../markdown';
 import { Badge, Card, Command, Empty, type Tone } from '../parts';
@@ -21,6 +22,8 @@ const TONES: Record<Severity | Finding['status'] | Note['status'], Tone> = {
 };
 
 export function Review({ run }: { run: RunView }): JSX.Element {
+  const { unread = [] } = run;
+  const unfinished = run.stages.flatMap((stage) => stage.unfinished ?? []);
   return (
     <>
       <Card title="Findings" aside="from the Breaker, judged by the Skeptic">
@@ -39,6 +42,30 @@ export function Review({ run }: { run: RunView }): JSX.Element {
           ))}
         </ol>
       </Card>
+      {unfinished.length > 0 && (
+        <Card title="Unfinished parts" aside="left by agents, for Code to finish">
+          <ol class="rows">
+            {unfinished.map(({ agent, report }) => (
+              <li>
+                <b>{agent}</b>
+                <Markdown text={report} />
+              </li>
+            ))}
+          </ol>
+        </Card>
+      )}
+      {unread.length > 0 && (
+        <Card title="Files that no judge read">
+          <ol class="rows">
+            {unread.map((file) => (
+              <li key={file.path} class="line">
+                <code class="grow">{file.path}</code>
+                <span class="muted">{whyUnread(file)}</span>
+              </li>
+            ))}
+          </ol>
+        </Card>
+      )}
     </>
   );
 }
@@ -58,9 +85,13 @@ function FindingRow({ finding }: { finding: Finding }): JSX.Element {
         <span>
           stage {finding.stage}, round {finding.round}
         </span>
+        {finding.raisedAs && <span>raised as {finding.raisedAs}</span>}
         {finding.older && <span>older than this run</span>}
       </p>
       <dl class="thread">
+        {finding.earlier?.map(({ by, text }) => (
+          <Remark by={by} text={`Earlier: ${text}`} />
+        ))}
         <Remark by="breaker" text={finding.detail}>
           {finding.reproduction && <Command {...finding.reproduction} />}
         </Remark>

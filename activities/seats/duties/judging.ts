@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import { block } from '../../../domain/markdown';
+import type { RunRecord } from '../../../domain/record';
+import { defineTool, ToolError } from '../../tools/types';
+import { approvedPlan, greenGate, section } from '../brief';
+import type { SeatTool } from '../calls';
+import { DiffPages } from '../diff-pages';
+import type { Attempt, Duty, Section } from '../duty';
+
+const MAX_LISTED_COMMITS = 10;
+
+type Judge = 'break' | 'doubt' | 'fix-plan' | 'curate' | 'validate';
+
+/** Adds what all five judges share: they are shown the same work, and none can finish with a part of it unread. */
+export function judging<Kind extends Judge>(own: (attempt: Attempt<Kind>) => Duty): (attempt: Attempt<Kind>) => Duty {
+  return (attempt) => {
+    const duty = own(attempt);
+    const { assignment, record, site, seen }: Attempt<Judge> = attempt;
+    const { seat, stage, commit } = assignment;
+    const since = record.readings.lastBy(seat, stage) ?? record.passedStages.get(stage - 1) ?? site.base;
+    let loading: Promise<DiffPages> | undefined;
+    const diff = (): Promise<DiffPages> => (loading ??= DiffPages.of(site, since, commit));
+
+    const readDiff = defineTool({
+      name: 'read_diff',
+      description: 'Reads a page of the diff, when it is too long for your brief.',
+      parameters: z.object({ page: z.int().positive() }),
+      readOnly: true,
+      async run({ page }) {
+        const pages = await diff();
+        if (page > pages.count) throw new ToolError(`The diff has ${pages.count} page(s).`);
+        return { text: pages.show(page) };
+      },
+    });
+    const afterReading = (submit: SeatTool): SeatTool => ({
+      ...submit,
+      async run(form, call) {
+        const pages = await diff();
+        const owed = pages.pagesOwed(seen);
+        if (owed[0]) {
+          const refusal = `Not accepted: you have yet to read these pages of the diff: ${owed.join(', ')}.`;
+          throw new ToolError(`${refusal} Read them, then submit again. Here is the first.\n\n${pages.show(owed[0])}`);
+        }
+        const { ending, ...result } = await submit.run(form, call);
+        const unread = pages.unread(seen, record.readings.unreadAt(since));
+        const events = [...(ending?.events ?? []), { type: 'read', seat, stage, commit, unread } as const];
+        return { ...result, ending: ending && { ...ending, events } };
+      },
+    });
+    return {
+      ...duty,
+      brief: async (workspace) => [
+        approvedPlan(record, stage, { whole: assignment.duty !== 'validate' }),
+        greenGate(record),
+        ...(await diff()).brief(),
+        codesAccount(record, stage),
+        agentsReports(record, stage),
+        ...(await duty.brief(workspace)),
+      ],
+      tools: (workspace) => [readDiff, ...duty.tools(workspace).map((tool) => (tool.ends ? afterReading(tool) : tool))],
+    };
+  };
+}
+
+/** Its answers to findings and notes stand with those. */
+function codesAccount({ handOffs, validations }: RunRecord, stage: number): Section {
+  const accounts = handOffs
+    .filter((handOff) => handOff.stage === stage)
+    .map(({ commit, message, answers }) => {
+      const onCriteria = answers.filter(({ id }) => validations.has(id)).map(({ id, answer }) => `On ${id}: ${answer}`);
+      return `At ${commit.slice(0, 7)}:\n${block([message, ...onCriteria].join('\n\n'))}`;
+    });
+  return section('What Code says of its work, which is no proof', ...accounts.slice(-MAX_LISTED_COMMITS));
+}
+
+/** An agent that calls its part complete may still say what it left out, so every writer's report is shown. */
+function agentsReports({ allAgents }: RunRecord, stage: number): Section {
+  const reports = allAgents.flatMap(({ name, access, task, result, stage: its }) => {
+    if (!result || (result.complete && (access === 'read' || its !== stage))) return [];
+    if (result.complete) return `${name} reported:\n${block(result.report)}`;
+    return (
+      `**${name} did not finish** its part of stage ${its}. See whether Code has done the rest. Its part:\n` +
+      `${block(task)}\nIts report:\n${block(result.report)}`
+    );
+  });
+  return section("What Code's agents reported", ...reports);
+}
