@@ -7,7 +7,7 @@ export const GateCommands = z.strictObject({
   build: z.string().min(1).optional(),
   test: z.string().min(1).optional(),
   junit: z.string().min(1).optional().describe('Glob of JUnit reports, for a runner that the gate does not know.'),
-  services: z.array(z.enum(['postgres'])).optional(),
+  services: z.array(z.enum(['postgres', 'redis'])).optional(),
   timeout: DurationText.optional().describe('For each command.'),
 });
 export type GateCommands = z.infer<typeof GateCommands>;

@@ -7,6 +7,7 @@ export interface GitOptions {
   cwd?: string;
   env?: Record<string, string>;
   input?: string | Buffer;
+  timeoutMs?: number;
 }
 
 export class GitError extends Error {
@@ -24,16 +25,18 @@ export class GitError extends Error {
 /** Of git's own variables, only those that say how to reach a server or where the person's settings are. */
 const INHERITED = /^(?!GIT_)|^GIT_(SSH|SSL_|PROXY_|HTTP_|EXEC_PATH|AUTHOR_|COMMITTER_|CONFIG_(?!PARAMETERS))/;
 
+/** What tells git and a signer where the person's settings, keys and agent are. Each command hands these to the worker. */
+export const GIT_VARIABLES = ['GNUPGHOME', 'SSH_AUTH_SOCK', 'GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_SSH_COMMAND'];
+
 /** Passed on the command line, where they win over every configuration file. */
 const NO_SIDE_EFFECTS = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'gc.auto=0', 'maintenance.auto=false'];
 
 /** Runs git with no shell, no hook and no prompt, and returns its stdout, however large. */
-export async function gitBytes(args: string[], { cwd, env, input }: GitOptions = {}): Promise<Buffer> {
+export async function gitBytes(args: string[], { env, ...options }: GitOptions = {}): Promise<Buffer> {
   // Without a controlling terminal, ssh cannot ask for a passphrase either.
   const { exitCode, stdout, stderr } = await runProgram({
     command: ['git', ...NO_SIDE_EFFECTS.flatMap((setting) => ['-c', setting]), ...args],
-    cwd,
-    input,
+    ...options,
     env: {
       ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
       // A relative entry would find programs among a workspace's files.
@@ -48,7 +51,7 @@ export async function gitBytes(args: string[], { cwd, env, input }: GitOptions =
       ...env,
     },
   }).catch((error: NodeJS.ErrnoException) => {
-    const missing = error.code === 'ENOENT' && existsSync(cwd ?? '.');
+    const missing = error.code === 'ENOENT' && existsSync(options.cwd ?? '.');
     throw missing ? new UsageError('git is not on PATH. Install git and try again.') : error;
   });
   if (exitCode !== 0) throw new GitError(args, exitCode, stderr.toString().trim());
@@ -162,8 +165,9 @@ function unknownRef(source: string, ref: string): UsageError {
 
 /** Makes a repository of the files in `cwd`, for examples and evaluation tasks. */
 export async function startRepository(cwd: string, message: string): Promise<void> {
-  const settings = ['-c', 'user.name=Septet', '-c', 'user.email=septet@septet.invalid', '-c', 'commit.gpgSign=false'];
+  const settings = ['-c', 'user.name=Septet', '-c', 'user.email=septet@septet.invalid'];
   await git(['init', '--quiet', '--initial-branch=main'], { cwd });
+  await git(['config', 'commit.gpgSign', 'false'], { cwd });
   await git(['add', '--all'], { cwd });
   await git([...settings, 'commit', '--quiet', '--allow-empty', '--message', message], { cwd });
 }

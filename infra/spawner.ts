@@ -9,6 +9,8 @@ export interface Program {
   cwd?: string;
   env: Record<string, string | undefined>;
   input?: string | Buffer;
+  /** After this the program and its children are killed, and it has no exit code. */
+  timeoutMs?: number;
 }
 
 export interface Ended {
@@ -35,13 +37,23 @@ export function delegatePrograms(): void {
   spawner = new Spawner();
 }
 
-async function runHere({ command: [name, ...args], cwd, env, input }: Program): Promise<Ended> {
+async function runHere({ command: [name, ...args], cwd, env, input, timeoutMs }: Program): Promise<Ended> {
   const child = spawn(name, args, { cwd, env, detached: true });
   await once(child, 'spawn');
   // A program that stops reading says why through its exit code.
   child.stdin.on('error', () => undefined).end(input);
+  const timer = timeoutMs ? setTimeout(() => killGroup(child), timeoutMs) : undefined;
+  child.once('close', () => clearTimeout(timer));
   const [, stdout, stderr] = await Promise.all([once(child, 'close'), buffer(child.stdout), buffer(child.stderr)]);
   return { exitCode: child.exitCode, stdout, stderr };
+}
+
+function killGroup(child: ChildProcess): void {
+  try {
+    process.kill(-child.pid!, 'SIGKILL');
+  } catch {
+    // It has just ended by itself.
+  }
 }
 
 class Spawner {

@@ -6,6 +6,7 @@ import { z } from 'zod';
 import type { Env } from '../domain/config';
 import { messageOf } from '../domain/errors';
 import { loadConfig } from '../infra/config';
+import { GIT_VARIABLES } from '../infra/git';
 import type { Home } from '../infra/home';
 import { delegatePrograms } from '../infra/spawner';
 import { ensureServers } from '../infra/stack';
@@ -89,6 +90,7 @@ class Host {
   async take({ configFile, variables, path }: Handover): Promise<void> {
     const { home, env } = this.shift.options;
     Object.assign(env, variables);
+    for (const name of GIT_VARIABLES) if (variables[name]) process.env[name] = variables[name];
     env.PATH = process.env.PATH = joinPaths(process.env.PATH, path);
     await this.follow(fleetOf({ home, env, configFile }));
   }

@@ -1,3 +1,4 @@
+import { SigningFailure } from '../workspace/signing';
 import type { Workspace } from '../workspace/types';
 import { note, type RunContext } from './context';
 
@@ -36,7 +37,11 @@ export async function keepUnfinished(context: RunContext): Promise<{ branch?: st
     if (to) await code.merge({ from: snapshot, to, label: name });
   }
   const message = `Unfinished work of run ${runId}\n\nThe run was cancelled. This commit has passed neither gate nor review.`;
-  const committed = await code.commit({ message, hooks: false });
+  const committed = await code.commit({ message, hooks: false }).catch((error: unknown) => {
+    // Work that is being put aside is better kept unsigned than not at all.
+    if (error instanceof SigningFailure) return { rejected: error.message };
+    throw error;
+  });
   const commit = 'commit' in committed ? committed.commit : await code.snapshot(message);
   if (commit === site.base) return { commit };
   const branch = `septet/${runId}-unfinished`;

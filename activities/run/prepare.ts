@@ -19,6 +19,7 @@ export async function prepare(context: RunContext): Promise<{ setupFailed: boole
   if (!(await isConfined(config.sandbox.mode))) {
     warnings.push('Commands run unconfined: they can read and write whatever you can, and reach the network.');
   } else if (config.sandbox.network === 'host') warnings.push("Commands share the host's network.");
+  await site.repository.checkSigning();
   if (!site.runsHooks) warnings.push(HOOKS_OFF);
   warnings.push(...(await site.warnings()));
   if (await checkoutHasOtherSeptetYaml(site)) {

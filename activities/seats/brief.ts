@@ -13,9 +13,14 @@ const MAX_AGENTS_MD_LENGTH = 32_000;
 const MAX_LISTED_FILES = 200;
 const MAX_LISTED_EXCUSES = 100;
 
-const DATABASE =
-  'Your commands find a Postgres at $DATABASE_URL. It starts empty, and no other seat or agent shares it. ' +
-  'The gate, and each command that the program runs for you, gets a fresh one.';
+const SERVICES = { postgres: 'a Postgres at $DATABASE_URL', redis: 'a Redis at $REDIS_URL' };
+
+function serviceText(name: keyof typeof SERVICES): string {
+  return (
+    `Your commands find ${SERVICES[name]}. It starts empty, and no other seat or agent shares it. ` +
+    'The gate, and each command that the program runs for you, gets a fresh one.'
+  );
+}
 
 export function section(title: string, ...parts: Section[]): Section {
   const body = joinSections(parts);
@@ -33,7 +38,7 @@ export async function commonBrief({ run, record, site }: RunContext): Promise<Se
     section('The task', run.task),
     personsWords(record.messages),
     section('The base commit', `The run started from ${site.base.slice(0, 12)}.`),
-    record.commands.services?.includes('postgres') && section('The database', DATABASE),
+    section('The database', ...(record.commands.services ?? []).map(serviceText)),
     rules && section("The repository's conventions (AGENTS.md)", block(rules.slice(0, MAX_AGENTS_MD_LENGTH)), rest),
   ];
 }

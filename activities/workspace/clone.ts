@@ -8,6 +8,7 @@ import { buildFolder, readRecord, writeAtomically } from './files';
 import { fetchLfsObjects } from './lfs-transfer';
 import { Clone, KEEP_BYTES } from './repository';
 import { saveHooks } from './saved-hooks';
+import { wantsSigning } from './signing';
 import { fetchSubmodules } from './submodules';
 import { convertingDir } from './work-tree';
 
@@ -88,6 +89,8 @@ async function fillClone(clone: Clone, commit: string | undefined): Promise<void
   const warnings = base === root ? await saveConversions(clone, root) : await fetchCommit(clone, base);
   await writeFile(join(clone.gitDir, WARNINGS), JSON.stringify(warnings));
   await Promise.all([saveIdentity(clone), saveHooks(clone, base), standOn(clone, base)]);
+  // This notes where the key is, before any sandbox is opened.
+  await wantsSigning(clone);
 }
 
 async function fillSubmodule(clone: Clone, commit: string): Promise<string[]> {

@@ -1,24 +1,22 @@
 import { builtFile } from '../../infra/stack/build';
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
 import { commandTimeoutMs } from '../../domain/gate';
 import { isGitUrl } from '../../infra/git';
 import { closeSandbox, openSandbox } from '../jobs/sandbox';
 import { toolsetPaths } from '../jobs/toolchains';
 import type { CommandResult, Sandbox, SandboxSpec } from '../jobs/types';
 import { workspaceEnv } from './dependencies';
-import { readRecord, removeFolder, writeAtomically } from './files';
-import { DatabaseFailure, databasePaths, databaseUrl, planDatabase, startDatabase, type Database } from './postgres';
 import { closeSandboxesUnder, sandboxDir } from './sandboxes';
+import { hookRepositories } from './saved-hooks';
+import { dropServices, endEarlier, openWithServices } from './services';
+import { keyPaths } from './signing';
 import { borrowedPaths } from './submodules';
 import type { WorkspaceParts } from './workspace';
 
-/** A lasting sandbox for the seat, and one for each run of the commit hooks. Each has services of its own. */
-type Purpose = 'commands' | 'hooks';
-
-/** The sandboxes of one workspace. Only those of `setup` and `install` have the network. */
+/**
+ * The sandboxes of one workspace. Only those of `setup` and `install` have the network. The seat's
+ * lasting one, and the one for each run of the commit hooks, have services of their own.
+ */
 export class Commands {
   readonly timeoutMs: number;
 
@@ -27,14 +25,14 @@ export class Commands {
   }
 
   open(): Promise<Sandbox> {
-    return this.withServices('commands', this.spec('commands'));
+    return openWithServices(this.parts, 'commands', this.spec('commands'));
   }
 
   /** Tools such as lint-staged find git's folder by themselves and write to it, so here it is writable. */
   openForHooks(): Promise<Sandbox> {
     const { viewDir, hooksDir } = this.parts.checkout;
     const spec = this.spec('hooks');
-    return this.withServices('hooks', {
+    return openWithServices(this.parts, 'hooks', {
       ...spec,
       readable: [...spec.readable.filter((path) => path !== viewDir), hooksDir],
       writable: [...spec.writable, viewDir],
@@ -43,7 +41,7 @@ export class Commands {
 
   async endHooks(): Promise<void> {
     await closeSandbox(sandboxDir(this.parts.jobsDir, 'hooks'), this.parts.epoch);
-    await this.dropDatabase('hooks');
+    await dropServices(this.parts, 'hooks');
   }
 
   async setup(command: string, signal: AbortSignal): Promise<CommandResult> {
@@ -77,51 +75,14 @@ export class Commands {
     const { jobsDir, epoch, checkout } = this.parts;
     await closeSandboxesUnder(jobsDir, epoch);
     if (checkout.fence.superseded) return;
-    await Promise.all([this.dropDatabase('commands'), this.dropDatabase('hooks')]);
-  }
-
-  private async withServices(purpose: Purpose, spec: SandboxSpec): Promise<Sandbox> {
-    const { commands, home, site } = this.parts;
-    if (!commands.services?.includes('postgres')) return openSandbox(spec);
-    const { record, dataDir } = this.databasePlaces(purpose);
-    let database = await readRecord<Database>(record);
-    if (!database) {
-      // A supervisor keeps the variables that it started with, and one that is there lacks this database's URL.
-      await endEarlier(spec);
-      database = await planDatabase(home, site.env);
-      await writeAtomically(record, JSON.stringify(database));
-    }
-    const sandbox = await openSandbox({
-      ...spec,
-      env: { ...spec.env, DATABASE_URL: databaseUrl(database) },
-      readable: [...spec.readable, ...databasePaths(database)],
-    });
-    try {
-      await startDatabase(sandbox, database, dataDir);
-      return sandbox;
-    } catch (error) {
-      sandbox.detach();
-      // The port may have been taken in the meantime, so the next attempt chooses again.
-      if (error instanceof DatabaseFailure) await rm(record, { force: true });
-      throw error;
-    }
-  }
-
-  private databasePlaces(purpose: Purpose): { record: string; dataDir: string } {
-    const { root, scratchDir } = this.parts.checkout;
-    return { record: join(root, `postgres-${purpose}.json`), dataDir: join(scratchDir, `postgres-${purpose}`) };
-  }
-
-  private async dropDatabase(purpose: Purpose): Promise<void> {
-    const { record, dataDir } = this.databasePlaces(purpose);
-    await rm(record, { force: true });
-    await removeFolder(dataDir);
+    await Promise.all([dropServices(this.parts, 'commands'), dropServices(this.parts, 'hooks')]);
   }
 
   private networkSpec(purpose: string): SandboxSpec {
     const spec = this.spec(purpose);
     const network = spec.network === 'host' ? 'host' : 'setup';
-    return { ...spec, network, env: { ...spec.env, ...this.parts.supplies.setupEnv } };
+    const readable = [...spec.readable, hookRepositories(this.parts.checkout.clone)];
+    return { ...spec, network, readable, env: { ...spec.env, ...this.parts.supplies.setupEnv } };
   }
 
   private spec(purpose: string): SandboxSpec {
@@ -135,15 +96,16 @@ export class Commands {
       readable: [checkout.viewDir, ...borrowedPaths(checkout.clone)],
       writable: [checkout.scratchDir],
       // Septet may be installed among the toolchains, and its evaluation tasks hold their hidden tests.
-      hidden: [home.dir, site.dir, builtFile('../eval'), ...(isGitUrl(site.source) ? [] : [site.source])],
+      hidden: [
+        home.dir,
+        site.dir,
+        builtFile('../eval'),
+        ...(isGitUrl(site.source) ? [] : [site.source]),
+        ...keyPaths(checkout.clone),
+      ],
       secrets: supplies.secrets,
       epoch,
       tied,
     };
   }
-}
-
-/** Goes through the sandbox's own fence, so that an attempt can end only what came before it. */
-async function endEarlier(spec: SandboxSpec): Promise<void> {
-  if (existsSync(spec.stateDir)) await (await openSandbox(spec)).close();
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { Checkout } from './checkout';
 import type { Commands } from './commands';
 import { removeFolder } from './files';
+import { providePreCommit } from './pre-commit';
 import { isHusky, savedFiles, type SavedHooks } from './saved-hooks';
 
 const WAY_ROUND =
@@ -26,12 +27,18 @@ export async function runHooks({ hooks, checkout, commands, message, signal }: H
   const folder = await placeHooks(checkout, hooks.folder);
   const messageFile = join(checkout.viewDir, 'COMMIT_EDITMSG');
   const launcher = isHusky(hooks.folder) ? 'PATH="$PWD/node_modules/.bin:$PATH" sh -e ' : '';
+  const hookFiles = hooks.names.map((name) => join(folder, name));
+  const tools = await providePreCommit({ hookFiles, checkout, commands, signal });
+  if ('failure' in tools) {
+    const rejected = `The tools of the pre-commit framework could not be installed.\n${tools.failure.output}\n${WAY_ROUND}`;
+    return { rejected, filesAreWhole: true };
+  }
   await writeFile(messageFile, `${message.trim()}\n`);
   const sandbox = await commands.openForHooks();
   try {
     for (const name of hooks.names) {
       const { ending, exitCode, output } = await sandbox.run({
-        command: `${launcher}"$SEPTET_HOOK"${name === 'commit-msg' ? ' "$SEPTET_MESSAGE_FILE"' : ''}`,
+        command: `${tools.preamble}${launcher}"$SEPTET_HOOK"${name === 'commit-msg' ? ' "$SEPTET_MESSAGE_FILE"' : ''}`,
         env: { SEPTET_HOOK: join(folder, name), SEPTET_MESSAGE_FILE: messageFile },
         timeoutMs: commands.timeoutMs,
         signal,

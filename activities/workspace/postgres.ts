@@ -3,18 +3,15 @@ import { createHash, randomBytes } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import type { Env } from '../../domain/config';
 import { messageOf, UsageError } from '../../domain/errors';
 import type { Home } from '../../infra/home';
 import { freePort, LOOPBACK } from '../../infra/stack/ports';
 import { postgresBinaries } from '../../infra/stack/programs';
-import type { Sandbox } from '../jobs/types';
 import { buildFolder } from './files';
+import type { Service } from './services';
 
-const JOB = 'septet-postgres';
 const USER = 'septet';
 const DATABASE = 'septet_test';
-const START_TIMEOUT_MS = 120_000;
 
 /**
  * Postgres refuses root. For a script that works in the folder $PG_HOME, this sets $as to the words that run a program
@@ -52,49 +49,33 @@ exec $as "$PG_BIN/postgres" -F -D "$at/data" -h ${LOOPBACK} -p "$PG_PORT" -k '' 
   -c shared_buffers=32MB -c full_page_writes=off -c dynamic_shared_memory_type=mmap`;
 
 /** One workspace's database. It has its own password, since without a network namespace anybody can reach its port. */
-export interface Database {
+interface Database {
   binaries: string;
   template: string;
   port: number;
   password: string;
 }
 
-export class DatabaseFailure extends Error {}
-
-export async function planDatabase(home: Home, env: Env): Promise<Database> {
-  const binaries = await postgresBinaries({ home, env: { ...process.env, ...env } }).catch((error: unknown) => {
-    throw new UsageError(`services: [postgres] needs Postgres installed on this host. ${messageOf(error)}`);
-  });
-  const template = await templateFor(binaries, home);
-  return { binaries, template, port: await freePort(), password: randomBytes(16).toString('hex') };
-}
-
-export function databaseUrl({ port, password }: Database): string {
-  return `postgresql://${USER}:${password}@${LOOPBACK}:${port}/${DATABASE}?sslmode=disable`;
-}
-
-/** What the sandbox must show for the server to start: its libraries and shared files lie beside its programs. */
-export function databasePaths({ binaries, template }: Database): string[] {
-  return [dirname(binaries), template];
-}
-
-/**
- * Starts the server unless it runs, and returns once it takes connections. Its superuser can run programs, so it runs
- * inside the sandbox like any other command, and ends with it.
- */
-export async function startDatabase(sandbox: Sandbox, database: Database, dataDir: string): Promise<void> {
-  const env = {
-    PG_BIN: database.binaries,
-    PG_TEMPLATE: database.template,
-    PG_HOME: dataDir,
-    PG_PORT: String(database.port),
-    PG_PASSWORD: database.password,
-    LC_ALL: 'C',
-  };
-  await sandbox.start({ id: JOB, command: SERVE, env, service: true });
-  const ready = await sandbox.wait(JOB, { pattern: 'ready to accept connections', timeoutMs: START_TIMEOUT_MS });
-  if (ready.outcome !== 'ready') throw new DatabaseFailure(`The workspace's Postgres did not start:\n${ready.output}`);
-}
+export const postgres: Service<Database> = {
+  title: 'Postgres',
+  ready: 'ready to accept connections',
+  async plan(home, env) {
+    const binaries = await postgresBinaries({ home, env: { ...process.env, ...env } }).catch((error: unknown) => {
+      throw new UsageError(`services: [postgres] needs Postgres installed on this host. ${messageOf(error)}`);
+    });
+    const template = await templateFor(binaries, home);
+    return { binaries, template, port: await freePort(), password: randomBytes(16).toString('hex') };
+  },
+  variables: ({ port, password }) => ({
+    DATABASE_URL: `postgresql://${USER}:${password}@${LOOPBACK}:${port}/${DATABASE}?sslmode=disable`,
+  }),
+  // Its libraries and shared files lie beside its programs.
+  paths: ({ binaries, template }) => [dirname(binaries), template],
+  job: ({ binaries, template, port, password }, dataDir) => ({
+    command: SERVE,
+    env: { PG_BIN: binaries, PG_TEMPLATE: template, PG_HOME: dataDir, PG_PORT: String(port), PG_PASSWORD: password, LC_ALL: 'C' },
+  }),
+};
 
 /** Copying a data folder takes a fraction of the time that making one does. */
 async function templateFor(binaries: string, home: Home): Promise<string> {

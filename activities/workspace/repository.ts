@@ -8,6 +8,7 @@ import { readCheckedOut, storeFile, unfiltered } from './filtered-files';
 import { readSettings, type Settings } from './git-config';
 import { objectsAdded, takeObjects, withObjects } from './lfs';
 import { deliverLfsObjects } from './lfs-transfer';
+import { signCommit, wantsSigning } from './signing';
 import type { Repository } from './types';
 
 /** As `info/attributes` this wins over any `.gitattributes`, so no file is converted, filtered or hidden from a diff. */
@@ -70,11 +71,20 @@ export class Clone implements Repository {
     return /^\w+$/.test(commit) && existsSync(join(this.gitDir, 'refs', 'kept', commit));
   }
 
-  async commitTree(tree: string, parent: string, message: string): Promise<string> {
+  /** Only a commit that may be delivered is signed. */
+  async commitTree(tree: string, parent: string, message: string, { deliverable = false } = {}): Promise<string> {
     const input = `${message.replaceAll('\0', '').trim()}\n`;
-    const commit = await this.line(['commit-tree', tree, '-p', parent], { input });
+    const commit =
+      deliverable && (await wantsSigning(this))
+        ? await signCommit(this, { tree, parents: [parent], message: input })
+        : await this.line(['commit-tree', tree, '-p', parent], { input });
     await this.keep(commit);
     return commit;
+  }
+
+  async checkSigning(): Promise<void> {
+    if (!(await wantsSigning(this))) return;
+    await signCommit(this, { tree: await this.line(['mktree']), parents: [], message: 'Try the signer\n' });
   }
 
   async has(commit: string): Promise<boolean> {

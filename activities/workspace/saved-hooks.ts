@@ -15,6 +15,7 @@ export interface SavedHooks {
 }
 
 export const savedFiles = (clone: Clone): string => join(clone.gitDir, 'saved-hooks');
+export const hookRepositories = (clone: Clone): string => join(clone.gitDir, 'hook-repositories');
 const savedRecord = (clone: Clone): string => join(clone.gitDir, 'saved-hooks.json');
 
 export function savedHooks(clone: Clone): Promise<SavedHooks | undefined> {

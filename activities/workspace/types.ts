@@ -20,6 +20,8 @@ export interface Repository {
   /** The commits after `since` up to `commit`, as a git bundle with their Git LFS objects, and the way back in. */
   bundle(since: string, commit: string): Promise<Buffer>;
   unbundle(bundle: Buffer): Promise<void>;
+  /** Throws a `UsageError` if the person's settings ask for signed commits and their signer does not sign. */
+  checkSigning(): Promise<void>;
   /** Adds `branch` at `commit` to the person's repository. Again is a no-op; a branch elsewhere is a `UsageError`. */
   deliver(branch: string, commit: string): Promise<void>;
 }
@@ -81,6 +83,7 @@ export interface Workspace {
   /**
    * Commits every change on top of `head`, and returns the commit: `head` itself when nothing changed.
    * With `hooks`, the repository's commit hooks run first, in the sandbox, and may reject it.
+   * It is signed if the person's commits are. A `SigningFailure` leaves the files and `head` as they are.
    */
   commit(options: {
     message: string;

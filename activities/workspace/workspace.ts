@@ -120,7 +120,7 @@ class LocalWorkspace implements Workspace {
     }
     if (refusal) return { rejected: refusal };
     if (tree === unchanged) return { commit: head };
-    const commit = await checkout.clone.commitTree(tree, head, message);
+    const commit = await checkout.clone.commitTree(tree, head, message, { deliverable: true });
     this.refuseIfSuperseded();
     await checkout.moveHead(commit);
     return { commit };

@@ -40,6 +40,17 @@ export async function postgresBinaries(options: Partial<StackOptions> & { major?
   return install({ home, env, progress }, sources, advice);
 }
 
+/** A Redis server, or its fork Valkey. Installs one if it must. */
+export async function redisProgram(options: StackOptions): Promise<string> {
+  const { env } = options;
+  const advice = 'services: [redis] needs Redis on this host. Install it (apt install redis-server, brew install redis).';
+  return (
+    findOnPath('redis-server', env) ??
+    findOnPath('valkey-server', env) ??
+    join(await install(options, [fromConda('redis-server', env)], advice), 'redis-server')
+  );
+}
+
 /** The Temporal CLI, which holds the development server and its web UI. Installs it if it must. */
 export async function temporalProgram(options: StackOptions): Promise<string> {
   const { env } = options;

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { Env } from '../../domain/config';
 import { messageOf, UsageError } from '../../domain/errors';
 import { NO_PROXY_VARIABLES, PROXY_VARIABLES } from '../../domain/providers';
+import { GIT_VARIABLES } from '../git';
 import type { Home } from '../home';
 import { buildId, builtFile } from './build';
 import { Daemon, type DaemonRecord, StartFailure, type StackOptions } from './daemon';
@@ -106,7 +107,7 @@ async function handOver(
 
 /** A variable that this shell lacks is left out, so approving from an editor without keys takes none away. */
 function handoverOf({ env, configFile, variables = [] }: WorkerOptions): Handover {
-  const names = [...variables, ...PROXY_VARIABLES, ...NO_PROXY_VARIABLES];
+  const names = [...variables, ...PROXY_VARIABLES, ...NO_PROXY_VARIABLES, ...GIT_VARIABLES];
   const present = names.flatMap((name) => (env[name] ? [[name, env[name]] as const] : []));
   return { configFile: configFile && resolve(configFile), variables: Object.fromEntries(present), path: env.PATH };
 }
