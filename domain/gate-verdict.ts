@@ -23,6 +23,7 @@ export interface GateRules {
 }
 
 const MAX_REASONS = 20;
+const NEWLY_FLAKY = 'A test that this change adds or alters is flaky, failing in one clean checkout of two';
 
 const OBJECTIONS: Record<TestObjection['why'], string> = {
   gone: 'A protected test is gone',
@@ -53,7 +54,7 @@ export function judgeGate(observation: GateObservation, rules: GateRules): GateV
   const isExcused = ({ test }: TestObjection): boolean => hasExcuse(test) && !isRequired(test);
   const standing = objections.filter((objection) => !isExcused(objection));
   const beyondExcuse = [
-    ...newlyFailing.map((test) => `A test fails: ${test.id}`),
+    ...newlyFailing.map((test) => `${observation.flaky.includes(test.id) ? NEWLY_FLAKY : 'A test fails'}: ${test.id}`),
     ...(observation.perTest && verdict.tests.passed === 0 ? ['No test passed.'] : []),
     ...unmetRequirements(observation, rules.required),
     ...standing

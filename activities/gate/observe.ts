@@ -10,10 +10,12 @@ import {
   type TestResult,
 } from '../../domain/gate';
 import { followTests } from '../../domain/gate-tests';
+import { unlessMachineTrouble } from '../jobs/machine-trouble';
 import type { CommandResult } from '../jobs/types';
 import { returnDependencies } from '../workspace/dependencies-cache';
 import type { Site, Workspace } from '../workspace/types';
 import { earlierVersion } from './earlier-version';
+import { withSecondTry } from './flaky';
 import { reportFiles, type Checkout } from './report-files';
 import { watchTestSide } from './rewrites';
 import { failureOf, runTests } from './run-tests';
@@ -29,19 +31,26 @@ export interface GateRequest {
   epoch: number;
 }
 
-/** Builds and tests a commit in a clean checkout, then runs the earlier version of whatever it changed in the tests. */
-export async function observeCommit(request: GateRequest): Promise<GateObservation> {
+/**
+ * Builds and tests a commit in a clean checkout, then runs the earlier version of whatever it changed in the tests.
+ * Throws `MachineTrouble` rather than give a result that a full disk or the like may have spoilt.
+ */
+export function observeCommit(request: GateRequest): Promise<GateObservation> {
+  return unlessMachineTrouble({ dir: request.site.dir }, () => observe(request));
+}
+
+async function observe(request: GateRequest): Promise<GateObservation> {
   await removeEarlierAttempts(request);
-  const observation = await inCleanCheckout(request, request.commit);
+  const { repository } = request.site;
+  const observation = await testCommit(request, request.commit);
   // Which rewrites are new would take another run to tell.
   if (isRedAnyway(observation, request.protections)) return { ...observation, rewritten: [] };
 
   const runs = new Map<string, GateObservation>();
   const runOnce = async (commit: string): Promise<GateObservation> => {
-    if (!runs.has(commit)) runs.set(commit, await inCleanCheckout({ ...request, protections: [] }, commit));
+    if (!runs.has(commit)) runs.set(commit, await testCommit({ ...request, protections: [] }, commit));
     return runs.get(commit)!;
   };
-  const { repository } = request.site;
   const earlier: EarlierRun[] = [];
   const replaced: string[][] = [];
   for (const protection of request.protections) {
@@ -99,6 +108,19 @@ function notPassingIn(run: GateObservation, protection: Protection, changed: str
   return [...unprotected, ...lost.filter((test) => !(eachChangeIsObjectedTo && isBystander(test)))];
 }
 
+function testCommit(request: GateRequest, commit: string): Promise<GateObservation> {
+  const [protection] = request.protections;
+  const base = protection && { repository: request.site.repository, protection };
+  return withSecondTry(() => inCleanCheckout(request, commit), base);
+}
+
+/** All that a run which went wrong has said. */
+function complaintOf({ failure, reportFault, tests }: GateObservation): string | undefined {
+  const failed = tests.filter((test) => test.status === 'failed');
+  if (!failure && !reportFault && failed.length === 0) return undefined;
+  return [failure?.log, ...failed.map((test) => test.message)].join('\n');
+}
+
 async function inCleanCheckout(request: GateRequest, commit: string): Promise<GateObservation> {
   const { site, commands, epoch, signal } = request;
   signal?.throwIfAborted();
@@ -106,7 +128,9 @@ async function inCleanCheckout(request: GateRequest, commit: string): Promise<Ga
   const name = `${namePrefix(request)}${epoch}-${randomBytes(3).toString('hex')}`;
   const workspace = await site.openWorkspace({ name, commit, commands, epoch });
   try {
-    const observation = await buildAndTest(workspace, { ...request, commit });
+    const observation = await unlessMachineTrouble({ dir: site.dir, complaintOf }, () =>
+      buildAndTest(workspace, { ...request, commit }),
+    );
     if (!existsSync(workspace.dir)) throw new Error('A later attempt has taken over this gate.');
     await workspace.stop();
     await returnDependencies(workspace);

@@ -21,14 +21,6 @@ export interface TestCommand {
   run(command: string): Promise<CommandResult>;
 }
 
-/** Runs the test command, and once more if a test failed. */
-export async function runTests(testCommand: TestCommand): Promise<TestRun> {
-  const first = await runOnce(testCommand);
-  if (!isSound(first) || !first.tests.some(hasFailed)) return first;
-  const second = await runOnce(testCommand);
-  return isSound(second) ? combine(first, second) : first;
-}
-
 export function failureOf(step: GateFailure['step'], result: CommandResult): GateFailure | undefined {
   if (result.ending === 'exited' && result.exitCode === 0) return undefined;
   // Neither says anything about the commit, so neither may become its verdict.
@@ -43,7 +35,7 @@ export function failureOf(step: GateFailure['step'], result: CommandResult): Gat
   };
 }
 
-async function runOnce({ site, checkout, command, run }: TestCommand): Promise<TestRun> {
+export async function runTests({ site, checkout, command, run }: TestCommand): Promise<TestRun> {
   const reporting = new Reporting(checkout, command);
   const result = await run(reporting.script());
   const reports = reporting.read();
@@ -63,37 +55,6 @@ async function runOnce({ site, checkout, command, run }: TestCommand): Promise<T
     testRun.reportFault = 'The test report is cut short: the runner ended before its tests did.';
   }
   return testRun;
-}
-
-function isSound({ failure, reportFault, perTest }: TestRun): boolean {
-  return perTest && !reportFault && !failure?.timedOut;
-}
-
-function hasFailed(test: TestResult): boolean {
-  return test.status === 'failed';
-}
-
-/** A test fails when it passed in neither run. Only passing clears a failure: being absent or skipped does not. */
-function combine(first: TestRun, second: TestRun): TestRun {
-  const tests = new Map(first.tests.map((test) => [test.id, test]));
-  const again = new Map(second.tests.map((test) => [test.id, test]));
-  const flaky = new Set<string>();
-  for (const test of first.tests) {
-    if (test.container && hasFailed(test) && !again.has(test.id)) {
-      tests.delete(test.id);
-      flaky.add(test.id);
-    }
-  }
-  for (const test of second.tests) {
-    const before = tests.get(test.id);
-    const statuses = [before?.status, test.status];
-    if (statuses.includes('passed') && statuses.includes('failed')) flaky.add(test.id);
-    if (!before || test.status === 'passed') tests.set(test.id, test);
-  }
-  const combined = [...tests.values()];
-  const failedBeyondTests = !second.tests.some(hasFailed) && second.failure;
-  const failure = combined.some(hasFailed) ? first.failure : failedBeyondTests || undefined;
-  return { failure, perTest: true, tests: combined, flaky: [...flaky] };
 }
 
 function toResults(reported: ReportedTest[], dir: string, site: TestCommand['site']): TestResult[] {

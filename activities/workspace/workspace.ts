@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Home } from '../../infra/home';
+import { unlessMachineTrouble } from '../jobs/machine-trouble';
 import type { CommandResult, Sandbox } from '../jobs/types';
 import type { Checkout } from './checkout';
 import { Commands } from './commands';
@@ -221,7 +222,11 @@ class LocalWorkspace implements Workspace {
     const last = await readRecord<SetupRecord>(file);
     // A setup that failed gets another try on the next commit, which may have mended it.
     if (last && last.command === command && (!last.failure || last.commit === commit)) return last.failure;
-    const runSetup = (text: string): Promise<CommandResult> => this.commands.setup(text, signal);
+    const runSetup = (text: string): Promise<CommandResult> =>
+      unlessMachineTrouble(
+        { dir: site.dir, complaintOf: ({ exitCode, output }) => (exitCode === 0 ? undefined : output) },
+        () => this.commands.setup(text, signal),
+      );
     const provide = (): Promise<CommandResult | undefined> =>
       provideDependencies({
         site,

@@ -123,13 +123,7 @@ test('a plain Node script may exit 0 itself, but the code that it tests may not'
 });
 
 describe('node:test', () => {
-  const header = "const { test } = require('node:test');\nconst fs = require('node:fs');\n";
-
-  test('reports a test that fails and then passes as flaky', async () => {
-    const flaky = "test('wobbles', () => { if (!fs.existsSync('seen')) { fs.writeFileSync('seen', ''); throw 1; } });";
-    const project = makeProject({ 'a.test.js': `${header}${flaky}` });
-    expect(await project.judge({}, { base: undefined })).toMatchObject({ green: true, flaky: ['a.test.js > wobbles'] });
-  });
+  const header = "const { test } = require('node:test');\n";
 
   test('reports from under a makefile, and from a file that is run directly', async () => {
     const project = makeProject({
