@@ -1,3 +1,4 @@
+import type { Marked } from '../domain/hold';
 import { createGateway } from './gateway/gateway';
 import { deliver, keepUnfinished } from './run/deliver';
 import { durably } from './run/durably';
@@ -9,7 +10,6 @@ import { takeTurn } from './seats/turn';
 
 export type { RecordActivities, Step };
 
-// Activities' names are in stored histories, so none may change.
 export interface HostActivities {
   prepare: Activity<typeof prepare>;
   takeTurn: Activity<typeof takeTurn>;
@@ -18,8 +18,8 @@ export interface HostActivities {
   keepUnfinished: Activity<typeof keepUnfinished>;
 }
 
-type Activity<Work> = Work extends (context: never, ...args: infer Args) => infer Result
-  ? (step: Step, ...args: Args) => Result
+type Activity<Work> = Work extends (context: never, ...args: infer Args) => Promise<infer Result>
+  ? (step: Step, ...args: Args) => Promise<Marked<Result>>
   : never;
 
 export function createActivities(parts: Omit<Host, 'gateway'>): HostActivities & RecordActivities {

@@ -1,16 +1,20 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { WorkflowHandle } from '@temporalio/client';
 import { messageOf, UsageError } from '../domain/errors';
 import { hasEnded, type Receipt, type RunView } from '../domain/run-view';
-import { MAX_ANSWER_LENGTH, type SignalName, type SignalPayload } from '../domain/signals';
+import { MAX_ANSWER_LENGTH, workflowQueue, type SignalName, type SignalPayload } from '../domain/signals';
+import { ensureWorkflow } from '../infra/workflow/ensure';
+import type { LoadedConfig } from './configuration';
 import type { Connections } from './connections';
-import { recordEnd, recordTermination } from './orphans';
 import { configFileOf, poll, viewOf } from './runs';
 import { sender } from './sender';
 import { number } from './wording';
 
 const RECEIPT_WAIT_MS = 60_000;
 const CANCEL_WAIT_MS = 120_000;
+const POLL_MS = 250;
+const SEND_TRIES = 3;
 
 /** Sends a signal, and returns what the run made of it. */
 export async function sendSignal(
@@ -29,19 +33,10 @@ export async function sendSignal(
 
   const file = await configFileOf(connections, runId);
   // What resume picks up is the corrected file, so a file that is still broken stops it here.
-  await connections.ensureStack(
-    await (signal === 'resume' ? connections.loadConfig(file) : connections.tryConfig(file)),
-  );
+  const loaded = await (signal === 'resume' ? connections.loadConfig(file) : connections.tryConfig(file));
   const key = randomUUID();
   const payload: SignalPayload = { question, text, note, sender: sender(), key };
-  if (!(await toWorkflow(connections, runId, (workflow) => workflow.signal(signal, payload)))) {
-    await recordTermination(connections, runId);
-    view = await viewOf(connections, runId);
-    if (hasEnded(view.status)) throw ended(view, signal);
-    throw new UsageError(
-      `This Temporal server does not know run ${runId}. Set TEMPORAL_* as when it started, or close it with septet cancel.`,
-    );
-  }
+  await toWorkflow(connections, { runId, loaded }, (workflow) => workflow.signal(signal, payload));
 
   for await (view of poll(connections, runId, AbortSignal.timeout(RECEIPT_WAIT_MS))) {
     const receipt = view.signals.findLast((each) => each.key === key);
@@ -53,34 +48,52 @@ export async function sendSignal(
   );
 }
 
-/** Cancels the run unless it has ended, and returns its last view. */
+/**
+ * Cancels the run unless it has ended, and returns its last view. For a run that ended with its work on no branch,
+ * this is another try at making one.
+ */
 export async function cancelRun(connections: Connections, runId: string): Promise<RunView> {
   const before = await viewOf(connections, runId);
-  if (hasEnded(before.status)) return before;
-  await connections.ensureStack(await connections.tryConfig(await configFileOf(connections, runId)));
-  const known = await toWorkflow(connections, runId, (workflow) => workflow.cancel());
-  if (known) await recordTermination(connections, runId);
-  else await recordEnd(connections, runId, { status: 'cancelled' });
-  for await (const view of poll(connections, runId, AbortSignal.timeout(CANCEL_WAIT_MS))) {
-    if (hasEnded(view.status)) return view;
+  if (hasEnded(before.status) && !before.failure) return before;
+  const loaded = await connections.tryConfig(await configFileOf(connections, runId));
+  await toWorkflow(connections, { runId, loaded, cancel: true }, (workflow) => workflow.cancel());
+  for (const timeout = AbortSignal.timeout(CANCEL_WAIT_MS); !timeout.aborted; await sleep(POLL_MS)) {
+    for await (const view of poll(connections, runId, timeout)) {
+      if (view.endedAt !== before.endedAt) return view;
+    }
   }
   throw new UsageError(`Temporal holds the cancellation, but the run has not stopped yet. See septet status ${runId}.`);
 }
 
-/** Returns false if Temporal has no such workflow running. */
-function toWorkflow(
+/** Sends to the run's workflow, which is first started again if it is gone. Sends nothing if the run has just ended. */
+async function toWorkflow(
   connections: Connections,
-  runId: string,
+  { runId, loaded, cancel }: { runId: string; loaded: LoadedConfig | undefined; cancel?: boolean },
   send: (workflow: WorkflowHandle) => Promise<unknown>,
-): Promise<boolean> {
-  return connections.withTemporal(async ({ workflow }) => {
-    try {
-      await send(workflow.getHandle(runId));
-      return true;
-    } catch (error) {
-      if ((error as Error).name === 'WorkflowNotFoundError') return false;
-      const cause = messageOf((error as Error).cause ?? error);
-      throw new UsageError(`Temporal did not take the request: ${cause}. Check it with septet doctor, then try again.`);
+): Promise<void> {
+  await connections.ensureStack(loaded);
+  const store = await connections.store();
+  const fleet = loaded?.config.fleet;
+  // The workers of another home, outside a fleet, may be on another Temporal server, with the workflow alive there.
+  const queueOf = (host: string): string | undefined =>
+    fleet || host === connections.home.id ? workflowQueue(host, fleet) : undefined;
+  await connections.withTemporal(async (temporal) => {
+    for (let tries = 1; ; tries++, await sleep(POLL_MS)) {
+      try {
+        const { ended, parked } = await ensureWorkflow({ store, temporal, queueOf }, runId, { cancel });
+        if (parked) connections.progress(parked);
+        if (!ended) await send(temporal.workflow.getHandle(runId));
+        return;
+      } catch (error) {
+        if ((error as Error).name !== 'WorkflowNotFoundError') {
+          const cause = messageOf((error as Error).cause ?? error);
+          throw new UsageError(`The run did not take the request: ${cause}. Check with septet doctor, then try again.`);
+        }
+        if (tries < SEND_TRIES) continue;
+        throw new UsageError(
+          `This Temporal server has no workflow of run ${runId}. Repeat the command with the SEPTET_HOME that started it.`,
+        );
+      }
     }
   });
 }

@@ -2,12 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UsageError } from '../domain/errors';
 import { hasEnded, type RunView } from '../domain/run-view';
 import type { Connections } from './connections';
-import { recordTermination } from './orphans';
 import { clip, oneLine } from './wording';
 
 const POLL_MS = 250;
 const STACK_CHECK_MS = 5000;
-const WORKFLOW_CHECK_MS = 30_000;
 /** How long the database may stay away before a watcher gives up. */
 const OUTAGE_MS = 300_000;
 
@@ -54,7 +52,6 @@ export async function revive(connections: Connections): Promise<void> {
 /** The run's view again and again, changed or not, until it has ended or `signal` aborts. */
 export async function* poll(connections: Connections, runId: string, signal?: AbortSignal): AsyncGenerator<RunView> {
   let checkedAt = 0;
-  let askedTemporalAt = Date.now();
   let failingSince: number | undefined;
   while (!signal?.aborted) {
     let view: RunView | undefined;
@@ -73,11 +70,6 @@ export async function* poll(connections: Connections, runId: string, signal?: Ab
         // If the database has gone since the view was read, the next reading says so.
         await revive(connections).catch(() => undefined);
         checkedAt = Date.now();
-      }
-      if (Date.now() - askedTemporalAt > WORKFLOW_CHECK_MS) {
-        // The worker's log tells of an outage, and the run outlasts it.
-        await recordTermination(connections, runId).catch(() => undefined);
-        askedTemporalAt = Date.now();
       }
     }
     await sleep(view ? POLL_MS : 4 * POLL_MS, undefined, { signal }).catch(() => undefined);

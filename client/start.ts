@@ -1,8 +1,10 @@
 import { randomInt } from 'node:crypto';
+import type { Env } from '../domain/config';
 import { messageOf, UsageError } from '../domain/errors';
-import { MAX_TASK_LENGTH, WORKFLOW, workflowQueue, type RunInput } from '../domain/signals';
+import { MAX_TASK_LENGTH, workflowQueue, type RunOptions } from '../domain/signals';
 import { formTeam } from '../domain/team';
 import { inspectSource, withoutCredentials } from '../infra/git';
+import { startWorkflow } from '../infra/workflow/start';
 import type { Connections } from './connections';
 import { sender } from './sender';
 import type { StartedRun, StartOptions } from './types';
@@ -19,7 +21,7 @@ const TITLE_LENGTH = 100;
 export async function startRun(
   connections: Connections,
   { task: written, repo = '.', from, approvePlan }: StartOptions,
-  { solo }: Pick<RunInput, 'solo'> = {},
+  { solo }: Pick<RunOptions, 'solo'> = {},
 ): Promise<StartedRun> {
   const task = checkedTask(written);
   if (withoutCredentials(repo) !== repo) {
@@ -28,6 +30,7 @@ export async function startRun(
     );
   }
   const { source, commit, dirty } = await inspectSource(repo, from);
+  const historyLimit = historyLimitIn(connections.env);
   const loaded = await connections.loadConfig(connections.configFile);
   const { fleet, limits } = loaded.config;
   formTeam(loaded.config, connections.env);
@@ -37,13 +40,14 @@ export async function startRun(
   const runId = newRunId();
   const title = titleOf(task);
   const host = connections.home.id;
-  const input: RunInput = { runId, title, host, approvedBy: approvePlan ? sender() : undefined, solo };
-  await connections.withTemporal(async ({ workflow }) => {
-    await store.runs.create({ runId, task, title, repo: source, from: commit, configFile: loaded.file, host, limits });
+  const options: RunOptions = { approvedBy: approvePlan ? sender() : undefined, solo, historyLimit };
+  await connections.withTemporal(async (temporal) => {
+    const configFile = loaded.file;
+    await store.runs.create({ runId, task, title, repo: source, from: commit, configFile, host, limits, options });
     try {
-      const taskQueue = workflowQueue(host, fleet);
-      await workflow.start(WORKFLOW, { workflowId: runId, taskQueue, args: [input], staticSummary: title });
+      await startWorkflow(temporal, workflowQueue(host, fleet), { ...options, runId, title });
     } catch (error) {
+      // If Temporal started it after all, it finds no run and ends.
       await store.runs.remove(runId);
       const cause = messageOf((error as Error).cause ?? error);
       throw new UsageError(`Temporal did not start the run: ${cause}. Check it with septet doctor, then try again.`);
@@ -65,6 +69,12 @@ function checkedTask(written: string): string {
   }
   if (task.includes('\0')) throw new UsageError('The task holds NUL characters. Give it as plain UTF-8 text.');
   return task;
+}
+
+function historyLimitIn({ SEPTET_HISTORY_LIMIT: limit }: Env): number | undefined {
+  if (!limit) return undefined;
+  if (/^[1-9]\d*$/.test(limit)) return Number(limit);
+  throw new UsageError('SEPTET_HISTORY_LIMIT must be a number of events, such as 1000.');
 }
 
 function titleOf(task: string): string {

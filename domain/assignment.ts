@@ -1,4 +1,4 @@
-import type { Allowance, Limit } from './questions';
+import type { Allowance, Limit, Topic } from './questions';
 import type { Seat } from './seats';
 
 /** A piece of work for one seat. Its brief is made from the run's record, so it carries only ids. */
@@ -30,15 +30,18 @@ export type Outcome =
   | { kind: 'limit'; limit: Limit; reason?: string; raiseTo?: Allowance }
   | { kind: 'parked'; reason: string };
 
-/** What the workflow needs from the record to choose its next step. */
-export interface Standing {
-  planConcerns: number;
-  disputed: number;
-  stages: number;
-  gateProposed: boolean;
-  findings: { open: number; confirmed: number; answered: number };
-  notes: { open: number; answered: number; held: number };
-  missingCriteria: number;
-  unheardNotes: number;
-  limits: { gateAttempts: number; reviewRounds: number };
+/** What the person must be asked before the assignment's next turn. */
+export function topicOf(outcome: Outcome, assignment: string): Topic | undefined {
+  if (outcome.kind === 'ask') return { kind: 'seat', assignment };
+  if (outcome.kind === 'limit') return { ...outcome, assignment };
+  return outcome.kind === 'parked' ? outcome : undefined;
+}
+
+/** Whether one answer serves both. Seats that wait for a mending, or for money, all wait for the same. */
+export function sameCause(a: Topic, b: Topic): boolean {
+  const causeOf = (topic: Topic): string => {
+    const { limit, assignment } = { limit: undefined, assignment: undefined, ...topic };
+    return `${topic.kind} ${limit} ${limit === 'money' ? '' : assignment}`;
+  };
+  return causeOf(a) === causeOf(b);
 }

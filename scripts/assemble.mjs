@@ -20,9 +20,15 @@ const { code } = await bundleWorkflowCode({
 });
 writeFileSync('dist/workflow-bundle.js', code);
 
-// By content, so that building again without a change does not replace a running worker.
-const build = createHash('sha256');
-for (const file of readdirSync('dist', { recursive: true }).sort()) {
-  if (/\.(js|md|sql)$/.test(file)) build.update(readFileSync(`dist/${file}`));
+function hashOf(files) {
+  const hash = createHash('sha256');
+  for (const file of readdirSync('dist', { recursive: true }).sort()) {
+    if (files.test(file)) hash.update(readFileSync(`dist/${file}`));
+  }
+  return hash.digest('hex');
 }
-writeFileSync('dist/build-id', build.digest('hex'));
+
+// By content, so that building again without a change does not replace a running worker.
+writeFileSync('dist/build-id', hashOf(/\.(js|md|sql)$/));
+// All that shapes a history. The bundle itself holds paths, which differ between the hosts of a fleet.
+writeFileSync('dist/workflow-version', hashOf(/^(workflows|domain|activities)\/.*\.js$/).slice(0, 16));

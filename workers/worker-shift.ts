@@ -6,6 +6,7 @@ import type { Home } from '../infra/home';
 import { builtFile } from '../infra/stack/build';
 import type { Servers, TemporalServer } from '../infra/stack/types';
 import { Store } from '../infra/store/store';
+import { Keeper } from './worker-keeper';
 import { thinHeartbeats } from './worker-heartbeats';
 import { log } from './worker-log';
 
@@ -44,7 +45,9 @@ export class Shift {
     readonly store: Store,
     private connection: NativeConnection,
     private readonly workers: Worker[],
+    private readonly keeper: Keeper,
   ) {
+    keeper.watch(() => this.connection);
     this.done = Promise.all(
       workers.map((worker) => worker.run().catch((error: unknown) => log.error('Polling ended abruptly', { error }))),
     );
@@ -67,8 +70,11 @@ export class Shift {
       // The home's queue takes workflows in a fleet too, for the runs that began before the fleet was named.
       const queues = [...new Set([hostQueue(home.id), workflowQueue(home.id, fleet)])];
       const workers = await Promise.all(queues.map((taskQueue) => Worker.create({ ...shared, taskQueue })));
+      // Before any polling, so that a workflow of another version is replaced and never replayed.
+      const keeper = new Keeper({ ...options, store }, servers.temporal.namespace);
+      await keeper.sweep(connection);
       log.info('Polling', { queues, temporal: servers.temporal.address });
-      return new Shift({ ...options }, store, connection, workers);
+      return new Shift({ ...options }, store, connection, workers, keeper);
     } catch (error) {
       await Promise.allSettled([store.close(), connection?.close()]);
       throw error;
@@ -98,6 +104,7 @@ export class Shift {
   }
 
   async drain(): Promise<void> {
+    this.keeper.stop();
     for (const worker of this.workers) if (worker.getState() === 'RUNNING') worker.shutdown();
     // After a forced shutdown, the SDK can wait for ever for the tasks that it has just abandoned.
     await Promise.race([this.done, sleep(FORCE_SHUTDOWN_MS + 1000, undefined, { ref: false })]);

@@ -1,26 +1,23 @@
-import { CancellationScope, condition, defineSignal, setCurrentDetails, setHandler } from '@temporalio/workflow';
-import { readSignal, type OpenQuestion } from '../domain/answers';
-import type { Decision, Topic } from '../domain/questions';
-import { SIGNALS, type SignalName } from '../domain/signals';
+import {
+  condition,
+  defineSignal,
+  setCurrentDetails,
+  setDefaultSignalHandler,
+  setHandler,
+  upsertMemo,
+} from '@temporalio/workflow';
+import type { Memo } from '../domain/hold';
+import type { Topic } from '../domain/questions';
+import { isSignal, SIGNALS, type SignalName } from '../domain/signals';
+import type { Holder } from './holder';
 import { journal, openQuestion } from './proxies';
 
-/** Plain JSON, since it passes through continue-as-new. */
-export interface InboxState {
-  questions: number;
-  signals: number;
-  /** `askers` are the steps that wait for the answer. */
-  open?: OpenQuestion & { askers: string[]; details?: string };
-  recentKeys: string[];
+export interface Asked {
+  number: number;
+  topic: Topic;
+  /** False until its text is stored, where people can read it. */
+  shown: boolean;
 }
-
-export interface InboxOwner {
-  runId: string;
-  answered(askers: string[], decision: Decision): void;
-  /** Called for each `resume`. Returns a sentence if the run moved to another host. */
-  leaveLostHost(): Promise<string | undefined>;
-}
-
-const REMEMBERED_KEYS = 200;
 
 const DESCRIPTIONS: Record<SignalName, string> = {
   approve: 'Approves the first plan, with no payload. Any later question must be named: {"question": "q2"}.',
@@ -28,78 +25,77 @@ const DESCRIPTIONS: Record<SignalName, string> = {
   resume: 'Carries on with a parked run, or moves a run off a lost host.',
 };
 
-/** Holds the one open question and decides each signal as it arrives. The journal hears of both, in that order. */
+/** Passes questions and signals to the journal, in the order in which they came. The journal decides each signal. */
 export class Inbox {
+  open?: Asked;
+  /** The number of the run's latest question. */
+  questions = 0;
+  signals = 0;
   private readonly unwritten: (() => Promise<void>)[] = [];
   private readonly received = { approve: 0, reply: 0, resume: 0 };
 
+  /** `leaveLostHost` is called for each `resume`, and returns a sentence if the run moved. */
   constructor(
-    private readonly owner: InboxOwner,
-    readonly state: InboxState = { questions: 0, signals: 0, recentKeys: [] },
+    private readonly holder: Holder,
+    private readonly leaveLostHost: () => Promise<string | undefined>,
   ) {
-    setCurrentDetails(state.open?.details ?? '');
+    // Signals that came before the first task reach this one in their order, and the named ones name by name.
+    setDefaultSignalHandler((name, ...args) => (isSignal(name) ? this.receive(name, args) : undefined));
     for (const name of SIGNALS) {
       const handle = (...args: unknown[]): void => this.receive(name, args);
       setHandler(defineSignal<unknown[]>(name), handle, { description: DESCRIPTIONS[name] });
     }
-    void CancellationScope.nonCancellable(() => this.writeForever());
   }
 
   get written(): boolean {
     return this.unwritten.length === 0;
   }
 
-  /** Opens a question for `asker`, unless another is open. Seats that wait for the same mending share one question. */
-  offer(asker: string, topic: Topic): void {
-    const { open } = this.state;
-    if (open) {
-      if (!open.askers.includes(asker) && sameCause(open.topic, topic)) open.askers.push(asker);
-      return;
-    }
-    const opened: InboxState['open'] = { id: `q${++this.state.questions}`, topic, shown: false, askers: [asker] };
-    this.state.open = opened;
-    this.unwritten.push(async () => {
-      opened.details = await openQuestion(this.owner.runId, opened.id, topic);
-      opened.shown = true;
-      if (this.state.open === opened) setCurrentDetails(opened.details);
-    });
+  /** Takes over the question that an earlier execution left open, before any signal is decided. */
+  inherit(questions: number, topic: Topic | undefined): void {
+    this.questions = questions;
+    if (!topic) return;
+    const asked = (this.open = { number: questions, topic, shown: true });
+    this.unwritten.unshift(() => this.show(asked));
+  }
+
+  offer(topic: Topic): Asked {
+    const asked = (this.open = { number: ++this.questions, topic, shown: false });
+    this.unwritten.push(() => this.show(asked));
+    return asked;
   }
 
   close(): void {
-    this.state.open = undefined;
+    if (!this.open) return;
+    this.open = undefined;
     setCurrentDetails('');
+    upsertMemo({ waitsAt: null } satisfies Memo);
   }
 
-  private receive(signal: SignalName, args: unknown[]): void {
-    const { state, owner } = this;
-    let { receipt, answer } = readSignal(signal, args, state.open);
-    if (receipt.key && state.recentKeys.includes(receipt.key)) {
-      receipt = { ...receipt, key: undefined, outcome: 'ignored', detail: 'A repeat of an earlier signal.' };
-      answer = undefined;
-    }
-    if (receipt.key) state.recentKeys = [...state.recentKeys.slice(-REMEMBERED_KEYS), receipt.key];
-    const place = { number: ++state.signals, ofItsName: ++this.received[signal] };
-    this.unwritten.push(async () => {
-      const moved = signal === 'resume' ? await owner.leaveLostHost() : undefined;
-      if (moved) receipt = { ...receipt, outcome: 'answered', detail: moved };
-      await journal.recordSignal(owner.runId, place, { receipt, answer });
-    });
-    if (answer && state.open) {
-      owner.answered(state.open.askers, answer.decision);
-      this.close();
-    }
-  }
-
-  private async writeForever(): Promise<never> {
+  /** Ends only if a write fails for good. */
+  async writeForever(): Promise<never> {
     for (;;) {
       await condition(() => !this.written);
       await this.unwritten[0]?.();
       void this.unwritten.shift();
     }
   }
-}
 
-function sameCause(a: Topic, b: Topic): boolean {
-  if (a.kind === 'limit' && b.kind === 'limit') return a.limit === 'money' && b.limit === 'money';
-  return a.kind === 'parked' && b.kind === 'parked';
+  private async show(asked: Asked): Promise<void> {
+    const details = await this.holder.call((hold) => openQuestion(hold, `q${asked.number}`, asked.topic));
+    asked.shown = true;
+    if (this.open !== asked) return;
+    setCurrentDetails(details);
+    upsertMemo({ asked: asked.number, waitsAt: this.holder.hold.mark } satisfies Memo);
+  }
+
+  private receive(name: SignalName, args: unknown[]): void {
+    const arrived = { name, nth: ++this.received[name], args, shown: this.open?.shown ?? true };
+    this.unwritten.push(async () => {
+      const moved = name === 'resume' ? await this.leaveLostHost() : undefined;
+      const { answered } = await this.holder.call((hold) => journal.takeSignal(hold, { ...arrived, moved }));
+      if (answered === `q${this.open?.number}`) this.close();
+      this.signals++;
+    });
+  }
 }

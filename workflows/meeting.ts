@@ -11,6 +11,6 @@ export async function holdMeeting(run: Run): Promise<void> {
     await Promise.all(
       SEATS.map((seat) => new Seated(run, { id: `${id}.${seat}`, seat, duty: 'opinion', round }).submission()),
     );
-    if ((await run.standing(id)).disputed === 0) return;
+    if ((await run.standing()).disputed === 0) return;
   }
 }

@@ -3,8 +3,8 @@ import type { HostActivities, RecordActivities } from '../activities';
 import { hostQueue } from '../domain/signals';
 
 /**
- * Work on the run's files. It is retried for as long as it takes, since a retry resumes where the last attempt
- * stopped; the activity itself marks a fault that retrying will not mend, and that parks the run.
+ * Work on the run's files. Temporal retries an outage or a crash for as long as it takes, since a retry resumes where
+ * the last attempt stopped. Any other fault comes back to the workflow, which counts them.
  */
 export function onHost(host: string, summary: string): HostActivities {
   return proxyActivities<HostActivities>({

@@ -1,17 +1,31 @@
-import { CancellationScope, isCancellation } from '@temporalio/workflow';
+import { ApplicationFailure, CancellationScope, ContinueAsNew, isCancellation, rootCause } from '@temporalio/workflow';
 import type { GreenBuild } from '../domain/green-build';
-import type { RunInput } from '../domain/signals';
+import type { Ending, RunInput } from '../domain/signals';
+import { decoded } from './payloads';
 import { agreeOnPlan } from './plan';
 import { buildStage, getToGreen } from './stage';
-import { Run, type Carried } from './steps';
+import { Run } from './steps';
 
-/** A run, from the task to the branch. `carried` is what an earlier execution left when it continued as new. */
-export async function septet(input: RunInput, carried?: Carried): Promise<{ branch: string; commit: string }> {
-  const run = new Run(input, carried);
+/** A run, from wherever its journal stands to the branch. */
+export async function septet(input: RunInput): Promise<Ending> {
+  const run = new Run(decoded(input, 'runId', "The workflow's input"));
   try {
-    await run.chapter('prepare', () => prepare(run));
-    const build = input.solo ? await getToGreen(run, 1, 1) : await planAndBuild(run);
-    return await deliver(run, build);
+    return await run.open(async (ending) => (input.cancel ? run.endCancelled() : (ending ?? carryOn(run))));
+  } catch (error) {
+    if (error instanceof ContinueAsNew || isCancellation(error)) throw error;
+    // Temporal would retry a slip in this code for ever, and unseen. A failed workflow parks its run, with the reason.
+    throw ApplicationFailure.nonRetryable(rootCause(error) ?? String(error));
+  }
+}
+
+async function carryOn(run: Run): Promise<Ending> {
+  try {
+    await run.answered();
+    await prepare(run);
+    if (!run.input.solo) await planAndBuild(run);
+    // After the last stage this only fetches the proof. Without stages, it is all the work.
+    const { stage = 1, round = 1 } = (await run.standing()).handOff ?? {};
+    return await deliver(run, await getToGreen(run, stage, round));
   } catch (error) {
     if (isCancellation(error) || CancellationScope.current().consideredCancelled) await run.endCancelled();
     throw error;
@@ -20,23 +34,22 @@ export async function septet(input: RunInput, carried?: Carried): Promise<{ bran
 
 /** No model is called until the repository's setup works, or the person says to go on without it. */
 async function prepare(run: Run): Promise<void> {
-  for (let attempt = 1; ; attempt++) {
-    const key = `prepare.${attempt}`;
-    const { setupFailed } = await run.step(key, 'Prepare', (host, step) => host.prepare(step));
-    if (!setupFailed || (await run.ask(key, { kind: 'setup' })) === 'approve') return;
+  while (!(await run.standing()).prepared) {
+    await run.step('Prepare', (host, step) => host.prepare(step));
+    if ((await run.standing()).setupFailed) await run.ask({ kind: 'setup' });
   }
 }
 
-async function planAndBuild(run: Run): Promise<GreenBuild> {
-  const stages = await run.chapter('plan', () => agreeOnPlan(run));
-  for (let stage = 1; ; stage++) {
-    const build = await run.chapter(`s${stage}`, () => buildStage(run, stage));
-    if (stage === stages) return build;
+async function planAndBuild(run: Run): Promise<void> {
+  await agreeOnPlan(run);
+  for (;;) {
+    const { stages, passedStages, round } = await run.standing();
+    if (passedStages >= stages) return;
+    await buildStage(run, passedStages + 1, round);
   }
 }
 
-async function deliver(run: Run, { commit }: GreenBuild): Promise<{ branch: string; commit: string }> {
-  const branch = await run.step('deliver', 'Deliver', (host, step) => host.deliver(step, commit));
-  await run.end({ status: 'delivered', branch, commit });
-  return { branch, commit };
+async function deliver(run: Run, { commit }: GreenBuild): Promise<Ending> {
+  const branch = await run.step('Deliver', (host, step) => host.deliver(step, commit));
+  return run.end({ status: 'delivered', branch, commit });
 }

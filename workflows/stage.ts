@@ -1,5 +1,6 @@
 import type { Duty, News } from '../domain/assignment';
 import { greenBuild, type GreenBuild } from '../domain/green-build';
+import type { Decision } from '../domain/questions';
 import type { Seat } from '../domain/seats';
 import { Seated } from './seated';
 import type { Run } from './steps';
@@ -12,39 +13,33 @@ interface Round {
   build: GreenBuild;
 }
 
-export async function buildStage(run: Run, stage: number): Promise<GreenBuild> {
-  const attacked = new Set<string>();
-  const validated = new Set<string>();
-  for (let round = 1, roundsSinceAsked = 1; ; round++, roundsSinceAsked++) {
-    const key = `s${stage}.r${round}`;
+/** Builds and reviews a stage until it passes. `round` may have begun already: what is done of it is passed over. */
+export async function buildStage(run: Run, stage: number, round: number): Promise<void> {
+  for (; ; round++) {
     const build = await getToGreen(run, stage, round);
     const review: Round = { run, stage, round, build };
-    await Promise.all([challenge(review, attacked), curate(review, attacked.has(build.commit))]);
-    attacked.add(build.commit);
+    await Promise.all([challenge(review), curate(review)]);
 
-    const { findings, notes, limits } = await run.standing(key);
-    const atLimit = roundsSinceAsked >= limits.reviewRounds;
-    if (findings.confirmed + notes.open > 0) {
-      if (!atLimit) continue;
-      roundsSinceAsked = 0;
-      if ((await run.ask(`${key}.review`, { kind: 'limit', limit: 'review' })) !== 'accept') continue;
-    }
+    const { findings, notes, rounds, limits, handOff } = await run.standing();
+    const atLimit = rounds >= limits.reviewRounds;
+    if (findings.confirmed + notes.open > 0 && !(await accepted(run, 'review', atLimit))) continue;
 
     // A commit that was found wanting is not validated again: Code, by handing it back, disputes the verdict.
-    const disputed = validated.has(build.commit);
+    const disputed = handOff?.validatedBefore === true;
     if (!disputed) await judge(review, 'validator', 'validate');
-    validated.add(build.commit);
-    const { missingCriteria, unheardNotes, stages } = await run.standing(`${key}.validator`);
+    const { missingCriteria, unheardNotes, stages } = await run.standing();
     // After the last stage there is no next assignment to hear a late note, so Code gets one.
     if (unheardNotes > 0 && stage === stages) continue;
-    if (missingCriteria > 0) {
-      if (!disputed && !atLimit) continue;
-      roundsSinceAsked = 0;
-      if ((await run.ask(`${key}.criteria`, { kind: 'limit', limit: 'criteria' })) !== 'accept') continue;
-    }
-    await run.passStage(stage, build);
-    return build;
+    if (missingCriteria > 0 && !(await accepted(run, 'criteria', disputed || atLimit))) continue;
+    return run.passStage(stage, build);
   }
+}
+
+/** Whether the person accepts the round's commit with what it lacks. They are asked once, and only when that is `due`. */
+async function accepted(run: Run, limit: 'review' | 'criteria', due: boolean): Promise<boolean> {
+  const answer = async (): Promise<Decision | undefined> => (await run.standing()).answers[`${limit}-limit`];
+  if (due && !(await answer())) await run.ask({ kind: 'limit', limit });
+  return (await answer()) === 'accept';
 }
 
 /** Code works until the gate, run by the program on the very commit that Code handed off, is green. */
@@ -53,31 +48,19 @@ export async function getToGreen(run: Run, stage: number, round: number): Promis
   const code = new Seated(run, { id, seat: 'code', duty: 'code', stage, round, solo: run.input.solo }, (agents, turn) =>
     runAgents(run, { stage, parent: id, turn }, agents),
   );
-  for (let attempt = 1, redsSinceAsked = 1; ; attempt++, redsSinceAsked++) {
-    const key = `s${stage}.r${round}.gate${attempt}`;
-    const { commit = '' } = await code.submission(attempt > 1 ? 'red' : undefined);
-    const { gateProposed, limits } = await run.standing(key);
-    if (gateProposed) await run.ask(`${key}.commands`, { kind: 'gate' });
-
-    const build = await gate(run, key, { stage, round, commit });
-    if (build) return build;
-    if (redsSinceAsked >= limits.gateAttempts) {
-      await run.ask(`${key}.limit`, { kind: 'limit', limit: 'gate' });
-      redsSinceAsked = 0;
-    }
-  }
-}
-
-/** A red that only concerns protected tests goes to the person. An excuse changes the verdict, and runs nothing again. */
-async function gate(
-  run: Run,
-  key: string,
-  handOff: { stage: number; round: number; commit: string },
-): Promise<GreenBuild | undefined> {
-  for (let verdicts = 1; ; verdicts++) {
-    const verdict = await run.step(`${key}.${verdicts}`, 'Gate', (host, step) => host.gate(step, handOff));
-    if (!verdict.excusable || (await run.ask(`${key}.${verdicts}`, { kind: 'tests' })) === 'reply') {
-      return greenBuild(handOff.commit, verdict);
+  for (;;) {
+    const { gateProposed, handOff, answers, attempts, limits } = await run.standing();
+    if (gateProposed) await run.ask({ kind: 'gate' });
+    else if (!handOff || (handOff.stage - stage || handOff.round - round) < 0) await code.submission();
+    else if (!handOff.verdict) {
+      await run.step('Gate', (host, step) => host.gate(step, { stage, round, commit: handOff.commit }));
+    } else {
+      const build = greenBuild(handOff.commit, handOff.verdict);
+      if (build) return build;
+      // A red that only concerns protected tests goes to the person. After an excuse the gate judges again.
+      if (handOff.verdict.excusable && answers.tests !== 'reply') await run.ask({ kind: 'tests' });
+      else if (attempts >= limits.gateAttempts) await run.ask({ kind: 'limit', limit: 'gate' });
+      else await code.submission('red');
     }
   }
 }
@@ -104,24 +87,22 @@ async function runAgents(
 }
 
 /** The Breaker attacks each commit once, the Skeptic rules on what is open, and the Reviewer plans what is confirmed. */
-async function challenge(review: Round, attacked: ReadonlySet<string>): Promise<void> {
-  const { run, stage, round, build } = review;
-  const standing = (after: string): ReturnType<Run['standing']> => run.standing(`s${stage}.r${round}.${after}`);
-  const isNew = !attacked.has(build.commit);
-  if (isNew || (await standing('code')).findings.answered > 0) await judge(review, 'breaker', 'break');
-  if ((await standing('breaker')).findings.open === 0) return;
-  await judge(review, 'skeptic', 'doubt');
-  if ((await standing('skeptic')).findings.confirmed > 0) await judge(review, 'reviewer', 'fix-plan');
+async function challenge(review: Round): Promise<void> {
+  const { run } = review;
+  const { handOff, findings } = await run.standing();
+  if (!handOff?.reviewedBefore || findings.answered > 0) await judge(review, 'breaker', 'break');
+  if ((await run.standing()).findings.open > 0) await judge(review, 'skeptic', 'doubt');
+  if ((await run.standing()).findings.confirmed > 0) await judge(review, 'reviewer', 'fix-plan');
 }
 
-async function curate(review: Round, seenBefore: boolean): Promise<void> {
-  const { run, stage, round } = review;
-  const key = `s${stage}.r${round}.notes`;
-  if (seenBefore && (await run.standing(`${key}.before`)).notes.answered === 0) return;
-  await judge(review, 'curator', 'curate');
-  if ((await run.standing(key)).notes.held > 0) await run.ask(key, { kind: 'notes' });
+async function curate(review: Round): Promise<void> {
+  const { run } = review;
+  const { handOff, notes } = await run.standing();
+  if (!handOff?.reviewedBefore || notes.answered > 0) await judge(review, 'curator', 'curate');
+  if ((await run.standing()).notes.held > 0) await run.ask({ kind: 'notes' });
 }
 
+/** Each judge has one assignment in a round, so asking for it again repeats nothing. */
 async function judge(
   { run, stage, round, build }: Round,
   seat: Seat,

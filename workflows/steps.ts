@@ -3,115 +3,112 @@ import {
   ApplicationFailure,
   CancellationScope,
   condition,
-  continueAsNew,
+  makeContinueAsNewFunc,
+  sleep,
   workflowInfo,
 } from '@temporalio/workflow';
 import type { HostActivities, Step } from '../activities';
-import type { Standing } from '../domain/assignment';
+import { sameCause } from '../domain/assignment';
 import type { GreenBuild } from '../domain/green-build';
-import type { Decision, Topic } from '../domain/questions';
-import type { RunInput } from '../domain/signals';
-import { Inbox, type InboxState } from './inbox';
+import type { Marked, Memo } from '../domain/hold';
+import type { Topic } from '../domain/questions';
+import type { Ending, RunInput } from '../domain/signals';
+import type { LastTurn, Standing } from '../domain/standing';
+import { Holder } from './holder';
+import { Inbox } from './inbox';
 import { journal, onHost } from './proxies';
 
-export interface Carried {
-  host: string;
-  inbox: InboxState;
-  results: Record<string, { value: unknown }>;
-}
+type Work<T> = (host: HostActivities, step: Step) => Promise<Marked<T>>;
+type Task<T> = { key: string; summary: string; work: Work<T> };
 
 /** Far below Temporal's own limits, which keeps a replay after a restart quick. */
 const HISTORY_EVENTS = 1000;
+const MAX_FAULTS = 3;
 
 /**
- * What the workflow's steps stand on. Each step has a key, and its result is remembered under it. So the run can
- * continue as new at any quiet moment, even at an open question: the new execution runs the same code from the top,
- * and passes at once through the steps that are done.
+ * What the workflow's steps stand on. It remembers no result: the journal says where the run stands. So an execution
+ * may end at any moment, and the next, of this version or a later one, starts at the top and finds its place.
  */
 export class Run {
-  private host: string;
-  private readonly results: Carried['results'];
+  private host = '';
+  private readonly holder: Holder;
   private readonly inbox: Inbox;
   private readonly working = new Set<CancellationScope>();
+  private steps = 0;
   private cancelled = false;
 
-  constructor(
-    readonly input: RunInput,
-    carried: Carried | undefined,
-  ) {
-    this.host = carried?.host ?? input.host;
-    this.results = carried?.results ?? {};
-    const answered = (askers: string[], value: Decision): void => {
-      for (const asker of askers) this.results[asker] = { value };
-    };
-    this.inbox = new Inbox({ runId: input.runId, answered, leaveLostHost: () => this.leaveLostHost() }, carried?.inbox);
+  constructor(readonly input: RunInput) {
+    this.holder = new Holder(input.runId);
+    this.inbox = new Inbox(this.holder, () => this.leaveLostHost());
   }
 
-  /** A part of the run whose steps' keys all start with `key`. Once it is done, only its own result is remembered. */
-  async chapter<T>(key: string, work: () => Promise<T>): Promise<T> {
-    const result = await this.once(key, work);
-    for (const known of Object.keys(this.results)) if (known.startsWith(`${key}.`)) delete this.results[known];
-    return result;
+  /** Takes the run over from the execution before, and does `work` on it. That is given the ending, if there is one. */
+  async open<T>(work: (ending: Ending | undefined) => Promise<T>): Promise<T> {
+    const { host, questions, topic, ending } = await CancellationScope.nonCancellable(() =>
+      this.holder.call((hold) => journal.open(hold, this.input.previous ?? null)),
+    );
+    this.host = host;
+    this.inbox.inherit(questions, topic);
+    return Promise.race([CancellationScope.nonCancellable(() => this.inbox.writeForever()), work(ending)]);
   }
 
-  /** Runs an activity on the run's host. A fault that retries cannot mend parks the run, and `resume` tries again. */
-  step<T>(key: string, summary: string, work: (host: HostActivities, step: Step) => Promise<T>): Promise<T> {
-    return this.once(key, async () => {
-      for (let faults = 1; ; faults++) {
-        const attempt = await this.once(`${key}.try${faults}`, () => this.attempt({ key, summary, work }));
-        if ('result' in attempt) {
-          delete this.results[`${key}.try${faults}`];
-          return attempt.result;
-        }
-        await this.ask(`${key}.try${faults}`, { kind: 'parked', reason: attempt.fault });
-      }
-    });
-  }
-
-  /** Asks the person and waits, for as long as it takes. The journal has the answer by the time this returns. */
-  async ask(key: string, topic: Topic): Promise<Decision> {
-    const asker = `${key}.answer`;
-    const { inbox, results } = this;
+  /**
+   * Runs an activity on the run's host. A fault that retries cannot mend parks the run, and `resume` tries again.
+   * The step's events are stored under `key`, which by default no other step has had.
+   */
+  async step<T>(summary: string, work: Work<T>, key = this.newKey(summary)): Promise<T> {
     for (;;) {
-      const answer = results[asker];
-      await this.catchUp();
-      if (answer) return answer.value as Decision;
-      if (!(asker in results)) inbox.offer(asker, topic);
-      await condition(() => asker in results || !inbox.state.open || this.timeToContinue);
+      await this.until(() => true);
+      const attempt = await this.attempt({ key, summary, work });
+      if ('result' in attempt) return attempt.result;
+      await this.ask({ kind: 'parked', reason: attempt.fault });
     }
   }
 
-  standing(after: string): Promise<Standing> {
-    return this.once(`${after}.standing`, async () => {
-      await condition(() => this.inbox.written);
-      return journal.standing(this.input.runId);
-    });
+  /** Asks the person, and waits for as long as it takes. What they said is in the journal, and so in the standing. */
+  async ask(topic: Topic): Promise<void> {
+    const { inbox } = this;
+    // Seats that wait for the same mending share one question.
+    while (inbox.open && !sameCause(inbox.open.topic, topic)) await this.answered();
+    if (!inbox.open) inbox.offer(topic);
+    await this.answered();
+  }
+
+  /** Returns once the question that is open now, if any, has its answer. */
+  answered(): Promise<void> {
+    const { open } = this.inbox;
+    return this.until(() => !open || this.inbox.open !== open);
+  }
+
+  async standing(): Promise<Standing> {
+    await condition(() => this.inbox.written);
+    return this.holder.call(journal.standing);
+  }
+
+  lastTurn(assignment: string): Promise<LastTurn> {
+    return this.holder.call((hold) => journal.lastTurn(hold, assignment));
   }
 
   approveInAdvance(by: string): Promise<void> {
-    return journal.approveInAdvance(this.input.runId, by);
+    return this.holder.call((hold) => journal.approveInAdvance(hold, by));
   }
 
   passStage(stage: number, { commit }: GreenBuild): Promise<void> {
-    return journal.passStage(this.input.runId, stage, commit);
+    return this.holder.call((hold) => journal.passStage(hold, stage, commit));
   }
 
-  end(ending: {
-    status: 'delivered' | 'cancelled';
-    branch?: string;
-    commit?: string;
-    failure?: string;
-  }): Promise<void> {
+  end(ending: Ending): Promise<Ending> {
     return CancellationScope.nonCancellable(async () => {
       this.inbox.close();
       await condition(() => this.inbox.written);
-      await journal.end(this.input.runId, ending);
+      await this.holder.call((hold) => journal.end(hold, ending));
       await condition(() => this.inbox.written);
+      return ending;
     });
   }
 
   /** Waits for the seats to stop, then keeps their work so far on a branch. */
-  endCancelled(): Promise<void> {
+  endCancelled(): Promise<Ending> {
     this.cancelled = true;
     return CancellationScope.nonCancellable(async () => {
       this.inbox.close();
@@ -124,61 +121,62 @@ export class Run {
         work: (host, step) => host.keepUnfinished(step),
       }).finally(() => (kept = true));
       // A host that died a moment ago does not count as lost yet, and nobody is left to say `resume`.
-      while (!(await condition(() => kept, '10 seconds'))) await this.leaveLostHost();
+      while (!(await Promise.race([condition(() => kept, '10 seconds'), keeping]))) await this.leaveLostHost();
       const attempt = await keeping;
       const ending =
         'result' in attempt ? attempt.result : { failure: `The unfinished work is on no branch: ${attempt.fault}` };
-      await this.end({ status: 'cancelled', ...ending });
+      return this.end({ status: 'cancelled', ...ending });
     });
   }
 
-  private async once<T>(key: string, work: () => Promise<T>): Promise<T> {
-    this.results[key] ??= { value: await work() };
-    return this.results[key].value as T;
+  private newKey(summary: string): string {
+    return `${summary.toLowerCase()}.${workflowInfo().historyLength}.${this.steps}.${workflowInfo().runId}`;
   }
 
-  private async attempt<T>(step: {
-    key: string;
-    summary: string;
-    work: (host: HostActivities, step: Step) => Promise<T>;
-  }): Promise<{ result: T } | { fault: string }> {
-    for (;;) {
-      await this.catchUp();
+  /** Faults are counted here, in the history, where no crash and no load can lose the count. */
+  private async attempt<T>({ key, summary, work }: Task<T>): Promise<{ result: T } | { fault: string }> {
+    for (let faults = 0; ;) {
       const { host } = this;
       const scope = new CancellationScope();
       this.working.add(scope);
+      this.steps++;
       try {
-        const { key, summary, work } = step;
-        return { result: await scope.run(() => work(onHost(host, summary), { runId: this.input.runId, key })) };
+        const result = await scope.run(async () => {
+          if (faults > 0) await sleep('1 second');
+          return this.holder.call((hold) => work(onHost(host, summary), { runId: hold.runId, key, hold }));
+        });
+        return { result };
       } catch (error) {
         if (CancellationScope.current().consideredCancelled) throw error;
-        if (host === this.host) return { fault: faultIn(error) };
+        if (host !== this.host) continue;
+        const { message, type } = faultIn(error);
+        if (type === 'UsageError' || ++faults === MAX_FAULTS) return { fault: message };
       } finally {
         this.working.delete(scope);
       }
     }
   }
 
-  /** Lets the journal take in the signals so far, so that the next step sees them, and sheds a long history. */
-  private async catchUp(): Promise<void> {
-    await condition(() => this.inbox.written);
+  /** Waits, also for the journal to take in the signals so far, and meanwhile sheds a long history. */
+  private async until(holds: () => boolean): Promise<void> {
+    await condition(() => this.inbox.written && (holds() || this.timeToContinue));
     if (!this.timeToContinue) return;
-    await continueAsNew(this.input, {
-      host: this.host,
-      inbox: this.inbox.state,
-      results: this.results,
-    } satisfies Carried);
+    const { runId, memo } = workflowInfo();
+    const { version } = (memo ?? {}) as Memo;
+    const next = makeContinueAsNewFunc({ memo: { version, asked: this.inbox.questions } satisfies Memo });
+    await next({ ...this.input, previous: runId } satisfies RunInput);
   }
 
   private get timeToContinue(): boolean {
-    // A new execution would not know of the cancellation.
-    if (this.cancelled) return false;
     const { historyLength, continueAsNewSuggested } = workflowInfo();
-    return (continueAsNewSuggested || historyLength > HISTORY_EVENTS) && this.working.size === 0 && this.inbox.written;
+    const long = continueAsNewSuggested || historyLength > (this.input.historyLimit ?? HISTORY_EVENTS);
+    const hasMoved = this.steps + this.inbox.signals > 0;
+    // A new execution would not know of a cancellation.
+    return long && hasMoved && !this.cancelled && this.working.size === 0 && this.inbox.written;
   }
 
   private async leaveLostHost(): Promise<string | undefined> {
-    const { id, name } = await journal.livingHost(this.input.runId, this.host);
+    const { id, name } = await this.holder.call((hold) => journal.livingHost(hold, this.host));
     if (id === this.host) return undefined;
     this.host = id;
     for (const scope of this.working) scope.cancel();
@@ -186,8 +184,9 @@ export class Run {
   }
 }
 
-/** Anything but an activity's failure is a slip in this code, and must fail the workflow task so that a fix can mend it. */
-function faultIn(error: unknown): string {
-  if (!(error instanceof ActivityFailure)) throw error;
-  return error.cause instanceof ApplicationFailure ? error.cause.message : String(error.cause?.message);
+/** What trying the step again cannot mend is thrown on, and ends this execution. */
+function faultIn(error: unknown): { message: string; type?: string | null } {
+  const cause = error instanceof ActivityFailure ? error.cause : undefined;
+  if (!cause || (cause instanceof ApplicationFailure && cause.type === 'Mismatch')) throw error;
+  return cause;
 }

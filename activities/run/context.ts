@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Config, Env } from '../../domain/config';
 import { UsageError } from '../../domain/errors';
+import type { Hold } from '../../domain/hold';
 import type { RunEvent } from '../../domain/journal';
 import type { RunRecord } from '../../domain/record';
 import { loadConfig } from '../../infra/config';
@@ -28,6 +29,7 @@ export interface Host {
 export interface Step {
   runId: string;
   key: string;
+  hold: Hold;
 }
 
 /** A run as one attempt at a step finds it. */
@@ -63,7 +65,7 @@ export async function storedRun(store: Store, runId: string): Promise<StoredRun>
  * Read again for every step, so that `resume` finds a mended file. A fleet's worker that lacks the file that the run
  * was started with uses its own.
  */
-export function configOf({ home, env, configFile }: Host, run: StoredRun): Config {
+export function configOf({ home, env, configFile }: Omit<Host, 'gateway'>, run: StoredRun): Config {
   if (!existsSync(run.configFile ?? home.configFile)) {
     const own = loadConfig({ file: configFile && existsSync(configFile) ? configFile : undefined, home, env });
     if (own.fleet) return own;
@@ -71,6 +73,6 @@ export function configOf({ home, env, configFile }: Host, run: StoredRun): Confi
   return loadConfig({ file: run.configFile, home, env });
 }
 
-export async function note({ store, runId, key }: RunContext, ...events: RunEvent[]): Promise<void> {
-  await store.journal.append(runId, keyed(key, events));
+export async function note({ store, runId, key, hold }: RunContext, ...events: RunEvent[]): Promise<void> {
+  await store.journal.append(runId, keyed(key, events), hold);
 }

@@ -1,7 +1,8 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { z } from 'zod';
 import { messageOf, UsageError } from '../../domain/errors';
+import { Mismatch, type Hold, type Marked } from '../../domain/hold';
 import { DatabaseDown } from '../../infra/store/database';
+import type { Store } from '../../infra/store/store';
 import { Superseded } from '../../infra/store/transcripts';
 import { GatewayError } from '../gateway/types';
 import { openRun, type Host, type RunContext, type Step } from './context';
@@ -10,38 +11,34 @@ import { Stopwatch } from './stopwatch';
 /** A cancellation arrives in the reply to a heartbeat, so this is also how quickly a run can be stopped. */
 const HEARTBEAT_MS = 1000;
 const BEATS_PER_SAVE = 3;
-const MAX_FAULTS = 3;
+const JOURNAL_TRIES = 3;
 const MAX_OUTAGE_DELAY_MS = 60_000;
 const MAX_RETRY_AFTER_MS = 15 * 60_000;
 const MAX_REASON_LENGTH = 2000;
 
-/** Temporal counts attempts whatever ended them. These tell outages, which may go on for ever, from faults. */
-const Tally = z.object({ outages: z.number(), faults: z.number() }).catch(() => ({ outages: 0, faults: 0 }));
-
-/** Makes an activity that heartbeats, and that tells Temporal whether a failure is worth another attempt. */
+/** Makes an activity that heartbeats, and that tells Temporal whether a failure is an outage, to be waited out. */
 export function durably<Args extends unknown[], Result>(
   host: Host,
   work: (context: RunContext, ...args: Args) => Promise<Result>,
-): (step: Step, ...args: Args) => Promise<Result> {
+): (step: Step, ...args: Args) => Promise<Marked<Result>> {
   return async (step, ...args) => {
     const activity = Context.current();
     const signal = activity.cancellationSignal;
-    const tally = Tally.parse(activity.info.heartbeatDetails);
     const stopwatch = new Stopwatch(host.store, step.runId, step.key);
     let beats = 0;
     const timer = setInterval(() => {
-      activity.heartbeat(tally);
+      activity.heartbeat();
       if (++beats % BEATS_PER_SAVE === 0) void stopwatch.tick();
     }, HEARTBEAT_MS);
     let context: RunContext | undefined;
     try {
-      context = await openRun(host, { ...step, signal, stopwatch });
-      return await work(context, ...args);
+      return await held(host.store, step.hold, async (hold) => {
+        context = await openRun(host, { ...step, hold, signal, stopwatch });
+        return work(context, ...args);
+      });
     } catch (error) {
       if (signal.aborted) return await activity.cancelled;
-      const failure = failureOf(error, context?.site.redact(messageOf(error)) ?? messageOf(error), tally);
-      activity.heartbeat(tally);
-      throw failure;
+      throw failureOf(error, context?.site.redact(messageOf(error)) ?? messageOf(error), activity.info.attempt);
     } finally {
       clearInterval(timer);
       await stopwatch.tick();
@@ -49,18 +46,44 @@ export function durably<Args extends unknown[], Result>(
   };
 }
 
-function failureOf(error: unknown, text: string, tally: z.infer<typeof Tally>): ApplicationFailure {
+/** Makes an activity of work on the journal. It waits out an outage of Postgres, and gives any other fault three tries. */
+export function onJournal<Args extends unknown[], Result>(
+  { store }: Host,
+  work: (hold: Hold, ...args: Args) => Promise<Result>,
+  before?: (hold: Hold, ...args: Args) => Promise<void>,
+): (hold: Hold, ...args: Args) => Promise<Marked<Result>> {
+  return async (hold, ...args) => {
+    try {
+      await before?.(hold, ...args);
+      return await held(store, hold, (now) => work(now, ...args));
+    } catch (error) {
+      if (error instanceof DatabaseDown) throw error;
+      if (error instanceof Mismatch) throw ApplicationFailure.nonRetryable(error.message, error.name);
+      const message = `The journal cannot be read or written: ${messageOf(error).slice(0, MAX_REASON_LENGTH)}`;
+      throw ApplicationFailure.create({ message, nonRetryable: Context.current().info.attempt >= JOURNAL_TRIES });
+    }
+  };
+}
+
+/** The work counts only if the journal holds all that the workflow has seen, before it and after it. */
+async function held<T>(store: Store, given: Hold, work: (hold: Hold) => Promise<T>): Promise<Marked<T>> {
+  const hold = { ...given, mark: await store.journal.check(given) };
+  const value = await work(hold);
+  return { value, mark: await store.journal.check(hold) };
+}
+
+function failureOf(error: unknown, text: string, attempt: number): ApplicationFailure {
   const message = text.slice(0, MAX_REASON_LENGTH);
   const type = error instanceof Error ? error.name : 'Error';
   if (error instanceof GatewayError) {
-    const backoff = Math.min(1000 * 1.5 ** tally.outages++, MAX_OUTAGE_DELAY_MS);
+    const backoff = Math.min(1000 * 1.5 ** (attempt - 1), MAX_OUTAGE_DELAY_MS);
     const nextRetryDelay = Math.round(Math.max(1000, Math.min(error.retryAfterMs ?? backoff, MAX_RETRY_AFTER_MS)));
     return ApplicationFailure.create({ message, type, nextRetryDelay });
   }
   if (error instanceof DatabaseDown || error instanceof Superseded) return ApplicationFailure.create({ message, type });
   if (/ENOSPC|No space left on device/.test(message)) {
-    return ApplicationFailure.nonRetryable(`The disk is full. Free some space; septet gc helps. (${message})`, type);
+    const reason = `The disk is full. Free some space; septet gc helps. (${message})`;
+    return ApplicationFailure.nonRetryable(reason, UsageError.name);
   }
-  const nonRetryable = error instanceof UsageError || ++tally.faults >= MAX_FAULTS;
-  return ApplicationFailure.create({ message, type, nonRetryable });
+  return ApplicationFailure.nonRetryable(message, type);
 }

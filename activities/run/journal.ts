@@ -1,99 +1,124 @@
 import { Context } from '@temporalio/activity';
-import type { Reading } from '../../domain/answers';
-import type { Standing } from '../../domain/assignment';
 import { Config } from '../../domain/config';
-import type { RunEvent } from '../../domain/journal';
+import { Mismatch, type Hold, type Marked } from '../../domain/hold';
+import type { RunEvent, Stamped } from '../../domain/journal';
 import type { Topic } from '../../domain/questions';
-import type { SignalName } from '../../domain/signals';
+import { eventsOfSignal, readArrived, signalKey, type Arrived } from '../../domain/receipts';
+import { RunRecord } from '../../domain/record';
+import type { Question } from '../../domain/run-view';
+import type { Ending } from '../../domain/signals';
+import { lastTurnOf, latestQuestion, standingOf, type LastTurn, type Standing } from '../../domain/standing';
 import { keyed } from '../../infra/store/journal';
 import { configOf, storedRun, type Host } from './context';
+import { onJournal } from './durably';
 import { notify } from './notify';
 import { planText } from './plan-text';
 import { questionText, temporalDetails } from './question-text';
 
+type Result<T = void> = Promise<Marked<T>>;
+
 /** The workflow's own reads and writes. They need only Postgres, so any worker can serve them. */
 export interface RecordActivities {
-  standing(runId: string): Promise<Standing>;
+  /** Takes the run over from `previous`. `topic` is that of the open question. */
+  open(
+    hold: Hold,
+    previous: string | null,
+  ): Result<{ host: string; questions: number; topic?: Topic; ending?: Ending }>;
+  standing(hold: Hold): Result<Standing>;
+  lastTurn(hold: Hold, assignment: string): Result<LastTurn>;
   /** Returns the text for Temporal's UI. */
-  openQuestion(runId: string, id: string, topic: Topic): Promise<string>;
-  recordSignal(runId: string, place: { number: number; ofItsName: number }, reading: Reading): Promise<void>;
-  approveInAdvance(runId: string, by: string): Promise<void>;
-  passStage(runId: string, stage: number, commit: string): Promise<void>;
+  openQuestion(hold: Hold, id: string, topic: Topic): Result<string>;
+  /** Stores the signal's receipt, and returns the id of the latest question that has an answer. */
+  takeSignal(hold: Hold, arrived: Arrived): Result<{ answered?: string }>;
+  approveInAdvance(hold: Hold, by: string): Result;
+  passStage(hold: Hold, stage: number, commit: string): Result;
   /** The run's host, unless that is lost: then the run moves to this one. */
-  livingHost(runId: string, current: string): Promise<{ id: string; name: string }>;
-  end(runId: string, ending: Omit<Extract<RunEvent, { type: 'ended' }>, 'type'>): Promise<void>;
+  livingHost(hold: Hold, current: string): Result<{ id: string; name: string }>;
+  end(hold: Hold, ending: Ending): Result;
 }
 
 export function recordActivities(host: Host): RecordActivities {
   const { store, home } = host;
-  const add = async (runId: string, key: string, ...events: RunEvent[]): Promise<boolean> =>
-    (await store.journal.append(runId, keyed(key, events))).length > 0;
+  const add = async (hold: Hold, key: string, ...events: RunEvent[]): Promise<boolean> =>
+    (await store.journal.append(hold.runId, keyed(key, events), hold)).length > 0;
 
   return {
-    async standing(runId) {
-      const [record, { gateAttempts, reviewRounds }] = await Promise.all([store.record(runId), limitsOf(host, runId)]);
-      const { findings, ledger, draft } = record;
-      return {
-        planConcerns: draft?.concerns.length ?? 0,
-        disputed: record.meeting.filter(({ agreed }) => !agreed).length,
-        stages: draft?.plan.stages.length ?? 0,
-        gateProposed: record.proposal !== undefined,
-        findings: {
-          open: findings.having('open').length,
-          confirmed: findings.having('confirmed').length,
-          answered: findings.having('answered').length,
-        },
-        notes: {
-          open: ledger.having('open').length,
-          answered: ledger.having('answered').length,
-          held: ledger.having('held').length,
-        },
-        missingCriteria: record.missing.length,
-        unheardNotes: record.unheardNotes,
-        limits: { gateAttempts, reviewRounds },
-      };
-    },
+    open: onJournal(
+      host,
+      async ({ runId }, _previous: string | null) => {
+        const [run, events] = await Promise.all([storedRun(store, runId), store.journal.read(runId)]);
+        const { open, end } = new RunRecord(events);
+        return { host: run.host, questions: latestQuestion(events), topic: open?.topic, ending: end };
+      },
+      (hold, previous) => store.journal.handOver(hold, previous),
+    ),
 
-    async openQuestion(runId, id, topic) {
-      const record = await store.record(runId);
-      const asked = record.open?.question.id === id ? record.open.question : undefined;
-      const question = asked ?? { id, kind: topic.kind, ...questionText(topic, record) };
-      if (await add(runId, id, { type: 'asked', topic, question })) {
-        await notify(host, runId, { event: 'question', message: question.title });
+    standing: onJournal(host, async ({ runId }) => {
+      const [events, { gateAttempts, reviewRounds }] = await Promise.all([
+        store.journal.read(runId),
+        limitsOf(host, runId),
+      ]);
+      return standingOf(events, { gateAttempts, reviewRounds });
+    }),
+
+    lastTurn: onJournal(host, async ({ runId }, assignment) => {
+      const turn = await store.transcripts.lastTurn(runId, assignment);
+      return lastTurnOf(turn.outcome ? await store.journal.read(runId) : [], assignment, turn);
+    }),
+
+    openQuestion: onJournal(host, async (hold, id, topic) => {
+      const events = await store.journal.read(hold.runId);
+      const text = textBefore(events, id, topic) ?? questionText(topic, new RunRecord(events));
+      const question = { ...text, id, kind: topic.kind };
+      if (await add(hold, id, { type: 'asked', topic, question })) {
+        await notify(host, hold.runId, { event: 'question', message: question.title });
       }
-      return temporalDetails(runId, topic, question);
-    },
+      return temporalDetails(hold.runId, topic, question);
+    }),
 
-    async recordSignal(runId, { number, ofItsName }, { receipt, answer }) {
-      const named =
-        receipt.sender ?? (receipt.outcome === 'ignored' ? undefined : await senderOf(receipt.signal, ofItsName));
-      const sender = named || 'a Temporal client';
-      const answered: RunEvent[] = answer ? [{ type: 'answered', answer: { ...answer, by: sender } }] : [];
-      await add(runId, `signal${number}`, { type: 'signalled', receipt: { ...receipt, sender } }, ...answered);
-    },
+    takeSignal: onJournal(host, async (hold, arrived) => {
+      const events = await store.journal.read(hold.runId);
+      const reading = readArrived(new RunRecord(events), arrived);
+      const { sender, outcome } = reading.receipt;
+      const identity = sender || outcome === 'ignored' ? undefined : await senderOf(arrived).catch(() => undefined);
+      await add(hold, signalKey(hold.execution, arrived), ...eventsOfSignal(reading, identity));
+      // A retry finds its own answer stored, and the question closed.
+      return { answered: (reading.answer ?? events.findLast((event) => event.type === 'answered')?.answer)?.question };
+    }),
 
-    async approveInAdvance(runId, by) {
-      const markdown = planText(await store.record(runId), { inAdvance: true });
-      await add(runId, 'plan', { type: 'approved-in-advance', by, markdown });
-    },
+    approveInAdvance: onJournal(host, async (hold, by) => {
+      const markdown = planText(await store.record(hold.runId), { inAdvance: true });
+      await add(hold, 'plan', { type: 'approved-in-advance', by, markdown });
+    }),
 
-    async passStage(runId, stage, commit) {
-      await add(runId, `s${stage}`, { type: 'stage-passed', stage, commit });
-    },
+    passStage: onJournal(host, async (hold, stage, commit) => {
+      const { head } = await store.record(hold.runId);
+      if (head !== commit)
+        throw new Mismatch(`The workflow had stage ${stage} at ${commit}, and the journal at ${head}.`);
+      await add(hold, `s${stage}:${commit}`, { type: 'stage-passed', stage, commit });
+    }),
 
-    async livingHost(runId, current) {
+    livingHost: onJournal(host, async ({ runId }, current) => {
       const known = await store.hosts.get(current);
       if (!known.lost || current === home.id) return known;
       await store.runs.moveTo(runId, home.id);
       return store.hosts.get(home.id);
-    },
+    }),
 
-    async end(runId, ending) {
-      if (!(await add(runId, 'run', { type: 'ended', ...ending }))) return;
+    end: onJournal(host, async (hold, ending) => {
+      if (!(await add(hold, `end.${hold.execution}`, { type: 'ended', ...ending }))) return;
       const message = ending.branch ? `${ending.status}, on the branch ${ending.branch}` : ending.status;
-      await notify(host, runId, { event: ending.status, message });
-    },
+      await notify(host, hold.runId, { event: ending.status, message });
+    }),
   };
+}
+
+/** A question keeps its text when it is shown again, as does a plan that a parking came in front of. */
+function textBefore(events: Stamped[], id: string, topic: Topic): Omit<Question, 'openedAt'> | undefined {
+  const isSamePlan = (other: Topic): boolean =>
+    topic.kind === 'plan' && other.kind === 'plan' && other.revision === topic.revision;
+  const asked = events.filter((event) => event.type === 'asked');
+  return asked.findLast((earlier) => earlier.question.id === id || isSamePlan(earlier.topic))?.question;
 }
 
 /** A file that is broken just now parks the run at its next step, with the reason. Until then the defaults serve. */
@@ -107,10 +132,10 @@ async function limitsOf(host: Host, runId: string): Promise<Config['limits']> {
 }
 
 /** Temporal knows who sent a signal, but tells a workflow only through its history. */
-async function senderOf(signal: SignalName, ofItsName: number): Promise<string | undefined> {
+async function senderOf({ name, nth }: Arrived): Promise<string | undefined> {
   const { client, info } = Context.current();
   const { workflowId = '', runId } = info.workflowExecution ?? {};
   const { events } = await client.workflow.getHandle(workflowId, runId).fetchHistory();
   const signals = (events ?? []).flatMap((event) => event.workflowExecutionSignaledEventAttributes ?? []);
-  return signals.filter(({ signalName }) => signalName === signal)[ofItsName - 1]?.identity ?? undefined;
+  return signals.filter(({ signalName }) => signalName === name)[nth - 1]?.identity ?? undefined;
 }

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { log } from '@temporalio/activity';
+import { log as activityLog } from '@temporalio/activity';
 import { messageOf } from '../../domain/errors';
 import { keyVariables } from '../../domain/providers';
 import { configOf, storedRun, type Host } from './context';
@@ -7,7 +7,12 @@ import { configOf, storedRun, type Host } from './context';
 const TIMEOUT_MS = 30_000;
 
 /** Starts the operator's command. The run never waits for it, and the message reaches it only as a variable. */
-export async function notify(host: Host, runId: string, news: { event: string; message: string }): Promise<void> {
+export async function notify(
+  host: Omit<Host, 'gateway'>,
+  runId: string,
+  news: { event: string; message: string },
+  log: Pick<typeof activityLog, 'warn'> = activityLog,
+): Promise<void> {
   const failed = (error: unknown): void => log.warn('The notify command failed', { runId, error: messageOf(error) });
   try {
     const config = configOf(host, await storedRun(host.store, runId));

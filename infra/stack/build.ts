@@ -10,3 +10,8 @@ export function builtFile(path: string): string {
 export function buildId(): string {
   return readFileSync(builtFile('build-id'), 'utf8');
 }
+
+/** A hash of the code that writes a workflow's history. No other code replays that history. */
+export function workflowVersion(): string {
+  return readFileSync(builtFile('workflow-version'), 'utf8');
+}

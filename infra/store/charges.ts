@@ -28,7 +28,7 @@ export class Charges {
     const id = randomUUID();
     const [row] = await this.query<{ held: boolean; fits: boolean }>(
       `with held as (
-         select from septet.assignments where run_id = $2 and id = $3 and epoch = $9
+         select from septet.assignments where run_id = $2 and id = $3 and claim = $9
        ), fits as (
          update septet.runs set usd = usd + coalesce($7::float8, 0), unpriced_tokens = unpriced_tokens + $8::float8
          where id = $2 and exists (select from held)

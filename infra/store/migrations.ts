@@ -1,5 +1,6 @@
 /**
- * Migration N is at index N - 1. A released one is never edited: add another.
+ * Migration N is at index N - 1. A released one is never edited: add another. The worker of the release before may
+ * still be running when a command migrates, so a migration changes nothing that its queries return.
  *
  * Whatever holds text from people, models or commands is JSON in a `text` column, because JSON escapes the NUL
  * characters that Postgres's `text` and `jsonb` refuse.
@@ -102,5 +103,22 @@ export const MIGRATIONS: readonly string[] = [
     name text not null,
     seen_at timestamptz not null
   );
+  `,
+  `
+  create table septet.holders (
+    run_id text primary key references septet.runs on delete cascade,
+    execution text not null
+  );
+
+  -- The folders of runs remember epochs too. With the clock in them, a database that is restored gives none twice.
+  alter sequence septet.epochs as bigint;
+  alter table septet.assignments add column claim bigint, alter column epoch drop not null;
+  create function septet.next_epoch() returns bigint language sql as $$
+    select pg_advisory_xact_lock(hashtext('septet.epochs'));
+    select setval(
+      'septet.epochs',
+      greatest(nextval('septet.epochs'), (extract(epoch from clock_timestamp()) * 1000)::bigint)
+    );
+  $$;
   `,
 ];

@@ -1,4 +1,5 @@
 import type { Phase, RunStatus, RunSummary } from '../../domain/run-view';
+import type { RunOptions } from '../../domain/signals';
 import type { Query } from './database';
 
 export interface NewRun {
@@ -11,9 +12,13 @@ export interface NewRun {
   configFile: string | undefined;
   host: string;
   limits: { usd: number; tokens: number };
+  options?: RunOptions;
 }
 
-export type StoredRun = NewRun & RunSummary;
+export interface StoredRun extends NewRun, RunSummary {
+  /** The workflow execution that holds the run. */
+  execution: string | null;
+}
 
 interface Row {
   id: string;
@@ -21,6 +26,7 @@ interface Row {
   title: string;
   repo: string;
   host: string;
+  execution: string | null;
   status: RunStatus;
   phase: Phase;
   branch: string | null;
@@ -37,13 +43,13 @@ const SPENT = `(select coalesce(sum(usd), 0) from septet.charges where run_id = 
 export class Runs {
   constructor(private readonly query: Query) {}
 
-  async create({ runId, task, title, repo, from, configFile, host, limits }: NewRun): Promise<void> {
+  async create({ runId, task, title, repo, from, configFile, host, limits, options }: NewRun): Promise<void> {
     await this.query(
       `insert into septet.runs (id, request, title, repo, host, limit_usd, limit_tokens)
        values ($1, $2, $3, $4, $5, $6, $7)`,
       [
         runId,
-        JSON.stringify({ task, from, configFile }),
+        JSON.stringify({ task, from, configFile, options }),
         title.replaceAll('\0', ''),
         repo,
         host,
@@ -58,10 +64,14 @@ export class Runs {
   }
 
   async get(runId: string): Promise<StoredRun | undefined> {
-    const [row] = await this.query<Row>(`select *, ${SPENT} as spent from septet.runs where id = $1`, [runId]);
+    const [row] = await this.query<Row>(
+      `select runs.*, ${SPENT} as spent, (select execution from septet.holders where run_id = id) from septet.runs where id = $1`,
+      [runId],
+    );
     if (!row) return undefined;
-    const request = JSON.parse(row.request) as Pick<NewRun, 'task' | 'from' | 'configFile'>;
-    return { ...summaryOf(row), ...request, host: row.host, limits: { usd: row.limit_usd, tokens: row.limit_tokens } };
+    const request = JSON.parse(row.request) as Pick<NewRun, 'task' | 'from' | 'configFile' | 'options'>;
+    const limits = { usd: row.limit_usd, tokens: row.limit_tokens };
+    return { ...summaryOf(row), ...request, host: row.host, execution: row.execution, limits };
   }
 
   /** The ids that start with `prefix`, latest first, and no more than a person wants to choose from. */
@@ -82,12 +92,12 @@ export class Runs {
     return rows.map(summaryOf);
   }
 
-  async unfinishedOn(host: string): Promise<Pick<NewRun, 'configFile'>[]> {
-    const rows = await this.query<Pick<Row, 'request'>>(
-      'select request from septet.runs where host = $1 and ended_at is null order by created_at',
+  async unfinishedOn(host: string): Promise<Pick<NewRun, 'runId' | 'configFile'>[]> {
+    const rows = await this.query<Pick<Row, 'id' | 'request'>>(
+      'select id, request from septet.runs where host = $1 and ended_at is null order by created_at',
       [host],
     );
-    return rows.map(({ request }) => JSON.parse(request) as Pick<NewRun, 'configFile'>);
+    return rows.map(({ id, request }) => ({ runId: id, configFile: (JSON.parse(request) as NewRun).configFile }));
   }
 
   async moveTo(runId: string, host: string): Promise<void> {

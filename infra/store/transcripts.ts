@@ -1,8 +1,10 @@
+import type { Outcome } from '../../domain/assignment';
 import type { Message } from '../../domain/conversation';
+import { Mismatch } from '../../domain/hold';
 import type { AssignmentView } from '../../domain/run-view';
 import type { Entry } from '../../domain/transcript';
 import type { Database, Query } from './database';
-import { appendEvents, type KeyedEvent } from './journal';
+import { appendEvents, OLDER_DATABASE, type KeyedEvent } from './journal';
 
 /** A later attempt has claimed the assignment, so this one may change nothing more. */
 export class Superseded extends Error {
@@ -30,7 +32,7 @@ export class Transcripts {
 
   /** A number that is higher than any given before, on any host. */
   async nextEpoch(): Promise<number> {
-    const [row] = await this.database.query<{ epoch: number }>(`select nextval('septet.epochs')::int as epoch`);
+    const [row] = await this.database.query<{ epoch: number }>(`select septet.next_epoch()::float8 as epoch`);
     return row!.epoch;
   }
 
@@ -38,9 +40,9 @@ export class Transcripts {
   async claim(runId: string, { id, seat, agent, stage, title }: Label): Promise<Claim> {
     const { query } = this.database;
     const [claimed] = await query<{ epoch: number }>(
-      `insert into septet.assignments (run_id, id, seat, agent, stage, title, epoch)
-       values ($1, $2, $3, $4, $5, $6, nextval('septet.epochs'))
-       on conflict (run_id, id) do update set epoch = nextval('septet.epochs') returning epoch`,
+      `insert into septet.assignments (run_id, id, seat, agent, stage, title, claim)
+       values ($1, $2, $3, $4, $5, $6, septet.next_epoch())
+       on conflict (run_id, id) do update set claim = septet.next_epoch() returning claim::float8 as epoch`,
       [runId, id, seat, agent, stage, JSON.stringify(title)],
     );
     const rows = await query<{ data: string }>(
@@ -49,6 +51,19 @@ export class Transcripts {
     );
     const entries = rows.map(({ data }) => JSON.parse(data) as Entry);
     return new Claim(this.database, { runId, id, epoch: claimed!.epoch }, entries);
+  }
+
+  /** The latest turn that the assignment has begun, or else the first. */
+  async lastTurn(runId: string, id: string): Promise<{ number: number; outcome?: Outcome; endedAt?: string }> {
+    const [row] = await this.database.query<{ data: string; at: Date }>(
+      `select data, at from septet.entries
+       where run_id = $1 and assignment = $2 and left(data, 20) ~ '^{"kind":"(turn|outcome)"'
+       order by position desc limit 1`,
+      [runId, id],
+    );
+    const entry = row && (JSON.parse(row.data) as Extract<Entry, { kind: 'turn' | 'outcome' }>);
+    if (entry?.kind !== 'outcome') return { number: entry?.number ?? 1 };
+    return { number: entry.turn, outcome: entry.outcome, endedAt: row!.at.toISOString() };
   }
 
   /** What was said, for people to read: every brief, reply and tool result, without providers' private parts. */
@@ -108,7 +123,7 @@ export class Claim {
   async check(): Promise<void> {
     const { runId, id, epoch } = this.hold;
     const held = await this.database.query(
-      'select from septet.assignments where run_id = $1 and id = $2 and epoch = $3',
+      'select from septet.assignments where run_id = $1 and id = $2 and claim = $3',
       [runId, id, epoch],
     );
     if (held.length === 0) throw new Superseded(`A later attempt has taken over ${id}.`);
@@ -120,7 +135,9 @@ export class Claim {
       `with held as (
          update septet.assignments
          set status = $4, step = $5, doing = $6, ended_at = case when $4 = 'done' then clock_timestamp() end
-         where run_id = $1 and id = $2 and epoch = $3 returning id
+         where run_id = $1 and id = $2 and claim = $3
+           and ($7 = 0 or exists (select from septet.entries where run_id = $1 and assignment = $2 and position = $7))
+         returning id
        ), added as (
          insert into septet.entries (run_id, assignment, position, data)
          select $1, $2, $7 + n, data from held, unnest($8::text[]) with ordinality as entry (data, n) order by n
@@ -135,9 +152,13 @@ export class Claim {
         step,
         JSON.stringify(doing),
         this.count,
-        entries.map((entry) => JSON.stringify(entry)),
+        entries.map(({ kind, ...rest }) => JSON.stringify({ kind, ...rest })),
       ],
     );
-    if (held.length === 0) throw new Superseded(`A later attempt has taken over ${id}.`);
+    if (held.length > 0) return;
+    const sql = 'select from septet.assignments where run_id = $1 and id = $2 and claim > $3';
+    if ((await query(sql, [runId, id, epoch])).length > 0)
+      throw new Superseded(`A later attempt has taken over ${id}.`);
+    throw new Mismatch(`${OLDER_DATABASE} It lacks the latest steps of ${id}.`);
   }
 }

@@ -12,8 +12,8 @@ export const SABOTAGE = {
   cancellation: [DEAF],
   fencing: [
     DEAF,
-    ['infra/store/transcripts.js', /and epoch = (\$\d)/g, 'and $1::int is not null'],
-    ['infra/store/charges.js', /and epoch = (\$\d)/g, 'and $1::int is not null'],
+    ['infra/store/transcripts.js', /and claim = (\$\d)/g, 'and $1::bigint is not null'],
+    ['infra/store/charges.js', /and claim = (\$\d)/g, 'and $1::bigint is not null'],
     ['activities/workspace/fence.js', /epoch [<>] this\.epoch/g, 'false'],
     ['activities/jobs/supervisor/main.js', 'epoch < records.epoch', 'false'],
   ],

@@ -147,12 +147,12 @@ test('resume hands the worker a corrected key', async () => {
   expect((await run.question()).kind).toBe('plan');
 });
 
-test('a run whose workflow was terminated does not stay open', async () => {
+test('a run whose workflow was terminated is parked, and can be cancelled', async () => {
   const [first, second] = await Promise.all([rig.start({ approvePlan: false }), rig.start({ approvePlan: false })]);
   await Promise.all([first, second].map((run) => run.question().then(() => run.handle.terminate())));
-  await expect(first.septet.approve(first.runId, { question: 'q1' })).rejects.toThrow(/has ended \(failed\)/);
-  expect((await first.septet.status(first.runId)).failure).toMatch(/terminated/);
-  expect((await second.septet.cancel(second.runId)).status).toMatch(/cancelled|failed/);
+  expect(await first.septet.approve(first.runId, { question: 'q1' })).toMatchObject({ outcome: 'ignored' });
+  expect(await first.question()).toMatchObject({ kind: 'parked', body: expect.stringContaining('terminated') });
+  expect((await second.septet.cancel(second.runId)).status).toBe('cancelled');
 });
 
 needs('tmux').test('in a terminal, questions are answered in place, and never by keys typed ahead', async () => {

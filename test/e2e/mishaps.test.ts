@@ -69,10 +69,9 @@ test('status and report work after Temporal has forgotten the run, and gc frees 
   for (const run of [cancelled!, terminated!]) await run.septet.cancel(run.runId);
 
   const { freed, kept } = JSON.parse((await stack.septet(['gc', '--json'])).stdout);
-  expect(freed).toEqual(expect.arrayContaining([delivered!.runId, cancelled!.runId]));
+  expect(freed).toEqual(expect.arrayContaining([delivered!.runId, cancelled!.runId, terminated!.runId]));
   expect(Object.fromEntries(kept.map(({ runId, why }) => [runId, why]))).toEqual({
     [orphaned!.runId]: expect.stringContaining('no longer on a branch'),
-    [terminated!.runId]: 'its work is on no branch',
     [waiting!.runId]: 'it has not ended',
   });
   expect([delivered!, orphaned!].map(({ runId }) => existsSync(stack.home.runDir(runId)))).toEqual([false, true]);

@@ -1,9 +1,7 @@
 // What released versions stored must open whole. The fixtures are never edited; record.ts adds a version's own.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Worker } from '@temporalio/worker';
 import { ensureDatabase } from '../../infra/stack';
-import { builtFile } from '../../infra/stack/build';
 import { Database } from '../../infra/store/database';
 import { MIGRATIONS } from '../../infra/store/migrations';
 import { Store } from '../../infra/store/store';
@@ -11,20 +9,6 @@ import { createHome } from '../support/stack';
 
 const FIXTURES = join(__dirname, 'fixtures');
 const read = (path: string) => readFileSync(join(FIXTURES, path), 'utf8');
-const histories = readdirSync(FIXTURES, { recursive: true, encoding: 'utf8' }).filter((path) =>
-  path.endsWith('.history.json'),
-);
-const replay = (history: string) =>
-  Worker.runReplayHistory({ workflowBundle: { codePath: builtFile('workflow-bundle.js') } }, JSON.parse(history));
-
-test.each(histories)('%s replays', async (path) => {
-  await expect(replay(read(path))).resolves.toBeUndefined();
-});
-
-test('a history of other steps does not replay', async () => {
-  const other = read('0.1.0/delivered.history.json').replace('"name":"gate"', '"name":"deliver"');
-  await expect(replay(other)).rejects.toMatchObject({ name: 'DeterminismViolationError' });
-});
 
 test.each(readdirSync(FIXTURES))('the database of %s shows the same run', async (version) => {
   const { schema, tables, view } = JSON.parse(read(`${version}/database.json`));

@@ -1,0 +1,37 @@
+import { readSignal, type Reading } from './answers';
+import type { RunEvent } from './journal';
+import type { RunRecord } from './record';
+import type { SignalName } from './signals';
+
+export interface Arrived {
+  name: SignalName;
+  /** Its number among the signals of that name that one workflow execution has had. */
+  nth: number;
+  args: unknown[];
+  /** False if it came while the open question's text was still being stored. */
+  shown: boolean;
+  /** Says that this `resume` has moved the run to another host. */
+  moved?: string;
+}
+
+/** The journal's key for a signal. It can be made from the execution's history too, so none is lost with a workflow. */
+export function signalKey(execution: string | null, { name, nth }: Pick<Arrived, 'name' | 'nth'>): string {
+  return `${name}.${nth}.${execution}`;
+}
+
+/** Decides a signal by the question that the journal has open, so an answer is to the very text that is stored there. */
+export function readArrived({ open, signals, end }: RunRecord, { name, args, shown, moved }: Arrived): Reading {
+  const { receipt, answer } = readSignal(name, args, open && { id: open.question.id, topic: open.topic, shown });
+  if (receipt.key && signals.some(({ key }) => key === receipt.key)) {
+    return { receipt: { ...receipt, key: undefined, outcome: 'ignored', detail: 'A repeat of an earlier signal.' } };
+  }
+  if (end) return { receipt: { ...receipt, outcome: 'ignored', detail: `The run had ended (${end.status}).` } };
+  return { receipt: moved ? { ...receipt, outcome: 'answered', detail: moved } : receipt, answer };
+}
+
+/** `identity` is who Temporal says sent it, for a payload that names nobody. */
+export function eventsOfSignal({ receipt, answer }: Reading, identity?: string | null): RunEvent[] {
+  const sender = receipt.sender || identity || 'a Temporal client';
+  const answered: RunEvent[] = answer ? [{ type: 'answered', answer: { ...answer, by: sender } }] : [];
+  return [{ type: 'signalled', receipt: { ...receipt, sender } }, ...answered];
+}

@@ -1,0 +1,168 @@
+// Temporal and Postgres are made to disagree, in each way that an operator or an accident can.
+import { randomUUID } from 'node:crypto';
+import { Database } from '../../infra/store/database';
+import { type Backup, backUp, pointOf, resetWorkflow } from '../support/faults';
+import { endless, GATE } from '../support/midway';
+import { type TestRun, useRig } from '../support/runs';
+import { buildPart, call, handOff, planOf, type Script, write } from '../support/team';
+import { until } from '../support/until';
+
+const rig = useRig();
+const config = { gate: GATE };
+const AMENDABLE: Script = { plan: ({ news }) => planOf(1, { design: /Redis/.test(news) ? 'On Redis.' : 'On files.' }) };
+const parked = (reason: RegExp) => ({ kind: 'parked', body: expect.stringMatching(reason) });
+const closed = async ({ handle }: TestRun) => until(async () => (await handle.describe()).status.name !== 'RUNNING');
+const backup = (run: TestRun): Promise<Backup> => backUp(rig.now.stack.servers.databaseUrl, run.runId);
+
+async function sql(text: string): Promise<void> {
+  const database = new Database(rig.now.stack.servers.databaseUrl);
+  await database.query(text).finally(() => database.close());
+}
+
+test('a workflow that continues as new every few steps asks nothing twice', async () => {
+  const finding = {
+    title: 'It leaks',
+    severity: 'major',
+    file: 'part1.js',
+    detail: 'See.',
+    command: 'test -e fix.txt',
+  };
+  const firstRound = [
+    call('ask', { question: 'Go on?' }),
+    call('delegate', { agents: [{ name: 'reader', access: 'read', task: 'Look.' }] }),
+    call('hand_off', { message: 'Red' }),
+  ];
+  const run = await rig.start({
+    approvePlan: false,
+    config,
+    env: { SEPTET_HISTORY_LIMIT: '60' },
+    script: {
+      ...AMENDABLE,
+      code(asked) {
+        if (asked.brief.includes('Confirmed findings')) return [write('fix.txt', ''), handOff(asked)];
+        const next = firstRound[asked.step];
+        return next ? [write('part1.test.js', 'throw 1'), next] : [...buildPart(1), handOff(asked)];
+      },
+      break: ({ brief }) =>
+        brief.includes('Fixes to check') ? undefined : call('submit_findings', { findings: [finding] }),
+    },
+  });
+  const executions = new Set<string>();
+  for (const text of ['Use Redis.', 'I approve the plan', 'Yes.']) {
+    await run.septet.reply(run.runId, { question: (await run.question()).id, text });
+    executions.add((await run.handle.describe()).runId);
+  }
+  const view = await run.delivered();
+  expect(executions.size).toBeGreaterThan(1);
+  expect(view.plan).toMatchObject({ design: 'On Redis.', revision: 2 });
+  expect(view.gates.map(({ green }) => green)).toEqual([true, false, true, true]);
+  expect(view.findings).toMatchObject([{ status: 'fixed' }]);
+  expect(new Set(run.team.asked.map(({ body }) => JSON.stringify(body))).size).toBe(run.team.asked.length);
+});
+
+test('an approval of a plan that a restored database lacks builds nothing', async () => {
+  const run = await rig.start({ approvePlan: false, config, script: AMENDABLE });
+  const first = await run.question();
+  const dump = await backup(run);
+  await run.septet.reply(run.runId, { question: first.id, text: 'Use Redis.' });
+  const second = await run.question();
+  await dump.restore();
+  await run.handle.signal('approve', { question: second.id });
+
+  expect(await run.question()).toMatchObject(parked(/database is older/));
+  const { signals } = await run.until((view) => view.signals.length);
+  expect(signals[0]).toMatchObject({ text: 'Use Redis.', outcome: 'ignored' });
+  await run.septet.resume(run.runId);
+  const again = await run.question();
+  expect(again).toMatchObject({ id: 'q4', body: first.body });
+  expect(await run.septet.approve(run.runId, { question: second.id })).toMatchObject({ outcome: 'ignored' });
+  expect(run.team.of('code')).toEqual([]);
+  await run.septet.approve(run.runId, { question: again.id });
+  expect((await run.delivered()).plan).toMatchObject({ design: 'On files.' });
+});
+
+test('a restore in the middle of a turn is noticed, and leaves no gap in the transcript', async () => {
+  let dump: Backup | undefined;
+  let restored = false;
+  const code: Script['code'] = async (asked) => {
+    if (asked.step === 0) dump ??= await backup(run);
+    if (asked.step === 2 && !restored) restored = await dump.restore().then(() => true);
+    return [[write('a.txt', '')], buildPart(1)][asked.step] ?? handOff(asked);
+  };
+  const run = await rig.start({ config, script: { code } });
+  expect(await run.question()).toMatchObject(parked(/lacks the latest steps of s1.r1.code/));
+  await run.septet.resume(run.runId);
+  await run.delivered();
+  expect(run.team.of('code').map(({ step }) => step)).toEqual([0, 1, 2, 0, 1, 2]);
+});
+
+test('a reset changes nothing in a delivered run, and parks one that is under way', async () => {
+  const run = await rig.start({ approvePlan: false, config, script: AMENDABLE });
+  await run.question();
+  const waitingAt = await pointOf(run.handle);
+  await resetWorkflow(rig.now.temporal, run.runId, waitingAt);
+  expect(await run.question()).toMatchObject(parked(/was reset/));
+  await run.septet.resume(run.runId);
+  const { id } = await run.question();
+
+  const again = await pointOf(run.handle);
+  await run.septet.approve(run.runId, { question: id });
+  await run.delivered();
+  await closed(run);
+  const [report, requests] = [await run.septet.report(run.runId), run.team.asked.length];
+  await resetWorkflow(rig.now.temporal, run.runId, again, { signals: false });
+  await run.handle.signal('reply', { question: id, text: 'Use Redis.' });
+  await closed(run);
+  expect([await run.septet.report(run.runId), run.team.asked.length]).toEqual([report, requests]);
+});
+
+test("a workflow that Temporal has lost goes on with its approval, its stages, Code's files and its spend", async () => {
+  let lost = false;
+  const code: Script['code'] = (asked) => (asked.stage === 2 && asked.step === 1 && !lost ? endless() : undefined);
+  const run = await rig.start({ approvePlan: false, config, script: { plan: () => planOf(2), code } });
+  await run.septet.approve(run.runId, { question: (await run.question()).id });
+  const before = await run.until(() => run.team.of('code').length === 4);
+  lost = true;
+  await rig.now.temporal.workflowService.deleteWorkflowExecution({
+    namespace: rig.now.temporal.options.namespace,
+    workflowExecution: { workflowId: run.runId },
+  });
+  expect(await run.question()).toMatchObject(parked(/Temporal/));
+  expect(await run.septet.resume(run.runId)).toMatchObject({ outcome: 'answered' });
+  const view = await run.delivered();
+  expect(run.team.of('code').map(({ stage, step }) => `${stage}.${step}`)).toEqual(['1.0', '1.1', '2.0', '2.1', '2.1']);
+  expect(view.plan.approval).toEqual(before.plan.approval);
+  expect(view.usd).toBeGreaterThan(before.usd);
+  expect(run.repo.git('diff', '--name-only', 'main', view.branch)).toContain('part2.js');
+});
+
+test('a workflow whose run was never stored ends, as does one with an input that cannot be decoded', async () => {
+  const { temporal, stack } = rig.now;
+  await stack.septet(['up']);
+  const taskQueue = `septet-${stack.home.id}`;
+  const orphan = await temporal.workflow.start('septet', { workflowId: 'a', taskQueue, args: [{ runId: 'a' }] });
+  await expect(orphan.result()).rejects.toMatchObject({ cause: { message: expect.stringContaining('has no run a') } });
+
+  await temporal.workflowService.startWorkflowExecution({
+    namespace: temporal.options.namespace,
+    workflowId: 'b',
+    requestId: randomUUID(),
+    workflowType: { name: 'septet' },
+    taskQueue: { name: taskQueue },
+    input: { payloads: [{ metadata: { encoding: Buffer.from('json/plain') }, data: Buffer.from('{not json') }] },
+  });
+  await expect(temporal.workflow.result('b')).rejects.toMatchObject({
+    cause: { message: "The workflow's input cannot be decoded." },
+  });
+});
+
+test('a write that the journal keeps refusing parks the run, which can then be cancelled', async () => {
+  await sql(`alter table septet.events add constraint refused check (key not like '%stage-passed') not valid`);
+  try {
+    const run = await rig.start({ config });
+    expect(await run.question()).toMatchObject(parked(/journal cannot be read or written.*refused/));
+    expect(await run.septet.cancel(run.runId)).toMatchObject({ branch: `septet/${run.runId}-unfinished` });
+  } finally {
+    await sql('alter table septet.events drop constraint refused');
+  }
+});

@@ -1,0 +1,51 @@
+import { Client } from '@temporalio/client';
+import type { NativeConnection } from '@temporalio/worker';
+import type { Host } from '../activities/run/context';
+import { notify } from '../activities/run/notify';
+import { messageOf } from '../domain/errors';
+import { workflowQueue } from '../domain/signals';
+import { ensureWorkflow } from '../infra/workflow/ensure';
+import { log } from './worker-log';
+
+const SWEEP_MS = 4000;
+const RUN_TIMEOUT_MS = 30_000;
+
+/** Sees to it that each unfinished run of this host has a sound workflow of this version. */
+export class Keeper {
+  private timer?: NodeJS.Timeout;
+  private stopped = false;
+
+  constructor(
+    private readonly host: Omit<Host, 'gateway'> & { fleet?: string },
+    private readonly namespace: string,
+  ) {}
+
+  watch(connection: () => NativeConnection): void {
+    if (this.stopped) return;
+    this.timer = setTimeout(() => void this.sweep(connection()).then(() => this.watch(connection)), SWEEP_MS);
+  }
+
+  stop(): void {
+    this.stopped = true;
+    clearTimeout(this.timer);
+  }
+
+  /** Never fails: the worker's checks tell of an outage, and the next sweep does what this one could not. */
+  async sweep(connection: NativeConnection): Promise<void> {
+    const { store, home, fleet } = this.host;
+    const temporal = new Client({ connection, namespace: this.namespace });
+    const servers = { store, temporal, queueOf: (host: string) => workflowQueue(host, fleet) };
+    for (const { runId } of await store.runs.unfinishedOn(home.id).catch(() => [])) {
+      if (this.stopped) return;
+      try {
+        const deadline = Date.now() + RUN_TIMEOUT_MS;
+        const { parked } = await connection.withDeadline(deadline, () => ensureWorkflow(servers, runId));
+        if (!parked) continue;
+        log.warn('A run is parked', { runId, reason: parked });
+        await notify(this.host, runId, { event: 'question', message: 'The run is parked' }, log);
+      } catch (error) {
+        log.warn("A run's workflow could not be checked", { runId, error: messageOf(error) });
+      }
+    }
+  }
+}
