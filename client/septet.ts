@@ -74,12 +74,12 @@ export class Septet {
     return sendSignal(this.connections, await this.find(run ?? ''), 'approve', { question, text });
   }
 
-  /** Amends the plan or answers the question. While none is open, it is a note for the next assignment. */
+  /** Amends the plan or answers the question. While none is open, it is a note. */
   async reply(run: string, { question, text }: { question?: string; text: string }): Promise<Receipt> {
     return sendSignal(this.connections, await this.find(run ?? ''), 'reply', { question, text });
   }
 
-  /** Leaves a note for the next assignment. It answers no question, not even one that opens while it is on its way. */
+  /** Leaves a note, which a seat must answer. It answers no question, not even one that opens while it is on its way. */
   async note(run: string, text: string): Promise<Receipt> {
     return sendSignal(this.connections, await this.find(run ?? ''), 'reply', { text, note: true });
   }

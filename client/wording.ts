@@ -1,5 +1,5 @@
 import type { TestCounts } from '../domain/gate';
-import type { UnreadFile } from '../domain/run-view';
+import type { Message, UnreadFile } from '../domain/run-view';
 import { fileSize } from '../domain/text';
 
 export { clip, oneLine, printable, UNPRINTABLE } from '../domain/text';
@@ -37,4 +37,9 @@ export function testCounts({ passed, failed, skipped }: TestCounts): string {
 
 export function whyUnread({ why, bytes }: UnreadFile): string {
   return bytes === undefined ? `${why}, deleted` : `${why}, ${fileSize(bytes)}`;
+}
+
+export function answeredBy({ seat, commit }: NonNullable<Message['answer']>): string {
+  if (seat === 'architect') return 'The Architect';
+  return `Code, ${commit ? `at ${shortCommit(commit)}` : 'with no change'}`;
 }

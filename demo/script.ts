@@ -13,6 +13,8 @@ export interface Conversation {
   tools: string[];
   /** The replies that this model has given so far. */
   step: number;
+  /** All that the program has said since the brief. */
+  told: string[];
 }
 
 const call = (name: string, args: object): Call => ({ name, arguments: args });
@@ -119,7 +121,8 @@ function code({ brief, step }: Conversation): Call[] {
     ],
     [call('hand_off', { message: 'Refuse text between the parts of a duration', answers })],
   ];
-  return (brief.includes('## Confirmed findings') ? fixing : building)[step] ?? [];
+  if (brief.includes('## Confirmed findings')) return fixing[step] ?? [];
+  return brief.includes('## Commits so far') ? [call('hand_off', { message: 'Answer' })] : (building[step] ?? []);
 }
 
 function breaker({ brief }: Conversation): Call[] {
@@ -165,5 +168,15 @@ function validator(): Call[] {
 
 export function scriptedCalls(conversation: Conversation): Call[] {
   if (conversation.tools.includes('submit_votes')) return vote(conversation);
-  return { architect, code, breaker, skeptic, reviewer, curator, validator }[conversation.seat](conversation);
+  const { seat, brief, told } = conversation;
+  // A form that came back for lack of an answer to the person is sent again.
+  const step = conversation.step - told.filter((text) => text.includes('Act on these words')).length;
+  const ids = new Set([brief, ...told].join('\n').match(/(?<=^### )M\d+(?= \(not answered)/gm));
+  const answers = [...ids].map((id) => ({ id, answer: 'The demo’s seats are scripts, and cannot follow this.' }));
+  const script = { architect, code, breaker, skeptic, reviewer, curator, validator }[seat];
+  return script({ ...conversation, step }).map(({ name, arguments: form }) => {
+    if (name === 'submit_plan') return call(name, { ...form, replies: answers });
+    const own = 'answers' in form ? (form.answers as object[]) : [];
+    return call(name, name === 'hand_off' ? { ...form, answers: [...own, ...answers] } : form);
+  });
 }

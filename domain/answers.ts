@@ -31,6 +31,8 @@ const Payload = z.union([
     .transform(([payload]): SignalPayload => payload),
 ]);
 
+const KEPT = 'Kept as a note, which Code, or the Architect before approval, must answer.';
+
 const DETAILS: Record<Decision, string> = {
   approve: 'Approved.',
   resume: 'The run carries on.',
@@ -54,19 +56,19 @@ export function readSignal(signal: SignalName, args: unknown[], open: OpenQuesti
   if (question !== undefined && question !== open?.id) {
     return ignore(`Question ${question} is not open${open ? `; ${open.id} is` : ''}, so this decided nothing.`);
   }
+  const words = wordsIn(text);
   if (!open || (!open.shown && !question)) {
-    if (signal === 'reply' && text?.trim())
-      return note('No question was open. The next assignment gets this as a note.');
+    if (signal === 'reply' ? text?.trim() : words) return note(`No question was open. ${KEPT}`);
     return ignore('No question was open, so this decided nothing.');
   }
 
   const { id, topic } = open;
-  const keptAsNote = note(`Kept as a note for the next assignment. Question ${id} is still open.`);
+  const keptAsNote = note(`${KEPT} Question ${id} is still open.`);
   if (onlyNote) return signal === 'reply' && text?.trim() ? keptAsNote : ignore('A note is a reply with text.');
   const answer = answerIn(signal, text, topic);
   if (!answer) return ignore(`That neither approves nor asks for anything, so question ${id} is still open.`);
   if (!decisionsFor(topic).includes(answer.decision)) {
-    if (answer.decision === 'reply') return keptAsNote;
+    if (answer.text) return keptAsNote;
     return ignore(`Question ${id} is not answered by ${signal}, and is still open.`);
   }
   const grants = answer.decision !== 'reply' && answer.decision !== 'resume';
@@ -76,6 +78,11 @@ export function readSignal(signal: SignalName, args: unknown[], open: OpenQuesti
   const amends = topic.kind === 'plan' && answer.decision === 'reply';
   const detail = amends ? 'Taken as an amendment: the Architect revises the plan.' : DETAILS[answer.decision];
   return { receipt: { ...receipt, question: id, outcome: 'answered', detail }, answer: { ...answer, question: id } };
+}
+
+/** The text, if it asks for anything. Whichever signal brings such words, they are kept. */
+function wordsIn(text: string | undefined): string | undefined {
+  return text === undefined || saysNothing(text) || readApproval(text).kind === 'approved' ? undefined : text;
 }
 
 function decisionsFor(topic: Topic): Decision[] {
@@ -103,7 +110,7 @@ function answerIn(
   text: string | undefined,
   topic: Topic,
 ): Omit<Answer, 'by' | 'question'> | undefined {
-  if (signal === 'resume') return { decision: 'resume' };
+  if (signal === 'resume') return { decision: 'resume', text: wordsIn(text) };
   if (text === undefined) return signal === 'approve' ? { decision: 'approve' } : undefined;
   const words = text.trim();
   // To a seat's question, a bare "yes" is a real answer.

@@ -28,7 +28,7 @@ export type RunEvent =
   | { type: 'leave-asked'; commands: GateCommands }
   | { type: 'framed'; decisions: { id: string; question: string; options: { id: string; text: string }[] }[] }
   | { type: 'voted'; seat: Seat; round: number; votes: Vote[] }
-  | { type: 'planned'; plan: Plan; answers?: string }
+  | { type: 'planned'; plan: Plan; answers?: string; replies?: SeatAnswer[] }
   | { type: 'plan-checked'; concerns: string[] }
   | { type: 'approved-in-advance'; by: string; markdown: string }
   | { type: 'asked'; topic: Topic; question: Omit<Question, 'openedAt'> }
@@ -64,12 +64,17 @@ export interface AgentTask {
   task: string;
 }
 
+/** To a finding, a note or a message, by its id. */
+export interface SeatAnswer {
+  id: string;
+  answer: string;
+}
+
 export interface HandOff {
   type: 'handed-off';
   commit: string;
   message: string;
-  /** By the id of a note or a finding. */
-  answers: { id: string; answer: string }[];
+  answers: SeatAnswer[];
   newPackages: string[];
   proposal?: { commands: GateCommands; reason: string };
 }

@@ -6,6 +6,7 @@ import { sameCommands, type Origins } from './gate-origins';
 import type { AgentTask, HandOff, Red, Stamped, Validation } from './journal';
 import { Ledger } from './ledger';
 import { castVotes } from './meeting';
+import { Messages } from './messages';
 import type { Criterion, Plan } from './plan';
 import type { Answer, Topic } from './questions';
 import { Readings } from './readings';
@@ -47,10 +48,7 @@ export class RunRecord {
 
   open?: { topic: Topic; question: Question };
   readonly signals: Receipt[] = [];
-  /** The person's own words: amendments, answers and notes. Every later assignment is shown all of them. */
-  readonly messages: { about: string; text: string; by: string }[] = [];
-  /** The person's notes since an assignment last began or went on. */
-  unheardNotes = 0;
+  readonly messages = new Messages();
   readonly seatQuestions = new Map<string, string>();
   readonly allowed = { usd: 0, tokens: 0 };
 
@@ -92,6 +90,10 @@ export class RunRecord {
     return !protectsTests(this.baselines.current) && !this.emptyBase && !this.goesOnUnprotected;
   }
 
+  get unheardNotes(): number {
+    return this.messages.unanswered.length;
+  }
+
   get excusePatterns(): string[] {
     return this.excuses.filter((excuse) => !this.spentExcuses.has(excuse)).map(({ pattern }) => pattern);
   }
@@ -105,7 +107,6 @@ export class RunRecord {
   private apply(event: Stamped): void {
     switch (event.type) {
       case 'phase':
-        if (event.phase !== 'gate') this.unheardNotes = 0;
         ({ phase: this.phase, stage: this.stage = this.stage, round: this.round = this.round } = event);
         if (event.stage && event.round) this.rounds.set(event.stage, event.round);
         break;
@@ -140,6 +141,7 @@ export class RunRecord {
         break;
       case 'planned':
         this.draft = { ...event, concerns: [], earlierConcerns: this.draft?.concerns ?? [] };
+        this.messages.answer(event.replies ?? [], { seat: 'architect' });
         break;
       case 'plan-checked':
         if (this.draft) this.draft.concerns = event.concerns;
@@ -155,9 +157,7 @@ export class RunRecord {
       case 'signalled': {
         const { outcome, text, sender } = event.receipt;
         this.signals.push({ ...event.receipt, at: event.at });
-        if (outcome !== 'noted' || !text) break;
-        this.messages.push({ about: 'A note', text, by: sender });
-        this.unheardNotes++;
+        if (outcome === 'noted' && text) this.hear({ about: 'A note', text, by: sender }, { needsAnswer: true });
         break;
       }
       case 'answered':
@@ -182,6 +182,10 @@ export class RunRecord {
         break;
       }
       case 'handed-off':
+        this.messages.answer(event.answers, {
+          seat: 'code',
+          ...(event.commit !== this.head && { commit: event.commit }),
+        });
         this.handOffs.push({ ...event, stage: this.stage });
         this.proposal = event.proposal;
         this.agents = [];
@@ -287,11 +291,7 @@ export class RunRecord {
     const approved = decision === 'approve';
     this.open = undefined;
     if (text)
-      this.messages.push({
-        about: this.about(topic, question),
-        text,
-        by,
-      });
+      this.hear({ about: this.about(topic, question), text, by }, { needsAnswer: this.needsAnswer(topic, answer) });
 
     if (topic.kind === 'plan' && approved) this.approvePlan({ by, inAdvance: false, at });
     if (topic.kind === 'setup' && approved) this.consentToNoProtection(by);
@@ -319,6 +319,20 @@ export class RunRecord {
     if (topic.kind === 'limit' && topic.limit === 'criteria' && decision === 'accept') {
       this.warnings.add(`${by} let stage ${this.stage} pass without evidence for ${this.missing.join(', ')}.`);
     }
+  }
+
+  /** Not where Code or the Architect was itself waiting for the words, and begins its next turn with them. */
+  private needsAnswer(topic: Topic, { decision, items = [] }: Answer): boolean {
+    // An excuse is for the program, unless it holds other words too.
+    if (decision === 'excuse') return excusesIn(items, this.lastGate?.red?.excusable?.tests ?? []).length === 0;
+    return topic.kind === 'limit' ? topic.limit !== 'gate' : !['plan', 'seat', 'tests'].includes(topic.kind);
+  }
+
+  /** Words come with the latest signal, whose receipt then names them. */
+  private hear(...words: Parameters<Messages['add']>): void {
+    const id = this.messages.add(...words);
+    const receipt = this.signals.at(-1);
+    if (id && receipt) receipt.message = id;
   }
 
   private about(topic: Topic, { title }: Question): string {

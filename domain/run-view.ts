@@ -43,6 +43,7 @@ export interface RunView extends RunSummary {
   question?: Question;
   /** Every signal, in order, with what came of it. */
   signals: Receipt[];
+  messages?: Message[];
   independence?: Independence;
   gateCommands?: GateCommands;
   /** What weakens this run's promises, such as unconfined commands. Stated in the plan and the report. */
@@ -84,11 +85,24 @@ export interface Receipt {
   key?: string;
   question?: string;
   text?: string;
-  /** `answered` closed the question, `noted` goes to the next assignment, `ignored` decided nothing. */
+  /** `answered` closed the question, `noted` is kept for the seats, `ignored` decided nothing. */
   outcome: 'answered' | 'noted' | 'ignored';
   /** The outcome as a sentence. */
   detail: string;
+  /** The id of the message that its text became. */
+  message?: string;
   at: string;
+}
+
+/** A person's words, which Code, or the Architect before approval, must answer before the run can be delivered. */
+export interface Message {
+  id: string;
+  /** "A note", or the question that it came in answer to. */
+  about: string;
+  text: string;
+  by: string;
+  /** `commit` is missing when Code handed off no change with its answer. */
+  answer?: { seat: 'architect' | 'code'; text: string; commit?: string };
 }
 
 export interface DecisionView {

@@ -1,5 +1,6 @@
 import type { GateCommands } from '../../domain/gate';
 import { block } from '../../domain/markdown';
+import type { Said } from '../../domain/messages';
 import type { RunRecord } from '../../domain/record';
 import type { Finding, Note } from '../../domain/run-view';
 import { seatName } from '../../domain/seats';
@@ -36,15 +37,21 @@ export async function commonBrief({ run, record, site }: RunContext): Promise<Se
   const rest = rules.length > MAX_AGENTS_MD_LENGTH && 'That is only its start. Read the file for the rest.';
   return [
     section('The task', run.task),
-    personsWords(record.messages),
+    personsWords(record.messages.all),
     section('The base commit', `The run started from ${site.base.slice(0, 12)}.`),
     section('The database', ...(record.commands.services ?? []).map(serviceText)),
     rules && section("The repository's conventions (AGENTS.md)", block(rules.slice(0, MAX_AGENTS_MD_LENGTH)), rest),
   ];
 }
 
-export function personsWords(messages: RunRecord['messages']): Section {
-  return section('From the person', ...messages.map(({ about, text }) => `${about}:\n${text}`));
+export function personsWords(messages: Said[]): Section {
+  const words = messages.map(({ id, about, text, answer }) =>
+    joinSections([
+      `### ${id ? `${id} (${answer ? 'answered' : 'not answered yet'}). ` : ''}${about}\n${text}`,
+      answer && `The answer from ${seatName(answer.seat)}: ${answer.text}`,
+    ]),
+  );
+  return section('From the person', ...words);
 }
 
 export async function fileList({ site }: RunContext, commit: string): Promise<Section> {

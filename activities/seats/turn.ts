@@ -115,11 +115,11 @@ class Sitting {
       const told = (turn.news && (await duty.tell?.(turn.news, desk.workspace))) ?? [];
       const goOn =
         turn.news === 'go-on' && 'You had reached a limit, and the person lets you go on. Change what was not working.';
-      const news = joinSections([personsWords(record.messages.slice(earlier?.heard)), ...told, goOn]);
+      const news = joinSections([personsWords(record.messages.all.slice(earlier?.heard)), ...told, goOn]);
       if (news) transcript.say(context.site.redact(`${news}\n\nStep ${transcript.step + 1} of ${lastStep}.`));
     }
     if (earlier?.number === turn.number) return;
-    transcript.add({ kind: 'turn', number: turn.number, heard: record.messages.length, lastStep });
+    transcript.add({ kind: 'turn', number: turn.number, heard: record.messages.all.length, lastStep });
   }
 
   private async opening(tools: SeatTool[], carryOn: Section): Promise<Entry> {

@@ -1,7 +1,18 @@
 import { readApproval } from '../../domain/approval';
 import type { Evidence, Finding, RunView, StageView } from '../../domain/run-view';
 import { seatName } from '../../domain/seats';
-import { clip, count, dollars, duration, number, oneLine, shortCommit, testCounts, whyUnread } from '../wording';
+import {
+  answeredBy,
+  clip,
+  count,
+  dollars,
+  duration,
+  number,
+  oneLine,
+  shortCommit,
+  testCounts,
+  whyUnread,
+} from '../wording';
 import { cell, code, inline, item, quote, table } from '../../domain/markdown';
 
 // GitHub takes 65,536 characters in a pull request's body, and a task alone may be longer.
@@ -65,7 +76,10 @@ function amendments(run: RunView): Block {
   const said = run.signals.filter(
     ({ outcome, text }) => outcome !== 'ignored' && text && readApproval(text).kind !== 'approved',
   );
-  const items = said.map(({ sender, text = '' }) => item(`${inline(sender)}: ${brief(text)}`));
+  const items = said.map(({ sender, text = '', message }) => {
+    const answer = run.messages?.find(({ id }) => id === message)?.answer;
+    return item(`${inline(sender)}: ${brief(text)}`, [answer && `${answeredBy(answer)}: ${brief(answer.text)}`]);
+  });
   return items.length > 0 && `Said during the run:\n\n${items.join('\n')}`;
 }
 
@@ -185,6 +199,9 @@ function leftOpen(run: RunView): string[] {
     .map(({ title, detail, status }) =>
       item(`**note, ${status === 'dropped' ? 'dropped by a person' : 'unsettled'}**: ${brief(title)}`, [brief(detail)]),
     );
+  const messages = (run.messages ?? [])
+    .filter(({ answer }) => !answer)
+    .map(({ by, text }) => item(`**not answered**: ${inline(by)}: ${brief(text)}`));
   const disputes = run.meeting
     .filter(({ agreed }) => agreed === undefined)
     .map(({ question }) => item(`**disputed in the meeting**: ${brief(question)}`));
@@ -193,7 +210,7 @@ function leftOpen(run: RunView): string[] {
     .map((view) => item(`**stage ${view.number} has not passed**: ${brief(view.title)}`));
   const warnings = run.warnings.map((warning) => item(`**warning**: ${brief(warning)}`));
   const question = run.question ? [item(`**question**: ${brief(run.question.title)}`)] : [];
-  return [...question, ...stages, ...findings, ...notes, ...disputes, ...warnings];
+  return [...question, ...stages, ...messages, ...findings, ...notes, ...disputes, ...warnings];
 }
 
 function unread({ runId, unread: files = [] }: RunView): string {

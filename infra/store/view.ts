@@ -43,6 +43,7 @@ export async function viewRun(store: Store, query: Query, runId: string): Promis
     host: { ...host, lost: host.lost && !endedAt },
     question: record.open?.question,
     signals: record.signals,
+    messages: record.messages.numbered,
     independence: record.sides?.independence,
     gateCommands: record.base ? record.commands : undefined,
     warnings: [...record.warnings],

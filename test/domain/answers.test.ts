@@ -34,9 +34,17 @@ test.each([
   ['approve', [{ note: true }], { kind: 'plan', revision: 1 }, 'ignored'],
   ['approve', named(), { kind: 'parked' }, 'ignored'],
   ['resume', [], { kind: 'parked' }, 'resume'],
+  ['resume', ['Use tabs.'], { kind: 'gate' }, 'noted'],
 ])('%s %j on %j: %s', (signal: any, args, topic, expected) => {
   const { answer, receipt } = readSignal(signal, args, open(topic));
   expect(answer?.decision ?? receipt.outcome).toBe(expected);
+});
+
+test.each(['approve', 'reply', 'resume'] as const)('words that come with %s are kept', (signal) => {
+  for (const question of [undefined, open({ kind: 'parked' }), open(MONEY), open(REVIEW), open({ kind: 'setup' })]) {
+    const { answer, receipt } = readSignal(signal, ['Use tabs.'], question);
+    expect(receipt.outcome === 'noted' ? receipt.text : answer?.text).toBe('Use tabs.');
+  }
 });
 
 test('a bare approve that comes before the plan can be read decides nothing', () => {

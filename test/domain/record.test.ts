@@ -21,7 +21,7 @@ test.each([
   const { answer } = readSignal('reply', [{ question: 'q1', text }], { id: 'q1', topic, shown: true });
   const red = { excusable: { tests: [testIn('a.test.js', 'one, two'), testIn('b.test.js', 'three')] } };
   const record = recordOf({ type: 'gated', gate: {}, observation: 'o', red }, ...answered(topic, answer!));
-  expect([record.excusePatterns, record.messages[0]?.text]).toEqual([patterns, text]);
+  expect([record.excusePatterns, record.messages.all[0]?.text]).toEqual([patterns, text]);
 });
 
 test('a plan that was approved in advance fills a missing gate, and replaces none', () => {
@@ -58,5 +58,5 @@ test("the answer to a seat's question keeps that question, for the other seats",
     asking,
     ...answered({ kind: 'seat', assignment: 'code' }, { decision: 'reply', text: 'yes' }),
   );
-  expect(messages).toEqual([{ about: 'In answer to "Drop the table?"', text: 'yes', by: 'me' }]);
+  expect(messages.all).toEqual([{ about: 'In answer to "Drop the table?"', text: 'yes', by: 'me' }]);
 });

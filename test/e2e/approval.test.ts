@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
-import { latch, useRig } from '../support/runs';
-import { call, planOf, PROJECT } from '../support/team';
+import { latch, type TestRun, useRig } from '../support/runs';
+import { buildPart, call, handOff, planOf, PROJECT } from '../support/team';
 
 const rig = useRig();
 const AMENDMENT = 'I approve the plan, because it looks fine, but do stage 2 on Redis';
@@ -152,13 +152,33 @@ test("the person's checkout is left alone, every seat sees AGENTS.md, and histor
     expect(history).not.toContain(content);
 });
 
-test('a note that comes while the last Validator works still reaches Code', async () => {
-  const run = await rig.start({
-    script: { validate: () => run.septet.reply(run.runId, { text: 'One more thing.' }).then(() => undefined) },
+test('a note comes to a seat that can act on it, which must answer, whoever was at work', async () => {
+  const sent = new Set<string>();
+  const noting = async (text: string) => {
+    if (!sent.has(text)) await run.septet.reply(run.runId, { text });
+    sent.add(text);
+  };
+  const run: TestRun = await rig.start({
+    script: {
+      plan: () => noting('Keep it small.').then(() => undefined),
+      code: async (asked) => {
+        await noting('Use tabs.');
+        // Its first try in each round answers nothing.
+        return [...buildPart(1), handOff(asked, asked.step === 0 ? { answers: [] } : {})];
+      },
+      break: () => noting('Rename the flag.').then(() => undefined),
+    },
   });
   await run.delivered();
-  expect(run.team.of('code').at(-1)!.brief).toContain('One more thing.');
+  expect(run.team.of('code').map(({ news }) => /Not accepted[^]*### (M\d)/.exec(news)?.[1])).toEqual([
+    ...[undefined, 'M2'],
+    ...[undefined, 'M3'],
+  ]);
   expect(run.team.of('validate')).toHaveLength(1);
+  expect(run.team.of('curate')[0]!.brief).toContain('Use tabs.\n\nThe answer from Code: Done.');
+  expect(await run.septet.report(run.runId)).toMatch(
+    /Keep it small.\n {2}- The Architect: Planned.\n.*Use tabs.\n {2}- Code, at \w{7}: Done.\n.*Rename the flag.\n {2}- Code, with no change: Done./,
+  );
   await expect(run.septet.start({ task: 'More.', repo: 'http://me:secret@127.0.0.1:1/shop' })).rejects.toThrow(
     'give it as http://127.0.0.1:1/shop,',
   );

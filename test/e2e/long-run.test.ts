@@ -40,7 +40,8 @@ test('a run of 30 stages continues as new while signals arrive, and loses none',
   expect(await executionOf(run)).not.toBe(first);
   expect(view.signals.map(({ text }) => text)).toEqual(sent);
   expect(view.stages.filter(({ status }) => status === 'passed')).toHaveLength(30);
-  expect(run.team.of('code')).toHaveLength(31);
+  expect(run.team.of('code').filter(({ step }) => step === 0)).toHaveLength(31);
+  expect(view.messages!.filter(({ answer }) => answer)).toHaveLength(sent.length);
   const { brief } = run.team.of('curate').at(-1)!;
   expect(brief).toContain('N1 (accepted): An early note');
   expect(brief.match(/^Note \d+\.$/gm)).toEqual(sent);

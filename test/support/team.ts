@@ -60,9 +60,19 @@ export function idsUnder(brief: string, title: string): string[] {
   return [...section.matchAll(/^(?:###|-) ([A-Z]+-?\d+)\b/gm)].map(([, id]) => id!);
 }
 
-/** Hands off with an answer to everything that the brief lists. */
-export function handOff({ brief, stage }: Asked, extra: object = {}): Call {
-  const ids = [...idsUnder(brief, 'Confirmed findings'), ...idsUnder(brief, "The Curator's notes")];
+/** The person's messages that this conversation was shown as unanswered. */
+export function messagesIn({ body }: Asked): string[] {
+  return [...new Set(JSON.stringify(body?.messages ?? []).match(/(?<=### )M\d+(?= \(not answered)/g))];
+}
+
+/** Hands off with an answer to everything that the brief lists, and to the person. */
+export function handOff(asked: Asked, extra: object = {}): Call {
+  const { brief, stage } = asked;
+  const ids = [
+    ...idsUnder(brief, 'Confirmed findings'),
+    ...idsUnder(brief, "The Curator's notes"),
+    ...messagesIn(asked),
+  ];
   return call('hand_off', {
     message: `Add part ${stage}`,
     answers: ids.map((id) => ({ id, answer: 'Done.' })),
@@ -149,13 +159,20 @@ export interface Team {
   env: Record<string, string | undefined>;
 }
 
+/** A plan answers the person's messages, unless its script says otherwise. */
+const replying = (asked: Asked) => (made: Call) => {
+  const replies = messagesIn(asked).map((id) => ({ id, answer: 'Planned.' }));
+  const owes = made.name === 'submit_plan' && replies.length > 0;
+  return owes ? call(made.name, { replies, ...(made.arguments as object) }) : made;
+};
+
 export async function startTeam(script: Script = {}, dialect: Dialect = 'deepseek'): Promise<Team> {
   const asked: Asked[] = [];
   const provider = await startProvider(dialect, async (body) => {
     const request = readRequest(body);
     asked.push(request);
     const reply = (await script[request.duty]?.(request)) ?? (await DEFAULTS[request.duty](request))!;
-    const answer = Array.isArray(reply) ? { calls: reply } : 'name' in reply ? { calls: [reply] } : reply;
+    const answer = Array.isArray(reply) || 'name' in reply ? { calls: [reply].flat().map(replying(request)) } : reply;
     return { reasoning: 'Thinking it over.', ...answer };
   });
   const model = (seat: string) => ({

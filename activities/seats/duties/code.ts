@@ -12,17 +12,16 @@ import { approvedPlan, excusedTests, fileList, findingText, gateCommandsText, no
 import { coverage, endingTool, refuseIfAny, type SeatTool } from '../calls';
 import type { Attempt, Duty, Section } from '../duty';
 import { delegateTool, mergeAgents, unresolvedConflicts } from './delegation';
-import { askTool, Text } from './forms';
+import { Answers, askTool, messagesLeftOpen, Text } from './forms';
 
 const MAX_LISTED_COMMITS = 10;
 const MAX_MESSAGE_LENGTH = 1000;
 
 const HandOff = z.object({
   message: Text.describe('The commit message: a short subject, then why.'),
-  answers: z
-    .array(z.object({ id: z.string(), answer: Text }))
-    .default([])
-    .describe('For each finding and note in your brief: what you did, or why nothing should change.'),
+  answers: Answers.describe(
+    "For each finding, note and unanswered message of the person's: what you did, or why nothing should change.",
+  ),
   gate: z
     .object({ commands: GateCommands, reason: Text })
     .optional()
@@ -98,8 +97,14 @@ function handOffTool(attempt: Attempt<'code'>, workspace: Workspace): SeatTool {
       const due = [...findings.having('confirmed'), ...ledger.having('open')].map(({ id }) => id);
       // After a red gate the seat may well repeat its answers, or mention a criterion, and neither does harm.
       const settled = [...findings.having('answered'), ...ledger.having('answered')].map(({ id }) => id);
-      const given = answers.map(({ id }) => id).filter((id) => !settled.includes(id) && !record.missing.includes(id));
-      refuseIfAny([...coverage('An answer', due, given), ...(await unresolvedConflicts(attempt, workspace))]);
+      const messages = await messagesLeftOpen(attempt, answers, 'answers');
+      const others = [...settled, ...record.missing, ...messages.known];
+      const given = answers.map(({ id }) => id).filter((id) => !others.includes(id));
+      refuseIfAny([
+        ...coverage('An answer', due, given),
+        ...(await unresolvedConflicts(attempt, workspace)),
+        ...messages.problems,
+      ]);
       if (gate && !gate.commands.test) throw new ToolError('`gate.commands` needs a test command.');
 
       const committed = await workspace.commit({

@@ -1,9 +1,37 @@
 import { z } from 'zod';
+import type { SeatAnswer } from '../../../domain/journal';
+import { personsWords } from '../brief';
 import { endingTool, type SeatTool } from '../calls';
+import type { Attempt } from '../duty';
+
+const ACT = 'Act on these words, and answer each';
 
 export const Text = z.string().trim().min(1).max(20_000);
 export const Title = z.string().trim().min(1).max(300);
 export const Severity = z.enum(['critical', 'major', 'minor']);
+export const Answers = z.array(z.object({ id: z.string(), answer: Text })).default([]);
+
+/**
+ * What keeps a form from answering all that the person has said. Words may have come while the seat worked, so the
+ * journal is read again, and the seat is shown them here. But only once: later ones wait for its next turn, so that
+ * a talkative person cannot keep it from ever submitting.
+ */
+export async function messagesLeftOpen(
+  { store, runId, seen }: Attempt,
+  answers: SeatAnswer[],
+  field: string,
+): Promise<{ known: string[]; problems: string[] }> {
+  const { messages } = await store.record(runId);
+  const wasTold = (words: string): boolean => seen.some((text) => text.includes(words));
+  const open = messages.unanswered
+    .filter(({ id }) => !wasTold(ACT) || wasTold(`### ${id} (`))
+    .filter((message) => !answers.some(({ id }) => id === message.id));
+  const how = `${ACT} in \`${field}\`, as [{"id": "${open[0]?.id}", "answer": "…"}].`;
+  return {
+    known: messages.numbered.map(({ id }) => id),
+    problems: open.length > 0 ? [`${how}\n\n${personsWords(open)}`] : [],
+  };
+}
 
 export function askTool(assignment: string, description: string): SeatTool {
   return endingTool({

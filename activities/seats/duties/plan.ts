@@ -10,7 +10,7 @@ import { outline } from '../../run/plan-text';
 import { fileList, section } from '../brief';
 import { endingTool, refuseIfAny, repeated, type SeatTool } from '../calls';
 import type { Attempt, Duty, Section } from '../duty';
-import { askTool, Text, Title } from './forms';
+import { Answers, askTool, messagesLeftOpen, Text, Title } from './forms';
 import { decisionText } from './opinion';
 import { askingLeave, baseline, gateToMend, leaveAnswer, trialForPlan, tryGateTool } from './plan-gate';
 
@@ -75,8 +75,14 @@ function submitPlan(attempt: Attempt<'plan'>): SeatTool {
   return endingTool({
     name: 'submit_plan',
     description: 'Submits the whole plan, for the Curator to check and the person to approve.',
-    form: Plan.extend({ answers: Text.optional().describe("Only after the Curator's concerns: your answer to them.") }),
-    async conclude({ answers, ...submitted }) {
+    form: Plan.extend({
+      answers: Text.optional().describe("Only after the Curator's concerns: your answer to them."),
+      replies: Answers.describe(
+        "For each unanswered message of the person's: how the plan meets it, or why it does not.",
+      ),
+    }),
+    async conclude({ answers, replies, ...submitted }) {
+      refuseIfAny((await messagesLeftOpen(attempt, replies, 'replies')).problems);
       const { record } = attempt;
       const { gate = record.commands } = submitted;
       refuseIfAny(gate.test ? [] : ['The gate needs a test command: give `gate.test`.']);
@@ -85,7 +91,7 @@ function submitPlan(attempt: Attempt<'plan'>): SeatTool {
       if (question) return question;
       const trial = needsTrial ? await trialForPlan(attempt, gate) : undefined;
       refuseIfAny(await problemsWith(submitted, attempt, trial));
-      return { outcome: { kind: 'submitted' }, events: [{ type: 'planned', plan: submitted, answers }] };
+      return { outcome: { kind: 'submitted' }, events: [{ type: 'planned', plan: submitted, answers, replies }] };
     },
   });
 }

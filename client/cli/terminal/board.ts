@@ -83,6 +83,7 @@ function facts(run: RunView, look: Look): string[] {
   const rows: [string, string | undefined][] = [
     ['Gate', gate(run, look.colours)],
     ['Review', review(run)],
+    ['Yours', messages(run)],
     ['Spend', spend(run, look)],
     ['Time', time(run)],
   ];
@@ -109,6 +110,17 @@ function review({ findings, notes, unread = [] }: RunView): string {
     findings.length > 0 && `${count(findings.length, 'finding')}: ${tally.join(', ')}`,
     openNotes > 0 && count(openNotes, 'open note'),
     unread.length > 0 && `${count(unread.length, 'file')} that no judge read`,
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+function messages({ messages: all = [] }: RunView): string | undefined {
+  const open = all.filter(({ answer }) => !answer).map(({ id }) => id);
+  const answered = all.length - open.length;
+  return [
+    answered > 0 && `${count(answered, 'message')} answered`,
+    open.length > 0 && `no answer yet to ${open.join(', ')}`,
   ]
     .filter(Boolean)
     .join(' · ');

@@ -1,5 +1,5 @@
 import type { DecisionView, Finding, RunView } from '../../../domain/run-view';
-import type { Seat } from '../../../domain/seats';
+import { seatName, type Seat } from '../../../domain/seats';
 import { clip, oneLine, shortCommit, testCounts } from '../../wording';
 import type { Look } from '../output';
 import { speaker } from './board';
@@ -41,6 +41,7 @@ export function storyOf(run: RunView): Moment[] {
     ...gates(run),
     ...meeting(run),
     ...receipts(run),
+    ...answers(run),
     ...run.findings.flatMap((finding) => findingMoments(run, finding)),
     ...notes(run),
     ...stages(run),
@@ -107,6 +108,15 @@ function receipts(run: RunView): Moment[] {
     tone: outcome === 'ignored' ? 'warning' : 'good',
     text: `${signal} from ${sender}: ${detail}`,
   }));
+}
+
+function answers({ messages = [], gates }: RunView): Moment[] {
+  return messages.flatMap(({ id, text, answer }): Moment[] => {
+    if (!answer) return [];
+    const at = gates.find(({ commit }) => commit === answer.commit)?.startedAt;
+    const who = seatName(answer.seat);
+    return [{ key: `answer ${id}`, at, who, tone: 'good', text: `Answered: ${text}`, details: [answer.text] }];
+  });
 }
 
 /** When `seat` finished its `nth` assignment of a stage; a negative number counts from the end. */

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
-import type { Question, RunView, StageView } from '../../../../domain/run-view';
+import type { Message, Question, RunView, StageView } from '../../../../domain/run-view';
 import { seatName, SEATS } from '../../../../domain/seats';
-import { count, dollars, shortCommit } from '../../../wording';
+import { answeredBy, count, dollars, shortCommit } from '../../../wording';
 import { compact, when } from '../format';
 import { Markdown } from '../markdown';
 import { Badge, Card, Empty, Notice, type Tone } from '../parts';
@@ -93,10 +93,22 @@ function Answers({ run }: { run: RunView }): JSX.Element {
             </div>
             {receipt.text && <blockquote class="verbatim">{receipt.text}</blockquote>}
             <p class="muted">{receipt.detail}</p>
+            <SeatsAnswer message={run.messages?.find(({ id }) => id === receipt.message)} />
           </li>
         ))}
       </ol>
     </Card>
+  );
+}
+
+function SeatsAnswer({ message }: { message?: Message }): JSX.Element | null {
+  if (!message) return null;
+  if (!message.answer) return <Badge tone="busy">not answered yet</Badge>;
+  return (
+    <>
+      <b>{answeredBy(message.answer)}</b>
+      <Markdown text={message.answer.text} />
+    </>
   );
 }
 
