@@ -95,7 +95,7 @@ async function projectsOf(ecosystem: Ecosystem, root: Project, ci: Recipe[]): Pr
         .flat()
         .map(({ calls }) => ({ calls: calls.filter((call) => call.folder === folder) }));
       const inner = below.map((other) => other.slice(folder.length, -1));
-      return { folder, ecosystem, ...(await ecosystem.detect(project, { recipes, inner })) };
+      return { folder, ecosystem, ...(await ecosystem.detect(project, { recipes, ci, inner })) };
     }),
   );
 }

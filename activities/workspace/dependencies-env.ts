@@ -12,19 +12,21 @@ export function workspaceEnv(
   const pinned = pinnedEnv(dir);
   const name = venvOf(setup);
   const venv = name && join(dir, name);
-  const path = [
+  const first = [
     venv && join(venv, 'bin'),
     join(toolsDir(scratchDir), 'bin'),
     join(scratchDir, PACKAGES, 'python', 'bin'),
     ...pinned.path,
-    supplied.PATH ?? process.env.PATH,
-  ];
+  ]
+    .filter(Boolean)
+    .join(':');
   return {
     ...packageEnv(scratchDir),
     ...pinned.env,
     ...(venv && { VIRTUAL_ENV: venv }),
     ...supplied,
-    PATH: path.filter(Boolean).join(':'),
+    SEPTET_PATH_FIRST: first,
+    PATH: `${first}:${supplied.PATH ?? process.env.PATH}`,
   };
 }
 

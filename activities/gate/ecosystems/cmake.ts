@@ -1,22 +1,21 @@
+import type { Recipe } from '../evidence/recipe';
 import type { Project } from '../project';
 import type { Ecosystem } from './ecosystem';
 
 const SOURCES = ['*CMakeLists.txt', '*.cmake'];
-const TEST_OPTION =
-  /option *\( *((?:\w+_)?(?:BUILD|ENABLE|WITH)_(?:UNIT_?)?TEST(?:S|ING)?|[A-Z\d]+_TEST(?:S|ING)?)\b/gi;
+const BUILDS_TESTS = /(^[a-z\d]+|(^|_)(BUILD|ENABLE|WITH))_(UNIT_?)?TEST(S|ING)?$/i;
+const NEEDS_TOOLS = /SAN|VALGRIND|COV|FUZZ|ERROR|BENCH|DOC|TIDY|CUDA/i;
 
 export const cmake: Ecosystem = {
   manifest: /^CMakeLists\.txt$/,
   runner: /\bctest\b/,
   tests: /test/i,
-  async detect(project) {
+  async detect(project, { ci }) {
     const isWhole = /^\s*project *\(/im.test(await project.text('CMakeLists.txt'));
     if (!isWhole || !(await project.grep('^[^#]*(enable_testing|include *\\( *CTest)', ...SOURCES))) return {};
     const folder = buildFolder(project);
-    const options = [...(await project.text('CMakeLists.txt')).matchAll(TEST_OPTION)].map(
-      ([, name]) => ` -D${name}=ON`,
-    );
-    const configure = `cmake -S . -B ${folder}${[...new Set(options)].join('')}`;
+    const options = optionsToSwitchOn(await project.text('CMakeLists.txt'), ci).map((name) => ` -D${name}=ON`);
+    const configure = `cmake -S . -B ${folder}${options.join('')}`;
     const build = `cmake --build ${folder} --parallel "$(getconf _NPROCESSORS_ONLN)"`;
     const test = `ctest --test-dir ${folder} --output-on-failure`;
     if (!(await project.grep('FetchContent_Declare|CPMAddPackage', ...SOURCES))) {
@@ -27,6 +26,17 @@ export const cmake: Ecosystem = {
     return { setup: configure, build: `${again} && ${build}`, test };
   },
 };
+
+/** The options that build the tests, and the parts that CI switches on and never off. */
+function optionsToSwitchOn(lists: string, ci: Recipe[]): string[] {
+  const inCi = JSON.stringify(ci);
+  const isSet = (name: string, value: string): boolean =>
+    new RegExp(`-D ?${name}(:BOOL)?=(${value})\\b`, 'i').test(inCi);
+  const isOnInCi = (name: string): boolean =>
+    isSet(name, 'ON|1|TRUE') && !isSet(name, 'OFF|0|FALSE') && !NEEDS_TOOLS.test(name);
+  const names = [...lists.matchAll(/^[^#\n]*option *\( *(\w+)/gim)].map(([, name]) => name!);
+  return [...new Set(names)].filter((name) => BUILDS_TESTS.test(name) || isOnInCi(name));
+}
 
 export function buildFolder(project: Project): string {
   return project.holds('build') ? 'build-tests' : 'build';

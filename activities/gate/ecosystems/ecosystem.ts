@@ -5,6 +5,15 @@ import type { Project } from '../project';
 /** Commands for a project's own folder. Each is one command, or several joined by `&&`. */
 export type Detected = Pick<GateCommands, 'setup' | 'build' | 'test'>;
 
+interface Evidence {
+  /** The calls that are made in the project's folder: by its task runner, and then by CI. */
+  recipes: Recipe[];
+  /** CI's jobs, whole. */
+  ci: Recipe[];
+  /** Folders in the project that are projects of their own. */
+  inner: string[];
+}
+
 export interface Ecosystem {
   /** The name of a file that makes its folder a project. */
   manifest: RegExp;
@@ -14,8 +23,7 @@ export interface Ecosystem {
   tests: RegExp;
   /** Whether the commands of `outer` test the project in its `folder` as well. By default they do. */
   includes?(outer: Project, folder: string): Promise<boolean>;
-  /** `recipes` hold the calls for this folder, from its task runner and then from CI. `inner` are projects of their own. */
-  detect(project: Project, evidence: { recipes: Recipe[]; inner: string[] }): Promise<Detected>;
+  detect(project: Project, evidence: Evidence): Promise<Detected>;
 }
 
 /** The commands for a folder. Those of a task runner have no ecosystem. */

@@ -36,6 +36,8 @@ const TEST_RUNNER = /\b(jest|vitest|mocha|ava|tape?|uvu|jasmine|qunit|bun test)\
 const CANNOT_SERVE =
   /no test specified|--watch(All)?(?![=\w-])|\b(audit|karma|cypress|wdio|docker|playwright test|nodemon)\b/;
 
+const LINTS = /^((eslint|standard|xo|tsc|prettier|biome|oxlint|echo)\b|$)/;
+
 const Workspaces = z.union([z.object({ packages: Texts }).transform(({ packages }) => packages), Texts]);
 
 export const node: Ecosystem = {
@@ -77,13 +79,7 @@ export const node: Ecosystem = {
 
     const build = manifest.scripts?.build ? `${manager} run build` : undefined;
     const script = testScriptOf(manifest, recipes);
-    // `bun test` is Bun's own runner, and not the script of that name.
-    if (script)
-      return {
-        setup,
-        build,
-        test: `${manager} ${script === 'test' && manager !== 'bun' ? '' : 'run '}${word(script)}`,
-      };
+    if (script) return { setup, build, test: scriptCommand(manager, script, recipes) };
     if (await membersHave('test')) {
       return {
         setup,
@@ -91,7 +87,11 @@ export const node: Ecosystem = {
         test: inEach('test'),
       };
     }
-    return { setup, build, test: project.has(node.tests) ? runnerOf(manifest, manager) : undefined };
+    const own =
+      manifest.scripts?.test?.includes('no test specified') === false
+        ? scriptCommand(manager, 'test', recipes)
+        : undefined;
+    return { setup, build, test: own ?? (project.has(node.tests) ? runnerOf(manifest, manager) : undefined) };
   },
 };
 
@@ -124,8 +124,22 @@ function testScriptOf(manifest: PackageJson, recipes: Recipe[]): string | undefi
   const candidates = [...TEST_SCRIPTS, ...others.filter((name) => TEST_RUNNER.test(whatRuns(name)))].filter((name) =>
     Object.hasOwn(scripts, name),
   );
-  const fallback = scripts.test && !scripts.test.includes('no test specified') ? 'test' : undefined;
-  return candidates.find((name) => !CANNOT_SERVE.test(whatRuns(name))) ?? fallback;
+  const onlyLints = (name: string): boolean =>
+    whatRuns(name)
+      .split(/&&|\n/)
+      .every(
+        (command) =>
+          LINTS.test(command.trim()) ||
+          Object.hasOwn(scripts, /^(?:npm|pnpm|yarn|bun) (?:run )?(\S+)$/.exec(command.trim())?.[1] ?? ''),
+      );
+  return candidates.find((name) => !CANNOT_SERVE.test(whatRuns(name)) && !onlyLints(name));
+}
+
+function scriptCommand(manager: Manager, script: string, recipes: Recipe[]): string {
+  // `bun test` is Bun's own runner, and not the script of that name.
+  const command = `${manager} ${script === 'test' && manager !== 'bun' ? '' : 'run '}${word(script)}`;
+  const [inCi] = callsOf(recipes, /^npm (run )?test\b/);
+  return command === 'npm test' && inCi?.words.includes('--ignore-scripts') ? `${command} --ignore-scripts` : command;
 }
 
 /** For a project with tests and no script to run them. */

@@ -129,7 +129,10 @@ export class Launcher {
       setTimeout(pipe.drain, LATE_REPORT_MS);
       return code;
     });
-    const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+    // A toolset's own PATH must not take a command out of the workspace's environment.
+    const first = this.launch.env.SEPTET_PATH_FIRST;
+    const own = first && env.PATH ? { ...env, PATH: `${first}:${env.PATH}` } : env;
+    const variables = Object.entries(own).map(([name, value]) => `${name}=${value}`);
     this.send(`launch ${serial} ${[path, cwd, command, ...variables, mark].map(quote).join(' ')}`);
 
     const end = async (): Promise<void> => {

@@ -120,6 +120,27 @@ commands = pytest --cov={envsitepackagesdir} -m "not slow" {posargs:tests}
     { test: 'npm run tests-only' },
   ],
   [
+    'a root test script that only lints',
+    {
+      'package.json': scripts({ test: 'npm run lint', lint: 'eslint .' }, { workspaces: ['a'] }),
+      'a/package.json': scripts({ test: 'jest' }),
+    },
+    { test: 'npm test --workspaces --if-present' },
+  ],
+  [
+    'scripts around the test script that CI leaves out',
+    { 'package.json': scripts({ test: 'tap', posttest: 'check-origin' }), ...steps('npm test --ignore-scripts') },
+    { test: 'npm test --ignore-scripts' },
+  ],
+  [
+    'CMake’s options',
+    {
+      'CMakeLists.txt': `project(a)\nenable_testing()\n${['A_TESTS', 'ZIP', 'SIMD', 'ASAN', 'GUI'].map((name) => `option(${name} "")\n`).join('')}`,
+      ...steps('cd out && cmake .. -DZIP=ON -DSIMD=ON -DASAN=ON', 'cmake -DSIMD=OFF'),
+    },
+    { build: expect.stringContaining('-B build -DA_TESTS=ON -DZIP=ON && ') },
+  ],
+  [
     'a test script that watches',
     { 'package.json': scripts({ test: 'jest --watch', once: 'jest' }), ...steps('npm run once') },
     { test: 'npm run once' },

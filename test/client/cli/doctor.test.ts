@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { ensureServers } from '../../../infra/stack';
 import { freePort } from '../../../infra/stack/ports';
-import { writeFiles } from '../../support/repo';
+import { makeRepo, writeFiles } from '../../support/repo';
 import { createHome, type TestHome } from '../../support/stack';
 
 let place: TestHome;
@@ -30,6 +30,17 @@ test('a machine that is ready passes, with the team shown and nothing started', 
     expect(stdout).toMatch(new RegExp(`^ok +${name} `, 'm'));
   expect(stdout).toMatch(/^Curator +\w+/m);
   expect(existsSync(join(place.home.dir, 'stack'))).toBe(false);
+});
+
+test('in a repository, its toolchains are checked', async () => {
+  const repo = makeRepo({ 'api/mix.exs': '', 'api/test/a_test.exs': '' }, join(place.home.dir, '..', 'shop'));
+  const inRepository = () => place.septet(['doctor'], { env: ROUTER, cwd: repo.dir });
+  expect(await inRepository()).toMatchObject({ code: 1, stdout: like(/^failed +toolchains [^]*needs\s+mix\./m) });
+  repo.commit({ api: null, 'package.json': '{"scripts": {"test": "node --test"}}', '.nvmrc': '19.0.1' });
+  expect(await inRepository()).toMatchObject({
+    code: 0,
+    stdout: like(/^warning +toolchains +.nvmrc asks for Node 19/m),
+  });
 });
 
 test('no key, or too few labs, fails with what mends it', async () => {
