@@ -108,7 +108,7 @@ function servicesIn(ci: Recipe[]): string[] {
         job.services?.some((image) => image.includes(service)) &&
         callsOf([job], /test/).some(({ env }) => variable in env),
     );
-  return Object.entries({ postgres: 'DATABASE_URL' }).flatMap(([service, variable]) =>
+  return Object.entries({ postgres: 'DATABASE_URL', redis: 'REDIS_URL' }).flatMap(([service, variable]) =>
     uses(service, variable) ? service : [],
   );
 }

@@ -119,11 +119,11 @@ function fromToxIni(text: string): Environment[] {
   });
 }
 
-/** A line for some environments only is left out, unless those differ in its version alone: `django42: Django~=4.2`. */
+/** A line for a few environments is left out, unless they differ in its version alone: `django42: Django~=4.2`. */
 function unconditional(line: string): string[] {
   const [, factor] = CONDITION.exec(line) ?? [];
   const rest = line.replace(CONDITION, '');
-  if (!factor || /^(!.*|tests?)$/.test(factor)) return [rest];
+  if (!factor || /^(!.*|tests?|py\{?3.*,.*,.*)$/.test(factor)) return [rest];
   const [, stem] = /^([a-z]+)\d/.exec(factor) ?? [];
   const [name = ''] = /^[\w.-]+(?= *[<>=~])/.exec(rest) ?? [];
   return stem && stem !== 'py' && name.toLowerCase().startsWith(stem) ? [name] : [];

@@ -31,12 +31,13 @@ deps =
 
     dj42: Django~=4.2
     mysql: mysqlclient
+    py{310,311,312}: ipython
 setenv =
     SHOP_MODE = unit tests
 commands = pytest --cov={envsitepackagesdir} -m "not slow" {posargs:tests}
 `.replaceAll('\n', '\r\n'),
     },
-    { setup: `${PIP} -e . 'freezegun>=1' Django pytest`, test: `SHOP_MODE='unit tests' ${PYTEST} -m 'not slow' tests` },
+    { setup: `${PIP} -e . 'freezegun>=1' Django ipython pytest`, test: `SHOP_MODE='unit tests' ${PYTEST} -m 'not slow' tests` },
   ],
   [
     'Hatch',
