@@ -26,13 +26,14 @@ export type Outcome =
   | { kind: 'submitted'; commit?: string }
   /** Code starts agents, and the Architect a meeting. */
   | { kind: 'delegate'; agents: string[] }
-  | { kind: 'ask' }
+  /** Without a `topic`, the question is in the seat's own words. */
+  | { kind: 'ask'; topic?: Topic }
   | { kind: 'limit'; limit: Limit; reason?: string; raiseTo?: Allowance }
   | { kind: 'parked'; reason: string };
 
 /** What the person must be asked before the assignment's next turn. */
 export function topicOf(outcome: Outcome, assignment: string): Topic | undefined {
-  if (outcome.kind === 'ask') return { kind: 'seat', assignment };
+  if (outcome.kind === 'ask') return outcome.topic ?? { kind: 'seat', assignment };
   if (outcome.kind === 'limit') return { ...outcome, assignment };
   return outcome.kind === 'parked' ? outcome : undefined;
 }

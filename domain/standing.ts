@@ -8,6 +8,8 @@ export interface Standing {
   /** The setup works, or the person has said to go on without it. */
   prepared: boolean;
   setupFailed: boolean;
+  /** No test is protected, and no person has said to go on so. */
+  needsConsent: boolean;
   plan: {
     drafts: number;
     /** Whether the Curator has checked the latest draft, and whether it has concerns that the Architect must answer. */
@@ -71,6 +73,7 @@ export function standingOf(events: readonly Stamped[], limits: Standing['limits'
   return {
     prepared: record.base !== undefined && (!setupFailed || lines.some(answers('setup', 'approve'))),
     setupFailed,
+    needsConsent: record.needsConsent,
     plan: {
       drafts: count(lines, is('planned')),
       checked: sinceDraft.some(is('plan-checked')),

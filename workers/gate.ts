@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { changesSeptetYaml, commandsAgainstBase, findCommands, gateCommands } from '../activities/gate/commands';
 import { observeCommit } from '../activities/gate/observe';
+import { toolchainWarnings } from '../activities/gate/pins';
 import { isConfined } from '../activities/jobs/sandbox';
 import { hashOf, surroundings } from '../activities/workspace/dependencies-key';
 import { readRecord, writeAtomically } from '../activities/workspace/files';
@@ -115,7 +116,7 @@ async function judgeHead(
   if (!baseline) refuseMissingToolchain(observation);
   const verdict = judgeGate(observation, { protections, alreadyFailing, excuses, required: [] });
   const explanation = verdict.green ? undefined : explainRed(observation, verdict);
-  const warnings = warningsOf(observation, base, baseline);
+  const warnings = [...warningsOf(observation, base, baseline), ...(await toolchainWarnings(site, commit))];
   if (base && baseCommands?.test && (await changesSeptetYaml(site, base, commit))) {
     warnings.push(
       `HEAD's septet.yaml differs from the base's, and the base's commands were used: a commit does not choose how it is judged. To try HEAD's, leave out --base.`,

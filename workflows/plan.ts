@@ -2,21 +2,21 @@ import { holdMeeting } from './meeting';
 import { Seated } from './seated';
 import type { Run } from './steps';
 
-/** Returns only once a person has approved the plan. */
+/** Returns only once a person has approved the plan. Approval in advance does not do for one that protects no test. */
 export async function agreeOnPlan(run: Run): Promise<void> {
   const architect = new Seated(run, { id: 'plan.architect', seat: 'architect', duty: 'plan' }, async () => {
     await holdMeeting(run);
     return 'met';
   });
   for (;;) {
-    const { plan } = await run.standing();
+    const { plan, needsConsent } = await run.standing();
     const curator = new Seated(run, { id: `plan.check${plan.drafts}.curator`, seat: 'curator', duty: 'plan-check' });
     if (plan.approved) return;
     if (plan.drafts === 0) await architect.submission();
     else if (plan.amended) await architect.submission('amended');
     else if (!plan.checked) await curator.submission();
     else if (plan.concernsDue) await architect.submission('concerns');
-    else if (run.input.approvedBy) await run.approveInAdvance(run.input.approvedBy);
+    else if (run.input.approvedBy && !needsConsent) await run.approveInAdvance(run.input.approvedBy);
     else await run.ask({ kind: 'plan', revision: plan.revision });
   }
 }

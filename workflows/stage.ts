@@ -54,6 +54,7 @@ export async function getToGreen(run: Run, stage: number, round: number): Promis
     else if (!handOff || (handOff.stage - stage || handOff.round - round) < 0) await code.submission();
     else if (!handOff.verdict) {
       await run.step('Gate', (host, step) => host.gate(step, { stage, round, commit: handOff.commit }));
+      if ((await run.standing()).needsConsent) await run.ask({ kind: 'setup' });
     } else {
       const build = greenBuild(handOff.commit, handOff.verdict);
       if (build) return build;

@@ -43,9 +43,6 @@ function repositoryFolder({ cacheDir, source }: Site): string {
 
 async function folderFor(site: Site, commit: string): Promise<string> {
   const tree = (await site.repository.git(['ls-tree', '-r', '-z', commit])).split('\0');
-  const manifests = tree.filter((entry) => {
-    const path = entry.slice(entry.indexOf('\t') + 1);
-    return path === 'septet.yaml' || isManifest(path);
-  });
+  const manifests = tree.filter((entry) => isManifest(entry.slice(entry.indexOf('\t') + 1)));
   return join(repositoryFolder(site), hashOf(manifests));
 }

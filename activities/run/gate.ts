@@ -12,14 +12,16 @@ import { rememberForBase, rememberForGreen } from './remember';
 const MAX_DIFF_LENGTH = 60_000;
 const SEPTET_YAML_IGNORED = "This commit's septet.yaml was not used. Only the person can change a run's commands.";
 
-/** Judges a handed-off commit, with the commands that the person approved. The workflow gets only the verdict. */
+/** Judges a handed-off commit, with the commands that the person approved. The verdict goes in the journal. */
 export async function gate(
   given: RunContext,
   { stage, round, commit }: { stage: number; round: number; commit: string },
-): Promise<{ commit: string; green: boolean; excusable: boolean }> {
+): Promise<void> {
   await note(given, { type: 'phase', phase: 'gate', stage, round });
   const context = await withBaseline(given);
   const { record, site } = context;
+  // Green would mean next to nothing, so there is no verdict until the person has said to go on.
+  if (record.needsConsent) return;
   await rememberForBase(context);
   const base = await baseTests(context);
   const protections = [
@@ -53,18 +55,18 @@ export async function gate(
   if (green) await rememberForGreen(context, commit);
   // A retry after a timeout observes anew, and the journal must then end with what the workflow is told.
   await note({ ...context, key: `${context.key}:${name}` }, gated, ...warned);
-  return { commit: verdict.commit, green, excusable: !green && verdict.excusable.length > 0 };
 }
 
 /** Commands that were adopted after the start may find tests on the base commit that the first ones did not. */
 async function withBaseline(context: RunContext): Promise<RunContext> {
   const { record, site, store, runId } = context;
   const name = observationName(site.base, record.commands);
-  if (record.baselines.adopted.some(({ observation }) => observation.startsWith(name))) return context;
+  const isKnown = record.baselines.adopted.some(({ observation }) => observation.startsWith(name));
+  if (isKnown && !record.needsConsent) return context;
   if (await baseIsEmpty(context)) return context;
   // The new commands may need files that the base lacks, so a failure there does not stop the run.
   const { run } = await runOnBase(context, record.commands);
-  await store.journal.append(runId, keyed(name, [{ type: 'baseline', ...run }]));
+  await store.journal.append(runId, keyed(run.observation, [{ type: 'baseline', ...run }]));
   return { ...context, record: await store.record(runId) };
 }
 

@@ -5,6 +5,7 @@ import { isOperators, type Origins } from '../../domain/gate-origins';
 import { formTeam } from '../../domain/team';
 import { isGitUrl } from '../../infra/git';
 import { findCommands } from '../gate/commands';
+import { toolchainWarnings } from '../gate/pins';
 import { isConfined } from '../jobs/sandbox';
 import type { Site } from '../workspace/types';
 import { baseIsEmpty, runOnBase } from './baseline';
@@ -21,7 +22,7 @@ export async function prepare(context: RunContext): Promise<{ setupFailed: boole
   } else if (config.sandbox.network === 'host') warnings.push("Commands share the host's network.");
   await site.repository.checkSigning();
   if (!site.runsHooks) warnings.push(HOOKS_OFF);
-  warnings.push(...(await site.warnings()));
+  warnings.push(...(await site.warnings()), ...(await toolchainWarnings(site, site.base)));
   if (await checkoutHasOtherSeptetYaml(site)) {
     warnings.push("Your checkout's septet.yaml is not the base commit's. The base commit's commands were used.");
   }

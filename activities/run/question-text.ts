@@ -2,7 +2,7 @@ import { block, code, inline, item, quote } from '../../domain/markdown';
 import type { Topic } from '../../domain/questions';
 import type { RunRecord } from '../../domain/record';
 import type { Note, Question } from '../../domain/run-view';
-import { commandLines } from './plan-gate-text';
+import { commandLines, countsText } from './plan-gate-text';
 import { planText } from './plan-text';
 
 type Text = Pick<Question, 'title' | 'body' | 'actions'>;
@@ -20,6 +20,7 @@ export function questionText(topic: Topic, record: RunRecord): Text {
         actions: { approve: 'build this plan', reply: 'send the Architect an amendment' },
       };
     case 'setup':
+      if (record.stage) return unprotectedQuestion(record);
       return {
         title: 'The repository cannot be set up on its base commit',
         body: paragraphs(
@@ -41,8 +42,9 @@ export function questionText(topic: Topic, record: RunRecord): Text {
           commandLines(record.commands).join('\n'),
           'Proposed:',
           commandLines(record.proposal?.commands ?? {}).join('\n'),
+          trialLine(record),
         ),
-        actions: { approve: 'adopt them', reply: 'keep the present commands, and say why' },
+        actions: { approve: 'adopt them, for later runs too', reply: 'keep the present commands, and say why' },
       };
     case 'seat':
       return {
@@ -68,6 +70,19 @@ export function questionText(topic: Topic, record: RunRecord): Text {
         actions: { resume: 'try again, once that is mended' },
       };
   }
+}
+
+function unprotectedQuestion({ commands, baselines: { current } }: RunRecord): Text {
+  return {
+    title: 'No test passes on the base commit, so none is protected. Go on?',
+    body: paragraphs(commandLines(commands).join('\n'), block(current?.explanation ?? 'No test ran.')),
+    actions: { resume: 'test the base commit again', approve: 'go on, with no test protected' },
+  };
+}
+
+function trialLine({ proposal, baselines }: RunRecord): string {
+  const trial = proposal && baselines.trialOf(proposal.commands);
+  return trial ? `On the base commit: ${inline(countsText(trial))}` : '';
 }
 
 function leaveQuestion({ baselines: { wanted = {}, current } }: RunRecord): Text {

@@ -10,8 +10,8 @@ const TESTS = { 'sum.js': PROJECT['sum.js'], 'sum.test.js': PROJECT['sum.test.js
 const gate = { test: 'node --test' };
 
 test('the Architect mends a red base, and one approval serves later runs and septet gate', async () => {
+  // Approval in advance does not do for a base on which no test ran.
   const run = await rig.start({
-    approvePlan: false,
     files: { ...TESTS, 'septet.yaml': 'gate: { setup: "echo no $((6 * 7)); exit 3", test: node --test }' },
     script: {
       plan({ brief, step }) {
@@ -45,7 +45,6 @@ test('the Architect mends a red base, and one approval serves later runs and sep
 
 test('commands under which no test runs are handed back once, and the plan then says so first', async () => {
   const run = await rig.start({
-    approvePlan: false,
     files: { 'README.md': 'No tests yet.' },
     script: { plan: () => planOf(1, { gate: { test: 'echo trying $((6 * 7)); node part1.test.js' } }) },
   });
@@ -54,6 +53,23 @@ test('commands under which no test runs are handed back once, and the plan then 
   expect(body).toMatch(/^# Add the parts\n\n\*\*No test ran on the base commit/);
   expect(body).toMatch(/## Why the base commit is red[^]*trying 42/);
   await run.septet.cancel(run.runId);
+});
+
+test("a setup of the Architect's own gets the network only with the person's leave", async () => {
+  const own = { ...gate, setup: 'echo fetched $((6 * 7)); exit 5' };
+  const run = await rig.start({
+    approvePlan: false,
+    script: { plan: ({ news }) => (news.includes('fetched 42') ? planOf() : call('try_gate', own)) },
+  });
+  const first = await run.question();
+  expect(first).toMatchObject({ kind: 'gate', body: expect.stringContaining(own.setup) });
+  await run.septet.reply(run.runId, { question: first.id, text: 'Not that.' });
+  const second = await run.question();
+  expect([second.kind, run.team.of('plan')[1]!.news]).toEqual(['gate', expect.stringContaining('may not be tried')]);
+
+  await run.septet.approve(run.runId, { question: second.id });
+  expect((await run.question()).body).toContain('By the Architect: The setup command failed with exit code 5');
+  expect((await run.septet.cancel(run.runId)).gateCommands).not.toHaveProperty('setup');
 });
 
 test('a missing toolchain is asked about before any model, and resume finds it in a new folder of the PATH', async () => {

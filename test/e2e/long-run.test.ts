@@ -9,7 +9,7 @@ test('a run of 30 stages continues as new while signals arrive, and loses none',
   let noted = false;
   const run = await rig.start({
     // Quick commands, since it is the workflow that is tried here.
-    config: { gate: { setup: 'true', test: 'test -e part1.js' } },
+    config: { gate: { setup: 'true', test: 'test -e README.md' } },
     files: { 'README.md': 'Parts.\n' },
     script: {
       plan: () => planOf(30),

@@ -69,7 +69,10 @@ export function tryGateTool(attempt: Attempt<'plan'>): SeatTool {
 /** The question that must come before these commands are tried, if any. */
 export function askingLeave({ commands: present, baselines }: RunRecord, commands: GateCommands): Ending | undefined {
   if (stepsNeedingLeave(commands.setup, [present.setup, ...baselines.allowedSetups]).length === 0) return undefined;
-  throw new ToolError('This setup is more than a plain install, so it may not have the network before approval.');
+  return {
+    outcome: { kind: 'ask', topic: { kind: 'gate', trial: true } },
+    events: [{ type: 'leave-asked', commands }],
+  };
 }
 
 export function leaveAnswer({ baselines: { wanted, allowedSetups } }: RunRecord): Section {
