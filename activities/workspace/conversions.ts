@@ -7,7 +7,7 @@ import { join, resolve } from 'node:path';
 import { GitError } from '../../infra/git';
 import { checkFilters, saveFilters } from './filters';
 import { settingsText } from './git-config';
-import { LFS, lfsDriver } from './lfs';
+import { isLfsInstalled, LFS, lfsDriver } from './lfs';
 import { asThePerson, personalGitDir, personalSettings } from './origin';
 import type { Clone } from './repository';
 import { convertingDir, globalAttributes } from './work-tree';
@@ -33,9 +33,11 @@ export async function saveConversions(clone: Clone, commit: string): Promise<str
   await mkdir(join(dir, 'refs'), { recursive: true });
   await symlink('../objects', join(dir, 'objects'));
   const drivers = await saveFilters(clone, { settings, named, gitDir });
+  // Without Git LFS the person's git ignores its attribute too. A commit that holds pointers is refused later.
+  if (!named.includes(LFS) || (await isLfsInstalled(clone))) drivers.push(...(await lfsDriver(clone)));
   const files = {
     HEAD: `${commit}\n`,
-    config: config + core + settingsText([...drivers, ...(await lfsDriver(clone))]),
+    config: config + core + settingsText(drivers),
     'core-settings': core,
     'info/attributes': `${local}\n${NO_DRIVERS}\n`,
   };

@@ -1,9 +1,18 @@
 import { join, resolve } from 'node:path';
 import { UsageError } from '../../domain/errors';
-import { askGit, git, GitError, isGitUrl, withoutCredentials } from '../../infra/git';
+import { git, GitError, isGitUrl, withoutCredentials } from '../../infra/git';
 import { removeFolder, temporaryBeside, writeAtomically } from './files';
 import { readSettings, type Settings } from './git-config';
-import { copyObject, hasObject, lfsStorage, makeGitFolder, markAbsent, objectsAdded, pointedToBy } from './lfs';
+import {
+  copyObject,
+  hasObject,
+  isLfsInstalled,
+  lfsStorage,
+  makeGitFolder,
+  markAbsent,
+  objectsAdded,
+  pointedToBy,
+} from './lfs';
 import { asThePerson, personalGitDir, personalSettings, upstreamOf } from './origin';
 import type { Clone } from './repository';
 import { withTree } from './work-tree';
@@ -17,7 +26,7 @@ export async function fetchLfsObjects(clone: Clone, commit: string): Promise<str
   );
   const wanted = await pointedToBy(clone, entries.match(/(?<=^\d+ )\w+/gm) ?? []);
   if (wanted.length === 0) return [];
-  if (!(await askGit(['lfs', 'version'], { cwd: clone.gitDir }))) {
+  if (!(await isLfsInstalled(clone))) {
     throw new UsageError('This repository keeps files in Git LFS, and git-lfs is not on PATH. Install it.');
   }
   const storage = await personalStorage(clone);

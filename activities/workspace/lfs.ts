@@ -3,6 +3,7 @@
 import { constants, existsSync, lstatSync, readFileSync } from 'node:fs';
 import { copyFile, link, mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { askGit } from '../../infra/git';
 import { temporaryBeside, writeAtomically } from './files';
 import { settingsText } from './git-config';
 import type { Clone } from './repository';
@@ -21,6 +22,10 @@ export function objectFile(storage: string, oid: string): string {
 
 export const hasObject = (clone: Clone, oid: string): boolean => existsSync(objectFile(lfsStorage(clone), oid));
 export const usesLfs = (clone: Clone): boolean => existsSync(join(lfsStorage(clone), 'objects'));
+
+export async function isLfsInstalled(clone: Clone): Promise<boolean> {
+  return (await askGit(['lfs', 'version'], { cwd: clone.gitDir })) !== undefined;
+}
 
 /** Makes the folder, and returns the settings that make git use it. */
 export async function lfsDriver(clone: Clone): Promise<[string, string][]> {

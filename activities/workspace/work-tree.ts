@@ -46,8 +46,10 @@ export class WorkTree {
     if (paths.length > 0) await this.git([...args, '-z', '--stdin'], toGit(paths));
   }
 
+  /** Those of regular files, which are all that git converts. */
   async paths(): Promise<string[]> {
-    return fromGit(await this.git(['ls-files', '-z']));
+    const entries = fromGit(await this.git(['ls-files', '-z', '--stage']));
+    return entries.flatMap((entry) => (entry.startsWith('100') ? entry.slice(entry.indexOf('\t') + 1) : []));
   }
 
   /** Has no entry for a path that is stored as it is. */

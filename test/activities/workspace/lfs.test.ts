@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { needs } from '../../support/needs';
 import { writeFiles, type Files, type TestRepo } from '../../support/repo';
-import { cloneOf, commitOf, folder, refusalOf, repoWith, shell, siteOf, workspaceOf } from './fixture';
+import { cloneOf, commitOf, folder, personHas, refusalOf, repoWith, shell, siteOf, workspaceOf } from './fixture';
 
 const read = (dir: string, path: string): string => readFileSync(join(dir, path), 'utf8');
 const oidOf = (text: string): string => createHash('sha256').update(text).digest('hex');
@@ -103,4 +103,14 @@ needs('git-lfs').describe('Git LFS', () => {
     const merged = await code.merge({ from: site.base, to: await agent.snapshot('Work'), label: 'agent' });
     expect([merged.conflicts, read(code.dir, 'a.bin'), read(code.dir, 'b.bin')]).toEqual([['a.bin'], 'ours\0', 'more']);
   });
+});
+
+test('without git-lfs, pointers are refused by name, and a leftover attribute is not', async () => {
+  const repo = repoWith({ ...ATTRIBUTES, 'a.bin': 'plain' });
+  const bin = folder();
+  writeFiles(bin, { 'git-lfs': '#!/bin/sh\nexit 127\n' });
+  personHas('', { PATH: `${bin}:${process.env.PATH}` });
+  expect(read((await workspaceOf(await siteOf(repo.dir))).dir, 'a.bin')).toBe('plain');
+  repo.commit({ 'a.bin': pointerTo('content') });
+  await expect(siteOf(repo.dir)).rejects.toThrow('git-lfs is not on PATH');
 });
