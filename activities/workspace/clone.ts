@@ -63,8 +63,8 @@ async function fetchHistory(clone: Clone, commit: string): Promise<void> {
         await fetch(['--tags'], 'refs/heads/*:refs/remotes/origin/*');
         return (await clone.has(commit)) ? undefined : Promise.reject(error);
       }
-      // A partial clone lacks the files of older commits.
-      if (namedByRepository || !(await isPartialClone(source))) throw error;
+      // A partial or damaged repository lacks objects of older commits, and the person's git works without them.
+      if (isGitUrl(source) && !/repository corruption/.test(messageOf(error))) throw error;
       await fetch(['--depth=1', '--no-tags']);
     });
   } catch (error) {
@@ -75,10 +75,6 @@ async function fetchHistory(clone: Clone, commit: string): Promise<void> {
         `commit is in it.\n${error.stderr.replaceAll(source, shown)}`,
     );
   }
-}
-
-async function isPartialClone(source: string): Promise<boolean> {
-  return !isGitUrl(source) && !!(await askGit(['-C', source, 'config', '--get-regexp', '^remote\\..*\\.promisor$']));
 }
 
 async function fillClone(clone: Clone, commit: string | undefined): Promise<void> {

@@ -62,6 +62,16 @@ describe('the private clone', () => {
     expect(readdirSync(join(partial, '.git/objects/pack'))).toEqual(packs);
   });
 
+  test.each(['', 'file://'])('does without a history that has lost a file, and still delivers (%s)', async (scheme) => {
+    const repo = repoWith({ 'a.txt': 'old' });
+    const lost = repo.git('rev-parse', 'HEAD:a.txt');
+    repo.commit({ 'a.txt': 'new' });
+    rmSync(join(repo.dir, '.git/objects', lost.slice(0, 2), lost.slice(2)));
+    const { site, commit } = await deliverable(scheme + repo.dir);
+    await site.repository.deliver('septet/run', commit);
+    expect(repo.git('log', '--format=%s', 'septet/run')).toBe('Work\nChange files\nStart');
+  });
+
   test('names a source that this host cannot reach', async () => {
     const repo = repoWith({ 'a.txt': 'a' });
     const options = await optionsFor(repo.dir);
