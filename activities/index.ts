@@ -1,6 +1,7 @@
 import type { Marked } from '../domain/hold';
+import { mayTake } from '../infra/watchdog';
 import { createGateway } from './gateway/gateway';
-import { deliver, keepUnfinished } from './run/deliver';
+import { configForKeeping, deliver, keepUnfinished } from './run/deliver';
 import { durably } from './run/durably';
 import { gate } from './run/gate';
 import { recordActivities, type RecordActivities } from './run/journal';
@@ -23,13 +24,16 @@ type Activity<Work> = Work extends (context: never, ...args: infer Args) => Prom
   : never;
 
 export function createActivities(parts: Omit<Host, 'gateway'>): HostActivities & RecordActivities {
-  const host = { ...parts, gateway: createGateway() };
+  const gateway = createGateway();
+  // The gateway has limits of its own for a provider that stalls, and a wait for a slot may rightly take any time.
+  const complete: typeof gateway.complete = (request) => mayTake('a model', Infinity, gateway.complete(request));
+  const host = { ...parts, gateway: { complete } };
   return {
     prepare: durably(host, prepare),
     takeTurn: durably(host, takeTurn),
     gate: durably(host, gate),
     deliver: durably(host, deliver),
-    keepUnfinished: durably(host, keepUnfinished),
+    keepUnfinished: durably(host, keepUnfinished, configForKeeping),
     ...recordActivities(host),
   };
 }

@@ -26,7 +26,13 @@ export class GitError extends Error {
 const INHERITED = /^(?!GIT_)|^GIT_(SSH|SSL_|PROXY_|HTTP_|EXEC_PATH|AUTHOR_|COMMITTER_|CONFIG_(?!PARAMETERS))/;
 
 /** What tells git and a signer where the person's settings, keys and agent are. Each command hands these to the worker. */
-export const GIT_VARIABLES = ['GNUPGHOME', 'SSH_AUTH_SOCK', 'GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_SSH_COMMAND'];
+export const GIT_VARIABLES = [
+  'GNUPGHOME',
+  'SSH_AUTH_SOCK',
+  'GIT_CONFIG_GLOBAL',
+  'GIT_CONFIG_SYSTEM',
+  'GIT_SSH_COMMAND',
+];
 
 /** Passed on the command line, where they win over every configuration file. */
 const NO_SIDE_EFFECTS = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'gc.auto=0', 'maintenance.auto=false'];

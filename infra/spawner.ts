@@ -3,6 +3,7 @@
 import { type ChildProcess, fork, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { buffer } from 'node:stream/consumers';
+import { givenUpAfterMs, mayTake } from './watchdog';
 
 export interface Program {
   command: [string, ...string[]];
@@ -26,9 +27,9 @@ let spawner: Spawner | undefined;
 
 /** Runs a program with no shell and no terminal, and returns all its output, however large. */
 export function runProgram(program: Program): Promise<Ended> {
-  if (!delegating) return runHere(program);
-  if (!spawner?.alive) spawner = new Spawner();
-  return spawner.run(program);
+  const bounded = { ...program, timeoutMs: program.timeoutMs ?? givenUpAfterMs() };
+  if (delegating && !spawner?.alive) spawner = new Spawner();
+  return mayTake(program.command[0], program.timeoutMs ?? 0, spawner ? spawner.run(bounded) : runHere(bounded));
 }
 
 /** For a process that is large and runs many programs. */

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import { join } from 'node:path';
+import { mayTake } from '../../infra/watchdog';
 import { ToolError } from '../tools/types';
 import { encode, onLines, SOCKET, type Calls, type Params, type Reply, type Result } from './protocol';
 
@@ -63,10 +64,12 @@ export class Connection {
     const abandon = (): void => this.pending.get(serial)?.reject(signal?.reason);
     signal?.addEventListener('abort', abandon);
     try {
-      return (await new Promise((resolve, reject) => {
+      const reply = new Promise((resolve, reject) => {
         this.pending.set(serial, { resolve, reject });
         this.socket.write(encode({ serial, name, params }));
-      })) as Result<Name>;
+      });
+      const { timeoutMs = 0 } = params as { timeoutMs?: number };
+      return (await mayTake("the sandbox's supervisor", timeoutMs, reply)) as Result<Name>;
     } finally {
       this.pending.delete(serial);
       signal?.removeEventListener('abort', abandon);

@@ -45,10 +45,11 @@ export interface RunContext extends Host, Step {
 export async function openRun(
   host: Host,
   attempt: Step & Pick<RunContext, 'signal' | 'stopwatch'>,
+  configFor = configOf,
 ): Promise<RunContext> {
   const { store, home, env } = host;
   const [run, record] = await Promise.all([storedRun(store, attempt.runId), store.record(attempt.runId)]);
-  const config = configOf(host, run);
+  const config = configFor(host, run);
   const dir = home.runDir(run.runId);
   const site = await openSite({ dir, source: run.repo, commit: run.from, config, env, home, signal: attempt.signal });
   await restoreCommits({ store, site, runId: run.runId });

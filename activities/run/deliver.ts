@@ -1,6 +1,12 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { Config } from '../../domain/config';
+import { Mismatch } from '../../domain/hold';
+import type { StoredRun } from '../../infra/store/runs';
+import { ignoredIn } from '../workspace/git-view';
 import { SigningFailure } from '../workspace/signing';
 import type { Workspace } from '../workspace/types';
-import { note, type RunContext } from './context';
+import { note, type Host, type RunContext } from './context';
 
 /** Code keeps one workspace for the whole run. Each of its agents has one, named after its task. */
 export const CODE_WORKSPACE = 'code';
@@ -10,11 +16,23 @@ export function agentWorkspace({ name, snapshot }: { name: string; snapshot: str
 }
 
 export async function deliver(context: RunContext, commit: string): Promise<string> {
-  const { site, runId } = context;
+  const { site, record, runId } = context;
+  if (commit !== record.head)
+    throw new Mismatch(`The workflow had the run at ${commit}, and the journal at ${record.head}.`);
   const branch = `septet/${runId}`;
   await note(context, { type: 'phase', phase: 'deliver' });
   await Promise.all([site.stopCommands(), site.repository.deliver(branch, commit)]);
   return branch;
+}
+
+/**
+ * A cancel does not read the configuration, which may be the very thing that is broken. All that it needs of it is
+ * which files were supplied and must stay out of commits, and the workspaces themselves know that.
+ */
+export function configForKeeping({ home }: Pick<Host, 'home'>, { runId, repo }: StoredRun): Config {
+  const dir = join(home.runDir(runId), 'workspaces');
+  const files = (existsSync(dir) ? readdirSync(dir) : []).flatMap((name) => ignoredIn(join(dir, name, 'git')));
+  return Config.parse({ repos: { [repo]: { files: [...new Set(files)] } } });
 }
 
 /** Puts all that Code and its agents have written, committed or not, on a branch that says what it is. */

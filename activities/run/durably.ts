@@ -4,13 +4,16 @@ import { Mismatch, type Hold, type Marked } from '../../domain/hold';
 import { DatabaseDown } from '../../infra/store/database';
 import type { Store } from '../../infra/store/store';
 import { Superseded } from '../../infra/store/transcripts';
+import { Hung, Watchdog } from '../../infra/watchdog';
 import { GatewayError } from '../gateway/types';
-import { openRun, type Host, type RunContext, type Step } from './context';
+import { openRun, type configOf, type Host, type RunContext, type Step } from './context';
 import { Stopwatch } from './stopwatch';
 
 /** A cancellation arrives in the reply to a heartbeat, so this is also how quickly a run can be stopped. */
 const HEARTBEAT_MS = 1000;
 const BEATS_PER_SAVE = 3;
+const BEATS_TO_STOP = 30;
+const PATIENCE_MS = 3 * 60_000;
 const JOURNAL_TRIES = 3;
 const MAX_OUTAGE_DELAY_MS = 60_000;
 const MAX_RETRY_AFTER_MS = 15 * 60_000;
@@ -20,24 +23,34 @@ const MAX_REASON_LENGTH = 2000;
 export function durably<Args extends unknown[], Result>(
   host: Host,
   work: (context: RunContext, ...args: Args) => Promise<Result>,
+  configFor?: typeof configOf,
 ): (step: Step, ...args: Args) => Promise<Marked<Result>> {
+  // What seemed to hang may only be slow, as the clone of a huge repository is. So each time the run gets twice as long.
+  const patience = new Map<string, number>();
   return async (step, ...args) => {
     const activity = Context.current();
-    const signal = activity.cancellationSignal;
+    const cancellation = activity.cancellationSignal;
+    const watchdog = new Watchdog(patience.get(step.runId) ?? PATIENCE_MS);
+    const signal = AbortSignal.any([cancellation, watchdog.signal]);
     const stopwatch = new Stopwatch(host.store, step.runId, step.key);
-    let beats = 0;
+    let [beats, beatsSinceCancel] = [0, 0];
     const timer = setInterval(() => {
       activity.heartbeat();
       if (++beats % BEATS_PER_SAVE === 0) void stopwatch.tick();
+      watchdog.tick(HEARTBEAT_MS);
+      if (cancellation.aborted && ++beatsSinceCancel > BEATS_TO_STOP) watchdog.giveUp('The step did not stop.');
     }, HEARTBEAT_MS);
     let context: RunContext | undefined;
     try {
-      return await held(host.store, step.hold, async (hold) => {
-        context = await openRun(host, { ...step, hold, signal, stopwatch });
-        return work(context, ...args);
-      });
+      return await watchdog.watch(() =>
+        held(host.store, step.hold, async (hold) => {
+          context = await openRun(host, { ...step, hold, signal, stopwatch }, configFor);
+          return work(context, ...args);
+        }),
+      );
     } catch (error) {
-      if (signal.aborted) return await activity.cancelled;
+      if (cancellation.aborted) return await activity.cancelled;
+      if (error instanceof Hung) patience.set(step.runId, 2 * watchdog.patienceMs);
       throw failureOf(error, context?.site.redact(messageOf(error)) ?? messageOf(error), activity.info.attempt);
     } finally {
       clearInterval(timer);
@@ -81,7 +94,7 @@ function failureOf(error: unknown, text: string, attempt: number): ApplicationFa
     return ApplicationFailure.create({ message, type, nextRetryDelay });
   }
   if (error instanceof DatabaseDown || error instanceof Superseded) return ApplicationFailure.create({ message, type });
-  if (/ENOSPC|No space left on device/.test(message)) {
+  if (/ENOSPC|EDQUOT|No space left on device|Out of diskspace|quota exceeded/i.test(message)) {
     const reason = `The disk is full. Free some space; septet gc helps. (${message})`;
     return ApplicationFailure.nonRetryable(reason, UsageError.name);
   }

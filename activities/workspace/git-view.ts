@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { cp, mkdir, readdir, readFile, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { viewConversions } from './conversions';
@@ -50,6 +50,15 @@ export async function writeGitView(dir: string, { files: { clone, index }, head,
   // Git also reads the files that are no older than the index.
   const later = new Date((await stat(index)).mtimeMs + 1000);
   if (filtered) await utimes(join(dir, 'index'), later, later);
+}
+
+/** The paths that a view was written to ignore. */
+export function ignoredIn(dir: string): string[] {
+  const file = join(dir, 'info/exclude');
+  const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n') : [];
+  return lines
+    .filter((line) => line.startsWith('/') && !NEVER_COMMITTED.includes(line))
+    .map((line) => line.slice(1).replace(/\\(.)/g, '$1'));
 }
 
 /** Shows the submodules as initialised, so that a script's `git submodule update --init` has nothing to write. */

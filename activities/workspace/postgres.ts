@@ -73,7 +73,14 @@ export const postgres: Service<Database> = {
   paths: ({ binaries, template }) => [dirname(binaries), template],
   job: ({ binaries, template, port, password }, dataDir) => ({
     command: SERVE,
-    env: { PG_BIN: binaries, PG_TEMPLATE: template, PG_HOME: dataDir, PG_PORT: String(port), PG_PASSWORD: password, LC_ALL: 'C' },
+    env: {
+      PG_BIN: binaries,
+      PG_TEMPLATE: template,
+      PG_HOME: dataDir,
+      PG_PORT: String(port),
+      PG_PASSWORD: password,
+      LC_ALL: 'C',
+    },
   }),
 };
 

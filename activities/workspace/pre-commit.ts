@@ -82,7 +82,8 @@ async function mirrorVariables(clone: Clone, path: string, text: string): Promis
   const variables: string[] = [];
   for (const { repo, rev } of theirs) {
     const uses = wanted.filter((each) => each.repo === repo);
-    const mirror = rev && uses.length > 0 && uses.every((each) => each.rev === rev) && (await mirrorOf(clone, repo, rev));
+    const mirror =
+      rev && uses.length > 0 && uses.every((each) => each.rev === rev) && (await mirrorOf(clone, repo, rev));
     if (!mirror) continue;
     const n = variables.length;
     variables.push(`GIT_CONFIG_KEY_${n}=${quote(`url.${mirror}.insteadOf`)} GIT_CONFIG_VALUE_${n}=${quote(repo)}`);

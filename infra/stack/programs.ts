@@ -43,7 +43,8 @@ export async function postgresBinaries(options: Partial<StackOptions> & { major?
 /** A Redis server, or its fork Valkey. Installs one if it must. */
 export async function redisProgram(options: StackOptions): Promise<string> {
   const { env } = options;
-  const advice = 'services: [redis] needs Redis on this host. Install it (apt install redis-server, brew install redis).';
+  const advice =
+    'services: [redis] needs Redis on this host. Install it (apt install redis-server, brew install redis).';
   return (
     findOnPath('redis-server', env) ??
     findOnPath('valkey-server', env) ??

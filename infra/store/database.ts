@@ -12,6 +12,8 @@ export class DatabaseDown extends Error {
 
 /** Connection failures, too many connections, a server on its way down or up, and a transaction that it ended. */
 const PASSING = /^(08|53300|57P|25P03|40)/;
+/** A server that has frozen, or a lock that is never given up, is an outage like any other. */
+const QUERY_TIMEOUT_MS = 120_000;
 const UNDEFINED_TABLE = '42P01';
 
 export class Database {
@@ -19,7 +21,13 @@ export class Database {
   readonly query: Query;
 
   constructor(url: string) {
-    this.pool = new Pool({ connectionString: url, max: 16, connectionTimeoutMillis: 20_000, keepAlive: true });
+    this.pool = new Pool({
+      connectionString: url,
+      max: 16,
+      connectionTimeoutMillis: 20_000,
+      query_timeout: QUERY_TIMEOUT_MS,
+      keepAlive: true,
+    });
     // A connection that breaks also fails its query, which is where the error is handled.
     this.pool.on('error', () => undefined).on('connect', (client) => client.on('error', () => undefined));
     this.query = queryOn(this.pool);

@@ -166,3 +166,39 @@ test('a write that the journal keeps refusing parks the run, which can then be c
     await sql('alter table septet.events drop constraint refused');
   }
 });
+
+test('a cancel keeps the work whatever has become of the configuration, and says so when it cannot', async () => {
+  const run = await rig.start({
+    config: (_, repo) => {
+      repo.write({ 'my [local].env': 'SECRET=hunter22\n' });
+      return { ...config, repos: { [repo.dir]: { files: ['my [local].env'] } } };
+    },
+    script: { code: ({ step }) => (step ? endless() : write('half.js', '')) },
+  });
+  await run.until(() => run.team.of('code').length === 2);
+  run.configure({ limitz: {} });
+  const branch = `septet/${run.runId}-unfinished`;
+  run.repo.git('branch', branch);
+  expect(await rig.now.stack.septet(['cancel', run.runId])).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/was cancelled[^]*work is on no branch[^]*septet cancel/),
+  });
+
+  run.repo.git('branch', '-D', branch);
+  expect(await rig.now.stack.septet(['cancel', run.runId])).toMatchObject({ code: 0 });
+  expect(run.repo.git('diff', '--name-only', 'main', branch)).toBe('half.js');
+  expect((await run.septet.list()).find(({ runId }) => runId === run.runId)).toMatchObject({ branch });
+});
+
+test('a fault that lasts parks after three tries, though no heartbeat gets through', async () => {
+  // The step fails long before its first heartbeat, and on a busy worker no later one is sent.
+  await sql(`alter table septet.assignments add constraint refused check (id <> 'plan.architect') not valid`);
+  try {
+    const run = await rig.start({ config });
+    expect(await run.question()).toMatchObject(parked(/refused/));
+    const { events } = await run.handle.fetchHistory();
+    expect(events.filter((event) => event.activityTaskFailedEventAttributes)).toHaveLength(3);
+  } finally {
+    await sql('alter table septet.assignments drop constraint refused');
+  }
+});

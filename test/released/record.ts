@@ -2,29 +2,23 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
-import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { Database } from '../../infra/store/database';
 import { MIGRATIONS } from '../../infra/store/migrations';
-import { latch, type TestRun, useRig } from '../support/runs';
+import { useRig } from '../support/runs';
 import { buildPart, call, handOff, planOf, testFile, write } from '../support/team';
 
 const rig = useRig();
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 const folder = join(__dirname, 'fixtures', version);
-const OF_THIS_MACHINE = ['stackTrace', 'identity'];
 const TABLES = ['runs', 'events', 'assignments', 'entries', 'charges', 'spans'];
 
 function save(name: string, value: unknown): void {
-  const text = JSON.stringify(value, (key, part) => (OF_THIS_MACHINE.includes(key) ? undefined : part));
+  const text = JSON.stringify(value);
   const neutral = text.replaceAll(dirname(rig.now.stack.home.dir), '/example').replaceAll(`@${hostname()}`, '@host');
   writeFileSync(join(folder, name), `${neutral}\n`);
 }
 
-async function saveHistory(name: string, { handle }: TestRun): Promise<void> {
-  save(`${name}.history.json`, JSON.parse(historyToJSON(await handle.fetchHistory())));
-}
-
-test('records runs that take every turn of the workflow', async () => {
+test('records a run that takes every turn of the workflow', async () => {
   if (existsSync(folder)) throw new Error(`Version ${version} has its recordings, and they must not change.`);
   mkdirSync(folder, { recursive: true });
   const once = (reply) => () => [reply, (reply = undefined)][0];
@@ -54,14 +48,12 @@ test('records runs that take every turn of the workflow', async () => {
   });
   const { runId, septet } = whole;
   const first = await whole.question();
-  await saveHistory('waiting', whole);
   await septet.reply(runId, { question: first.id, text: 'Keep it small.' });
   for (const text of ['I approve the plan', 'Yes.', 'I approve the plan', 'Try again.']) {
     await septet.reply(runId, { question: (await whole.question()).id, text });
   }
   const view = await whole.delivered();
   await whole.handle.result();
-  await saveHistory('delivered', whole);
 
   const database = new Database(rig.now.stack.servers.databaseUrl);
   const rowsOf = async (table: string) => {
@@ -73,13 +65,4 @@ test('records runs that take every turn of the workflow', async () => {
   await database.close();
   const { host, ...lasting } = view;
   save('database.json', { schema: MIGRATIONS.length, tables, view: lasting });
-
-  const never = latch();
-  const cancelled = await rig.start({
-    script: { code: ({ step }) => (step ? never.opened : write('half.js', '')) as any },
-  });
-  await cancelled.until(() => cancelled.team.of('code').length === 2);
-  await cancelled.septet.cancel(cancelled.runId);
-  await cancelled.handle.result().catch(() => undefined);
-  await saveHistory('cancelled', cancelled);
 });

@@ -9,6 +9,6 @@ export function run(call: Invocation): Promise<number> {
     const cancelled = view.status === 'cancelled';
     if (call.json) printJson(view);
     else print([...(cancelled ? [] : ['Nothing was cancelled: the run had ended.']), ...endingLines(view, lookOf())]);
-    return cancelled ? 0 : 1;
+    return cancelled && !view.failure ? 0 : 1;
   });
 }

@@ -53,7 +53,12 @@ export function endingLines(run: RunView, look: Look): string[] {
     const next = choices([[`septet diff ${run.runId}`, 'read the change'], report], look);
     return [...hang(colours.green('✓ '), `Delivered ${where}`, width), '', ...next];
   }
-  if (run.status === 'cancelled') return [...hang(colours.red('✗ '), `Run ${run.runId} was cancelled.${kept}`, width)];
+  if (run.status === 'cancelled') {
+    const lines = hang(colours.red('✗ '), `Run ${run.runId} was cancelled.${kept}`, width);
+    if (!run.failure) return lines;
+    const again = choices([[`septet cancel ${run.runId}`, 'put it on a branch, once that is mended']], look);
+    return [...lines, ...hang(colours.yellow('! '), oneLine(run.failure), width), '', ...again];
+  }
   const [cause = '', ...more] = printable(run.failure ?? '')
     .trim()
     .split('\n');

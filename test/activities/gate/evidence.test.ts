@@ -37,7 +37,10 @@ setenv =
 commands = pytest --cov={envsitepackagesdir} -m "not slow" {posargs:tests}
 `.replaceAll('\n', '\r\n'),
     },
-    { setup: `${PIP} -e . 'freezegun>=1' Django ipython pytest`, test: `SHOP_MODE='unit tests' ${PYTEST} -m 'not slow' tests` },
+    {
+      setup: `${PIP} -e . 'freezegun>=1' Django ipython pytest`,
+      test: `SHOP_MODE='unit tests' ${PYTEST} -m 'not slow' tests`,
+    },
   ],
   [
     'Hatch',

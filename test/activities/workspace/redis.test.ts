@@ -10,7 +10,9 @@ needs('redis-server', 'bwrap').test.each(['required', 'off'])(
     const open = (name: string, epoch = 1) => workspaceOf(site, { name, commands: { services: ['redis'] }, epoch });
     const [first, second] = await Promise.all([open('first'), open('second')]);
     expect(await shell(first, `${CLI} incr visits`)).toBe('1');
-    expect(await shell(second, `${CLI} dbsize; redis-cli -u "redis://\${REDIS_URL#*@}" dbsize`)).toMatch(/^0\n.*NOAUTH/);
+    expect(await shell(second, `${CLI} dbsize; redis-cli -u "redis://\${REDIS_URL#*@}" dbsize`)).toMatch(
+      /^0\n.*NOAUTH/,
+    );
 
     first.detach();
     const retry = await open('first', 2);
