@@ -8,6 +8,7 @@ import {
   type TestObjection,
   type TestResult,
 } from './gate';
+import type { Shown } from './gate-protection';
 import { followTests, testMatcher } from './gate-tests';
 
 export { explainRed } from './gate-explanation';
@@ -18,6 +19,10 @@ export interface GateRules {
   /** The tests that failed on the base commit. */
   alreadyFailing: TestResult[];
   excuses: string[];
+  /** Ids of tests that `excuses` do not reach. */
+  renewed?: ReadonlySet<string>;
+  /** By test id, the objections that the person read and excused. */
+  shown?: ReadonlyMap<string, Shown>;
   /** The tests that acceptance criteria name. They must pass, and no excuse covers them. */
   required: string[];
 }
@@ -51,7 +56,11 @@ export function judgeGate(observation: GateObservation, rules: GateRules): GateV
   const objected = objections.map(({ test }) => test);
   const isRequired = matchesAny(rules.required, objected);
   const hasExcuse = matchesAny(rules.excuses, objected);
-  const isExcused = ({ test }: TestObjection): boolean => hasExcuse(test) && !isRequired(test);
+  const isExcused = (objection: TestObjection): boolean => {
+    const { test } = objection;
+    const inGeneral = hasExcuse(test) && !rules.renewed?.has(test.id);
+    return (inGeneral || wasShown(objection, observation.commit, rules.shown?.get(test.id))) && !isRequired(test);
+  };
   const standing = objections.filter((objection) => !isExcused(objection));
   const beyondExcuse = [
     ...newlyFailing.map((test) => `${observation.flaky.includes(test.id) ? NEWLY_FLAKY : 'A test fails'}: ${test.id}`),
@@ -69,8 +78,13 @@ export function judgeGate(observation: GateObservation, rules: GateRules): GateV
     reasons: bounded(reasons),
     excused: objections.filter(isExcused).map(({ test }) => test.id),
     excusable,
-    excusableFiles: filesBehind(excusable, observation),
   };
+}
+
+/** A change is excused on the commit that showed it. Only a state, which no later commit alters, stays excused. */
+function wasShown(objection: TestObjection, commit: string, shown: Shown | undefined): boolean {
+  const isState = objection.why === 'already-failing' || objection.why === 'rewritten';
+  return shown?.why === describeObjection(objection) && (isState || shown.commit === commit);
 }
 
 /** For a commit that is compared with no other, as the base is. */
@@ -123,12 +137,14 @@ function compareTests(
   const neverPassed = alreadyFailing.filter((test) => !everPassed.has(test.id));
 
   // Deleting or weakening a failing test must not be an easier way to green than asking for its excuse.
-  const [base = { commit: '', tests: [] }, ...later] = protections;
-  for (const { commit, tests } of [{ ...base, tests: [...base.tests, ...neverPassed] }, ...later]) {
+  const [base = { commit: '', tests: [] } as Protection, ...later] = protections;
+  for (const protection of [{ ...base, tests: [...base.tests, ...neverPassed] }, ...later]) {
+    const { commit, tests } = protection;
+    const released = new Set(protection.released);
     const current = followTests(tests, observation.tests);
     const notPassing = observation.earlier?.find((run) => run.commit === commit)?.notPassing ?? [];
-    const earlier = new Map(notPassing.map((test) => [test.id, test]));
-    for (const test of tests) {
+    const earlier = new Map(notPassing.filter(({ id }) => !released.has(id)).map((test) => [test.id, test]));
+    for (const test of tests.filter(({ id }) => !released.has(id))) {
       const now = test.id === WHOLE_SUITE.id ? test : current.get(test.id);
       if (now?.status === 'failed') {
         if (!everPassed.has(test.id) && newlyFailing.delete(now)) object(now, 'already-failing');
@@ -165,12 +181,6 @@ function matchesAny(patterns: string[], known: TestResult[]): (test: TestResult)
   const ids = new Set(known.map((test) => test.id));
   const matchers = patterns.filter((pattern) => !ids.has(pattern)).map(testMatcher);
   return (test) => exact.has(test.id) || matchers.some((matches) => matches(test));
-}
-
-function filesBehind(objections: TestObjection[], { earlier = [] }: GateObservation): string[] {
-  const changed = objections.filter(({ why }) => why !== 'already-failing');
-  if (changed.length === 0) return [];
-  return [...new Set([...changed.flatMap(({ test }) => test.file ?? []), ...earlier.flatMap((run) => run.files)])];
 }
 
 function bounded(reasons: string[]): string[] {

@@ -41,6 +41,8 @@ export interface TestCounts {
 export interface Protection {
   commit: string;
   tests: TestResult[];
+  /** Ids of tests whose change was excused since. A later protection holds their new version. */
+  released?: string[];
 }
 
 export interface GateFailure {
@@ -99,6 +101,4 @@ export interface GateVerdict {
   excused: string[];
   /** Not empty only when excusing all of these would turn the gate green. */
   excusable: TestObjection[];
-  /** The files whose diff the person needs to see to decide on `excusable`. */
-  excusableFiles?: string[];
 }

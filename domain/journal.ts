@@ -38,7 +38,15 @@ export type RunEvent =
   | { type: 'delegated'; parent: string; snapshot: string; agents: AgentTask[] }
   | { type: 'agent-finished'; name: string; parent: string; complete: boolean; report: string; commit?: string }
   | HandOff
-  | { type: 'gated'; gate: GateView; observation: string; excused: Record<string, string[]>; red?: Red }
+  | {
+      type: 'gated';
+      gate: GateView;
+      observation: string;
+      excused: Record<string, string[]>;
+      red?: Red;
+      /** Fixed findings whose commands fail again on this commit. */
+      returned?: RaisedFinding[];
+    }
   | Read
   | { type: 'broke'; findings: RaisedFinding[]; fixed: string[] }
   | { type: 'ruled'; rulings: { id: string; confirmed: boolean; reason: string; severity?: Severity }[] }

@@ -1,8 +1,10 @@
 import { excusesIn } from './excuses';
 import { Findings } from './findings';
-import type { GateCommands, Protection, TestResult } from './gate';
+import type { GateCommands } from './gate';
 import { Baselines, protectsTests, type BaseRun } from './gate-baselines';
 import { sameCommands, type Origins } from './gate-origins';
+import type { Checkpoint, Shown } from './gate-protection';
+import { testMatcher } from './gate-tests';
 import type { AgentTask, HandOff, Red, Stamped, Validation } from './journal';
 import { Ledger } from './ledger';
 import { castVotes } from './meeting';
@@ -14,6 +16,8 @@ import type { DecisionView, Excuse, GateView, Phase, PlanView, Question, Receipt
 import type { Sides } from './sides';
 
 type EventOf<Type extends Stamped['type']> = Extract<Stamped, { type: Type }>;
+
+const NO_PROTECTION = 'No test passed on the base commit, so none of its tests is protected. The person said to go on.';
 
 export interface Agent extends AgentTask {
   parent: string;
@@ -60,8 +64,12 @@ export class RunRecord {
   readonly gates: GateView[] = [];
   lastGate?: { commit: string; observation: string; red?: Red };
   readonly excuses: Excuse[] = [];
-  /** Tests that were accepted as evidence, and so are protected like those of the base. */
-  readonly protections: Protection[] = [];
+  /** Of those, the plan's patterns, which speak of the base commit's tests, and by test id what questions showed. */
+  readonly planExcuses: string[] = [];
+  readonly shownExcuses = new Map<string, Shown>();
+  readonly checkpoints: Checkpoint[] = [];
+  /** How often the person has answered a run that had stopped, and so may have mended something. */
+  interventions = 0;
 
   readonly readings = new Readings();
   readonly findings = new Findings();
@@ -73,8 +81,6 @@ export class RunRecord {
   readonly rounds = new Map<number, number>();
 
   private goesOnUnprotected = false;
-  private cited: TestResult[] = [];
-  private readonly spentExcuses = new Set<Excuse>();
 
   constructor(events: readonly Stamped[]) {
     for (const event of events) this.apply(event);
@@ -95,7 +101,7 @@ export class RunRecord {
   }
 
   get excusePatterns(): string[] {
-    return this.excuses.filter((excuse) => !this.spentExcuses.has(excuse)).map(({ pattern }) => pattern);
+    return this.excuses.map(({ pattern }) => pattern);
   }
 
   /** What the Validator must prove for a stage: its own criteria, and for the last stage all of them. */
@@ -202,6 +208,7 @@ export class RunRecord {
         break;
       case 'broke':
         for (const id of event.fixed) this.findings.fixed(id);
+        if (event.fixed.length > 0) this.protectReviewed();
         for (const finding of event.findings) this.findings.raise(finding);
         break;
       case 'ruled':
@@ -218,11 +225,10 @@ export class RunRecord {
       case 'validated':
         for (const validation of event.criteria) this.validations.set(validation.id, validation);
         this.missing = event.criteria.filter(({ missing }) => missing).map(({ id }) => id);
-        this.cited = event.tests;
+        this.protectReviewed();
         break;
       case 'stage-passed':
         this.passedStages.set(event.stage, event.commit);
-        this.protectCited(event.commit);
         this.missing = [];
         break;
       case 'ended':
@@ -232,11 +238,15 @@ export class RunRecord {
     }
   }
 
-  /** A test that was excused by its id, as those that failed on the base are, loses that excuse when it becomes evidence. */
-  private protectCited(commit: string): void {
-    const ids = new Set(this.cited.map(({ id }) => id));
-    if (ids.size > 0) this.protections.push({ commit, tests: this.cited });
-    for (const excuse of this.excuses) if (ids.has(excuse.pattern)) this.spentExcuses.add(excuse);
+  /**
+   * A commit has passed its review when it reaches the Validator, and a fix when the Breaker finds it good. Until then
+   * Code may change its own new tests, which a finding often shows to be wrong.
+   */
+  private protectReviewed(): void {
+    if (!this.lastGate) return;
+    const { commit, observation } = this.lastGate;
+    const last = this.checkpoints.at(-1);
+    if (last?.observation !== observation || last.excused) this.checkpoints.push({ commit, observation });
   }
 
   /** A run has one baseline to show, so a mended one takes the place of the first, and of its warnings. */
@@ -246,6 +256,7 @@ export class RunRecord {
     if (this.baselines.current !== run) return;
     for (const warning of before?.warnings ?? []) this.warnings.delete(warning);
     for (const warning of run.warnings ?? []) this.warnings.add(warning);
+    if (protectsTests(run)) this.warnings.delete(NO_PROTECTION);
     this.gates.splice(0, before ? 1 : 0, run.gate);
   }
 
@@ -257,10 +268,10 @@ export class RunRecord {
     if (trial) this.adoptBaseline(trial);
   }
 
-  private consentToNoProtection(by: string): void {
+  private consentToNoProtection(): void {
     if (!this.needsConsent) return;
     this.goesOnUnprotected = true;
-    this.warnings.add(`${by} let the run go on although no test passed on the base commit.`);
+    this.warnings.add(NO_PROTECTION);
   }
 
   private showPlan(markdown: string): void {
@@ -279,9 +290,10 @@ export class RunRecord {
       return;
     }
     if (gate) this.adoptCommands(gate, approval.at);
-    this.consentToNoProtection(approval.by);
+    this.consentToNoProtection();
     for (const { tests, reason } of this.plan.excuse) this.excuse([tests], reason, approval.by);
     this.excuse(this.baselines.current?.failing ?? [], 'It already failed on the base commit.', approval.by);
+    for (const { pattern } of this.excuses) this.planExcuses.push(pattern);
   }
 
   private answer(answer: Answer, at: string): void {
@@ -294,16 +306,10 @@ export class RunRecord {
       this.hear({ about: this.about(topic, question), text, by }, { needsAnswer: this.needsAnswer(topic, answer) });
 
     if (topic.kind === 'plan' && approved) this.approvePlan({ by, inAdvance: false, at });
-    if (topic.kind === 'setup' && approved) this.consentToNoProtection(by);
+    if (topic.kind === 'setup' && approved) this.consentToNoProtection();
     if (topic.kind === 'notes') this.ledger.settleHeld(answer);
-    if (topic.kind === 'tests' && (approved || decision === 'excuse')) {
-      const listed = this.lastGate?.red?.excusable?.tests ?? [];
-      this.excuse(
-        items ? excusesIn(items, listed) : listed.map(({ id }) => id),
-        `Excused in answer to question ${question.id}.`,
-        by,
-      );
-    }
+    if (topic.kind === 'tests' && (approved || decision === 'excuse')) this.excuseShown(answer);
+    if (['setup', 'parked', 'limit', 'seat'].includes(topic.kind)) this.interventions++;
     if (topic.kind === 'gate' && topic.trial) {
       const { wanted, allowedSetups } = this.baselines;
       if (approved && wanted?.setup) allowedSetups.push(wanted.setup);
@@ -344,12 +350,27 @@ export class RunRecord {
     for (const pattern of patterns) this.excuses.push({ pattern, reason, by, tests: [] });
   }
 
-  private gated({ gate, observation, red, excused }: EventOf<'gated'>): void {
+  private excuseShown({ question, items, by }: Answer): void {
+    const { commit = '', red } = this.lastGate ?? {};
+    const listed = red?.excusable?.tests ?? [];
+    const patterns = items && excusesIn(items, listed);
+    this.excuse(patterns ?? listed.map(({ id }) => id), `Excused in answer to question ${question}.`, by);
+    const covered = patterns?.flatMap((pattern) => listed.filter(testMatcher(pattern))) ?? listed;
+    for (const { id, why } of covered) this.shownExcuses.set(id, { commit, why });
+  }
+
+  private gated({ gate, observation, red, excused, returned = [] }: EventOf<'gated'>): void {
     // The same observation, judged again after an excuse, is still one run of the gate.
     if (this.lastGate?.observation === observation) this.gates.pop();
     this.gates.push(gate);
     this.lastGate = { commit: gate.commit, observation, red };
     if (gate.green) this.findings.reopenUnchanged(gate.commit);
+    for (const finding of returned) this.findings.raise(finding);
+    // On a red commit, a change that only the plan excuses may yet be taken back.
+    const settled = [...new Set(Object.values(excused).flat())].filter(
+      (id) => gate.green || this.shownExcuses.get(id)?.commit === gate.commit,
+    );
+    if (settled.length > 0) this.checkpoints.push({ commit: gate.commit, observation, excused: settled });
     for (const excuse of this.excuses) {
       const tests = Object.hasOwn(excused, excuse.pattern) ? excused[excuse.pattern] : [];
       excuse.tests = [...new Set([...excuse.tests, ...(tests ?? [])])];

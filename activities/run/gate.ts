@@ -1,15 +1,23 @@
-import type { GateObservation, GateVerdict, TestResult } from '../../domain/gate';
+import {
+  WHOLE_SUITE,
+  type GateObservation,
+  type GateVerdict,
+  type Protection,
+  type TestResult,
+} from '../../domain/gate';
 import { testMatcher } from '../../domain/gate-tests';
-import { describeObjection, explainRed, judgeGate } from '../../domain/gate-verdict';
+import { protectedBy } from '../../domain/gate-protection';
+import { explainRed, judgeGate } from '../../domain/gate-verdict';
 import type { Red, RunEvent } from '../../domain/journal';
 import { keyed } from '../../infra/store/journal';
 import { changesSeptetYaml } from '../gate/commands';
 import { baseIsEmpty, baseTests, EXIT_CODE_ONLY, runOnBase } from './baseline';
 import { note, type RunContext } from './context';
-import { observationName, observeOnce } from './observations';
+import { describeExcusable } from './excusable';
+import { returnedFindings } from './fixed-findings';
+import { observationName, observeOnce, storedObservation } from './observations';
 import { rememberForBase, rememberForGreen } from './remember';
 
-const MAX_DIFF_LENGTH = 60_000;
 const SEPTET_YAML_IGNORED = "This commit's septet.yaml was not used. Only the person can change a run's commands.";
 
 /** Judges a handed-off commit, with the commands that the person approved. The verdict goes in the journal. */
@@ -24,32 +32,39 @@ export async function gate(
   if (record.needsConsent) return;
   await rememberForBase(context);
   const base = await baseTests(context);
-  const protections = [
+  const { protections, renewed } = protectedBy(
     { commit: site.base, tests: base.filter(({ status }) => status === 'passed') },
-    ...record.protections,
-  ];
+    await Promise.all(
+      record.checkpoints.map(async ({ observation, excused }) => ({
+        seen: await storedObservation(context, observation),
+        excused,
+      })),
+    ),
+  );
   const { name, observation, startedAt, endedAt } = await observeOnce(context, {
     commit,
     commands: record.commands,
     protections,
   });
 
-  const excuses = record.excusePatterns;
   const criteria = (record.plan?.stages ?? []).slice(0, stage).flatMap((built) => built.criteria);
   const verdict = judgeGate(observation, {
     protections,
     alreadyFailing: base.filter(({ status }) => status === 'failed'),
-    excuses,
+    excuses: record.planExcuses,
+    renewed,
+    shown: record.shownExcuses,
     required: criteria.flatMap(({ tests }) => tests),
   });
   const { green, reasons, tests, flaky } = verdict;
-  const known = [...base, ...record.protections.flatMap((protection) => protection.tests), ...observation.tests];
+  const known = [WHOLE_SUITE, ...base, ...protections.flatMap((protection) => protection.tests), ...observation.tests];
   const gated: RunEvent = {
     type: 'gated',
     gate: { stage, commit, green, reasons, tests, flaky, startedAt, endedAt },
     observation: name,
-    excused: testsByExcuse(excuses, verdict, known),
-    red: green ? undefined : await describeRed(context, observation, verdict),
+    excused: testsByExcuse(record.excusePatterns, verdict, known),
+    red: green ? undefined : await describeRed(context, { observation, verdict, protections }),
+    returned: green ? await returnedFindings(context, commit) : undefined,
   };
   const warned: RunEvent[] = green && !verdict.perTest ? [{ type: 'warned', warnings: [EXIT_CODE_ONLY] }] : [];
   if (green) await rememberForGreen(context, commit);
@@ -78,18 +93,12 @@ function testsByExcuse(patterns: string[], verdict: GateVerdict, known: TestResu
   return Object.fromEntries(patterns.map((pattern) => [pattern, covered(pattern)]));
 }
 
-async function describeRed({ site }: RunContext, observation: GateObservation, verdict: GateVerdict): Promise<Red> {
+async function describeRed(
+  { site }: RunContext,
+  judged: { observation: GateObservation; verdict: GateVerdict; protections: Protection[] },
+): Promise<Red> {
+  const { observation, verdict } = judged;
   const ignored = await changesSeptetYaml(site, site.base, verdict.commit);
   const explanation = explainRed(observation, verdict) + (ignored ? `\n\n${SEPTET_YAML_IGNORED}` : '');
-  if (verdict.excusable.length === 0) return { explanation };
-  const files = verdict.excusableFiles ?? [];
-  const earlier = observation.earlier?.findLast(({ notPassing }) => notPassing.length > 0)?.commit ?? site.base;
-  const whole = files.length > 0 ? site.redact(await site.repository.diff(earlier, verdict.commit, files)) : '';
-  const rest = whole.length > MAX_DIFF_LENGTH ? '\n[The rest is in septet diff.]' : '';
-  const tests = verdict.excusable.map((objection) => ({
-    ...objection.test,
-    message: undefined,
-    why: describeObjection(objection),
-  }));
-  return { explanation, excusable: { tests, diff: whole.slice(0, MAX_DIFF_LENGTH) + rest } };
+  return { explanation, excusable: verdict.excusable.length > 0 ? await describeExcusable(site, judged) : undefined };
 }

@@ -16,25 +16,34 @@ export function observationName(commit: string, commands: GateCommands): string 
   return `gate:${commit}:${createHash('sha256').update(settings).digest('hex').slice(0, 12)}`;
 }
 
-/** Runs the gate's commands on a commit, unless they have been run on it before. */
+/**
+ * Runs the gate's commands on a commit, unless an earlier run still answers for it. The machine's trouble can look like
+ * any failure. So only a run in which nothing failed lasts; one in which named tests failed holds until the person has
+ * next stepped in, and may have mended something; and any other is never used again.
+ */
 export async function observeOnce(
   context: RunContext,
   request: { commit: string; commands: GateCommands; protections: Protection[] },
 ): Promise<Observed> {
-  const { store, runId, site, signal } = context;
-  const lasting = observationName(request.commit, request.commands);
-  const known = await store.blobs.text(runId, lasting);
+  const { store, runId, site, signal, record } = context;
+  const prefix = observationName(request.commit, request.commands);
+  const names = { nothing: `${prefix}:sound`, tests: `${prefix}:failing${record.interventions}` };
+  const known = (await store.blobs.text(runId, names.nothing)) ?? (await store.blobs.text(runId, names.tests));
   if (known) return JSON.parse(known) as Observed;
 
   const startedAt = new Date().toISOString();
   const epoch = await store.transcripts.nextEpoch();
   const observation = await observeCommit({ ...request, site, signal, epoch });
-  // A timeout, a registry's outage or a missing program says nothing lasting about the commit.
-  const { failure } = observation;
-  const passing = failure && (failure.timedOut || failure.step === 'setup' || failure.missingProgram);
-  const name = passing ? `${lasting}:${epoch}` : lasting;
+  const failed = whatFailed(observation);
+  const name = failed === 'more' ? `${prefix}:${epoch}` : names[failed];
   const observed: Observed = { name, observation, startedAt, endedAt: new Date().toISOString() };
   return JSON.parse(await store.blobs.putOnce(runId, name, JSON.stringify(observed))) as Observed;
+}
+
+function whatFailed({ failure, reportFault, tests, earlier = [] }: GateObservation): 'nothing' | 'tests' | 'more' {
+  const testsFailed = tests.some(({ status }) => status === 'failed');
+  if (reportFault || (failure && (failure.timedOut || failure.missingProgram || !testsFailed))) return 'more';
+  return testsFailed || earlier.some(({ notPassing }) => notPassing.length > 0) ? 'tests' : 'nothing';
 }
 
 export async function storedObservation({ store, runId }: RunContext, name: string): Promise<GateObservation> {

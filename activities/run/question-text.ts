@@ -1,3 +1,4 @@
+import type { TestResult } from '../../domain/gate';
 import { block, code, inline, item, quote } from '../../domain/markdown';
 import type { Topic } from '../../domain/questions';
 import type { RunRecord } from '../../domain/record';
@@ -8,6 +9,7 @@ import { planText } from './plan-text';
 type Text = Pick<Question, 'title' | 'body' | 'actions'>;
 
 const MAX_LISTED_TESTS = 200;
+const MAX_LISTED_CAUSES = 8;
 /** Temporal's UI takes 20 KB. */
 const MAX_DETAILS_BYTES = 18_000;
 
@@ -105,15 +107,27 @@ function testsQuestion({ lastGate, handOffs }: RunRecord): Text {
     title: `Excuse ${tests.length === 1 ? 'this test' : `these ${tests.length} tests`}? Nothing else keeps the gate red`,
     body: paragraphs(
       listed.join('\n'),
+      ...failureMessages(tests),
       "Code's commit message:",
       quote(handOffs.at(-1)?.message ?? ''),
       diff && block(diff, 'diff'),
     ),
     actions: {
-      approve: 'excuse them all',
+      approve: 'excuse this change to them all; their new versions are protected',
       reply: '"excuse NAME, FILE or GLOB" excuses some; any other text refuses, and goes to Code',
     },
   };
+}
+
+/** One cause often fails many tests in the same words, which are shown once. */
+function failureMessages(tests: TestResult[]): string[] {
+  const failing = tests.filter(({ message }) => message?.trim());
+  const causes = [...new Set(failing.map(({ message }) => message!))];
+  return causes.slice(0, MAX_LISTED_CAUSES).map((cause) => {
+    const [first, ...others] = failing.filter(({ message }) => message === cause);
+    const more = others.length > 0 ? ` and ${others.length} more fail` : ' fails';
+    return `Why ${code(first!.id)}${more}:\n\n${block(cause.trim())}`;
+  });
 }
 
 function limitQuestion(

@@ -88,7 +88,10 @@ export function gateCommandsText(commands: GateCommands): string {
 
 export function excusedTests({ excusePatterns: patterns }: RunRecord): Section {
   const listed = block(patterns.slice(0, MAX_LISTED_EXCUSES).join('\n'));
-  return patterns.length > 0 && `For this run, the person lets these tests change, go or fail:\n${listed}`;
+  return (
+    patterns.length > 0 &&
+    `The person has excused these tests, for one change each. Their new versions are protected:\n${listed}`
+  );
 }
 
 export function greenGate(record: RunRecord): Section {

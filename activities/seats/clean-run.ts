@@ -1,6 +1,7 @@
 import { expandEnv } from '../../domain/config';
 import { commandTimeoutMs } from '../../domain/gate';
 import type { Finding } from '../../domain/run-view';
+import { unlessMachineTrouble } from '../jobs/machine-trouble';
 import type { CommandResult } from '../jobs/types';
 import type { RunContext } from '../run/context';
 import type { Workspace } from '../workspace/types';
@@ -38,7 +39,10 @@ export async function runOnCleanCheckout(
       const built = await sandbox.run({ command: commands.build, env: { CI: 'true' }, timeoutMs, signal });
       if (built.ending !== 'exited' || built.exitCode !== 0) throw noResult("The gate's build failed", built);
     }
-    const result = await sandbox.run({ command, env: seatsEnv(site), timeoutMs: TIMEOUT_MS, signal });
+    const result = await unlessMachineTrouble<CommandResult>(
+      { dir: site.dir, complaintOf: (ran) => (ran.exitCode === 0 ? undefined : ran.output) },
+      () => sandbox.run({ command, env: seatsEnv(site), timeoutMs: TIMEOUT_MS, signal }),
+    );
     const { ending, exitCode, output } = result;
     if (ending === 'lost' || ending === 'stopped') throw noResult("A seat's command was cut off", result);
     const long = output.length > 2 * KEPT_LENGTH;

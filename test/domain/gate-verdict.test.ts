@@ -37,7 +37,6 @@ describe('an excuse', () => {
         { test: { name: 'a' }, why: 'gone' },
         { test: { name: 'b' }, why: 'earlier-version-fails' },
       ],
-      excusableFiles: ['test/a.test.js', 'test/cart.json'],
     });
   });
 

@@ -20,7 +20,7 @@ test.each([
   const topic = { kind: 'tests' } as const;
   const { answer } = readSignal('reply', [{ question: 'q1', text }], { id: 'q1', topic, shown: true });
   const red = { excusable: { tests: [testIn('a.test.js', 'one, two'), testIn('b.test.js', 'three')] } };
-  const record = recordOf({ type: 'gated', gate: {}, observation: 'o', red }, ...answered(topic, answer!));
+  const record = recordOf({ type: 'gated', gate: {}, observation: 'o', excused: {}, red }, ...answered(topic, answer!));
   expect([record.excusePatterns, record.messages.all[0]?.text]).toEqual([patterns, text]);
 });
 
@@ -34,16 +34,17 @@ test('a plan that was approved in advance fills a missing gate, and replaces non
   });
 });
 
-test('a test that failed on the base loses its excuse once it is evidence, even in a stage that was let through', () => {
-  const mended = testIn('a.test.js', 'mended');
-  const record = recordOf(
-    { type: 'baseline', failing: [mended.id, 'still broken'], gate: { tests: { passed: 1 } } },
-    planned(),
-    ...answered({ kind: 'plan', revision: 1 }, { decision: 'approve' }),
-    { type: 'validated', commit: 'c', criteria: [{ id: 'AC-2', missing: 'Not so.' }], tests: [mended] },
-    { type: 'stage-passed', stage: 1, commit: 'c' },
-  );
-  expect([record.excusePatterns, record.protections]).toEqual([['still broken'], [{ commit: 'c', tests: [mended] }]]);
+test("a commit's tests are protected once it has passed a review, or brought a fix", () => {
+  const gated = (commit: string) => ({
+    type: 'gated',
+    gate: { commit, green: true },
+    observation: commit,
+    excused: {},
+  });
+  const broke = (...fixed: string[]) => ({ type: 'broke', findings: [], fixed });
+  const validated = { type: 'validated', criteria: [] };
+  const { checkpoints } = recordOf(gated('a'), broke(), gated('b'), broke('F1'), gated('c'), broke('F2'), validated);
+  expect(checkpoints.map(({ commit }) => commit)).toEqual(['b', 'c']);
 });
 
 test('raising one limit leaves the other alone', () => {

@@ -1,0 +1,80 @@
+// What a person needs to decide on an excuse: why each test is objected to, and the lines that changed it.
+import type { GateObservation, GateVerdict, Protection, TestObjection } from '../../domain/gate';
+import { NAME_SEPARATOR } from '../../domain/gate-tests';
+import { describeObjection } from '../../domain/gate-verdict';
+import type { Red } from '../../domain/journal';
+import { clip } from '../../domain/text';
+import type { Site } from '../workspace/types';
+
+const MAX_DIFF_LENGTH = 60_000;
+const MAX_MESSAGES = 50;
+const MESSAGE_LENGTH = 600;
+
+export async function describeExcusable(
+  site: Site,
+  {
+    observation,
+    verdict,
+    protections,
+  }: { observation: GateObservation; verdict: GateVerdict; protections: Protection[] },
+): Promise<NonNullable<Red['excusable']>> {
+  const known = protections.flatMap(({ tests }) => tests);
+  const knownIds = new Set(known.map(({ id }) => id));
+  const newTitles = observation.tests
+    .filter(({ id }) => !knownIds.has(id))
+    .map(({ name }) => name.split(NAME_SEPARATOR).at(-1)!);
+
+  const diffs: string[] = [];
+  for (const [since, files] of filesToShow(verdict.excusable, observation, protections)) {
+    diffs.push(withoutNewTests(await site.repository.diff(since, verdict.commit, [...files]), newTitles));
+  }
+  const whole = site.redact(diffs.join(''));
+  return {
+    tests: verdict.excusable.map((objection, at) => ({
+      ...objection.test,
+      message: at < MAX_MESSAGES && objection.test.message ? clip(objection.test.message, MESSAGE_LENGTH) : undefined,
+      why: describeObjection(objection),
+    })),
+    diff: whole.slice(0, MAX_DIFF_LENGTH) + (whole.length > MAX_DIFF_LENGTH ? '\n[The rest is in septet diff.]' : ''),
+  };
+}
+
+/** By the commit of the latest version that objects: the tests' own files, and the helpers and settings that changed. */
+function filesToShow(
+  objections: TestObjection[],
+  { earlier = [], tests }: GateObservation,
+  protections: Protection[],
+): Map<string, Set<string>> {
+  const testFiles = new Set([...protections.flatMap((each) => each.tests), ...tests].map(({ file }) => file));
+  const versions = protections.map(({ commit, tests: held, released }) => {
+    const run = earlier.find((each) => each.commit === commit);
+    return {
+      commit,
+      holds: new Set(held.map(({ id }) => id)),
+      fails: new Set(run?.notPassing.map(({ id }) => id)),
+      released: new Set(released),
+      shared: run?.files.filter((file) => !testFiles.has(file)) ?? [],
+    };
+  });
+  const fileNow = new Map(tests.map(({ name, file }) => [name, file]));
+  const shown = new Map<string, Set<string>>();
+  for (const { test, why } of objections.filter((each) => each.why !== 'already-failing')) {
+    const { commit, shared } =
+      versions.findLast(
+        ({ holds, fails, released }) =>
+          !released.has(test.id) && (why === 'earlier-version-fails' ? fails : holds).has(test.id),
+      ) ?? versions[0]!;
+    const files = [...(shown.get(commit) ?? []), test.file, fileNow.get(test.name), ...shared];
+    shown.set(commit, new Set(files.filter((file) => file !== undefined)));
+  }
+  return new Map([...shown].filter(([, files]) => files.size > 0));
+}
+
+/** Folds each run of added lines that replaces nothing and names a new test. The reader is told that it is there. */
+export function withoutNewTests(diff: string, titles: string[]): string {
+  const namesOne = (lines: string): boolean =>
+    titles.some((title) => [`'${title}'`, `"${title}"`, ` ${title}(`].some((written) => lines.includes(written)));
+  return diff.replace(/(?<=^ .*\n)(?:\+.*\n){4,}/gm, (lines) =>
+    namesOne(lines) ? `+[${lines.split('\n').length - 1} added lines, with new tests: see septet diff]\n` : lines,
+  );
+}
