@@ -299,7 +299,7 @@ export class RunRecord {
   private answer(answer: Answer, at: string): void {
     if (this.open?.question.id !== answer.question) return;
     const { topic, question } = this.open;
-    const { decision, by, text, items } = answer;
+    const { decision, by, text } = answer;
     const approved = decision === 'approve';
     this.open = undefined;
     if (text)
