@@ -74,6 +74,8 @@ export class Reporting {
     const [hooks, shims] = [join(this.dir, 'hooks'), join(this.dir, SHIMS)];
     cpSync(join(__dirname, 'hooks'), hooks, { recursive: true });
     chmodSync(join(hooks, 'shim.sh'), 0o755);
+    // Vite may refuse to load a file from outside the project, but leaves those of a node_modules folder to Node.
+    cpSync(join(hooks, 'vitest-reporter.mjs'), join(this.dir, 'node_modules/vitest-reporter.mjs'));
     mkdirSync(shims);
     const isInstalled = (program: string): boolean =>
       !!findProgram(program) || existsSync(join(this.checkout.dir, 'node_modules/.bin', program));

@@ -13,7 +13,7 @@ const RUNNERS = [
   },
   {
     script: /\/vitest\/vitest\.mjs$/,
-    join: () => addArguments('--reporter=default', `--reporter=${reporter('vitest-reporter.mjs')}`),
+    join: () => addArguments('--reporter=default', `--reporter=${reporter('../node_modules/vitest-reporter.mjs')}`),
   },
   { script: /\/mocha\/bin\/_?mocha(\.js)?$/, join: () => addArguments('--reporter', reporter('mocha-reporter.cjs')) },
   {
@@ -22,6 +22,7 @@ const RUNNERS = [
   },
   { script: /\/ava\/(entrypoints\/)?cli\.m?js$/, join: (script) => require('./ava-reporter.cjs').joinAva(script) },
   { script: /\/borp\/borp\.js$/, join: () => require('./node-test-reporter.cjs').joinRun() },
+  { script: /\/uvu\/bin\.js$/, join: () => require('./uvu-reporter.cjs').joinUvu() },
 ];
 
 /** These print TAP, when asked. The gate stays in their environment until they do, since some start themselves anew. */
@@ -38,7 +39,9 @@ function addArguments(...args) {
 
 function scriptPath() {
   try {
-    return realpathSync(process.argv[1]);
+    // nyc before 15 runs every script through a wrapper, which takes the script as an argument.
+    const isWrapped = /node-spawn-wrap-[^/]+\/[^/]+$/.test(process.argv[1]);
+    return realpathSync(isWrapped ? process.argv.slice(2).find((arg) => !arg.startsWith('-')) : process.argv[1]);
   } catch {
     return '';
   }

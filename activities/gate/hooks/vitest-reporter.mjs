@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 
-const report = createRequire(import.meta.url)('./report.cjs');
+// This file runs as a copy, in a folder beside this one.
+const report = createRequire(import.meta.url)('../hooks/report.cjs');
 
 function testsOf(task, file, titles) {
   const { state, errors = [] } = task.result ?? {};

@@ -20,7 +20,8 @@ test('sees no gate', (t) => t.notRegex(JSON.stringify(process.env), /scratch.gat
 test.failing('has a known bug', (t) => t.fail());
 test.todo('rounds');`,
       'packages/b/package.json': manifest('b', 'node test.js'),
-      'packages/b/test.js': "require('tape')('tax', (t) => { t.ok(1, 'is due'); t.skip('is paid'); t.end(); });",
+      'packages/b/test.js':
+        "require('tape')('tax', (t) => { Object.defineProperty(Object.prototype, 'crash', { enumerable: true, configurable: true }); t.ok(1, 'is due'); delete Object.prototype.crash; t.skip('is paid'); t.end(); });",
       'packages/c/package.json': manifest('c', 'echo The compiler is missing; exit 2'),
       'cart/package.json': manifest('cart', 'bun test'),
       'cart/cart.test.ts': `import { describe, expect, test } from 'bun:test';
