@@ -10,6 +10,9 @@ export interface GitOptions {
   timeoutMs?: number;
 }
 
+/** For a fetch or an upload, which is silent however much it moves. */
+export const TRANSFER_TIMEOUT_MS = 60 * 60_000;
+
 export class GitError extends Error {
   override readonly name = 'GitError';
 

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, UsageError } from '../../domain/errors';
-import { askGit, git, GitError, isGitUrl, withoutCredentials } from '../../infra/git';
+import { askGit, git, GitError, isGitUrl, TRANSFER_TIMEOUT_MS, withoutCredentials } from '../../infra/git';
 import { mayUseLfs, saveConversions } from './conversions';
 import { buildFolder, readRecord, writeAtomically } from './files';
 import { fetchLfsObjects } from './lfs-transfer';
@@ -55,9 +55,11 @@ async function fetchHistory(clone: Clone, commit: string): Promise<void> {
     git([...limits, 'fetch', ...always, ...options, '--', source, refspec], {
       cwd: gitDir,
       env: { GIT_DIR: gitDir, ...env },
+      timeoutMs: TRANSFER_TIMEOUT_MS,
     });
   try {
     await fetch(['--update-shallow']).catch(async (error: unknown) => {
+      if (error instanceof GitError && error.exitCode === null) throw error;
       // Some servers give out only what a ref names, and a submodule's commit is seldom the tip of a branch.
       if (namedByRepository && /unadvertised object/.test(messageOf(error))) {
         await fetch(['--tags'], 'refs/heads/*:refs/remotes/origin/*');

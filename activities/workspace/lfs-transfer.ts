@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import { UsageError } from '../../domain/errors';
-import { git, GitError, isGitUrl, withoutCredentials } from '../../infra/git';
+import { git, GitError, isGitUrl, TRANSFER_TIMEOUT_MS, withoutCredentials } from '../../infra/git';
 import { removeFolder, temporaryBeside, writeAtomically } from './files';
 import { readSettings, type Settings } from './git-config';
 import {
@@ -99,7 +99,10 @@ async function transfer(clone: Clone, settings: Settings, args: string[]): Promi
     // Git must find the folder by itself: variables that name it would also be applied to a file:// remote.
     await makeGitFolder(join(dir, '.git'), [...settings, ['core.bare', 'false']]);
     await writeAtomically(join(dir, '.git/objects/info/alternates'), `${join(clone.gitDir, 'objects')}\n`);
-    await git(['-c', 'lfs.fetchrecentalways=false', '-c', 'lfs.locksverify=false', 'lfs', ...args], { cwd: dir });
+    await git(['-c', 'lfs.fetchrecentalways=false', '-c', 'lfs.locksverify=false', 'lfs', ...args], {
+      cwd: dir,
+      timeoutMs: TRANSFER_TIMEOUT_MS,
+    });
     return undefined;
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
