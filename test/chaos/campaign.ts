@@ -80,7 +80,7 @@ export async function runCampaign(campaign: Campaign): Promise<Report> {
   };
 
   try {
-    await stack.start({ ...team.config, gate: GATE, gateway: GATEWAY });
+    await stack.start({ ...team.config, gate: GATE, gateway: GATEWAY }, { ownDisk: kinds.includes('fill-disk') });
     await play([...references]);
     await play([...scenarios]);
     violations.push(...team.provider.refusals.map((detail) => ({ check: 'request-refused', detail })));
@@ -106,9 +106,9 @@ async function leftovers(dir: string, after: string): Promise<Violation[]> {
   return left.map(({ command }) => ({ check: 'process-left', detail: `After ${after}: ${command.slice(0, 200)}` }));
 }
 
-function describe({ scenario, runId, view }: ChaosRun, found: Violation[]): string {
+function describe({ scenario, runId, view, parkings }: ChaosRun, found: Violation[]): string {
   const faults = scenario.faults.filter(({ injected }) => injected).map(({ kind, moment }) => `${kind} at ${moment}`);
   const outcome =
     found.length > 0 ? `VIOLATES ${[...new Set(found.map(({ check }) => check))].join(' and ')}` : view.status;
-  return `Run ${scenario.number}, ${runId}, ${outcome}: ${faults.join(', ') || 'no faults'}`;
+  return `Run ${scenario.number}, ${runId}, ${outcome}${parkings.length > 0 ? ` after ${parkings.length} resumes` : ''}: ${faults.join(', ') || 'no faults'}`;
 }

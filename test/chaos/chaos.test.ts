@@ -5,7 +5,7 @@ campaign(
   'four runs are delivered through every kind of fault, with no violation',
   async () => {
     const { code, stdout, stderr } = await chaos('--runs 4 --seed 370');
-    expect(JSON.parse(stdout || JSON.stringify(stderr))).toEqual({ runs: 4, faults: 28, delivered: 4, violations: [] });
+    expect(JSON.parse(stdout || JSON.stringify(stderr))).toEqual({ runs: 4, faults: 33, delivered: 4, violations: [] });
     for (const kind of KINDS) expect(stderr).toContain(`${kind} at`);
     expect(code).toBe(0);
   },

@@ -21,7 +21,7 @@ export const CHECKS: Record<string, (evidence: Evidence) => Iterable<string>> = 
   *delivery({ run, reference }) {
     yield* run.failures;
     if (run.view?.status !== 'delivered' || reference.view?.status !== 'delivered') return;
-    const [got, wanted] = [run, reference].map(repositoryOf);
+    const [got, wanted] = [run, reference].map(isExact(run) ? repositoryOf : outcomeOf);
     for (const [what, value] of Object.entries(got)) {
       if (value !== wanted[what]) yield `The repository has ${what}:\n${value}\nWithout faults:\n${wanted[what]}`;
     }
@@ -37,7 +37,12 @@ export const CHECKS: Record<string, (evidence: Evidence) => Iterable<string>> = 
     }
   },
 
+  *noticed({ run }) {
+    if (run.mustPark && run.parkings.length === 0) yield 'Temporal and Postgres disagreed, and the run never parked.';
+  },
+
   *'command-ran-again'({ run }) {
+    if (run.restored) return;
     const repeats = run.log.flatMap(({ news }) => executionsIn(news)).filter(({ times }) => times > 1);
     yield* new Set(repeats.map(({ command, times }) => `The command ${command} ran ${times} times.`));
   },
@@ -45,14 +50,17 @@ export const CHECKS: Record<string, (evidence: Evidence) => Iterable<string>> = 
   *recall({ run }) {
     const last = run.log.findLast(({ moment }) => moment === 'code.7');
     const recalls = last && JSON.stringify(last.body.messages).split(RECALL).length - 1;
-    if (last && recalls !== 1) yield `The job's recall arrived ${recalls} times.`;
+    if (last && isExact(run) && recalls !== 1) yield `The job's recall arrived ${recalls} times.`;
   },
 
   *approval({ run }) {
     if (run.log.some(({ duty, at }) => duty === 'code' && at < run.approvedAt)) yield 'Code began before the approval.';
+    if (run.view?.status === 'delivered' && !run.approved.has(run.view.plan.markdown)) yield 'Another plan was built.';
     for (const { key, decides } of run.view?.status === 'delivered' ? run.sent : []) {
       const taken = run.view.signals.filter((receipt) => receipt.key === key && receipt.outcome !== 'ignored').length;
-      if (taken !== Number(decides)) yield `The signal ${key} took effect ${taken} times.`;
+      // An answer that meets a parking decides nothing, and the person gives it again.
+      const least = run.parkings.length > 0 ? 0 : Number(decides);
+      if (taken < least || taken > Number(decides)) yield `The signal ${key} took effect ${taken} times.`;
     }
   },
 
@@ -78,6 +86,23 @@ export const CHECKS: Record<string, (evidence: Evidence) => Iterable<string>> = 
   },
 };
 
+/** A restore takes steps away whose edits stay, so they are made twice. A command that finds the disk full makes none. */
+function isExact({ restored, log }: ChaosRun): boolean {
+  return !restored && !log.some(({ news }) => /No space left|I\/O error/.test(news));
+}
+
+/** What must come out even then. */
+function outcomeOf(run: ChaosRun): Record<string, string> {
+  const { repo, runId, view } = run;
+  const { 'these changes': _changes, 'this tree': _tree, 'these commits': _commits, ...rest } = repositoryOf(run);
+  const gate = view.gates.at(-1);
+  return {
+    ...rest,
+    'this code': repo.git('show', `septet/${runId}:total.js`, `septet/${runId}:total.test.js`),
+    'a branch that passed the gate': String(gate.green && gate.commit === repo.git('rev-parse', `septet/${runId}`)),
+  };
+}
+
 function repositoryOf({ repo, runId }: ChaosRun): Record<string, string> {
   const branch = `septet/${runId}`;
   return {
@@ -93,12 +118,13 @@ function repositoryOf({ repo, runId }: ChaosRun): Record<string, string> {
 /**
  * The requests whose replies were stored, each with the time by which it was. A reply counts as stored when Postgres
  * has it, and also when a later request quotes it, since nothing may be built on a reply before it is stored. Any other
- * was lost in flight, and may be asked for again.
+ * was lost in flight, and may be asked for again, as may one that a restore took away.
  */
-function storedReplies({ run: { log }, stored }: Evidence): Map<Request, number> {
+function storedReplies({ run: { log, lost }, stored }: Evidence): Map<Request, number> {
   const times = log.map((request): [Request, number] => {
     const row = stored.find(({ message }) => message.role === 'assistant' && message.text === request.mark);
     const quoted = log.find(({ body }) => body.messages.some(({ content }) => content === request.mark));
+    if (!row && request.at <= lost.to && (quoted?.at ?? 0) >= lost.from) return [request, Infinity];
     return [request, Math.min(row ? Date.parse(row.at) : Infinity, quoted?.at ?? Infinity)];
   });
   return new Map(times.filter(([, at]) => at < Infinity));

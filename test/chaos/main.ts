@@ -4,6 +4,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { messageOf } from '../../domain/errors';
 import { builtFile } from '../../infra/stack/build';
 import { runCampaign } from './campaign';
+import { withOwnMounts } from './disk';
 import { SABOTAGE } from './sabotage';
 import { KINDS } from './schedule';
 
@@ -27,9 +28,12 @@ async function main(): Promise<number> {
   if (process.platform !== 'linux') throw new Error('The chaos harness reads /proc, so it needs Linux.');
   if (!existsSync(builtFile('build-id'))) throw new Error('Septet is not built. Run npm run build first.');
 
+  const kinds = KINDS.filter((kind) => faults?.includes(kind) ?? true);
+  const code = kinds.includes('fill-disk') ? await withOwnMounts() : undefined;
+  if (code !== undefined) return code;
+
   const stop = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => stop.abort(new Error('Interrupted.')));
-  const kinds = KINDS.filter((kind) => faults?.includes(kind) ?? true);
   const report = await runCampaign({ ...options, kinds, signal: stop.signal, progress: console.error });
   if (json) console.log(JSON.stringify(report));
   else {

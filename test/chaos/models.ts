@@ -3,7 +3,7 @@ import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Answer, breakAfter } from '../support/providers';
 import { type Asked, DEFAULTS, startTeam, type Team } from '../support/team';
-import { type Fault, isOneOf, pick, PROCESS_FAULTS, PROVIDER_FAULTS, type Scenario } from './schedule';
+import { DATA_FAULTS, type Fault, isOneOf, pick, PROVIDER_FAULTS, type Scenario, STRIKES } from './schedule';
 import { placeOf, replyTo } from './script';
 import type { ChaosStack } from './stack';
 
@@ -26,6 +26,11 @@ export interface Listener {
   log: Request[];
   /** Resolves once the signals that belong at this moment are sent. */
   signalsAt(moment: string): Promise<unknown>;
+  /** Takes a backup, if the run is to be restored from one. */
+  backUp(): Promise<void>;
+  restored: boolean;
+  /** Does one of the data faults. */
+  disagree(fault: Fault): Promise<void>;
   fail(error: unknown): void;
 }
 
@@ -45,7 +50,7 @@ export async function startModels(runs: Map<number, Listener>, stack: () => Chao
     const trouble = due.find((fault) => isOneOf(PROVIDER_FAULTS, fault));
     if (trouble) return { ...answer, ...providerFault(trouble) };
 
-    const strike = due.find((fault) => isOneOf(PROCESS_FAULTS, fault));
+    const strikes = due.filter((fault) => isOneOf(STRIKES, fault));
     const deliver: Answer['deliver'] = async (response, events) => {
       const keepAlive = setInterval(() => response.write(': keep-alive\n\n'), KEEP_ALIVE_MS);
       response.on('close', () => clearInterval(keepAlive));
@@ -55,7 +60,9 @@ export async function startModels(runs: Map<number, Listener>, stack: () => Chao
       };
       try {
         await run.signalsAt(moment);
-        if (strike) await stack().inTurn(() => processFault(stack(), strike, { run, request, response, send }));
+        await run.backUp();
+        for (const fault of strikes)
+          await stack().inTurn(() => strike(stack(), fault, { run, request, response, send }));
       } catch (error) {
         run.fail(error);
       }
@@ -96,21 +103,26 @@ interface Held {
 }
 
 /** Strikes with the reply in flight, or up to 1.5 s after it: in its commands, its commit, the gate or the delivery. */
-async function processFault(stack: ChaosStack, fault: Fault, { run, request, response, send }: Held): Promise<void> {
+async function strike(stack: ChaosStack, fault: Fault, { run, request, response, send }: Held): Promise<void> {
   // An earlier fault may have cut this request off. Then this one waits for it to be asked again.
   if (fault.injected || response.destroyed || request.from === 'twin') return;
+  // These two need the reply in flight, and a fault at the same request may have let it go.
+  const held = fault.kind === 'freeze-worker' || fault.kind === 'restore-database';
+  if (held && response.writableEnded) return;
   fault.injected = true;
   if (fault.kind === 'freeze-worker') {
     const asked = run.log.length;
     const retried = (): boolean =>
-      run.log.slice(asked).some(({ moment, from }) => moment === request.moment && from === 'twin');
+      run.log.slice(asked).some(({ moment, from }) => (moment === request.moment || run.restored) && from === 'twin');
     return stack.freezeWorker(fault, send, retried);
   }
   const [, time] = fault.dice;
-  if (time > 0.25) {
+  if (time > 0.25 && !held) {
     send();
     await sleep(1500 * ((time - 0.25) / 0.75) ** 3);
   }
+  if (fault.kind === 'fill-disk') return stack.fillDisk(fault, send);
+  if (isOneOf(DATA_FAULTS, fault)) return run.disagree(fault);
   const killing =
     fault.kind === 'kill-worker'
       ? stack.killWorker(fault)

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../domain/errors';
 import { hasEnded, type RunView } from '../../domain/run-view';
 import type { SignalName, SignalPayload } from '../../domain/signals';
+import { type Backup, backUp, pointOf, resetWorkflow } from '../support/faults';
 import { makeRepo, type TestRepo } from '../support/repo';
 import type { Listener, Request } from './models';
 import { type Fault, pick, type Scenario } from './schedule';
@@ -21,15 +22,29 @@ const EARLY: Signal[] = [
 /** All are stale once the first question has been answered. */
 const STALE: Signal[] = [...EARLY, ['reply', { question: 'q1', text: 'Start again.' }], ['resume', { question: 'q1' }]];
 
+/** What a run may park for. The person resumes it. */
+const EXCUSED = /terminated in Temporal|was reset|does not know the run|database is older|disk is full|No space left/;
+const MAX_PARKINGS = 12;
+const RESEND_MS = 10_000;
+
 export class ChaosRun implements Listener {
   readonly log: Request[] = [];
   readonly failures: string[] = [];
   readonly repo: TestRepo;
   /** Every signal that Temporal took, and whether it should decide a question. */
   readonly sent: { key: string; decides: boolean }[] = [];
+  readonly parkings: string[] = [];
+  /** The text of each plan that the person approved. */
+  readonly approved = new Set<string>();
   approvedAt = Infinity;
+  /** Whether a fault left Temporal and Postgres in disagreement while the run was unfinished. */
+  mustPark = false;
+  restored = false;
+  /** What was stored between these times, the restore took away. */
+  lost = { from: Infinity, to: Infinity };
   runId?: string;
   view?: RunView;
+  private readonly backups: (Backup & { at: number })[] = [];
   private readonly decoys = new Map<Fault, Promise<void>>();
 
   constructor(
@@ -42,16 +57,8 @@ export class ChaosRun implements Listener {
   async play(): Promise<void> {
     try {
       this.runId = await this.stack.startRun(taskOf(this.scenario.number), this.repo.dir);
-      await this.expectPlan('q1');
-      if (this.scenario.amended) {
-        await this.answer(['reply', { question: 'q1', text: AMENDMENT }]);
-        await this.expectPlan('q2');
-        await this.signalsAt('revised');
-      }
-      this.approvedAt = Date.now();
-      await this.answer(['approve', { question: this.scenario.amended ? 'q2' : 'q1' }]);
-      const { status, question } = await this.nextStop();
-      if (status !== 'delivered') throw new Error(`It is ${status}. ${question?.title ?? ''} ${question?.body ?? ''}`);
+      while (!hasEnded((await this.nextStop()).status)) await this.react(this.view);
+      if (this.view.status !== 'delivered') throw new Error(`It is ${this.view.status}.`);
     } catch (error) {
       this.fail(error);
       await this.handle.cancel().catch(() => undefined);
@@ -68,6 +75,36 @@ export class ChaosRun implements Listener {
     return Promise.all(due.map((fault) => this.decoys.get(fault)));
   }
 
+  async backUp(): Promise<void> {
+    if (!this.scenario.faults.some(({ kind, injected }) => kind === 'restore-database' && !injected)) return;
+    await insist('the run to have an id', () => this.runId);
+    const at = Date.now();
+    this.backups.push({ at, ...(await insist('a backup', () => backUp(this.stack.servers.databaseUrl, this.runId))) });
+  }
+
+  async disagree({ kind, dice: [die] }: Fault): Promise<void> {
+    const { stack, handle } = this;
+    const runId = await insist('the run to have an id', () => this.runId);
+    const events = async (): Promise<number> => (await stack.store.journal.read(runId)).length;
+    if (kind === 'restore-database') {
+      const [backup, before] = [pick(this.backups, die), await events()];
+      await backup.restore();
+      this.restored = true;
+      this.lost = { from: backup.at, to: Date.now() };
+      this.mustPark = (await events()) < before;
+      return;
+    }
+    // Another run's fault may have taken this workflow away a moment ago.
+    await insist('a workflow to strike', async () => {
+      if (hasEnded((await stack.store.runs.get(runId)).status) && kind !== 'lose-temporal') return true;
+      if (kind === 'lose-temporal') await stack.loseTemporal();
+      else if (kind === 'terminate-workflow') await handle.terminate();
+      else await resetWorkflow(stack.temporal, runId, await pointOf(handle, die), { signals: die < 0.7 });
+      return true;
+    });
+    this.mustPark = !hasEnded((await insist('the run', () => stack.store.runs.get(runId))).status);
+  }
+
   private get handle() {
     return this.stack.temporal.workflow.getHandle(this.runId);
   }
@@ -79,7 +116,7 @@ export class ChaosRun implements Listener {
   }
 
   private async answer(signal: Signal): Promise<void> {
-    const key = `answer-${signal[1].question}`;
+    const key = `answer-${this.sent.length}`;
     const repeat = this.scenario.faults.find(({ kind, injected }) => kind === 'repeated-signal' && !injected);
     if (!repeat) return this.send(signal, { key, decides: true });
     // As a client repeats a call whose answer it lost, or as a person clicks twice.
@@ -93,9 +130,12 @@ export class ChaosRun implements Listener {
   private async send(signal: Signal, { key, decides = false }: { key: string; decides?: boolean }): Promise<void> {
     await this.post(signal, key);
     this.sent.push({ key, decides });
-    await insist(`a receipt for the signal ${key}`, async () =>
-      (await this.stack.store.record(this.runId)).signals.some((receipt) => receipt.key === key),
-    );
+    let sentAt = Date.now();
+    await insist(`a receipt for the signal ${key}`, async () => {
+      if ((await this.stack.store.record(this.runId)).signals.some((receipt) => receipt.key === key)) return true;
+      // A signal that only Temporal had is lost with Temporal's data. Its key makes it safe to send again.
+      if (Date.now() - sentAt > RESEND_MS) sentAt = await this.post(signal, key).then(Date.now);
+    });
   }
 
   private async post([name, payload]: Signal, key: string): Promise<void> {
@@ -107,10 +147,17 @@ export class ChaosRun implements Listener {
     );
   }
 
-  private async expectPlan(id: string): Promise<void> {
-    const { status, question } = await this.nextStop();
-    if (question?.id === id && question.kind === 'plan') return;
-    throw new Error(`It should ask about the plan in ${id}, but is ${status}. ${question?.body ?? ''}`);
+  private async react({ question: { id: question, kind, title, body }, plan }: RunView): Promise<void> {
+    if (kind === 'parked' && EXCUSED.test(body) && this.parkings.push(body) <= MAX_PARKINGS) {
+      await insist('room on the disk', () => !this.stack.disk?.full);
+      return this.send(['resume', { question }], { key: `resume-${this.sent.length}`, decides: true });
+    }
+    if (kind !== 'plan') throw new Error(`It asks: ${title} ${body}`);
+    if (this.scenario.amended && plan.revision === 1) return this.answer(['reply', { question, text: AMENDMENT }]);
+    await this.signalsAt('revised');
+    this.approvedAt = Math.min(this.approvedAt, Date.now());
+    this.approved.add(plan.markdown);
+    await this.answer(['approve', { question }]);
   }
 
   /** The run's next question, or its end. It may take any time, so long as its requests keep coming. */

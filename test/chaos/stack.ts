@@ -1,7 +1,7 @@
 // A home of the harness's own, on a copy of the build, and the faults that strike its processes.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, mkdirSync, openSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -14,6 +14,7 @@ import { Store } from '../../infra/store/store';
 import { connectTemporal } from '../../infra/temporal';
 import { processesUnder, sendSignal } from '../support/process-table';
 import { createHome, type TestHome } from '../support/stack';
+import { Disk } from './disk';
 import { copyBuild, type Sabotage } from './sabotage';
 import type { Fault } from './schedule';
 
@@ -40,7 +41,8 @@ export class ChaosStack {
   readonly thaws: number[] = [];
   store: Store;
   temporal: Client;
-  private servers: Servers;
+  servers: Servers;
+  disk?: Disk;
   private readonly dist: string;
   private queue: Promise<unknown> = Promise.resolve();
 
@@ -53,8 +55,9 @@ export class ChaosStack {
     this.dist = copyBuild(join(this.dir, 'build'), sabotage);
   }
 
-  async start(config: object): Promise<void> {
+  async start(config: object, { ownDisk }: { ownDisk: boolean }): Promise<void> {
     mkdirSync(this.test.home.dir, { recursive: true });
+    if (ownDisk) this.disk = new Disk(this.test.home.dir);
     writeFileSync(this.test.home.configFile, JSON.stringify(config));
     await this.command('up');
     await this.connect();
@@ -90,6 +93,26 @@ export class ChaosStack {
     await this.connect();
   }
 
+  /** The server comes back with no workflow at all. */
+  async loseTemporal(): Promise<void> {
+    const { dir } = new Daemon(this.test.home, 'temporal');
+    sendSignal(this.test.pids().temporal, 'SIGSTOP');
+    for (const name of readdirSync(dir)) rmSync(join(dir, name), { recursive: true });
+    await this.killServer('temporal');
+  }
+
+  /** The disk holds both servers and every run's folder. A server that dies of it is the worker's to start again. */
+  async fillDisk({ dice: [length] }: Fault, filled: () => void): Promise<void> {
+    this.disk.fill();
+    filled();
+    await sleep(1500 + 3500 * length);
+    this.disk.free();
+    await insist('the servers after a full disk', async () => {
+      await this.connect();
+      return this.store.runs.list();
+    });
+  }
+
   /** Freezes the worker until a second one has taken over, as `retried` tells, and lets both work side by side. */
   async freezeWorker({ dice: [lead, deafness] }: Fault, frozen: () => void, retried: () => boolean): Promise<void> {
     const { worker, temporal } = this.test.pids();
@@ -122,6 +145,7 @@ export class ChaosStack {
     await this.queue;
     await this.disconnect();
     await this.command('down');
+    this.disk?.unmount();
   }
 
   private async command(name: 'up' | 'down'): Promise<void> {
