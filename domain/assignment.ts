@@ -13,7 +13,7 @@ export type Assignment = { id: string; seat: Seat } & (
 export type Duty = Assignment['duty'];
 
 /** What has happened since the assignment's last outcome. */
-export type News = 'met' | 'concerns' | 'amended' | 'red' | 'agents-done' | 'answered' | 'go-on' | 'mended';
+export type News = 'met' | 'concerns' | 'amended' | 'told' | 'red' | 'agents-done' | 'answered' | 'go-on' | 'mended';
 
 /** One stretch of an assignment, up to its next outcome. Asking for a turn again gives the same outcome. */
 export interface Turn {

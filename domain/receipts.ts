@@ -2,6 +2,7 @@ import { readSignal, type Reading } from './answers';
 import type { RunEvent } from './journal';
 import type { RunRecord } from './record';
 import type { SignalName } from './signals';
+import { isComplete } from './standing';
 
 export interface Arrived {
   name: SignalName;
@@ -14,19 +15,30 @@ export interface Arrived {
   moved?: string;
 }
 
+const TOO_LATE =
+  'These words came too late: the last stage has passed, so no seat gets them. Start another run for them.';
+
 /** The journal's key for a signal. It can be made from the execution's history too, so none is lost with a workflow. */
 export function signalKey(execution: string | null, { name, nth }: Pick<Arrived, 'name' | 'nth'>): string {
   return `${name}.${nth}.${execution}`;
 }
 
 /** Decides a signal by the question that the journal has open, so an answer is to the very text that is stored there. */
-export function readArrived({ open, signals, end }: RunRecord, { name, args, shown, moved }: Arrived): Reading {
+export function readArrived(record: RunRecord, { name, args, shown, moved }: Arrived): Reading {
+  const { open, signals, end } = record;
   const { receipt, answer } = readSignal(name, args, open && { id: open.question.id, topic: open.topic, shown });
   if (receipt.key && signals.some(({ key }) => key === receipt.key)) {
     return { receipt: { ...receipt, key: undefined, outcome: 'ignored', detail: 'A repeat of an earlier signal.' } };
   }
-  if (end) return { receipt: { ...receipt, outcome: 'ignored', detail: `The run had ended (${end.status}).` } };
-  return { receipt: moved ? { ...receipt, outcome: 'answered', detail: moved } : receipt, answer };
+  const isNote = receipt.outcome === 'noted';
+  const late = (isNote || answer?.text !== undefined) && (isComplete(record) || end !== undefined);
+  if (end) return { receipt: { ...receipt, late, outcome: 'ignored', detail: `The run had ended (${end.status}).` } };
+  if (late) {
+    const outcome = answer || moved ? 'answered' : 'ignored';
+    const detail = `${moved ?? (answer ? receipt.detail : '')} ${TOO_LATE}`.trim();
+    return { receipt: { ...receipt, late, outcome, detail }, answer: answer && { ...answer, text: undefined } };
+  }
+  return { receipt: moved ? { ...receipt, outcome: isNote ? 'noted' : 'answered', detail: moved } : receipt, answer };
 }
 
 /** `identity` is who Temporal says sent it, for a payload that names nobody. */

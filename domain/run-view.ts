@@ -91,6 +91,8 @@ export interface Receipt {
   detail: string;
   /** The id of the message that its text became. */
   message?: string;
+  /** Its text came after the last stage had passed, and went to no seat. */
+  late?: boolean;
   at: string;
 }
 

@@ -17,11 +17,14 @@ export interface Standing {
     concernsDue: boolean;
     /** The person has amended the latest draft. */
     amended: boolean;
+    /** The person has words that the latest draft does not answer, and has not been shown that draft yet. */
+    messagesDue: boolean;
     revision: number;
     approved: boolean;
   };
-  /** The meeting's decisions that are not agreed. */
+  /** The meeting's decisions that are not agreed, and the latest of its rounds that has a vote. */
   disputed: number;
+  meetingRound: number;
   stages: number;
   passedStages: number;
   /** The latest round that has begun in the first stage that has not passed. */
@@ -36,7 +39,8 @@ export interface Standing {
   findings: { open: number; confirmed: number; answered: number };
   notes: { open: number; answered: number; held: number };
   missingCriteria: number;
-  unheardNotes: number;
+  /** The stage that is under way cannot pass until Code has answered the person. */
+  owesAnswers: boolean;
   limits: { gateAttempts: number; reviewRounds: number };
 }
 
@@ -80,10 +84,12 @@ export function standingOf(events: readonly Stamped[], limits: Standing['limits'
       // The Architect answers the Curator once. What the Curator still sees then is shown to the person.
       concernsDue: Boolean(draft?.concerns.length) && count(since(lines, answers('plan')), is('planned')) === 1,
       amended: sinceDraft.some(answers('plan', 'reply')),
+      messagesDue: record.messages.unanswered.length > 0 && !sinceDraft.some(asksForApproval),
       revision: count(lines, answers('plan', 'reply')) + 1,
       approved: record.plan?.approval !== undefined,
     },
     disputed: record.meeting.filter(({ agreed }) => !agreed).length,
+    meetingRound: Math.max(0, ...record.meeting.map(({ debateRounds }) => debateRounds)),
     stages: record.plan?.stages.length ?? 0,
     passedStages: passedStages.size,
     round: record.rounds.get(passedStages.size + 1) ?? 1,
@@ -105,7 +111,7 @@ export function standingOf(events: readonly Stamped[], limits: Standing['limits'
       held: ledger.having('held').length,
     },
     missingCriteria: record.missing.length,
-    unheardNotes: record.unheardNotes,
+    owesAnswers: !mayPass(record, passedStages.size + 1),
     limits,
   };
 }
@@ -119,6 +125,16 @@ export function lastTurnOf(
   const topic = outcome && topicOf(outcome, assignment);
   const settles: Test = (line) => line.type === 'answered' && line.at >= endedAt && sameCause(line.topic, topic!);
   return { number, outcome, answered: topic && linesOf(events).some(settles) };
+}
+
+/** The last stage has passed, and only delivery is left. A run without a plan has one stage. */
+export function isComplete({ passedStages, plan }: RunRecord): boolean {
+  return passedStages.size >= (plan?.stages.length ?? 1);
+}
+
+/** After the last stage nobody is left to answer the person, so it passes only once they have all their answers. */
+export function mayPass({ plan, messages }: RunRecord, stage: number): boolean {
+  return stage < (plan?.stages.length ?? 1) || messages.unanswered.length === 0;
 }
 
 /** The number of the latest question, or 0. */
@@ -172,6 +188,10 @@ function is<Type extends Line['type']>(type: Type): (line: Line) => line is Extr
 
 function answers(about: Answered['about'], decision?: Decision): Test {
   return (line) => line.type === 'answered' && line.about === about && line.decision === (decision ?? line.decision);
+}
+
+function asksForApproval(line: Line): boolean {
+  return line.type === 'asked' && line.topic.kind === 'plan';
 }
 
 function isGreen(line: Line): boolean {

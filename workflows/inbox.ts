@@ -72,6 +72,14 @@ export class Inbox {
     upsertMemo({ waitsAt: null } satisfies Memo);
   }
 
+  /** Writes in turn with the signals, so that each of those is decided wholly before this or wholly after it. */
+  async betweenSignals<T>(write: () => Promise<T>): Promise<T> {
+    const results: T[] = [];
+    this.unwritten.push(async () => void results.push(await write()));
+    await condition(() => results.length > 0);
+    return results[0] as T;
+  }
+
   /** Ends only if a write fails for good. */
   async writeForever(): Promise<never> {
     for (;;) {

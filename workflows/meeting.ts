@@ -11,6 +11,8 @@ export async function holdMeeting(run: Run): Promise<void> {
     await Promise.all(
       SEATS.map((seat) => new Seated(run, { id: `${id}.${seat}`, seat, duty: 'opinion', round }).submission()),
     );
-    if ((await run.standing()).disputed === 0) return;
+    // A later round that has begun is held to its end, whatever its first votes say.
+    const { disputed, meetingRound } = await run.standing();
+    if (disputed === 0 && meetingRound <= round) return;
   }
 }

@@ -16,6 +16,7 @@ export async function agreeOnPlan(run: Run): Promise<void> {
     else if (plan.amended) await architect.submission('amended');
     else if (!plan.checked) await curator.submission();
     else if (plan.concernsDue) await architect.submission('concerns');
+    else if (plan.messagesDue) await architect.submission('told');
     else if (run.input.approvedBy && !needsConsent) await run.approveInAdvance(run.input.approvedBy);
     else await run.ask({ kind: 'plan', revision: plan.revision });
   }

@@ -22,8 +22,8 @@ async function carryOn(run: Run): Promise<Ending> {
   try {
     await run.answered();
     await prepare(run);
-    if (!run.input.solo) await planAndBuild(run);
-    // After the last stage this only fetches the proof. Without stages, it is all the work.
+    await (run.input.solo ? buildAlone(run) : planAndBuild(run));
+    // The last stage has passed, so this only fetches the proof.
     const { stage = 1, round = 1 } = (await run.standing()).handOff ?? {};
     return await deliver(run, await getToGreen(run, stage, round));
   } catch (error) {
@@ -47,6 +47,13 @@ async function planAndBuild(run: Run): Promise<void> {
     if (passedStages >= stages) return;
     await buildStage(run, passedStages + 1, round);
   }
+}
+
+/** One stage, with no plan and no judge. It takes a further round only to answer the person. */
+async function buildAlone(run: Run): Promise<void> {
+  const standing = await run.standing();
+  if (standing.passedStages > 0) return;
+  for (let { round } = standing; ; round++) if (await run.passStage(1, await getToGreen(run, 1, round))) return;
 }
 
 async function deliver(run: Run, { commit }: GreenBuild): Promise<Ending> {

@@ -27,11 +27,10 @@ export async function buildStage(run: Run, stage: number, round: number): Promis
     // A commit that was found wanting is not validated again: Code, by handing it back, disputes the verdict.
     const disputed = handOff?.validatedBefore === true;
     if (!disputed) await judge(review, 'validator', 'validate');
-    const { missingCriteria, unheardNotes, stages } = await run.standing();
-    // After the last stage there is no next assignment to hear a late note, so Code gets one.
-    if (unheardNotes > 0 && stage === stages) continue;
+    const { missingCriteria, owesAnswers } = await run.standing();
+    if (owesAnswers) continue;
     if (missingCriteria > 0 && !(await accepted(run, 'criteria', disputed || atLimit))) continue;
-    return run.passStage(stage, build);
+    if (await run.passStage(stage, build)) return;
   }
 }
 

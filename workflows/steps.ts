@@ -93,8 +93,9 @@ export class Run {
     return this.holder.call((hold) => journal.approveInAdvance(hold, by));
   }
 
-  passStage(stage: number, { commit }: GreenBuild): Promise<void> {
-    return this.holder.call((hold) => journal.passStage(hold, stage, commit));
+  /** False if the person has just said something that Code must answer first. */
+  passStage(stage: number, { commit }: GreenBuild): Promise<boolean> {
+    return this.inbox.betweenSignals(() => this.holder.call((hold) => journal.passStage(hold, stage, commit)));
   }
 
   end(ending: Ending): Promise<Ending> {

@@ -7,7 +7,7 @@ import { eventsOfSignal, readArrived, signalKey, type Arrived } from '../../doma
 import { RunRecord } from '../../domain/record';
 import type { Question } from '../../domain/run-view';
 import type { Ending } from '../../domain/signals';
-import { lastTurnOf, latestQuestion, standingOf, type LastTurn, type Standing } from '../../domain/standing';
+import { lastTurnOf, latestQuestion, mayPass, standingOf, type LastTurn, type Standing } from '../../domain/standing';
 import { keyed } from '../../infra/store/journal';
 import { configOf, storedRun, type Host } from './context';
 import { onJournal } from './durably';
@@ -31,7 +31,7 @@ export interface RecordActivities {
   /** Stores the signal's receipt, and returns the id of the latest question that has an answer. */
   takeSignal(hold: Hold, arrived: Arrived): Result<{ answered?: string }>;
   approveInAdvance(hold: Hold, by: string): Result;
-  passStage(hold: Hold, stage: number, commit: string): Result;
+  passStage(hold: Hold, stage: number, commit: string): Result<boolean>;
   /** The run's host, unless that is lost: then the run moves to this one. */
   livingHost(hold: Hold, current: string): Result<{ id: string; name: string }>;
   end(hold: Hold, ending: Ending): Result;
@@ -92,10 +92,13 @@ export function recordActivities(host: Host): RecordActivities {
     }),
 
     passStage: onJournal(host, async (hold, stage, commit) => {
-      const { head } = await store.record(hold.runId);
+      const record = await store.record(hold.runId);
+      const { head } = record;
       if (head !== commit)
         throw new Mismatch(`The workflow had stage ${stage} at ${commit}, and the journal at ${head}.`);
+      if (!record.passedStages.has(stage) && !mayPass(record, stage)) return false;
       await add(hold, `s${stage}:${commit}`, { type: 'stage-passed', stage, commit });
+      return true;
     }),
 
     livingHost: onJournal(host, async ({ runId }, current) => {

@@ -24,6 +24,10 @@ export function planText(record: RunRecord, { inAdvance = false } = {}): string 
     shownBefore && section('What changed', [changes(shownBefore, plan)]),
     section('Design', [quote(plan.design)]),
     ...stageSections(plan),
+    section(
+      'Your notes',
+      record.messages.numbered.flatMap(({ text, answer }) => (answer ? item(inline(text), [inline(answer.text)]) : [])),
+    ),
     section('Decisions', record.meeting.map(decisionText)),
     section(
       "The Curator's concerns",

@@ -21,7 +21,7 @@ import { patiently } from './patiently';
 import { Transcript } from './transcript';
 
 /** After these, the seat has its full number of steps again. Each is bounded by a limit of its own, or is the person's word. */
-const FRESH_STEPS: (News | undefined)[] = ['red', 'concerns', 'amended', 'go-on'];
+const FRESH_STEPS: (News | undefined)[] = ['red', 'concerns', 'amended', 'told', 'go-on'];
 
 const RESTARTED = section(
   'Your earlier attempt was lost',

@@ -74,7 +74,7 @@ function outcome(run: RunView): string {
 
 function amendments(run: RunView): Block {
   const said = run.signals.filter(
-    ({ outcome, text }) => outcome !== 'ignored' && text && readApproval(text).kind !== 'approved',
+    ({ outcome, text, late }) => outcome !== 'ignored' && !late && text && readApproval(text).kind !== 'approved',
   );
   const items = said.map(({ sender, text = '', message }) => {
     const answer = run.messages?.find(({ id }) => id === message)?.answer;
@@ -202,6 +202,9 @@ function leftOpen(run: RunView): string[] {
   const messages = (run.messages ?? [])
     .filter(({ answer }) => !answer)
     .map(({ by, text }) => item(`**not answered**: ${inline(by)}: ${brief(text)}`));
+  const tooLate = run.signals
+    .filter(({ late }) => late)
+    .map(({ sender, text = '' }) => item(`**came too late**: ${inline(sender)}: ${brief(text)}`));
   const disputes = run.meeting
     .filter(({ agreed }) => agreed === undefined)
     .map(({ question }) => item(`**disputed in the meeting**: ${brief(question)}`));
@@ -210,7 +213,7 @@ function leftOpen(run: RunView): string[] {
     .map((view) => item(`**stage ${view.number} has not passed**: ${brief(view.title)}`));
   const warnings = run.warnings.map((warning) => item(`**warning**: ${brief(warning)}`));
   const question = run.question ? [item(`**question**: ${brief(run.question.title)}`)] : [];
-  return [...question, ...stages, ...messages, ...findings, ...notes, ...disputes, ...warnings];
+  return [...question, ...stages, ...messages, ...tooLate, ...findings, ...notes, ...disputes, ...warnings];
 }
 
 function unread({ runId, unread: files = [] }: RunView): string {

@@ -160,7 +160,7 @@ test('a note comes to a seat that can act on it, which must answer, whoever was 
   };
   const run: TestRun = await rig.start({
     script: {
-      plan: () => noting('Keep it small.').then(() => undefined),
+      'plan-check': () => noting('Keep it small.').then(() => undefined),
       code: async (asked) => {
         await noting('Use tabs.');
         // Its first try in each round answers nothing.
@@ -169,7 +169,14 @@ test('a note comes to a seat that can act on it, which must answer, whoever was 
       break: () => noting('Rename the flag.').then(() => undefined),
     },
   });
-  await run.delivered();
+  // The branch's name is taken, which holds the run in the middle of delivery.
+  run.repo.git('branch', `septet/${run.runId}`);
+  expect((await run.question()).kind).toBe('parked');
+  expect(await run.septet.reply(run.runId, { text: 'And log it.' })).toMatchObject({ outcome: 'ignored', late: true });
+  run.repo.git('branch', '-D', `septet/${run.runId}`);
+  await run.septet.resume(run.runId);
+
+  expect((await run.delivered()).plan!.markdown).toContain('## Your notes\n\n- Keep it small.\n  - Planned.');
   expect(run.team.of('code').map(({ news }) => /Not accepted[^]*### (M\d)/.exec(news)?.[1])).toEqual([
     ...[undefined, 'M2'],
     ...[undefined, 'M3'],
@@ -177,7 +184,7 @@ test('a note comes to a seat that can act on it, which must answer, whoever was 
   expect(run.team.of('validate')).toHaveLength(1);
   expect(run.team.of('curate')[0]!.brief).toContain('Use tabs.\n\nThe answer from Code: Done.');
   expect(await run.septet.report(run.runId)).toMatch(
-    /Keep it small.\n {2}- The Architect: Planned.\n.*Use tabs.\n {2}- Code, at \w{7}: Done.\n.*Rename the flag.\n {2}- Code, with no change: Done./,
+    /Keep it small.\n {2}- The Architect: Planned.\n.*Use tabs.\n {2}- Code, at \w{7}: Done.\n.*Rename the flag.\n {2}- Code, with no change: Done.[^]*came too late.*And log it./,
   );
   await expect(run.septet.start({ task: 'More.', repo: 'http://me:secret@127.0.0.1:1/shop' })).rejects.toThrow(
     'give it as http://127.0.0.1:1/shop,',

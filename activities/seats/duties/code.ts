@@ -32,8 +32,10 @@ export function code(attempt: Attempt<'code'>): Duty {
   const { assignment, record, site } = attempt;
   const { stage, round } = assignment;
   const commit = record.head ?? site.base;
+  const reviewed =
+    record.findings.having('confirmed').length + record.ledger.having('open').length + record.missing.length > 0;
   return {
-    title: round === 1 ? `Build stage ${stage}` : 'Answer the review',
+    title: round === 1 ? `Build stage ${stage}` : reviewed ? 'Answer the review' : 'Answer the person',
     phase: 'code',
     prompt: 'code',
     checkout: { name: CODE_WORKSPACE, commit, access: 'write', keepsWork: true, install: true, warm: true },

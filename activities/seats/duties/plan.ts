@@ -43,6 +43,7 @@ export function plan(attempt: Attempt<'plan'>): Duty {
     async tell(news) {
       if (news === 'met')
         return [meeting, 'Now write the plan. Where they disagree, choose, and say why in the design.'];
+      if (news === 'told') return ['Submit the whole plan again, with what those words ask for, and answer them.'];
       if (news === 'concerns')
         return [concerns, 'Submit the whole plan again. Mend each concern, or say in `answers` why not.'];
       return [

@@ -130,6 +130,6 @@ function Legend({ question: { title, actions } }: { question: Question }): JSX.E
 
 function placeholder({ shown, unread }: Reading): string {
   if (unread) return 'Read the question first';
-  if (!shown?.actions.reply) return 'A note for the next seat that starts work';
+  if (!shown?.actions.reply) return 'A note, which Code or the Architect must answer';
   return shown.kind === 'plan' ? 'What should change in the plan?' : 'Your answer';
 }
