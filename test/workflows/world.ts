@@ -1,0 +1,272 @@
+// One run's surroundings: a journal in memory under the real journal activities, and seats and a gate that throw dice.
+import { ApplicationFailure, CancelledFailure } from '@temporalio/common';
+import { recordActivities } from '../../activities/run/journal';
+import type { Outcome, Turn } from '../../domain/assignment';
+import type { Stamped } from '../../domain/journal';
+import { RunRecord } from '../../domain/record';
+import { keyed, type KeyedEvent } from '../../infra/store/journal';
+import { CancellationScope, pause } from './temporal';
+
+export class Dice {
+  constructor(private state: number) {}
+
+  roll(): number {
+    let bits = (this.state = (this.state + 0x6d2b79f5) | 0);
+    bits = Math.imul(bits ^ (bits >>> 15), bits | 1);
+    bits ^= bits + Math.imul(bits ^ (bits >>> 7), bits | 61);
+    return ((bits ^ (bits >>> 14)) >>> 0) / 2 ** 32;
+  }
+
+  chance = (odds: number): boolean => this.roll() < odds;
+  pick = <T>(from: readonly T[]): T => from[Math.floor(this.roll() * from.length)]!;
+}
+
+/** What the activities were asked to do, and what was so at that moment. The rules are checked against this. */
+export type Deed =
+  | { did: 'turn'; turn: Turn; events: number }
+  | { did: 'submit'; turn: Turn; shown: string[] }
+  | { did: 'gate'; commit: string; green: boolean }
+  | { did: 'deliver'; commit: string }
+  | { did: 'keep' };
+
+const SUBMITTED: Outcome = { kind: 'submitted' };
+const COUNTS = { passed: 1, failed: 0, skipped: 0 };
+const TEST = { id: 'old', name: 'old', status: 'passed' };
+
+export class World {
+  readonly events: Stamped[] = [];
+  readonly deeds: Deed[] = [];
+  readonly turns = new Map<string, { number: number; outcome?: Outcome; endedAt?: string }>();
+  readonly activities: Record<string, (...args: any[]) => Promise<unknown>>;
+  private readonly keys = new Set<string>();
+  private readonly verdicts = new Map<string, 'green' | 'red' | 'excusable'>();
+  private clock = 0;
+
+  constructor(private readonly dice: Dice) {
+    const paused =
+      (work: (...args: any[]) => unknown) =>
+      async (...args: unknown[]) => (await pause(), work(...args));
+    const store = {
+      journal: {
+        read: paused(() => [...this.events]),
+        append: paused((_, events) => this.append(events)),
+        check: async () => ({ events: this.events.length }),
+        handOver: async () => undefined,
+      },
+      record: paused(() => this.record),
+      runs: { get: async () => ({ host: 'host', configFile: __filename }) },
+      hosts: { get: async () => ({ id: 'host' }) },
+      transcripts: { lastTurn: async (_, id: string) => this.turns.get(id) ?? { number: 1 } },
+    };
+    // Temporal runs an activity again when its result was lost.
+    const atLeastOnce =
+      (activity: (...args: any[]) => Promise<unknown>) =>
+      async (...args: unknown[]) => {
+        if (dice.chance(0.03)) await activity(...args);
+        return activity(...args);
+      };
+    const onHost =
+      (work: (key: string, ...args: any[]) => unknown) =>
+      async ({ key }, ...args: unknown[]) => {
+        await this.mayFail();
+        const value = await work.call(this, key, ...args);
+        await this.mayFail();
+        return { value, mark: { events: this.events.length } };
+      };
+    const { prepare, takeTurn, gate, deliver, keepUnfinished } = this;
+    const all = {
+      ...recordActivities({ store, home: { id: 'host' }, env: {} } as any),
+      ...Object.fromEntries(
+        Object.entries({ prepare, takeTurn, gate, deliver, keepUnfinished }).map(([name, work]) => [
+          name,
+          onHost(work),
+        ]),
+      ),
+    };
+    this.activities = Object.fromEntries(Object.entries(all).map(([name, activity]) => [name, atLeastOnce(activity)]));
+  }
+
+  get record(): RunRecord {
+    return new RunRecord(this.events);
+  }
+
+  private now(): string {
+    return new Date(++this.clock).toISOString();
+  }
+
+  private append(events: KeyedEvent[]): KeyedEvent[] {
+    const added = events.filter(({ key }) => !this.keys.has(key) && this.keys.add(key));
+    this.events.push(...added.map(({ event }) => ({ ...JSON.parse(JSON.stringify(event)), at: this.now() })));
+    return added;
+  }
+
+  private note(key: string, ...events: object[]): void {
+    this.append(keyed(key, events as any));
+  }
+
+  private async mayFail(): Promise<void> {
+    await pause();
+    if (CancellationScope.current().consideredCancelled && this.dice.chance(0.7)) throw new CancelledFailure('Stopped');
+    if (this.dice.chance(0.03))
+      throw ApplicationFailure.nonRetryable('A fault.', this.dice.pick(['Error', 'UsageError']));
+  }
+
+  private prepare(key: string): void {
+    const setupFailure = this.dice.chance(0.1) ? 'No registry.' : undefined;
+    const prepared = { type: 'prepared', base: 'base', commands: { test: 'test' }, empty: true, setupFailure };
+    this.note(`${key}.${this.clock}`, prepared);
+  }
+
+  private gate(key: string, { stage, round, commit }): void {
+    this.note(key, { type: 'phase', phase: 'gate', stage, round });
+    const verdict =
+      this.verdicts.get(commit) ?? this.dice.pick(['green', 'green', 'green', 'red', 'excusable'] as const);
+    this.verdicts.set(commit, verdict);
+    const test = { ...TEST, id: `old ${commit}`, why: 'It changed.' };
+    const green = verdict === 'green' || this.record.excuses.some(({ pattern }) => pattern === test.id);
+    const red = { explanation: 'Red.', excusable: verdict === 'excusable' ? { tests: [test], diff: '' } : undefined };
+    const gate = { stage, commit, green, reasons: [], tests: COUNTS, flaky: [] };
+    this.deeds.push({ did: 'gate', commit, green });
+    this.note(key, { type: 'gated', gate, observation: commit, excused: {}, red: green ? undefined : red });
+  }
+
+  private deliver(key: string, commit: string): string {
+    this.note(key, { type: 'phase', phase: 'deliver' });
+    this.deeds.push({ did: 'deliver', commit });
+    return 'branch';
+  }
+
+  private keepUnfinished(): object {
+    this.deeds.push({ did: 'keep' });
+    return { branch: 'unfinished' };
+  }
+
+  private async takeTurn(key: string, turn: Turn): Promise<Outcome> {
+    const { assignment, number } = turn;
+    const { stage, round } = assignment as any;
+    const phase = { plan: 'plan', code: 'code', validate: 'validate' }[assignment.duty] ?? 'review';
+    this.note(key, { type: 'phase', phase, stage, round: stage && round });
+    const last = this.turns.get(assignment.id);
+    if (last?.number === number && last.outcome) return last.outcome;
+
+    this.deeds.push({ did: 'turn', turn, events: this.events.length });
+    this.turns.set(assignment.id, { number });
+    // A seat knows only what was in the journal when its turn began.
+    const { record } = this;
+    await this.mayFail();
+    const [outcome, ...events] = this.interruption(turn, record) ?? [SUBMITTED, this.form(turn, record)];
+    if (outcome === SUBMITTED) {
+      this.deeds.push({ did: 'submit', turn, shown: record.messages.all.map(({ text }) => text) });
+    }
+    this.note(key, ...events);
+    this.turns.set(assignment.id, { number, outcome, endedAt: this.now() });
+    return outcome;
+  }
+
+  private interruption({ assignment: { id, duty } }: Turn, record: RunRecord): [Outcome, ...object[]] | undefined {
+    const { chance, pick } = this.dice;
+    if (chance(0.03)) return [{ kind: 'parked', reason: 'No credit.' }];
+    if (chance(0.06)) return [{ kind: 'limit', limit: duty === 'agent' ? 'money' : pick(['money', 'steps', 'stuck']) }];
+    if ((duty === 'plan' || duty === 'code') && chance(0.08)) {
+      return [{ kind: 'ask' }, { type: 'seat-asked', assignment: id, text: 'Which?' }];
+    }
+    if (duty === 'plan' && record.meeting.length === 0 && chance(0.1)) {
+      const decisions = [{ id: 'D1', question: 'Which?', options: ['A', 'B'].map((id) => ({ id, text: id })) }];
+      return [
+        { kind: 'delegate', agents: [] },
+        { type: 'framed', decisions },
+      ];
+    }
+    if (duty !== 'code' || !chance(0.1)) return undefined;
+    const agents = ['left', 'right'];
+    const tasks = agents.map((name) => ({ name, access: 'write', task: 'Help.' }));
+    return [
+      { kind: 'delegate', agents },
+      { type: 'delegated', parent: id, snapshot: 'snapshot', agents: tasks },
+    ];
+  }
+
+  /** The event of a form that the program would accept. */
+  private form({ assignment }: Turn, record: RunRecord): object {
+    const { chance, pick } = this.dice;
+    const { findings, ledger, messages } = record;
+    const { seat, stage, round, commit, agent, parent } = assignment as any;
+    const answers = (...due: { id: string }[]) => due.map(({ id }) => ({ id, answer: 'Done.' }));
+    const unique = `${this.clock}`;
+    switch (assignment.duty) {
+      case 'plan': {
+        const part = (n: number) => ({
+          title: 'Part',
+          goal: 'Do.',
+          criteria: [{ id: `AC-${n}`, text: 'So.', tests: [] }],
+        });
+        const plan = {
+          title: `Draft ${unique}.`,
+          design: 'So.',
+          stages: pick([[1], [1], [1, 2]]).map(part),
+          excuse: [],
+        };
+        return { type: 'planned', plan, replies: answers(...messages.unanswered) };
+      }
+      case 'plan-check':
+        return { type: 'plan-checked', concerns: chance(0.2) ? ['Hm.'] : [] };
+      case 'opinion':
+        return {
+          type: 'voted',
+          seat,
+          round,
+          votes: [{ decision: 'D1', option: chance(0.9) ? 'A' : 'B', reason: 'So.' }],
+        };
+      case 'agent':
+        return { type: 'agent-finished', name: agent, parent, complete: true, report: 'Done.' };
+      case 'code':
+        return {
+          type: 'handed-off',
+          commit: chance(0.75) ? `commit${unique}` : record.head,
+          message: 'Work.',
+          answers: answers(...findings.having('confirmed'), ...ledger.having('open'), ...messages.unanswered),
+          newPackages: [],
+          proposal: chance(0.05) ? { commands: { test: 'test' }, reason: 'Better.' } : undefined,
+        };
+      case 'break': {
+        const fixed = findings.having('answered').filter(() => chance(0.7));
+        const found = {
+          id: `F${findings.all.length + 1}`,
+          title: 'A bug',
+          place: 'a',
+          detail: 'Wrong.',
+          severity: 'major',
+        };
+        const raised = [
+          ...findings.having('answered').filter((one) => !fixed.includes(one)),
+          ...(chance(0.3) ? [found] : []),
+        ];
+        return { type: 'broke', fixed: fixed.map(({ id }) => id), findings: raised.map((one) => ({ ...one, commit })) };
+      }
+      case 'doubt': {
+        const ruling = ({ id }) => ({
+          id,
+          confirmed: chance(0.7),
+          severity: pick(['major', 'major', 'minor']),
+          reason: 'So.',
+        });
+        return { type: 'ruled', rulings: findings.having('open').map(ruling) };
+      }
+      case 'fix-plan':
+        return {
+          type: 'fixes-planned',
+          fixes: findings.having('confirmed').map(({ id }) => ({ id, fix: 'Mend it.' })),
+        };
+      case 'curate': {
+        const repeats = ledger.notes.length > 0 && chance(0.5) ? { id: 'N1', certain: chance(0.3) } : undefined;
+        const note = { id: `N${ledger.notes.length + 1}`, stage, title: 'A note', detail: 'Look.', repeats };
+        const rulings = ledger.having('answered').map(({ id }) => ({ id, accepted: chance(0.6), reason: 'So.' }));
+        return { type: 'curated', notes: chance(0.25) ? [note] : [], rulings };
+      }
+      case 'validate': {
+        const claim = ({ id }) => ({ id, evidence: [], missing: chance(0.15) ? 'Not so.' : undefined });
+        return { type: 'validated', commit, criteria: record.criteriaOf(stage).map(claim), tests: [] };
+      }
+    }
+  }
+}
