@@ -16,7 +16,8 @@ export function explainRed(observation: GateObservation, verdict: GateVerdict): 
   if (failing.length > 0) sections.push(`Failing tests:\n\n${listTests(failing)}`);
 
   const { failure } = observation;
-  if (failure?.log) sections.push(`The end of the ${failure.step} log:\n\n${tail(failure.log)}`);
+  const { step = 'test', log = observation.log } = { ...failure };
+  if (log) sections.push(`The end of the ${step} log:\n\n${tail(log)}`);
 
   const earlier = observation.earlier?.find((run) => unexcused(run.notPassing).length > 0);
   if (earlier) {

@@ -69,6 +69,8 @@ export interface GateObservation {
   commit: string;
   /** The command that failed or timed out, with the bounded end of its log. */
   failure?: GateFailure;
+  /** The end of the log of a test command that succeeded, though no test passed. */
+  log?: string;
   /** False when the runner gave only an exit code. */
   perTest: boolean;
   tests: TestResult[];

@@ -12,7 +12,7 @@ const MESSAGE_LENGTH = 2000;
 /** When thousands of tests fail, the first messages tell the story. */
 const MAX_MESSAGES = 200;
 
-export type TestRun = Pick<GateObservation, 'failure' | 'perTest' | 'tests' | 'flaky' | 'reportFault'>;
+export type TestRun = Pick<GateObservation, 'failure' | 'perTest' | 'tests' | 'flaky' | 'reportFault' | 'log'>;
 
 export interface TestCommand {
   site: Pick<Site, 'redact'>;
@@ -42,7 +42,8 @@ export async function runTests({ site, checkout, command, run }: TestCommand): P
   const logs = reports.flatMap((report) => report.log ?? []);
   const otherOutput = result.output.replace(/^.*"Action":".*\n?/gm, '');
   const output = logs.length > 0 ? `${otherOutput}${site.redact(logs.join(''))}` : result.output;
-  const failure = failureOf('test', { ...result, output: withoutNoise(withoutFolder(output, checkout.dir)) });
+  const log = withoutNoise(withoutFolder(output, checkout.dir));
+  const failure = failureOf('test', { ...result, output: log });
   if (reports.length === 0 && !checkout.junit) {
     return { failure, perTest: false, tests: failure ? [] : [WHOLE_SUITE], flaky: [] };
   }
@@ -50,6 +51,7 @@ export async function runTests({ site, checkout, command, run }: TestCommand): P
   const reported = reports.flatMap((report) => report.tests);
   const tests = toResults(reported, checkout.dir, site);
   const testRun: TestRun = { failure, perTest: true, tests, flaky: [] };
+  if (!failure && !tests.some(({ status }) => status === 'passed')) testRun.log = storable(log.slice(-LOG_LENGTH));
   if (reports.length === 0) testRun.reportFault = `The test report is missing: the run wrote no ${checkout.junit}.`;
   if (reports.some((report) => !report.complete)) {
     testRun.reportFault = 'The test report is cut short: the runner ended before its tests did.';

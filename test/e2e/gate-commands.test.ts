@@ -43,16 +43,22 @@ test('the Architect mends a red base, and one approval serves later runs and sep
   expect(await alone()).toMatchObject({ green: true, origins: { test: 'remembered' } });
 });
 
-test('commands under which no test runs are handed back once, and the plan then says so first', async () => {
+test('commands under which no test runs are handed back once, the plan says so first, and they count once it is built', async () => {
   const run = await rig.start({
     files: { 'README.md': 'No tests yet.' },
-    script: { plan: () => planOf(1, { gate: { test: 'echo trying $((6 * 7)); node part1.test.js' } }) },
+    script: { plan: () => planOf(1, { gate: { test: 'echo trying $((6 * 7)); node --test' } }) },
   });
-  const { body } = await run.question();
+  const { id, body } = await run.question();
   expect(run.team.of('plan')[1]!.news).toMatch(/Not accepted[^]*trying 42/);
   expect(body).toMatch(/^# Add the parts\n\n\*\*No test ran on the base commit/);
   expect(body).toMatch(/## Why the base commit is red[^]*trying 42/);
-  await run.septet.cancel(run.runId);
+
+  await run.septet.approve(run.runId, { question: id });
+  const { branch } = await run.delivered();
+  const alone = () => runGate({ repo: run.repo.dir, excuses: [], home: rig.now.stack.home });
+  await expect(alone()).rejects.toThrow('No test command was found');
+  run.repo.git('merge', '--quiet', branch!);
+  expect(await alone()).toMatchObject({ green: true, origins: { test: 'remembered' } });
 });
 
 test("a setup of the Architect's own gets the network only with the person's leave", async () => {

@@ -1,7 +1,9 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { useRig } from '../support/runs';
+import { Connections } from '../../client/connections';
+import { startRun } from '../../client/start';
+import { useRig, waiting } from '../support/runs';
 import { buildPart, call, handOff, planOf, testFile, write } from '../support/team';
 
 const rig = useRig();
@@ -89,6 +91,26 @@ test("a fix's test is protected, and a fixed finding whose command fails again i
   expect(run.team.of('code').at(-1)!.brief).toContain('its command fails again');
   expect(findings.map(({ status }) => status)).toEqual(['fixed', 'fixed']);
   expect(run.repo.git('show', `${branch}:guard.js`)).toContain('true');
+});
+
+test('with no plan to approve, the gate itself waits for the person when no test is protected', async () => {
+  const run = await rig.start({ files: { 'septet.yaml': 'gate: { build: test -e part1.js, test: node --test }' } });
+  await run.septet.cancel(run.runId);
+  const connections = new Connections({
+    home: rig.now.stack.home.dir,
+    config: join(run.repo.dir, '../config.yaml'),
+    env: run.env,
+  });
+  const options = { task: 'Add it.', repo: run.repo.dir, approvePlan: true };
+  const { runId } = await startRun(connections, options, { solo: true }).finally(() => connections.close());
+  const solo = waiting(run.septet, runId);
+
+  expect((await solo.question()).title).toContain('none is protected');
+  await run.septet.resume(runId);
+  const { id } = await solo.question();
+  expect((await run.septet.status(runId)).gates.filter(({ stage }) => stage)).toEqual([]);
+  await run.septet.approve(runId, { question: id });
+  expect((await solo.delivered()).warnings.join()).toContain('The person said to go on');
 });
 
 test('a red build is never answered from an earlier run, nor a failing test once the person has stepped in', async () => {
