@@ -96,10 +96,6 @@ export class RunRecord {
     return !protectsTests(this.baselines.current) && !this.emptyBase && !this.goesOnUnprotected;
   }
 
-  get unheardNotes(): number {
-    return this.messages.unanswered.length;
-  }
-
   get excusePatterns(): string[] {
     return this.excuses.map(({ pattern }) => pattern);
   }

@@ -10,9 +10,9 @@ export interface KeyedEvent {
   event: RunEvent;
 }
 
-/** A step has one event of each type, but any number of warnings: those repeat each other only in the same words. */
 export const OLDER_DATABASE = 'The database is older than the workflow in Temporal, as it is after a restore.';
 
+/** A step has one event of each type, but any number of warnings: those repeat each other only in the same words. */
 export function keyed(prefix: string, events: RunEvent[]): KeyedEvent[] {
   const words = (event: RunEvent): string =>
     event.type === 'warned' ? `:${createHash('sha256').update(JSON.stringify(event.warnings)).digest('hex')}` : '';
