@@ -51,7 +51,16 @@ export async function openRun(
   const [run, record] = await Promise.all([storedRun(store, attempt.runId), store.record(attempt.runId)]);
   const config = configFor(host, run);
   const dir = home.runDir(run.runId);
-  const site = await openSite({ dir, source: run.repo, commit: run.from, config, env, home, signal: attempt.signal });
+  const site = await openSite({
+    dir,
+    source: run.repo,
+    commit: run.from,
+    task: run.task,
+    config,
+    env,
+    home,
+    signal: attempt.signal,
+  });
   await restoreCommits({ store, site, runId: run.runId });
   return { ...host, ...attempt, run, record, config, site };
 }

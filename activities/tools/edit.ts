@@ -1,9 +1,11 @@
-import { isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8 } from 'node:buffer';
 import { clip } from './clip';
 import { ToolError } from './types';
 
 const BOM = '\xef\xbb\xbf';
 const NEAREST_LINES = 30;
+/** Python's and Ruby's comment, XML's declaration, HTML's tag and CSS's rule. */
+const DECLARATION = /(?:^(?:#.*\n)?#.*coding[:=]|^<\?xml[^>]*encoding=|<meta[^>]*charset=|^@charset) *["']?([\w-]+)/i;
 
 /** Text with one character for each byte, so that an index is an offset and undecodable bytes pass through. */
 const asBytes = (text: string): string => Buffer.from(text).toString('latin1');
@@ -27,7 +29,7 @@ export function applyEdit(
 ): { bytes: Buffer; line: number; exact: boolean } {
   const [wanted, replacement] = [oldText, newText].map((text) => withLf(asBytes(text))) as [string, string];
   if (wanted === replacement) throw new ToolError('old_text and new_text are the same, so nothing would change.');
-  if (/\P{ASCII}/u.test(oldText + newText) && !isUtf8(file)) {
+  if (/\P{ASCII}/u.test(oldText + newText) && (!isUtf8(file) || declaresOtherEncoding(file))) {
     throw new ToolError(
       'This file is not UTF-8, so only ASCII text can be matched or added. Edit around the other characters, or convert it with iconv.',
     );
@@ -51,14 +53,35 @@ export function applyEdit(
 
 /** New content for a file that exists, with the BOM and line endings that it had. Content that has a CR is left as is. */
 export function inStyleOf(old: Buffer, content: string): Buffer {
-  if (content.includes('\ufffd') && !isUtf8(old)) {
+  if (!isUtf8(old) || old.includes(0) || (/\P{ASCII}/u.test(content) && declaresOtherEncoding(old))) {
     throw new ToolError(
-      'This file is not UTF-8, and your text has lost some of its characters. Use edit_file instead.',
+      'This file is not UTF-8, and replacing it would change its encoding. Use edit_file, or a command such as iconv.',
     );
   }
-  const source = old.toString('latin1');
-  const bom = source.startsWith(BOM) && !content.startsWith('\ufeff') ? '\ufeff' : '';
-  return Buffer.from(bom + (content.includes('\r') ? content : content.replaceAll('\n', lineEnding(source, 0))));
+  const source = old.toString();
+  const bom = source.startsWith('\ufeff') && !content.startsWith('\ufeff') ? '\ufeff' : '';
+  return Buffer.from(bom + (content.includes('\r') ? content : withEndingsOf(source.slice(bom.length), content)));
+}
+
+/** Where a file mixes them, a line that stays keeps its ending, and a new one gets that of the line before. */
+function withEndingsOf(source: string, content: string): string {
+  let ending = lineEnding(source, 0);
+  if (!source.includes('\r\n') || !/(?<!\r)\n/.test(source)) return content.replaceAll('\n', ending);
+  const endings = new Map<string, string[]>();
+  for (const line of source.split('\n').slice(0, -1).reverse()) {
+    const text = line.replace(/\r$/, '');
+    if (!endings.has(text)) endings.set(text, []);
+    endings.get(text)!.push(text === line ? '\n' : '\r\n');
+  }
+  const lines = content.split('\n');
+  const last = lines.pop();
+  return lines.map((line) => line + (ending = endings.get(line)?.pop() ?? ending)).join('') + last;
+}
+
+/** A file that holds only ASCII so far may still say what its other characters will be read as. */
+function declaresOtherEncoding(file: Buffer): boolean {
+  const declared = DECLARATION.exec(file.toString('latin1', 0, 1024))?.[1];
+  return declared !== undefined && !/^utf-?8/i.test(declared) && isAscii(file);
 }
 
 /** That of the line at `offset`, or of the line before when it has none. */

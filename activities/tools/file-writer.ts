@@ -5,15 +5,18 @@ import {
   mkdirSync,
   openSync,
   readFileSync,
+  realpathSync,
   renameSync,
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { z } from 'zod';
 import { saveFile } from '../../infra/save-file';
+import type { Workspace } from '../workspace/types';
 import { nameOfCall } from './call-name';
 import { inFolder, readBytes, resolveFile } from './files';
+import { ToolError } from './types';
 
 /** What a call makes of a file, and what the model is told. */
 export type Change = (old: Buffer | undefined) => { bytes: Buffer; text: string };
@@ -26,15 +29,16 @@ const Receipt = z.object({ text: z.string(), draft: z.string() });
  */
 export class FileWriter {
   constructor(
-    private readonly workspace: { dir: string; stateDir: string },
+    private readonly workspace: Pick<Workspace, 'dir' | 'stateDir' | 'objection'>,
     private readonly fence: () => Promise<void>,
   ) {}
 
   async write(callId: string, path: string, change: Change): Promise<string> {
-    await this.fence();
-    // Nothing is awaited from here on, so no other call of this process comes between the fence and the write.
     const { dir, stateDir } = this.workspace;
     const receiptFile = join(stateDir, 'writes', nameOfCall('write', callId));
+    if (!existsSync(receiptFile)) await this.refuseHarm(path, change);
+    await this.fence();
+    // Nothing is awaited from here on, so no other call of this process comes between the fence and the write.
     if (existsSync(receiptFile)) {
       const receipt = Receipt.parse(JSON.parse(readFileSync(receiptFile, 'utf8')));
       const draft = resolveFile(dir, receipt.draft);
@@ -56,6 +60,15 @@ export class FileWriter {
       renameSync(draft, join(folder, name));
     });
     return text;
+  }
+
+  private async refuseHarm(path: string, change: Change): Promise<void> {
+    const { workspace } = this;
+    const file = resolveFile(workspace.dir, path);
+    const old = readBytes(file, path)?.bytes;
+    const name = relative(realpathSync.native(workspace.dir), file);
+    const objection = await workspace.objection(name, old, change(old).bytes);
+    if (objection) throw new ToolError(`Nothing was written. ${objection}`);
   }
 }
 

@@ -8,7 +8,7 @@ import { undoStoredForms } from './filtered-files';
 import type { Clone } from './repository';
 import { listUntracked, outside, stageChanges } from './staging';
 import { SubmoduleFiles } from './submodule-files';
-import { WorkTree } from './work-tree';
+import { forGit, WorkTree } from './work-tree';
 
 const MAX_NAMED = 20;
 
@@ -106,6 +106,11 @@ export class Checkout {
       paths.length > 0 ? `${why}: ${paths.slice(0, MAX_NAMED).join(', ')}` : [],
     );
     return { tree, refusal: lines.join('\n') || undefined };
+  }
+
+  async encodingOf(path: string): Promise<string | undefined> {
+    const attributes = await new WorkTree(this.clone, this.dir, this.indexFile).attributes([forGit(path)]);
+    return attributes.get(forGit(path))?.['working-tree-encoding'];
   }
 
   async snapshot(message: string): Promise<string> {

@@ -118,6 +118,13 @@ export class Clone implements Repository {
     );
   }
 
+  /** Searches a commit's text files. The patterns may be secrets, so they stay off the command line. */
+  grep(commit: string, options: string[], patterns: string[]): Promise<string> {
+    return this.git(['grep', '--no-color', '-I', ...options, '-f', '-', commit], { input: patterns.join('\n') }).catch(
+      (error: unknown) => (error instanceof GitError && error.exitCode === 1 ? '' : Promise.reject(error)),
+    );
+  }
+
   async listFiles(commit: string): Promise<string[]> {
     return splitAtNul(await this.git(['ls-tree', '-r', '-z', '--name-only', commit]));
   }

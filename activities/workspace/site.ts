@@ -6,7 +6,9 @@ import type { Home } from '../../infra/home';
 import { Checkout } from './checkout';
 import { cloneWarnings, emptyRoot, fetchCommit, openClone } from './clone';
 import { removeLargeFolder } from './files';
+import { Markers } from './markers';
 import { closeSandboxesUnder } from './sandboxes';
+import { redact } from './secrets';
 import { findSupplies } from './supplies';
 import type { Site } from './types';
 import { openWorkspace } from './workspace';
@@ -18,6 +20,8 @@ export interface SiteOptions {
   commit: string | undefined;
   /** Further commits of the source that are needed, such as the one that `septet gate` compares with. */
   otherCommits?: string[];
+  /** A task that speaks of one of Septet's markers makes that text the project's own. */
+  task?: string;
   config: Config;
   env: Env;
   home: Home;
@@ -29,27 +33,30 @@ export interface SiteOptions {
 
 /** Makes the private clone if it is not there. When it is, this costs next to nothing. */
 export async function openSite(options: SiteOptions): Promise<Site> {
-  const { source, commit, otherCommits = [], config, env, home, tied, signal } = options;
+  const { source, commit, otherCommits = [], config, env, home, tied, signal, task } = options;
   const dir = resolve(options.dir);
-  const supplies = findSupplies(source, config, env);
+  const suppliesFor = findSupplies(source, config, env);
   const clone = await openClone(join(dir, 'repo.git'), source, commit);
   for (const wanted of commit ? [commit, ...otherCommits] : otherCommits) {
     if (!clone.keeps(wanted)) await fetchCommit(clone, wanted);
   }
+  const base = commit ?? (await emptyRoot(clone));
+  const supplies = await suppliesFor(clone, base);
+  const markers = new Markers({ clone, base, task, supplies });
   const checkoutOf = (name: string, epoch?: number): Checkout =>
     new Checkout(clone, join(dir, 'workspaces', folderName(name)), supplies.files, epoch);
 
   const site: Site = {
     dir,
     source,
-    base: commit ?? (await emptyRoot(clone)),
+    base,
     repository: clone,
     config,
     env,
     cacheDir: home.cacheDir,
     runsHooks: supplies.hooks,
     warnings: () => cloneWarnings(clone),
-    redact: (text) => supplies.secrets.reduce((rest, secret) => rest.replaceAll(secret, '[redacted]'), text),
+    redact: (text) => redact(text, supplies.secrets),
     openWorkspace: (workspace) =>
       openWorkspace({
         ...workspace,
@@ -58,6 +65,7 @@ export async function openSite(options: SiteOptions): Promise<Site> {
         tied,
         signal,
         supplies,
+        markers,
         checkout: checkoutOf(workspace.name, workspace.epoch),
         jobsDir: join(dir, 'jobs', `of-${folderName(workspace.name)}`),
       }),

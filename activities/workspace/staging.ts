@@ -23,6 +23,8 @@ export const NEVER_COMMITTED = [
   '.mypy_cache/',
   '.ruff_cache/',
   '.gradle/',
+  // What a file tool leaves when its worker dies in mid-write.
+  '.septet-draft_*',
 ];
 
 /** A file of such a name marks its folder as a virtual environment, a cache or a build, whatever the folder is called. */

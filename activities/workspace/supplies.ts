@@ -6,6 +6,8 @@ import { expandEnv, type Config, type Env } from '../../domain/config';
 import { UsageError } from '../../domain/errors';
 import { keyVariables } from '../../domain/providers';
 import { isGitUrl } from '../../infra/git';
+import type { Clone } from './repository';
+import { isWorthHiding, SECRET_NAME, secretsAmong, type Variable } from './secrets';
 
 /** What the operator's `repos` entry adds to a clean clone. */
 export interface Supplies {
@@ -16,10 +18,10 @@ export interface Supplies {
   hooks: boolean;
   /** Longest first, so that a value that holds another is replaced whole. */
   secrets: string[];
+  /** Whether commands are given any of them. */
+  givesSecrets: boolean;
 }
 
-const SECRET_NAME = /key|token|secret|pass|auth|credential/i;
-const ORDINARY = /^(development|production|localhost|postgres(ql)?|password|testing|disabled|127\.0\.0\.1)$/i;
 const ASSIGNMENT = /^\s*(?:export +)?([^\s#=]+) *= *(?:"([^"\r\n]*)"|'([^'\r\n]*)'|(\S*))/gm;
 const LARGEST_SETTINGS_FILE = 1024 * 1024;
 
@@ -28,24 +30,31 @@ export function repoEntry(source: string, config: Config, env: Env): Config['rep
   return Object.entries(config.repos).find(([key]) => canonical(key, env) === place)?.[1];
 }
 
-export function findSupplies(source: string, config: Config, env: Env): Supplies {
+/** Refuses a wrong entry at once. What it returns needs the clone. */
+export function findSupplies(
+  source: string,
+  config: Config,
+  env: Env,
+): (clone: Clone, base: string) => Promise<Supplies> {
   const entry = repoEntry(source, config, env);
   const variables = expandEnv(entry?.env ?? {}, config, env);
   const setupEnv = expandEnv(entry?.setupEnv ?? {}, config, env);
   const files = (entry?.files ?? []).map((file) => insideRepository(source, file));
-  const values = [
-    ...keyVariables(config).map((name): [string, string] => ['key', env[name]?.trim() ?? '']),
+  const keys = keyVariables(config).map((name): Variable => ['key', env[name]?.trim() ?? '']);
+  const given = [
     ...Object.entries(variables),
     ...Object.entries(setupEnv),
     // A tool may print the token alone, without the text that the entry puts around it.
     ...[...JSON.stringify(entry ?? {}).matchAll(/\$\{env\.(\w+)\}/g)]
       .filter(([, name]) => SECRET_NAME.test(name!))
-      .map(([, name]): [string, string] => [name!, env[name!] ?? '']),
+      .map(([, name]): Variable => [name!, env[name!] ?? '']),
     ...files.flatMap((file) => assignmentsIn(join(source, file))),
   ];
-  const secrets = [...new Set(values.filter(isWorthHiding).map(([, value]) => value))];
-  secrets.sort((a, b) => b.length - a.length);
-  return { env: variables, setupEnv, files, hooks: entry?.hooks ?? true, secrets };
+  return async (clone, base) => {
+    const secrets = await secretsAmong([...keys, ...given].filter(isWorthHiding), clone, base);
+    const givesSecrets = given.some(([, value]) => secrets.includes(value));
+    return { env: variables, setupEnv, files, hooks: entry?.hooks ?? true, secrets, givesSecrets };
+  };
 }
 
 export async function copySuppliedFiles(source: string, files: string[], dir: string): Promise<void> {
@@ -89,16 +98,11 @@ function insideRepository(source: string, file: string): string {
 }
 
 /** The `NAME=value` lines of a file such as `.env` or `.npmrc`. */
-function assignmentsIn(file: string): [string, string][] {
+function assignmentsIn(file: string): Variable[] {
   const stats = existsSync(file) ? statSync(file) : undefined;
   if (!stats?.isFile() || stats.size > LARGEST_SETTINGS_FILE) return [];
   return [...readFileSync(file, 'utf8').matchAll(ASSIGNMENT)].map(([, name, double, single, bare]) => [
     name!,
     double ?? single ?? bare!,
   ]);
-}
-
-/** Replacing a value such as `1` or `test` would garble all output and hide nothing. */
-function isWorthHiding([name, value]: [string, string]): boolean {
-  return value.length >= (SECRET_NAME.test(name) ? 6 : 8) && !ORDINARY.test(value);
 }

@@ -94,6 +94,8 @@ export interface Workspace {
   snapshot(message: string): Promise<string>;
   /** Names the changes that no commit or snapshot can hold, such as those inside a submodule. */
   refusal(): Promise<string | undefined>;
+  /** Why a file tool must not make this change: it would corrupt the file. `path` is relative and has no links. */
+  objection(path: string, before: Buffer | undefined, after: Buffer): Promise<string | undefined>;
   /** Merges what changed between two commits into the files. Conflicts are left in them with both sides marked. */
   merge(change: { from: string; to: string; label: string }): Promise<{ conflicts: string[] }>;
   /** Lets go of the supervisor and leaves its jobs running. */

@@ -1,3 +1,4 @@
+import { isAscii, isUtf8 } from 'node:buffer';
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -9,6 +10,7 @@ import { Commands } from './commands';
 import { provideDependencies } from './dependencies';
 import { readRecord } from './files';
 import { runHooks, type HookOutcome } from './hooks';
+import type { Markers } from './markers';
 import { mergeInto } from './merge';
 import { closeSandboxesUnder } from './sandboxes';
 import { savedHooks } from './saved-hooks';
@@ -19,6 +21,7 @@ export interface WorkspaceParts extends WorkspaceOptions {
   site: Site;
   home: Home;
   supplies: Supplies;
+  markers: Markers;
   checkout: Checkout;
   /** Outlives the checkout, with the jobs' logs. */
   jobsDir: string;
@@ -119,6 +122,7 @@ class LocalWorkspace implements Workspace {
       if (outcome && 'rejected' in outcome) return { rejected: outcome.rejected };
       if (outcome) [message, { tree, refusal }] = [outcome.message, await checkout.writeTree()];
     }
+    refusal ??= await this.parts.markers.objections(head, tree);
     if (refusal) return { rejected: refusal };
     if (tree === unchanged) return { commit: head };
     const commit = await checkout.clone.commitTree(tree, head, message, { deliverable: true });
@@ -133,6 +137,15 @@ class LocalWorkspace implements Workspace {
 
   async refusal(): Promise<string | undefined> {
     return (await this.parts.checkout.writeTree()).refusal;
+  }
+
+  async objection(path: string, before: Buffer | undefined, after: Buffer): Promise<string | undefined> {
+    const encoding = isAscii(after) ? undefined : await this.parts.checkout.encodingOf(path);
+    // Git would read the UTF-8 as that encoding, and store other characters than were meant.
+    if (encoding && !/^utf-?8$/i.test(encoding) && isUtf8(after)) {
+      return `.gitattributes keeps ${path} in ${encoding}, and file tools write UTF-8. Write it through iconv.`;
+    }
+    return this.parts.markers.objection(path, before, after);
   }
 
   async merge(change: { from: string; to: string; label: string }): Promise<{ conflicts: string[] }> {

@@ -52,7 +52,7 @@ export class Sandboxes {
       sandbox: () => (sandbox ??= this.open(spec)),
     };
     const toolbox = createToolbox({
-      workspace: workspace as Workspace,
+      workspace: { objection: async () => undefined, ...workspace } as Workspace,
       config: Config.parse({ sandbox: { mode: spec.mode } }),
       env: {},
       access: 'write',
