@@ -4,6 +4,7 @@ import type { WorkflowHandle } from '@temporalio/client';
 import { messageOf, UsageError } from '../domain/errors';
 import { hasEnded, type Receipt, type RunView } from '../domain/run-view';
 import { MAX_ANSWER_LENGTH, workflowQueue, type SignalName, type SignalPayload } from '../domain/signals';
+import { workflowVersion } from '../infra/stack/build';
 import { ensureWorkflow } from '../infra/workflow/ensure';
 import type { LoadedConfig } from './configuration';
 import type { Connections } from './connections';
@@ -74,13 +75,15 @@ async function toWorkflow(
   await connections.ensureStack(loaded);
   const store = await connections.store();
   const fleet = loaded?.config.fleet;
-  // The workers of another home, outside a fleet, may be on another Temporal server, with the workflow alive there.
-  const queueOf = (host: string): string | undefined =>
-    fleet || host === connections.home.id ? workflowQueue(host, fleet) : undefined;
+  const taskQueue = workflowQueue(connections.home.id, fleet);
+  // The worker of another home, outside a fleet, may be on another Temporal server, with the workflow alive there.
+  const host = await store.hosts.get((await store.runs.get(runId))?.host ?? '');
+  const isOurs = fleet || host.lost || host.id === connections.home.id;
   await connections.withTemporal(async (temporal) => {
+    const servers = { store, temporal, taskQueue, version: workflowVersion() };
     for (let tries = 1; ; tries++, await sleep(POLL_MS)) {
       try {
-        const { ended, parked } = await ensureWorkflow({ store, temporal, queueOf }, runId, { cancel });
+        const { ended, parked } = isOurs ? await ensureWorkflow(servers, runId, { cancel }) : {};
         if (parked) connections.progress(parked);
         if (!ended) await send(temporal.workflow.getHandle(runId));
         return;

@@ -4,6 +4,7 @@ import { messageOf, UsageError } from '../domain/errors';
 import { MAX_TASK_LENGTH, workflowQueue, type RunOptions } from '../domain/signals';
 import { formTeam } from '../domain/team';
 import { inspectSource, withoutCredentials } from '../infra/git';
+import { workflowVersion } from '../infra/stack/build';
 import { startWorkflow } from '../infra/workflow/start';
 import type { Connections } from './connections';
 import { sender } from './sender';
@@ -45,7 +46,8 @@ export async function startRun(
     const configFile = loaded.file;
     await store.runs.create({ runId, task, title, repo: source, from: commit, configFile, host, limits, options });
     try {
-      await startWorkflow(temporal, workflowQueue(host, fleet), { ...options, runId, title });
+      const place = { temporal, taskQueue: workflowQueue(host, fleet), version: workflowVersion() };
+      await startWorkflow(place, { ...options, runId, title });
     } catch (error) {
       // If Temporal started it after all, it finds no run and ends.
       await store.runs.remove(runId);

@@ -149,12 +149,12 @@ export class RunRecord {
         if (this.draft) this.draft.concerns = event.concerns;
         break;
       case 'approved-in-advance':
-        this.showPlan(event.markdown);
+        this.showPlan(event.markdown, (this.plan?.revision ?? 0) + 1);
         this.approvePlan({ by: event.by, inAdvance: true, at: event.at });
         break;
       case 'asked':
         this.open = { topic: event.topic, question: { ...event.question, openedAt: event.at } };
-        if (event.topic.kind === 'plan') this.showPlan(event.question.body);
+        if (event.topic.kind === 'plan') this.showPlan(event.question.body, event.topic.revision);
         break;
       case 'signalled': {
         const { outcome, text, sender } = event.receipt;
@@ -270,8 +270,8 @@ export class RunRecord {
     this.warnings.add(NO_PROTECTION);
   }
 
-  private showPlan(markdown: string): void {
-    if (this.draft) this.plan = { ...this.draft.plan, revision: (this.plan?.revision ?? 0) + 1, markdown };
+  private showPlan(markdown: string, revision: number): void {
+    if (this.draft) this.plan = { ...this.draft.plan, revision, markdown };
   }
 
   private approvePlan(approval: NonNullable<PlanView['approval']>): void {

@@ -4,6 +4,7 @@ import type { Host } from '../activities/run/context';
 import { notify } from '../activities/run/notify';
 import { messageOf } from '../domain/errors';
 import { workflowQueue } from '../domain/signals';
+import { workflowVersion } from '../infra/stack/build';
 import { ensureWorkflow } from '../infra/workflow/ensure';
 import { log } from './worker-log';
 
@@ -14,6 +15,8 @@ const RUN_TIMEOUT_MS = 30_000;
 export class Keeper {
   private timer?: NodeJS.Timeout;
   private stopped = false;
+  /** Read once: an upgrade replaces the files while this worker still runs the code that it loaded. */
+  private readonly version = workflowVersion();
 
   constructor(
     private readonly host: Omit<Host, 'gateway'> & { fleet?: string },
@@ -34,7 +37,7 @@ export class Keeper {
   async sweep(connection: NativeConnection): Promise<void> {
     const { store, home, fleet } = this.host;
     const temporal = new Client({ connection, namespace: this.namespace });
-    const servers = { store, temporal, queueOf: (host: string) => workflowQueue(host, fleet) };
+    const servers = { store, temporal, taskQueue: workflowQueue(home.id, fleet), version: this.version };
     for (const { runId } of await store.runs.unfinishedOn(home.id).catch(() => [])) {
       if (this.stopped) return;
       try {

@@ -118,9 +118,9 @@ export function recordActivities(host: Host): RecordActivities {
 
 /** A question keeps its text when it is shown again, as does a plan that a parking came in front of. */
 function textBefore(events: Stamped[], id: string, topic: Topic): Omit<Question, 'openedAt'> | undefined {
-  const isSamePlan = (other: Topic): boolean =>
-    topic.kind === 'plan' && other.kind === 'plan' && other.revision === topic.revision;
-  const asked = events.filter((event) => event.type === 'asked');
+  const sinceDraft = events.slice(events.findLastIndex(({ type }) => type === 'planned') + 1);
+  const asked = sinceDraft.filter((event) => event.type === 'asked');
+  const isSamePlan = (other: Topic): boolean => topic.kind === 'plan' && other.kind === 'plan';
   return asked.findLast((earlier) => earlier.question.id === id || isSamePlan(earlier.topic))?.question;
 }
 

@@ -3,29 +3,27 @@
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
 import { Mismatch, type Hold, type Memo } from '../../domain/hold';
 import type { RunEvent } from '../../domain/journal';
-import { quote } from '../../domain/markdown';
+import { inline, item, quote } from '../../domain/markdown';
 import { eventsOfSignal, readArrived } from '../../domain/receipts';
+import { RunRecord } from '../../domain/record';
 import { hasEnded } from '../../domain/run-view';
+import type { RunInput } from '../../domain/signals';
 import { latestQuestion } from '../../domain/standing';
-import { workflowVersion } from '../stack/build';
 import { keyed, OLDER_DATABASE } from '../store/journal';
 import type { StoredRun } from '../store/runs';
 import type { Store } from '../store/store';
 import { readRemains, type Remains } from './remains';
-import { startWorkflow } from './start';
+import { startWorkflow, type Place } from './start';
 
-export interface Servers {
-  store: Store;
-  temporal: Client;
-  /** The workflow queue for runs on this host, or nothing if they are not ours to start. */
-  queueOf(host: string): string | undefined;
-}
+export type Servers = Place & { store: Store };
 
 /** Begins the reasons that Septet itself gives for a termination. */
 const OURS = 'Septet: ';
 const UPGRADE = `${OURS}another version carries this run on.`;
 const MAX_TASK_ATTEMPTS = 8;
 const MAX_REASON_LENGTH = 2000;
+const MAX_QUOTED_SIGNALS = 10;
+const MAX_QUOTE_LENGTH = 500;
 
 /**
  * Leaves an unfinished run with a sound workflow of this version. After an upgrade the run simply goes on. After
@@ -40,8 +38,6 @@ export async function ensureWorkflow(
   // Read first: whatever is stored after Temporal has been asked is some newer workflow's doing.
   const run = await store.runs.get(runId);
   if (!run || (hasEnded(run.status) && !cancel)) return { ended: true };
-  const taskQueue = servers.queueOf(run.host);
-  if (!taskQueue) return {};
   const hold: Hold = { runId, execution: run.execution, mark: { events: 0 } };
 
   const last = await describe(temporal, runId);
@@ -58,23 +54,23 @@ export async function ensureWorkflow(
   const reason = last ? whyClosed(last, remains?.lastWords) : run.execution || base ? LOST : undefined;
   let parked: string | undefined;
   try {
-    if (reason && !cancelling) parked = await park(store, hold, reason, (last?.memo as Memo | undefined)?.asked);
-    if (remains && !end) await takeLeftSignals(store, hold, remains, reason !== undefined);
+    const stored = new Set(await store.journal.keys(runId));
+    const left = (remains?.signals ?? []).filter(({ key }) => !stored.has(`${key}:signalled`));
+    const { asked = 0 } = (last?.memo ?? {}) as Memo;
+    if (reason && !cancelling) parked = await park(store, hold, { cause: reason, asked, left });
+    if (!end) await takeLeftSignals(store, hold, left, reason !== undefined);
   } catch (error) {
     if (error instanceof Mismatch) return {};
     // A journal that cannot be written must not stand between a cancel and the work that it keeps.
     if (!cancelling) throw error;
   }
-  await startWorkflow(temporal, taskQueue, { ...inputOf(run, remains), cancel: cancelling });
+  await startWorkflow(servers, { ...inputOf(run, remains), cancel: cancelling });
   return { parked };
 }
 
 const LOST = "Temporal does not know the run's workflow: its data was lost, or another server is selected.";
 
-function inputOf(
-  { runId, title, execution, options }: StoredRun,
-  remains?: Remains,
-): Parameters<typeof startWorkflow>[2] {
+function inputOf({ runId, title, execution, options }: StoredRun, remains?: Remains): RunInput {
   return { ...(options ?? remains?.options), runId, title, previous: execution };
 }
 
@@ -91,12 +87,12 @@ function isRunning({ status }: WorkflowExecutionDescription): boolean {
 
 /** A workflow at work has its hold checked by its activities. This finds what none of them will. */
 async function flawIn(
-  { store, temporal }: Servers,
+  { store, temporal, version: ours }: Servers,
   workflow: WorkflowExecutionDescription,
 ): Promise<string | undefined> {
   const { workflowId: runId, runId: execution, raw, historyLength } = workflow;
   const { version, asked, waitsAt } = (workflow.memo ?? {}) as Memo;
-  if (version !== workflowVersion()) return UPGRADE;
+  if (version !== ours) return UPGRADE;
   if ((raw.pendingWorkflowTask?.attempt ?? 0) >= MAX_TASK_ATTEMPTS) {
     return `${OURS}The workflow's task failed ${MAX_TASK_ATTEMPTS} times in a row. The worker's log says why.`;
   }
@@ -124,10 +120,29 @@ function whyClosed({ status }: WorkflowExecutionDescription, lastWords = ''): st
 }
 
 /** Its question comes after any that the workflow had asked, so that no answer to a lost one can fit a new one. */
-async function park(store: Store, hold: Hold, cause: string, asked = 0): Promise<string | undefined> {
+async function park(
+  store: Store,
+  hold: Hold,
+  { cause, asked, left }: { cause: string; asked: number; left: Remains['signals'] },
+): Promise<string | undefined> {
+  const events = await store.journal.read(hold.runId);
+  const [record, latest] = [new RunRecord(events), latestQuestion(events)];
+  const id = `q${Math.max(latest, asked) + 1}`;
   const reason = cause.slice(0, MAX_REASON_LENGTH);
-  const id = `q${Math.max(latestQuestion(await store.journal.read(hold.runId)), asked) + 1}`;
-  const body = `${quote(reason)}\n\nThe journal has the run as it is shown here. What it lacks is done, or asked, again.`;
+  // A reset sends signals again that the journal has had.
+  const words = left
+    .map((signal) => readArrived(record, { ...signal, shown: false }).receipt.text ?? '')
+    .filter((text) => text && !record.signals.some((known) => known.text === text))
+    .slice(-MAX_QUOTED_SIGNALS)
+    .map((text) => item(inline(text.slice(0, MAX_QUOTE_LENGTH))));
+  const body = [
+    quote(reason),
+    asked > latest && `The workflow had asked question q${asked}, of which the journal knows nothing.`,
+    words.length > 0 && `These words of yours had reached only Temporal:\n\n${words.join('\n')}`,
+    'The run goes on from what the journal has, as it is shown here. What that lacks is done, or asked, again.',
+  ]
+    .filter(Boolean)
+    .join('\n\n');
   const event: RunEvent = {
     type: 'asked',
     topic: { kind: 'parked', reason },
@@ -144,9 +159,8 @@ async function park(store: Store, hold: Hold, cause: string, asked = 0): Promise
 }
 
 /** Gives a receipt to each signal that Temporal took and the journal lacks. None of them answers a parking. */
-async function takeLeftSignals(store: Store, hold: Hold, { signals }: Remains, parked: boolean): Promise<void> {
-  const stored = new Set(await store.journal.keys(hold.runId));
-  for (const signal of signals.filter(({ key }) => !stored.has(`${key}:signalled`))) {
+async function takeLeftSignals(store: Store, hold: Hold, left: Remains['signals'], parked: boolean): Promise<void> {
+  for (const signal of left) {
     const record = await store.record(hold.runId);
     const shown = !parked && signal.at >= Date.parse(record.open?.question.openedAt ?? '');
     const reading = readArrived(record, { ...signal, shown });

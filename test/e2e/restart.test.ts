@@ -69,7 +69,7 @@ test('an approval of a plan that a restored database lacks builds nothing', asyn
   await dump.restore();
   await run.handle.signal('approve', { question: second.id });
 
-  expect(await run.question()).toMatchObject(parked(/database is older/));
+  expect(await run.question()).toMatchObject(parked(/database is older[^]*asked question q2[^]*Use Redis/));
   const { signals } = await run.until((view) => view.signals.length);
   expect(signals[0]).toMatchObject({ text: 'Use Redis.', outcome: 'ignored' });
   await run.septet.resume(run.runId);
@@ -78,7 +78,7 @@ test('an approval of a plan that a restored database lacks builds nothing', asyn
   expect(await run.septet.approve(run.runId, { question: second.id })).toMatchObject({ outcome: 'ignored' });
   expect(run.team.of('code')).toEqual([]);
   await run.septet.approve(run.runId, { question: again.id });
-  expect((await run.delivered()).plan).toMatchObject({ design: 'On files.' });
+  expect((await run.delivered()).plan).toMatchObject({ design: 'On files.', revision: 1 });
 });
 
 test('a restore in the middle of a turn is noticed, and leaves no gap in the transcript', async () => {
