@@ -1,7 +1,7 @@
 import picomatch from 'picomatch';
 import { parse } from 'yaml';
 import { z } from 'zod';
-import { word, type Recipe } from '../evidence/recipe';
+import { word, type Call, type Recipe } from '../evidence/recipe';
 import { parsePackageJson, type PackageJson } from '../package-json';
 import { readLeniently, Texts, type Project } from '../project';
 import { testScripts } from '../shared-settings';
@@ -57,13 +57,7 @@ export const node: Ecosystem = {
       /^yarn@[2-9]/.test(manifest.packageManager ?? '') ||
       project.has('.yarnrc.yml') ||
       (await project.text('yarn.lock')).includes('__metadata:');
-    const isLocked = project.has(LOCKFILES.find(([name]) => name === manager)![1]);
-    const setup = {
-      npm: isLocked ? 'npm ci' : 'npm install --no-save',
-      pnpm: `pnpm install${isLocked ? ' --frozen-lockfile' : ''}`,
-      yarn: `yarn install${isLocked ? (isBerry ? ' --immutable' : ' --frozen-lockfile') : ''}`,
-      bun: `bun install ${isLocked ? '--frozen-lockfile' : '--no-save'}`,
-    }[manager];
+    const setup = installCommand(project, manager, isBerry, recipes);
     const inEach = (script: string): string =>
       ({
         npm: `npm ${script === 'test' ? '' : 'run '}${script} --workspaces --if-present`,
@@ -98,8 +92,7 @@ export const node: Ecosystem = {
 function managerOf(project: Project, { packageManager = '' }: PackageJson, recipes: Recipe[]): Manager {
   const names = LOCKFILES.map(([name]) => name);
   const locked = LOCKFILES.filter(([, lockfile]) => project.has(lockfile)).map(([name]) => name);
-  const installsInCi = (name: Manager): boolean =>
-    callsOf(recipes, new RegExp(`^${name}( (ci|i|install)\\b(?!.* (-g|--global))|$)`)).length > 0;
+  const installsInCi = (name: Manager): boolean => installsWith(name, recipes).length > 0;
   return (
     names.find((name) => packageManager.startsWith(`${name}@`)) ??
     locked.find(installsInCi) ??
@@ -108,6 +101,24 @@ function managerOf(project: Project, { packageManager = '' }: PackageJson, recip
     names.find(installsInCi) ??
     'npm'
   );
+}
+
+function installCommand(project: Project, manager: Manager, isBerry: boolean, recipes: Recipe[]): string {
+  const isLocked = project.has(LOCKFILES.find(([name]) => name === manager)![1]);
+  const inCi = installsWith(manager, recipes)[0]?.words ?? [];
+  const command = {
+    // Where CI does not insist on the lockfile, it may well be out of step.
+    npm: isLocked && !/^i/.test(inCi[1] ?? '') ? 'npm ci' : 'npm install --no-save',
+    pnpm: `pnpm install${isLocked ? ' --frozen-lockfile' : ''}`,
+    yarn: `yarn install${isLocked ? (isBerry ? ' --immutable' : ' --frozen-lockfile') : ''}`,
+    bun: `bun install ${isLocked ? '--frozen-lockfile' : '--no-save'}`,
+  }[manager];
+  return [command, ...inCi.filter((flag) => /^--(legacy-peer-deps|force|ignore-engines)$/.test(flag))].join(' ');
+}
+
+/** The calls that install the project's own dependencies, and no package by name. */
+function installsWith(manager: Manager, recipes: Recipe[]): Call[] {
+  return callsOf(recipes, new RegExp(`^${manager}( (ci|i|install))?( --(?!version)\\S+)*$`));
 }
 
 async function workspacesOf(project: Project): Promise<string[]> {

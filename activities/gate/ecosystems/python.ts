@@ -56,12 +56,26 @@ export const python: Ecosystem = {
       ? ['uv', 'run', ...(isPytest ? ['pytest'] : ['python', ...run.start])]
       : ['.venv/bin/python', ...run.start];
     // At the root the sandbox has entered the environment already.
-    return {
-      setup,
-      test: `${project.folder ? '. .venv/bin/activate && ' : ''}${commandLine([...program, ...args], run.env)}`,
-    };
+    const entered = (command: string): string => (project.folder ? `. .venv/bin/activate && ${command}` : command);
+    const build = generatorsIn(others, project).join(' && ');
+    return { setup, build: build && entered(build), test: entered(commandLine([...program, ...args], run.env)) };
   },
 };
+
+/** The scripts with which CI makes what the tests read. Each may lack a program of CI's, and then the tests will tell. */
+function generatorsIn(recipes: Recipe[], project: Project): string[] {
+  const tests = ({ words }: Call): boolean =>
+    /\b(tox|nox|pytest|unittest)\b/.test(words.join(' ')) && !words.includes('install');
+  const { calls = [] } = recipes.find((recipe) => recipe.calls.some(tests)) ?? {};
+  return calls
+    .slice(0, calls.findIndex(tests))
+    .map(({ words }) => words)
+    .filter((words) => {
+      const script = /^(python3?|(ba)?sh)$/.test(words[0]!) ? words[1] : words[0];
+      return !!script && /generate|compile/.test(script) && project.holds(script) && !words.join('').includes('$');
+    })
+    .map((words) => `{ ${commandLine(words)} || true; }`);
+}
 
 function runOf({ words, env }: Call, project: Project): Run | undefined {
   if (words.some((each) => /^(install|add|sync|echo|rm)$/.test(each))) return undefined;

@@ -103,10 +103,14 @@ const CONDITION = /^([\w{},!.-]+): +/;
 
 function fromToxIni(text: string): Environment[] {
   const sections = readIni(text);
+  const referred = (line: string): string[] => {
+    const [, section = '', key = ''] = /^\{\[(.*)\](\w+)\}$/.exec(line) ?? [];
+    return sections.get(section)?.get(key) ?? [line];
+  };
   const names = [...sections.keys()].filter((name) => /^testenv(:(py|test|unit).*)?$/.test(name));
   return names.map((name) => {
     const lines = (...keys: string[]): string[] =>
-      keys.flatMap((key) => sections.get(name)?.get(key) ?? sections.get('testenv')?.get(key) ?? []);
+      keys.flatMap((key) => sections.get(name)?.get(key) ?? sections.get('testenv')?.get(key) ?? []).flatMap(referred);
     const always = (...keys: string[]): string[] => lines(...keys).flatMap(unconditional);
     const variables = always('setenv', 'set_env').map((line) => /^(\w+) *= *(.*)/.exec(line)?.slice(1) ?? ['', '']);
     return {

@@ -27,7 +27,7 @@ test.each<[string, Files, object]>([
       ...LIBRARY,
       'tox.ini': `\uFEFF[testenv]
 deps =
-    freezegun>=1  # clocks
+    {[base]deps}
 
     dj42: Django~=4.2
     mysql: mysqlclient
@@ -35,6 +35,8 @@ deps =
 setenv =
     SHOP_MODE = unit tests
 commands = pytest --cov={envsitepackagesdir} -m "not slow" {posargs:tests}
+[base]
+deps = freezegun>=1  # clocks
 `.replaceAll('\n', '\r\n'),
     },
     {
@@ -143,6 +145,16 @@ commands = pytest --cov={envsitepackagesdir} -m "not slow" {posargs:tests}
       ...steps('cd out && cmake .. -DZIP=ON -DSIMD=ON -DASAN=ON', 'cmake -DSIMD=OFF'),
     },
     { build: expect.stringContaining('-B build -DA_TESTS=ON -DZIP=ON && ') },
+  ],
+  [
+    'how CI installs',
+    { 'package.json': '{}', 'package-lock.json': '', ...steps('npm i -g npm', 'npm install --legacy-peer-deps') },
+    { setup: 'npm install --no-save --legacy-peer-deps' },
+  ],
+  [
+    'what CI generates for the tests',
+    { ...LIBRARY, 'generate.py': '', 'upload.sh': '', ...steps('./upload.sh', 'python generate.py -q', 'tox') },
+    { build: '{ python generate.py -q || true; }' },
   ],
   [
     'a test script that watches',
