@@ -68,12 +68,12 @@ async function play(seed: number): Promise<Played> {
     const { ended, ready } = execution;
     const last = world.events.findLast(({ type }) => type !== 'signalled');
     // The moments around a verdict or a question are few among all, and are where words get lost.
-    const isCritical = ['validated', 'stage-passed', 'plan-checked', 'gated'].includes(last?.type ?? '');
+    const isCritical = ['planned', 'plan-checked', 'gated', 'validated', 'stage-passed'].includes(last?.type ?? '');
     const allTaken = () => world.events.filter(({ type }) => type === 'signalled').length === sent.length;
     if (ended?.error instanceof ContinueAsNew) start(ended.error.input as RunInput);
     else if (ended && !world.record.end) throw ended.error;
     else if (ended) return played;
-    else if (sent.length < 25 && chance(odds.words * (isCritical ? 3 : 1))) send(stray());
+    else if (sent.length < 25 && chance(odds.words * (isCritical ? 4 : 1))) send(stray());
     else if (!played.cancelled && chance(odds.cancel)) {
       played.cancelled = true;
       execution.root.cancel();
