@@ -71,6 +71,12 @@ withHistory(
             [...buildPart(1), call('shell', { cmd: 'echo ran >> once.log' })],
           ][asked.step] ?? (upgraded ? handOff(asked) : endless()),
       });
+      // Its Skeptic was given the release's form and diff, and its note has no id.
+      const finding = { title: 'A small thing', severity: 'minor', file: 'part1.js', detail: 'Wrong.' };
+      const judged = await start('judged', {
+        break: () => call('submit_findings', { findings: [finding] }),
+        doubt: () => (upgraded ? undefined : endless()),
+      });
       const continued = await start('continued', {
         code: (asked) => (asked.step ? [...buildPart(1), handOff(asked)] : call('ask', { question: 'Go on?' })),
       });
@@ -80,6 +86,8 @@ withHistory(
         [asking, continued, answered, parked].map((run) => run.earlier.question()),
       );
       await until(() => midTurn.team.of('code').length === 3);
+      await until(() => judged.team.of('doubt').length === 1);
+      await judged.before.reply(judged.runId, { text: 'Rename the flag.' });
       // Large signals fill the history soonest.
       const { runId: first } = await continued.handle.describe();
       for (let sent = 1; (await continued.handle.describe()).runId === first; sent++) {
@@ -100,6 +108,8 @@ withHistory(
       await midTurn.now.delivered();
       expect(midTurn.team.of('code').map(({ step }) => step)).toEqual([0, 1, 2, 2]);
       expect(midTurn.repo.git('show', `septet/${midTurn.runId}:once.log`)).toBe('ran');
+      expect((await judged.now.delivered()).messages).toMatchObject([{ answer: { seat: 'code' } }]);
+      expect(judged.team.of('doubt').map(({ step }) => step)).toEqual([0, 0]);
       expect(requests()).toEqual(before);
       expect(await asking.now.question()).toEqual(plan);
       expect(await continued.now.question()).toEqual(question);
