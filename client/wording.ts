@@ -30,6 +30,7 @@ export function shortCommit(commit: string): string {
 }
 
 export function testCounts({ passed, failed, skipped }: TestCounts): string {
+  if (passed + failed + skipped === 0) return 'no test counted';
   return [`${number(passed)} passed`, failed && `${number(failed)} failed`, skipped && `${number(skipped)} skipped`]
     .filter(Boolean)
     .join(', ');

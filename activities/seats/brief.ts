@@ -99,7 +99,7 @@ export function greenGate(record: RunRecord): Section {
   const { tests, flaky = [] } = gates.at(-1) ?? {};
   return section(
     'The gate',
-    `It is green on this commit: ${tests?.passed} tests passed, ${tests?.skipped} skipped. You need not run it again.`,
+    `It is green on this commit${tests?.passed ? `: ${tests.passed} tests passed, ${tests.skipped} skipped` : ', by its exit code'}. You need not run it again.`,
     flaky.length > 0 && `Flaky: ${flaky.join(', ')}`,
     gateCommandsText(commands),
     excusedTests(record),

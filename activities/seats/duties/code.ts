@@ -72,7 +72,9 @@ export function code(attempt: Attempt<'code'>): Duty {
 function commitsSoFar({ handOffs, gates }: RunRecord): Section {
   const commits = handOffs.slice(-MAX_LISTED_COMMITS).map(({ commit, message }) => {
     const gate = gates.findLast((one) => one.commit === commit);
-    const verdict = gate && ` The gate was ${gate.green ? 'green' : 'red'}: ${gate.tests.passed} tests passed.`;
+    const verdict =
+      gate &&
+      ` The gate was ${gate.green ? 'green' : 'red'}${gate.tests.passed ? `: ${gate.tests.passed} tests passed` : ''}.`;
     return `${commit.slice(0, 7)}.${verdict ?? ''}\n${block(message.slice(0, MAX_MESSAGE_LENGTH))}`;
   });
   return section('Commits so far', ...commits);

@@ -123,7 +123,7 @@ function gateLane(run: RunView, end: number): Lane {
   const href = runLink(run.runId, 'evidence');
   const bar = (gate: GateView, index: number): Bar => ({
     key: String(index),
-    label: gate.green ? `✓ ${gate.tests.passed}` : `✕ ${gate.tests.failed || ''}`,
+    label: gate.green ? `✓ ${gate.tests.passed || ''}` : `✕ ${gate.tests.failed || ''}`,
     detail: `Gate on ${shortCommit(gate.commit)}: ${gate.green ? 'green' : 'red'}, ${gate.tests.passed} passed`,
     look: gate.green ? 'good' : 'bad',
     href,
