@@ -68,7 +68,8 @@ export const CATALOGUE: Readonly<Record<string, Readonly<Record<string, Catalogu
     'kimi-k2.7-code': entry(262_144, 131_072, [0.95, 4, 0.19]),
   },
   zai: { 'glm-5.4': GLM, 'glm-5.3-flash': entry(1_000_000, 131_072, [0.15, 0.5, 0.03]) },
-  qwen: { 'qwen3.8-max': entry(1_000_000, 131_072), 'qwen3.8-flash': entry(1_000_000, 131_072) },
+  // This price is from LiteLLM 1.114.2.
+  qwen: { 'qwen3.8-max': entry(1_000_000, 131_072, [2, 6, 2]), 'qwen3.8-flash': entry(1_000_000, 131_072) },
   xai: { 'grok-4.7': GROK },
   mistral: { 'mistral-large-4': MISTRAL_LARGE, 'mistral-medium-2604': entry(262_144, 131_072, [1.5, 7.5, 0.15]) },
   // Its prices for open models vary with the host, so these are the labs' own; the cost that it reports replaces them.

@@ -35,6 +35,8 @@ export interface ResolvedModel {
   /** Absent: unknown. */
   price?: Price;
   surcharge?: Surcharge;
+  /** Its provider's `/models` has prices. */
+  listsPrices: boolean;
   quirks: Quirks;
   failures: FailureRule[];
 }
@@ -73,6 +75,7 @@ export function resolveModel(name: string, config: Models): ResolvedModel {
     maxOutputTokens: written.maxOutputTokens ?? cap,
     price: written.price ?? listed?.price,
     surcharge: written.price ? undefined : listed?.surcharge,
+    listsPrices: presetName === 'openrouter' || baseUrl.startsWith(PRESETS.openrouter!.baseUrl),
     quirks: { ...(maker && LAB_QUIRKS[maker]), ...preset?.quirks?.[api] },
     failures: preset?.failures ?? [],
   };

@@ -1,7 +1,12 @@
 export type Limit = 'steps' | 'stuck' | 'money' | 'gate' | 'review' | 'criteria';
 
 /** Money or tokens that the person allows, beyond the configured limit. */
-export type Allowance = Partial<Record<'usd' | 'tokens', number>>;
+export interface Allowance {
+  usd?: number;
+  tokens?: number;
+  /** The hosted models that may be used with no known price. */
+  unpriced?: string[];
+}
 
 /** What a question is about. It is small enough for Temporal's history; the question's text is made from the record. */
 export type Topic =

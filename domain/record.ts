@@ -54,7 +54,7 @@ export class RunRecord {
   readonly signals: Receipt[] = [];
   readonly messages = new Messages();
   readonly seatQuestions = new Map<string, string>();
-  readonly allowed = { usd: 0, tokens: 0 };
+  readonly allowed = { usd: 0, tokens: 0, unpriced: [] as string[] };
 
   /** Those of the latest delegation, until Code hands off. */
   agents: Agent[] = [];

@@ -5,6 +5,7 @@ import type { Draft } from './draft';
 import { type Ask, exchange } from './exchange';
 import type { Failure } from './failure';
 import type { Native } from './history';
+import type { Prices } from './prices';
 import type { ModelReply, ModelRequest } from './types';
 import { costOf, NO_USAGE, promptSize, promptWasCut, tokensIn, usageOf, worstCost } from './usage';
 
@@ -13,12 +14,13 @@ const FIRST_TOKEN_MS = 60_000;
 export type Attempted = { reply: ModelReply } | { failure: Failure; began: boolean };
 
 /** One paid request: its worst case is reserved before it is sent, and settled however it ends. */
-export async function attempt(ask: Omit<Ask, 'budget'>): Promise<Attempted> {
-  const { request, model } = ask;
+export async function attempt(ask: Omit<Ask, 'budget'>, prices: Prices): Promise<Attempted> {
+  const { request } = ask;
+  const model = await prices.priced(ask.model, ask.key, request.env);
   const { meter, signal } = request;
   const budget = budgetFor(request, model);
   const prompt = promptSize(request);
-  const charge = { model: model.name, lab: model.lab, usd: worstCost(model, prompt, budget) };
+  const charge = { model: model.name, lab: model.lab, usd: worstCost(model, prompt, budget) ?? prices.guess(model) };
   const reservation = await meter.reserve({ ...charge, tokens: prompt.worst + budget });
 
   const started = performance.now();
@@ -26,9 +28,11 @@ export async function attempt(ask: Omit<Ask, 'budget'>): Promise<Attempted> {
   const workMs = Math.round(performance.now() - started);
   const usage = exchanged?.accepted ? usageOf(exchanged.draft, prompt) : NO_USAGE;
   const listed = costOf(model, usage);
-  // A price that the operator wrote stands; and an unpriced model stays under the token limit that it was reserved by.
-  const billed = listed === null || request.config.models[model.name]?.price ? undefined : exchanged?.draft.reportedUsd;
-  await reservation.settle({ usage, usd: billed ?? listed });
+  // A price that the operator wrote stands.
+  const billed = request.config.models[model.name]?.price ? undefined : billedFor(exchanged?.draft, listed);
+  if (billed) prices.billed(model, billed);
+  // A broken stream reports no cost, and is charged for all the same.
+  await reservation.settle({ usage, usd: billed ?? listed ?? (exchanged?.accepted ? charge.usd : null) });
   if (!exchanged || signal.aborted) throw signal.reason;
 
   const { draft, failure, began } = exchanged;
@@ -42,6 +46,11 @@ export async function attempt(ask: Omit<Ask, 'budget'>): Promise<Attempted> {
   const message = messageOf(draft, model, usage, ask.withReasoning);
   const { finish = 'done', reasoning } = draft;
   return { reply: { message, finish, usage, contextTokens: model.contextTokens, workMs, warnings, reasoning } };
+}
+
+function billedFor(draft: Draft | undefined, listed: number | null): number | undefined {
+  if (!draft?.billedByLab) return draft?.reportedUsd;
+  return listed === null ? undefined : listed + (draft.reportedUsd ?? 0);
 }
 
 function budgetFor({ maxOutputTokens, config }: ModelRequest, model: ResolvedModel): number {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Api } from '../../domain/presets';
 import type { ResolvedModel } from '../../domain/providers';
-import { Draft } from './draft';
+import { Draft, Overrun } from './draft';
 import { classify, Failure } from './failure';
 import { turnsFor } from './history';
 import { after } from './timer';
@@ -13,6 +13,9 @@ import { responses } from './wires/responses';
 import type { Wire } from './wires/wire';
 
 const WIRES: Record<Api, Wire> = { chat, responses, anthropic };
+
+/** What is kept to be sent back repeats the answer, with signatures and encrypted reasoning. */
+const HIDDEN_TIMES = 8;
 
 export interface Ask {
   request: ModelRequest;
@@ -55,7 +58,7 @@ export async function exchange({ request, model, key, budget, withReasoning, onO
   const stall = after(outputStall, () => fail(new Failure('outage', `no output for ${outputStall / 1000} s`)));
   const overdue = after(deadline, () => fail(missedDeadline(deadline, began)));
   signal.addEventListener('abort', cancel);
-  const draft = new Draft((piece) => {
+  const draft = new Draft(budget, (piece) => {
     began = true;
     stall.refresh();
     onOutput(piece);
@@ -69,6 +72,7 @@ export async function exchange({ request, model, key, budget, withReasoning, onO
       key,
       env,
       byteStallMs: byteStall,
+      answerBytes: draft.maxBytes,
       signal: stop.signal,
       accepted: onAccepted,
       fail,
@@ -77,9 +81,11 @@ export async function exchange({ request, model, key, budget, withReasoning, onO
     const events = await wire.send(sent, fetch);
     const read = wire.reader(draft, sent);
     for await (const event of events) read(event);
+    if (JSON.stringify([draft.replay, draft.providerIds]).length > HIDDEN_TIMES * draft.maxBytes) throw new Overrun();
     // The SDKs end quietly on an abort and on a connection that closes early.
     if (!draft.finish) fail(new Failure('outage', 'the stream ended before the answer did'));
   } catch (error) {
+    if (error instanceof Overrun) draft.cutOff();
     fail(failureOf(error, model, byteStall));
   } finally {
     if (draft.finish) draft.fillEmptyArguments();

@@ -2,6 +2,7 @@ import { keyIn, type ResolvedModel, resolveModel } from '../../domain/providers'
 import { attempt } from './attempt';
 import { Circuit } from './circuit';
 import { describe, Failure, giveUp, type ModelFailure } from './failure';
+import { Prices } from './prices';
 import { Slots, waitForSlot } from './slots';
 import { type Gateway, GatewayError, type ModelReply, type ModelRequest, type Piece } from './types';
 
@@ -19,6 +20,7 @@ interface Lane {
 interface Route extends Lane {
   model: ResolvedModel;
   key?: string;
+  prices: Prices;
   repeatsLeft: number;
   withReasoning: boolean;
   /** Set once this request has given the model up. */
@@ -27,6 +29,7 @@ interface Route extends Lane {
 
 export function createGateway(): Gateway {
   const lanes = new Map<string, Lane>();
+  const prices = new Prices();
 
   function routeTo(name: string, { config, env }: ModelRequest): Route {
     const model = resolveModel(name, config);
@@ -36,7 +39,7 @@ export function createGateway(): Gateway {
     const lane = lanes.get(identity) ?? { slots: new Slots(), circuit: new Circuit() };
     lanes.set(identity, lane);
     lane.slots.resize(model.slots);
-    return { ...lane, model, key, repeatsLeft: REPEATS, withReasoning: true, failure: keyFailure(model, key) };
+    return { ...lane, model, key, prices, repeatsLeft: REPEATS, withReasoning: true, failure: keyFailure(model, key) };
   }
 
   return {
@@ -105,7 +108,7 @@ async function tryRoute(request: ModelRequest, route: Route): Promise<ModelReply
     request.onPiece(piece, model.name);
   };
   try {
-    const attempted = await attempt({ request, model, key, withReasoning, onOutput });
+    const attempted = await attempt({ request, model, key, withReasoning, onOutput }, route.prices);
     if ('reply' in attempted) {
       passage.succeeded();
       return attempted.reply;

@@ -54,7 +54,8 @@ export function usageOf(draft: Draft, prompt: PromptSize): Usage {
   const input = (!promptWasCut(draft, prompt) && count(reported.input)) || prompt.likely;
   const cached = Math.min(count(reported.cached), input);
   const cacheWrite = Math.min(count(reported.cacheWrite), input - cached);
-  const seen = tokensIn(draft.outputBytes);
+  if (draft.overran) return { input, cached, cacheWrite, output: Math.max(count(reported.output), draft.budget) };
+  const seen = Math.min(tokensIn(draft.outputBytes), draft.budget);
   // An unfinished stream's count dates from its start.
   const output = draft.finish ? count(reported.output) || seen : Math.max(count(reported.output), seen);
   return { input, cached, cacheWrite, output };

@@ -137,6 +137,10 @@ function limitQuestion(
   const goOn = { approve: 'allow as many again', reply: 'go on, with your advice' };
   switch (limit) {
     case 'money':
+      if (raiseTo?.unpriced) {
+        const actions = { approve: 'use it with no limit in dollars', resume: 'go on, once you have set its price' };
+        return { title: 'A hosted model has no known price', body: quote(reason), actions };
+      }
       return {
         title: 'The run has reached its spending limit',
         body: quote(reason),

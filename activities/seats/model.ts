@@ -5,7 +5,7 @@ import type { Charge, Spender } from '../../infra/store/charges';
 import { keyed } from '../../infra/store/journal';
 import { GatewayError, type Meter, type ModelReply } from '../gateway/types';
 import type { RunContext } from '../run/context';
-import { OverLimit } from './over-limit';
+import { askIfHosted, OverLimit } from './over-limit';
 import { patiently } from './patiently';
 import type { Transcript } from './transcript';
 
@@ -96,6 +96,7 @@ async function meterFor({ store, runId, run, config, record, signal }: RunContex
   };
   return {
     async reserve(charge) {
+      if (charge.usd === null) await askIfHosted(charge.model, config, record.allowed.unpriced);
       for (let othersUnderWay = true; ;) {
         const id = await charges.reserve(spender, charge);
         if (id) return { settle: (used) => patiently(signal, () => charges.settle(id, used)) };

@@ -1,4 +1,7 @@
+import type { Config } from '../../domain/config';
+import { resolveModel } from '../../domain/providers';
 import type { Allowance } from '../../domain/questions';
+import { isHosted } from '../gateway/hosted';
 import { GatewayError } from '../gateway/types';
 
 /** A request was not sent, since its worst case does not fit. `raiseTo` is what the person is asked to allow. */
@@ -9,4 +12,17 @@ export class OverLimit extends GatewayError {
   ) {
     super('limit', message);
   }
+}
+
+/** For a model with no known price. The money limit cannot hold for it, so somebody else's server needs a yes. */
+export async function askIfHosted(name: string, config: Config, allowed: string[]): Promise<void> {
+  const { model, provider, baseUrl } = resolveModel(name, config);
+  const id = `${provider} ${model}`;
+  if (allowed.includes(id) || !(await isHosted(baseUrl))) return;
+  throw new OverLimit(
+    `No price is known for ${name} (${model} at ${provider}), so limits.usd cannot hold for it. ` +
+      `Set models.${name}.price, such as { input: 2, output: 10 } in dollars for a million tokens. ` +
+      `Without one, only the limit of ${config.limits.tokens} tokens (limits.tokens) applies.`,
+    { unpriced: [...allowed, id] },
+  );
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { ToolCall } from '../../../domain/conversation';
-import type { Draft } from '../draft';
+import { type Draft, MAX_CALLS, Overrun } from '../draft';
 import { Failure } from '../failure';
 import { Count, Text } from './wire';
 
@@ -47,6 +47,8 @@ const ChatUsage = z
     prompt_cache_hit_tokens: Count,
     cached_tokens: Count,
     cost: Count,
+    is_byok: z.boolean().nullish().catch(undefined),
+    cost_details: z.object({ upstream_inference_cost: Count }).nullish().catch(undefined),
     prompt_tokens_details: z
       .object({ cached_tokens: Count, cache_write_tokens: Count, cache_creation_input_tokens: Count })
       .nullish(),
@@ -131,6 +133,7 @@ function callReader(draft: Draft, replay: ChatReplay): (delta: z.infer<typeof Ca
     let open = seen.findLast((other) => (indexed ? other.index === index : !id || !other.id || other.id === id));
     const startsAnother = named?.name && open?.call && (id ? id !== open.id : !indexed);
     if (!open || startsAnother) seen.push((open = { index, earlyArguments: '' }));
+    if (seen.length > MAX_CALLS) throw new Overrun();
 
     open.id ||= id;
     if (open.call) draft.addArguments(open.call, named?.arguments);
@@ -140,9 +143,7 @@ function callReader(draft: Draft, replay: ChatReplay): (delta: z.infer<typeof Ca
       draft.addArguments(open.call, open.earlyArguments);
     }
     open.extra = extra ?? open.extra;
-    if (open.call && open.extra) {
-      replay.extras = draft.calls.map((call) => seen.find((other) => other.call === call)?.extra ?? null);
-    }
+    if (open.call && open.extra) (replay.extras ??= [])[draft.calls.indexOf(open.call)] = open.extra;
   };
 }
 
@@ -157,7 +158,14 @@ function readUsage(draft: Draft, usage: z.infer<typeof ChatUsage>): void {
     cached: details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens,
     cacheWrite: details?.cache_write_tokens ?? details?.cache_creation_input_tokens,
   };
-  if (usage.cost && usage.cost > 0) draft.reportedUsd = usage.cost;
+  // With the person's own key stored at OpenRouter, `cost` is only its fee. Otherwise it includes the upstream cost.
+  const [cost, upstream] = [
+    Math.max(usage.cost ?? 0, 0),
+    Math.max(usage.cost_details?.upstream_inference_cost ?? 0, 0),
+  ];
+  const ownKey = usage.is_byok ?? upstream > cost;
+  draft.reportedUsd = cost + (ownKey ? upstream : 0) || draft.reportedUsd;
+  draft.billedByLab = ownKey && upstream === 0;
 }
 
 function finishOf(reason: string): Draft['finish'] {

@@ -1,4 +1,7 @@
-import { sse } from '../../support/providers';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { type Answer, type Dialect, sse } from '../../support/providers';
 import { DOWN, FORMATS, latch, rig } from './rig';
 
 const PRICE = { input: 10, output: 100, cachedInput: 1 };
@@ -93,4 +96,107 @@ test('a cost that the provider reports stands, and so does reasoning that only i
   });
   await ask();
   expect(charges[0]!.settled).toMatchObject({ usd: 0.25, usage: { input: 100, output: 510 } });
+});
+
+const billing =
+  (usage: object): NonNullable<Answer['deliver']> =>
+  (response) =>
+    response.end(
+      sse({
+        choices: [{ delta: { content: 'Hi' }, finish_reason: 'stop' }],
+        usage: { prompt_tokens: 1000, completion_tokens: 100, ...usage },
+      }),
+    );
+
+test.each([
+  [{ cost: 0.015, is_byok: true, cost_details: { upstream_inference_cost: 0.3 } }, 0.315],
+  [{ cost: 0, is_byok: true, cost_details: { upstream_inference_cost: 0.3 } }, 0.3],
+  [{ cost: 0.015, cost_details: { upstream_inference_cost: 0.3 } }, 0.315],
+  [{ cost: 0.3, is_byok: false, cost_details: { upstream_inference_cost: 0.3 } }, 0.3],
+  [{ cost: 0.001, is_byok: true, cost_details: { upstream_inference_cost: null } }, 0.007],
+])("a lab's own bill is added to OpenRouter's fee: %j", async (usage, usd) => {
+  const { at, ask, charges } = await rig({ routed: 'openrouter' });
+  at.routed.queue.push({ deliver: billing(usage) });
+  await ask();
+  expect(charges[0]!.settled!.usd).toBeCloseTo(usd, 9);
+});
+
+test('an unlisted model is booked at its reported cost, and reserved at the dearest so far', async () => {
+  const { at, ask, charges } = await rig({ routed: { dialect: 'openrouter', model: 'lab/new' } });
+  at.routed.queue.push(...[0.6, 0.1, 0.2].map((cost) => ({ deliver: billing({ cost }) })));
+  for (let n = 0; n < 3; n++) await ask();
+  expect(charges.map(({ usd }) => usd)).toEqual([null, 0.6, 0.6]);
+  expect(charges.map(({ settled }) => settled!.usd)).toEqual([0.6, 0.1, 0.2]);
+});
+
+test("an unlisted model's price comes from OpenRouter's list, which is read once", async () => {
+  const data = [
+    { id: 'openrouter/auto', pricing: { prompt: '-1', completion: '-1' } },
+    { id: 'lab/new', pricing: { prompt: '0.00001', completion: '0.0001' } },
+  ];
+  const lists: unknown[] = [];
+  const server = createServer((request, response) => {
+    if (request.method === 'POST') return void billing({})(response, []);
+    lists.push(request.url);
+    response.end(JSON.stringify({ data }));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { config, ask, charges } = await rig({ routed: 'openrouter' });
+  config.providers['routed-host']!.baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}/api/v1`;
+  for (const model of ['lab/new', 'lab/new:nitro', 'openrouter/auto']) {
+    config.models.routed!.model = model;
+    await ask();
+  }
+  server.close().closeAllConnections();
+  expect(lists).toEqual(['/api/v1/models']);
+  expect(charges[0]!.usd).toBeGreaterThan(0.4096);
+  expect(charges.map(({ settled }) => settled!.usd)).toEqual([expect.closeTo(0.02), expect.closeTo(0.02), null]);
+});
+
+describe('a stream that ignores its budget is stopped, and booked within its reservation', () => {
+  const piece = 'x'.repeat(1000);
+  const chat = (delta: object): string => `data: ${JSON.stringify({ choices: [{ delta }] })}\n\n`;
+  const FLOOD_BYTES = 50e6;
+
+  async function flood(dialect: Dialect, answer: Answer, split: (events: string[]) => [string, string]) {
+    const { at, ask, charges } = await rig({ model: { dialect, price: PRICE } });
+    let sent = 0;
+    at.model.queue.push({
+      ...answer,
+      async deliver(response, events) {
+        const [start, repeated] = split(events);
+        const batch = repeated.repeat(50);
+        for (response.write(start); sent < FLOOD_BYTES && !response.destroyed; sent += batch.length) {
+          await new Promise((resolve) => response.write(batch, resolve));
+        }
+        response.end();
+      },
+    });
+    const { finish, message } = await ask();
+    expect(finish).toBe('length');
+    expect(sent).toBeLessThan(FLOOD_BYTES / 2);
+    expect(JSON.stringify(message).length).toBeLessThan(200_000);
+    expect(charges).toHaveLength(1);
+    expect(charges[0]!.settled!.usage.output).toBe(4096);
+    expect(charges[0]!.settled!.usd).toBeLessThanOrEqual(charges[0]!.usd! * 1.01);
+  }
+
+  describe.each(FORMATS)('%s', (dialect) => {
+    test.each<[string, Answer]>([
+      ['text', { text: piece }],
+      ['a tool call', { calls: [{ name: 'read', arguments: { path: piece } }] }],
+    ])('%s', (_what, answer) =>
+      flood(dialect, answer, (events) => {
+        const at = events.findIndex((event) => event.includes('xxx'));
+        return [events.slice(0, at).join(''), events[at]!];
+      }),
+    );
+  });
+
+  test.each([
+    ['one event without end', 'data: {"choices":[{"delta":{"content":"', piece],
+    ['encrypted reasoning', '', chat({ reasoning_details: [{ type: 'reasoning.encrypted', data: piece }] })],
+    ['a call with no name', '', chat({ tool_calls: [{ index: 0, function: { arguments: piece } }] })],
+    ['calls without number', '', chat({ tool_calls: [{ function: { name: 'a' } }] })],
+  ])('%s', (_what, start, repeated) => flood('deepseek', {}, () => [start, repeated]));
 });
