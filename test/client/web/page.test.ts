@@ -161,6 +161,7 @@ needs('chromium').describe('the browser workspace', () => {
     credit = true;
     await button(page, 'Resume').click();
     await region(page, 'Question').getByText('Approve the plan?').waitFor();
+    await region(page, 'Answers and notes').getByText('Planned.').waitFor();
   });
 
   test('text from people, models and repositories stays text in every view', async () => {
@@ -175,7 +176,9 @@ needs('chromium').describe('the browser workspace', () => {
           return planOf(1, { title: html, design: markdown, stages });
         },
         code: (asked) =>
-          asked.step === 0 ? [...buildPart(1), write('<i>é 한.html', `${markdown}\r\n`)] : handOff(asked),
+          asked.step === 0
+            ? [...buildPart(1), write('<i>é 한.html', `${markdown}\r\n`), write('<b>.png', '\0')]
+            : handOff(asked),
         break: () =>
           call('submit_findings', { findings: [{ ...finding, detail: `${markdown}\n\n${'>'.repeat(900)}` }] }),
       },
@@ -191,6 +194,7 @@ needs('chromium').describe('the browser workspace', () => {
         await page.locator(`.assignments [href$="/${assignments.find(({ seat }) => seat === 'code')?.id}"]`).click();
         await page.getByText('write_file', { exact: true }).last().click();
       }
+      if (tab === 'Review') await region(page, 'Files that no judge read').getByText('<b>.png').waitFor();
       if (tab === 'Changes') await page.getByText('<i>é 한.html', { exact: true }).waitFor();
       await page.locator('#content').getByText(html).first().waitFor();
       expect([tab, await page.locator('main :is(img, script, iframe, [href^=javascript])').count()]).toEqual([tab, 0]);
