@@ -126,7 +126,12 @@ function pytestArgs(runs: Run[], project: Project, inner: string[]): string[] {
   const [marks] = valuesOf(args, '-m').filter((expression) => expression.startsWith('not '));
   const isValue = (before = ''): boolean =>
     KEPT_OPTIONS.includes(before) || /^(-[kmp]|--(cov|rootdir).*)$/.test(before);
-  const paths = runs.map((run) => run.args.filter((arg, at) => !isValue(run.args[at - 1]) && project.holds(arg)));
+  // A package is often named where it is installed: `{envsitepackagesdir}/shop`, or `--pyargs shop`.
+  const inCheckout = (arg: string): string[] => {
+    const path = arg.replace(/^\$\/(?=\w)/, '');
+    return [path, `src/${path}`].filter((each) => project.holds(each)).slice(0, 1);
+  };
+  const paths = runs.map((run) => run.args.filter((_arg, at) => !isValue(run.args[at - 1])).flatMap(inCheckout));
   const named = paths.every((each) => each.length > 0)
     ? [...new Set(paths.flat().map((path) => posix.join(path, '.')))]
     : [];

@@ -36,9 +36,9 @@ export function baseline({ commands, baselines: { current } }: RunRecord): Secti
 
 /** What the Architect is to do about the gate, and what it has tried so far. */
 export async function gateToMend(attempt: Attempt<'plan'>): Promise<Section> {
-  const { baselines, emptyBase } = attempt.record;
+  const { baselines, emptyBase, origins } = attempt.record;
   const { current, trials } = baselines;
-  const isSound = current?.gate.green && !current.warnings?.length;
+  const isSound = current?.gate.green && (origins.test === 'remembered' || !current.warnings?.length);
   return section(
     'Working out the gate',
     !isSound &&

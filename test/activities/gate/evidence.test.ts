@@ -45,6 +45,15 @@ deps = freezegun>=1  # clocks
     },
   ],
   [
+    'doctests that tox runs in the installed package',
+    {
+      ...LIBRARY,
+      'src/cart/a.py': '',
+      'tox.ini': '[testenv]\ncommands = pytest --doctest-modules {envsitepackagesdir}/cart {toxinidir}/tests',
+    },
+    { test: `${PYTEST} --doctest-modules src/cart tests` },
+  ],
+  [
     'Hatch',
     { ...LIBRARY, 'hatch.toml': '[envs.test]\ndependencies = ["pytest>=8", "respx"]\nscripts.run = "pytest {args}"' },
     { setup: `${PIP} -e . 'pytest>=8' respx`, test: PYTEST },
