@@ -17,14 +17,25 @@ export class Connections {
   readonly env: Env;
   readonly configFile: string | undefined;
   readonly progress: (line: string) => void;
+  /** Set if this client leaves stopped what `septet down` stops later. */
+  readonly openedAt: number | undefined;
+  private readonly madeAt = Date.now();
+  private readonly held: Map<string, { value: string | undefined; since: number }>;
   private readonly stores = new Map<string, Promise<Store>>();
   private current?: Store;
 
-  constructor({ home, config, env = process.env, progress = () => undefined }: SeptetOptions) {
+  constructor({ home, config, env = process.env, progress = () => undefined, staysDown }: SeptetOptions) {
     this.home = new Home(home ?? (env.SEPTET_HOME || undefined));
     this.env = env;
     this.configFile = config === undefined ? undefined : resolve(config);
     this.progress = progress;
+    this.openedAt = staysDown ? this.madeAt : undefined;
+    this.held = new Map(Object.entries(env).map(([name, value]) => [name, { value, since: this.madeAt }]));
+  }
+
+  /** The same connections, for following a run: one look after another is no new wish to have the servers up. */
+  following(): Connections {
+    return Object.create(this, { openedAt: { value: this.openedAt ?? Date.now() } }) as Connections;
   }
 
   async store(): Promise<Store> {
@@ -73,9 +84,17 @@ export class Connections {
 
   /** Leaves the servers up, and a worker that has the variables which the configuration names. */
   async ensureStack(loaded: LoadedConfig | undefined): Promise<void> {
-    const { home, env, progress } = this;
-    await ensureServers({ home, env, progress });
-    await ensureWorker({ home, env, progress, configFile: loaded?.file, variables: loaded?.variables });
+    const { home, env, progress, openedAt } = this;
+    const stack = { home, env, progress, openedAt, heldSince: (name: string) => this.heldSince(name) };
+    await ensureServers(stack);
+    await ensureWorker({ ...stack, configFile: loaded?.file, variables: loaded?.variables });
+  }
+
+  /** A program may correct a key in the environment that it gave, which is then a new choice. */
+  private heldSince(name: string): number {
+    const value = this.env[name];
+    if (value !== this.held.get(name)?.value) this.held.set(name, { value, since: Date.now() });
+    return this.held.get(name)?.since ?? this.madeAt;
   }
 
   /** A connection for each use: they are rare, and one that is kept would outlive a restarted server. */

@@ -44,7 +44,7 @@ export class Septet {
   /** The run now, and after each change but the passing of time, until it has ended or `signal` aborts. */
   async *watch(run?: string, { signal }: { signal?: AbortSignal } = {}): AsyncIterable<RunView> {
     let before: string | undefined;
-    for await (const view of poll(this.connections, await this.find(run), signal)) {
+    for await (const view of poll(this.connections.following(), await this.find(run), signal)) {
       const now = JSON.stringify({ ...view, time: undefined });
       if (now !== before) yield view;
       before = now;
@@ -60,7 +60,7 @@ export class Septet {
   /** The seats' transcripts, or the output of their commands. */
   async *logs(run?: string, options: LogOptions = {}): AsyncIterable<LogEntry> {
     const { runId } = await this.status(run);
-    yield* readLogs(this.connections, runId, options);
+    yield* readLogs(this.connections.following(), runId, options);
   }
 
   /** Markdown that is ready to be a pull request's body. */

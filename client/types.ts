@@ -7,6 +7,8 @@ export interface SeptetOptions {
   env?: Readonly<Record<string, string | undefined>>;
   /** Told, in one line, of anything slow or amiss, such as a server's first start. */
   progress?: (line: string) => void;
+  /** For a program that polls: after `septet down`, its calls fail until something else starts the servers. */
+  staysDown?: boolean;
 }
 
 export interface StartOptions {

@@ -20,6 +20,8 @@ export interface StackOptions {
   env: Env;
   /** Told, in one line, of anything slow: an install, a first start. */
   progress?: (line: string) => void;
+  /** When the caller was opened, if it must not start what `septet down` has stopped since. */
+  openedAt?: number;
 }
 
 export interface Launch {

@@ -29,11 +29,14 @@ interface Account {
 /** The URL of the home's own Postgres, which is running when this returns. */
 export async function ensurePrivatePostgres(options: StackOptions): Promise<string> {
   const daemon = new Daemon<Details>(options.home, 'postgres');
-  const { port } = await ensureServer({
-    daemon,
-    launch: () => launch(daemon, options),
-    isReady: ({ pid }) => acceptsConnections(daemon, pid),
-  });
+  const { port } = await ensureServer(
+    {
+      daemon,
+      launch: () => launch(daemon, options),
+      isReady: ({ pid }) => acceptsConnections(daemon, pid),
+    },
+    options,
+  );
   const password = fs.readFileSync(join(daemon.dir, 'password'), 'utf8');
   return `postgresql://${USER}:${password}@${LOOPBACK}:${port}/postgres?sslmode=disable`;
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Daemon, type DaemonRecord, StartFailure } from './daemon';
+import { StoppedOnPurpose, wentDownSince } from './choices';
+import { type Daemon, type DaemonRecord, type StackOptions, StartFailure } from './daemon';
 
 const ATTEMPTS = 12;
 
@@ -13,12 +14,16 @@ interface Server<Details> {
 }
 
 /** Finds the server running, finishes a start that a killed command began, or starts it. */
-export async function ensureServer<Details>(server: Server<Details>): Promise<DaemonRecord<Details>> {
+export async function ensureServer<Details>(
+  server: Server<Details>,
+  { home, openedAt }: StackOptions,
+): Promise<DaemonRecord<Details>> {
   const { daemon } = server;
   const running = daemon.running();
   if (running?.ready) return running;
   return daemon.locked(async () => {
     for (let attempt = 1; ; attempt++) {
+      if (!daemon.running() && wentDownSince(home, openedAt)) throw new StoppedOnPurpose();
       const record = daemon.running() ?? (await server.launch());
       if (record.ready) return record;
       try {

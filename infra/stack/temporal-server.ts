@@ -22,16 +22,19 @@ interface Details {
 /** The home's own development server, which is running when this returns. */
 export async function ensurePrivateTemporal(options: StackOptions): Promise<TemporalServer> {
   const daemon = new Daemon<Details>(options.home, 'temporal');
-  const { port, uiPort } = await ensureServer({
-    daemon,
-    launch: () => launch(daemon, options),
-    async isReady(record) {
-      // The banner comes from this very process, so a stranger on the port is not taken for it.
-      const ready = daemon.log().includes(`:${record.uiPort}\n`) && (await isListening(record.uiPort));
-      if (ready) rmSync(join(daemon.dir, UNFINISHED), { force: true });
-      return ready;
+  const { port, uiPort } = await ensureServer(
+    {
+      daemon,
+      launch: () => launch(daemon, options),
+      async isReady(record) {
+        // The banner comes from this very process, so a stranger on the port is not taken for it.
+        const ready = daemon.log().includes(`:${record.uiPort}\n`) && (await isListening(record.uiPort));
+        if (ready) rmSync(join(daemon.dir, UNFINISHED), { force: true });
+        return ready;
+      },
     },
-  });
+    options,
+  );
   return { address: `${LOOPBACK}:${port}`, namespace: 'default', uiUrl: `http://${LOOPBACK}:${uiPort}` };
 }
 

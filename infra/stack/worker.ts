@@ -6,6 +6,7 @@ import { NO_PROXY_VARIABLES, PROXY_VARIABLES } from '../../domain/providers';
 import { GIT_VARIABLES } from '../git';
 import type { Home } from '../home';
 import { buildId, builtFile } from './build';
+import { Choices, StoppedOnPurpose, wentDownSince } from './choices';
 import { Daemon, type DaemonRecord, StartFailure, type StackOptions } from './daemon';
 import { type Handover, type HandoverChannel, sendHandover } from './handover';
 import { identify, stopProcess } from './processes';
@@ -13,6 +14,9 @@ import { selectedTemporal } from './servers';
 
 /** Longer than the worker's own limit for draining. */
 export const WORKER_STOP_GRACE_MS = 20_000;
+
+const BUILD = "Septet's version";
+const SERVERS = 'the servers';
 
 export interface WorkerDetails {
   build: string;
@@ -27,6 +31,8 @@ export interface WorkerOptions extends StackOptions {
   configFile?: string;
   /** The names whose values in `env` the worker must have. */
   variables?: readonly string[];
+  /** Since when `env` has had its value of a name. Default: now. */
+  heldSince?: (name: string) => number;
 }
 
 export interface RunningWorker {
@@ -39,27 +45,53 @@ export function workerDaemon(home: Home): Daemon<WorkerDetails> {
   return new Daemon(home, 'worker');
 }
 
-/** Leaves the home with a polling worker of this build, on the servers and with the keys that `env` gives. */
+/**
+ * Leaves the home with a polling worker of this build, on the servers and with the keys that `env` gives. But what
+ * was chosen after the caller got its environment stands.
+ */
 export async function ensureWorker(options: WorkerOptions): Promise<RunningWorker> {
   const { home, env, progress } = options;
   const daemon = workerDaemon(home);
   const wanted = await describeWorker(env, false);
-  const handover = handoverOf(options);
   return daemon.locked(async () => {
+    const choices = new Choices(home, options.heldSince);
+    const outdated = choices.outdated({ ...env, ...choicesIn(wanted) });
+    const wentDown = wentDownSince(home, options.openedAt);
+    // A restart is how a key, a proxy or a folder of PATH is taken away.
+    const handover = handoverOf(options, wentDown ? {} : env, outdated);
     const running = daemon.running();
-    if (running?.foreground) return joinForeground(daemon, running, wanted, handover);
-    if (running?.build === wanted.build && running.selection === wanted.selection) {
-      try {
-        return await handOver(daemon, running, handover);
-      } catch (error) {
-        if (error instanceof UsageError && !(error instanceof StartFailure)) throw error;
+    const keepsBuild = wentDown || outdated.includes(BUILD);
+
+    const reach = async (): Promise<RunningWorker> => {
+      if (running?.foreground) return joinForeground(daemon, running, wanted, handover);
+      if (running && (keepsBuild || running.build === wanted.build) && running.selection === wanted.selection) {
+        try {
+          return await handOver(daemon, running, handover);
+        } catch (error) {
+          if (error instanceof UsageError && !(error instanceof StartFailure)) throw error;
+        }
       }
-    }
-    progress?.(running ? 'Replacing the worker' : 'Starting a worker');
-    if (running) await stopProcess(running, 'SIGTERM', WORKER_STOP_GRACE_MS);
-    const command = [process.execPath, builtFile('workers/worker-daemon.js'), home.dir, handover.configFile ?? ''];
-    return handOver(daemon, await daemon.launch({ command, env: daemonEnv(env, home) }, wanted), handover);
+      if (wentDown) throw new StoppedOnPurpose();
+      const changed = outdated.filter((name) => [BUILD, SERVERS, ...neededBy(options)].includes(name));
+      if (changed.length > 0) {
+        throw new UsageError(
+          `This process starts no worker, since it would undo a newer choice of ${changed.join(', ')}. ` +
+            'Run septet up, or start this process again.',
+        );
+      }
+      progress?.(running ? 'Replacing the worker' : 'Starting a worker');
+      if (running) await stopProcess(running, 'SIGTERM', WORKER_STOP_GRACE_MS);
+      const command = [process.execPath, builtFile('workers/worker-daemon.js'), home.dir, handover.configFile ?? ''];
+      return handOver(daemon, await daemon.launch({ command, env: daemonEnv(env, home) }, wanted), handover);
+    };
+    const worker = await reach();
+    choices.record({ ...handover.variables, ...choicesIn(wanted) });
+    return worker;
   });
+}
+
+function choicesIn({ build, selection }: WorkerDetails): Env {
+  return { [BUILD]: build, [SERVERS]: selection };
 }
 
 /** Makes this process the home's worker. */
@@ -75,6 +107,7 @@ export async function registerForegroundWorker(home: Home, env: Env): Promise<vo
       );
     }
     daemon.save({ ...identify(process.pid), ...details });
+    new Choices(home).record({ ...env, ...choicesIn(details) });
   });
 }
 
@@ -106,10 +139,15 @@ async function handOver(
 }
 
 /** A variable that this shell lacks is left out, so approving from an editor without keys takes none away. */
-function handoverOf({ env, configFile, variables = [] }: WorkerOptions): Handover {
-  const names = [...variables, ...PROXY_VARIABLES, ...NO_PROXY_VARIABLES, ...GIT_VARIABLES];
+function handoverOf(options: WorkerOptions, env: Env, outdated: string[]): Handover {
+  const { configFile } = options;
+  const names = [...neededBy(options), ...GIT_VARIABLES].filter((name) => !outdated.includes(name));
   const present = names.flatMap((name) => (env[name] ? [[name, env[name]] as const] : []));
   return { configFile: configFile && resolve(configFile), variables: Object.fromEntries(present), path: env.PATH };
+}
+
+function neededBy({ variables = [] }: WorkerOptions): string[] {
+  return [...variables, ...PROXY_VARIABLES, ...NO_PROXY_VARIABLES];
 }
 
 async function describeWorker(env: Env, foreground: boolean): Promise<WorkerDetails> {

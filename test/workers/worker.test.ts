@@ -7,6 +7,8 @@ import { text } from 'node:stream/consumers';
 import type { Client } from '@temporalio/client';
 import { hostQueue, workflowQueue } from '../../domain/signals';
 import { ensureServers, ensureWorker } from '../../infra/stack';
+import { Connections } from '../../client/connections';
+import { recordDown } from '../../infra/stack/choices';
 import { sendHandover } from '../../infra/stack/handover';
 import { freePort } from '../../infra/stack/ports';
 import { workerDaemon } from '../../infra/stack/worker';
@@ -62,6 +64,25 @@ test('a running worker gets corrected keys, keeps those that a shell lacks, and 
   expect(await call('variable', 'NOT_NAMED')).toBeNull();
   expect(stack.pids().worker).toBe(worker);
   expect(spawnSync('grep', ['-r', 'sk-never-stored', stack.home.dir], { encoding: 'utf8' }).stdout).toBe('');
+});
+
+test('an old client undoes neither a newer key nor septet down', async () => {
+  const env: Record<string, string | undefined> = { ...stack.env, OPENAI_API_KEY: 'sk-expired' };
+  const old = new Connections({ env, staysDown: true });
+  const act = async (): Promise<void> => old.ensureStack(await old.loadConfig(undefined));
+  await up(stack, { OPENAI_API_KEY: 'sk-good' });
+  await act();
+  expect(await call('variable', 'OPENAI_API_KEY')).toBe('sk-good');
+
+  env.OPENAI_API_KEY = 'sk-its-own-correction';
+  await act();
+  expect(await call('variable', 'OPENAI_API_KEY')).toBe('sk-its-own-correction');
+
+  // As after down and up: what the old client has was left out on purpose.
+  recordDown(stack.home);
+  env.DEEPSEEK_API_KEY = 'sk-taken-away';
+  await act();
+  expect(await call('variable', 'DEEPSEEK_API_KEY')).not.toBe('sk-taken-away');
 });
 
 test('nothing is handed over without the token', async () => {

@@ -18,7 +18,7 @@ const NAMES: Record<LineUp, string> = { team: 'The team', solo: 'Code alone' };
 
 export async function run(call: Invocation): Promise<number> {
   const tasks = readTasks(call.args[0] ?? '');
-  const connections = new Connections({ config: call.config, progress });
+  const connections = new Connections({ config: call.config, progress, staysDown: true });
   try {
     const { config } = await connections.loadConfig(connections.configFile);
     formTeam(config, connections.env);
