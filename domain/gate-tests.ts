@@ -36,6 +36,28 @@ export function testMatcher(pattern: string): (test: TestResult) => boolean {
         text === `${test.file}::${test.name.replaceAll(NAME_SEPARATOR, '::')}`));
 }
 
+/** The tests that each pattern matches. Only a glob is tried on every test: patterns may be as many as the tests. */
+export function testsMatching(patterns: string[], tests: TestResult[]): Map<string, TestResult[]> {
+  const byName = new Map<string, TestResult[]>();
+  for (const test of patterns.length > 0 ? tests : []) {
+    const { id, name, file = '' } = test;
+    const steps = file.split('/');
+    const paths = steps.map((_, at) => steps.slice(0, at + 1).join('/'));
+    const inPytest = `${file}::${name.replaceAll(NAME_SEPARATOR, '::')}`;
+    const names = [id, name, titleOf(test), name.replaceAll(NAME_SEPARATOR, ' '), inPytest, steps.at(-1)!, ...paths];
+    for (const key of new Set(names)) (byName.get(key) ?? byName.set(key, []).get(key)!).push(test);
+  }
+  const ids = new Set(tests.map(({ id }) => id));
+  const matching = (pattern: string): TestResult[] => {
+    if (ids.has(pattern)) return byName.get(pattern)!.filter(({ id }) => id === pattern);
+    const text = pattern.trim().normalize('NFC');
+    const named = [text, text.replace(/^\.\/|\/$/g, '')].flatMap((key) => byName.get(key) ?? []);
+    const candidates = /[*?]/.test(text) ? tests : [...new Set(named)];
+    return candidates.length > 0 ? candidates.filter(testMatcher(pattern)) : [];
+  };
+  return new Map([...new Set(patterns)].map((pattern) => [pattern, matching(pattern)]));
+}
+
 /** Whether `pattern` is the test's id, name, title, file or folder, or a glob of one of these. */
 export function matchesTest(pattern: string, test: TestResult): boolean {
   return testMatcher(pattern)(test);

@@ -9,7 +9,7 @@ import {
   type TestResult,
 } from './gate';
 import type { Shown } from './gate-protection';
-import { followTests, testMatcher } from './gate-tests';
+import { followTests, testMatcher, testsMatching } from './gate-tests';
 
 export { explainRed } from './gate-explanation';
 export { matchesTest } from './gate-tests';
@@ -176,11 +176,8 @@ function unmetRequirements({ perTest, tests }: GateObservation, required: string
 }
 
 function matchesAny(patterns: string[], known: TestResult[]): (test: TestResult) => boolean {
-  // An answer of "all of them" comes back as thousands of ids, which are too many to try on each test.
-  const exact = new Set(patterns);
-  const ids = new Set(known.map((test) => test.id));
-  const matchers = patterns.filter((pattern) => !ids.has(pattern)).map(testMatcher);
-  return (test) => exact.has(test.id) || matchers.some((matches) => matches(test));
+  const ids = new Set([...testsMatching(patterns, known).values()].flat().map(({ id }) => id));
+  return ({ id }) => ids.has(id);
 }
 
 function bounded(reasons: string[]): string[] {

@@ -6,15 +6,17 @@ import {
   isScalar,
   isSeq,
   LineCounter,
-  type Node,
-  parseDocument,
+  type Pair,
+  Scalar,
   visit,
+  type YAMLMap,
 } from 'yaml';
 import type { z } from 'zod';
 import { messageOf, UsageError } from '../domain/errors';
+import { documentOf, expand, MAX_YAML_BYTES, YamlProblem } from './yaml-document';
 
-const MAX_BYTES = 1024 * 1024;
 const MAX_PROBLEMS = 10;
+const MAX_PATH = 20;
 
 interface Problem {
   offset: number;
@@ -24,14 +26,15 @@ interface Problem {
 
 /** Every error names the file, the line and the key. None quotes the line, which may hold a secret. */
 export function parseYaml<T>(text: string, schema: z.ZodType<T>, fileName: string): T {
-  if (Buffer.byteLength(text) > MAX_BYTES) throw new UsageError(`${fileName} is larger than the limit of 1 MB.`);
+  if (Buffer.byteLength(text) > MAX_YAML_BYTES) throw new UsageError(`${fileName} is larger than the limit of 1 MB.`);
   const lineCounter = new LineCounter();
   // The library would read a file with bare CRs as one line, and so as one comment.
   const source = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
-  const document = parseDocument(source, { lineCounter, merge: true, prettyErrors: false });
+  const document = documentOf(source, { lineCounter, merge: true });
   const refuse = (problems: Problem[]): UsageError => {
     const lines = problems
       .sort((a, b) => a.offset - b.offset)
+      .slice(0, MAX_PROBLEMS)
       .map(({ offset, path, message }) =>
         [
           fileName,
@@ -39,7 +42,7 @@ export function parseYaml<T>(text: string, schema: z.ZodType<T>, fileName: strin
           path.length ? ` ${keyName(path)}: ${message}` : ` ${message}`,
         ].join(':'),
       );
-    return new UsageError(lines.slice(0, MAX_PROBLEMS).join('\n'));
+    return new UsageError(lines.join('\n'));
   };
 
   const syntax = syntaxProblem(document);
@@ -61,22 +64,25 @@ export function parseYaml<T>(text: string, schema: z.ZodType<T>, fileName: strin
   );
 }
 
-/** Only the first, since the others tend to follow from it. */
+/** Only the first, since the others tend to follow from it. Without one, the document is ready to be read. */
 function syntaxProblem(document: Document): Problem | undefined {
-  const found = document.errors.map(({ pos, code, message }) => ({
-    offset: pos[0],
-    message: code === 'MULTIPLE_DOCS' ? 'expected one YAML document; remove this ---' : message,
-  }));
-  // YAML reads the start of `*.xml` as an alias, and silently drops that of `! grep x` as a tag.
-  const needsQuotes = ({ range }: Node, start: string): void => {
-    found.push({ offset: range?.[0] ?? 0, message: `a value that starts with ${start} needs quotes` });
-  };
-  visit(document, {
-    Alias: (_key, alias) => (alias.resolve(document) ? undefined : needsQuotes(alias, '*')),
-    Scalar: (_key, scalar) => (scalar.tag?.startsWith('!') ? needsQuotes(scalar, '!') : undefined),
-  });
-  const [first] = found;
-  return first && { ...first, path: pathAt(document, first.offset) };
+  const at = (offset: number, message: string): Problem => ({ offset, message, path: pathAt(document, offset) });
+  const [error] = document.errors;
+  if (error?.code === 'MULTIPLE_DOCS') return at(error.pos[0], 'expected one YAML document; remove this ---');
+  if (error) return at(error.pos[0], error.message);
+  try {
+    expand(document);
+    // YAML silently drops the start of `! grep x` as a tag.
+    visit(document, {
+      Scalar(_key, { tag, range }) {
+        if (tag?.startsWith('!')) throw new YamlProblem(range?.[0] ?? 0, 'a value that starts with ! needs quotes');
+      },
+    });
+    return undefined;
+  } catch (problem) {
+    if (problem instanceof YamlProblem) return at(problem.offset, problem.message);
+    throw problem;
+  }
 }
 
 /** `PYTHON: 3.10` and `ZIP: 01234` would lose a zero as numbers. */
@@ -84,7 +90,10 @@ function keepVariablesAsWritten(document: Document): void {
   visit(document, {
     Pair(_key, { key, value }) {
       if (!isScalar(key) || !/^(env|setupEnv)$/.test(String(key.value)) || !isMap(value)) return;
-      for (const variable of value.items) if (isScalar(variable.value)) variable.value.value = variable.value.source;
+      for (const variable of value.items) {
+        // A new node, since an alias may share the old one.
+        if (isScalar(variable.value)) variable.value = new Scalar(variable.value.source ?? variable.value.value);
+      }
     },
   });
 }
@@ -123,7 +132,7 @@ function offsetOf(document: Document, path: readonly PropertyKey[]): number {
   let node: unknown = document.contents;
   let offset = 0;
   for (const step of path) {
-    const pair = isMap(node) ? node.items.find(({ key }) => String(key) === String(step)) : undefined;
+    const pair = isMap(node) ? pairsOf(node).get(String(step)) : undefined;
     const written = isSeq(node) ? node.items[Number(step)] : pair?.key;
     if (!isNode(written)) break;
     offset = written.range?.[0] ?? offset;
@@ -132,10 +141,18 @@ function offsetOf(document: Document, path: readonly PropertyKey[]): number {
   return offset;
 }
 
+const pairsByKey = new WeakMap<YAMLMap, Map<string, Pair>>();
+
+function pairsOf(map: YAMLMap): Map<string, Pair> {
+  if (!pairsByKey.has(map)) pairsByKey.set(map, new Map(map.items.map((pair) => [String(pair.key), pair])));
+  return pairsByKey.get(map)!;
+}
+
 /** The last key that starts at or before `offset`. */
 function pathAt(document: Document, offset: number): string[] {
   let path: string[] = [];
   visit(document, {
+    Collection: (_key, _node, ancestors) => (ancestors.length > MAX_PATH ? visit.SKIP : undefined),
     Pair(_key, pair, ancestors) {
       if (!isScalar(pair.key) || (pair.key.range?.[0] ?? Infinity) > offset) return;
       path = [...ancestors.filter(isPair), pair].map(({ key }) => String(key));

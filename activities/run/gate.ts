@@ -5,7 +5,7 @@ import {
   type Protection,
   type TestResult,
 } from '../../domain/gate';
-import { testMatcher } from '../../domain/gate-tests';
+import { testsMatching } from '../../domain/gate-tests';
 import { protectedBy } from '../../domain/gate-protection';
 import { explainRed, judgeGate } from '../../domain/gate-verdict';
 import type { Red, RunEvent } from '../../domain/journal';
@@ -88,9 +88,8 @@ async function withBaseline(context: RunContext): Promise<RunContext> {
 function testsByExcuse(patterns: string[], verdict: GateVerdict, known: TestResult[]): Record<string, string[]> {
   const ids = new Set(verdict.excused);
   const excused = [...new Map(known.filter(({ id }) => ids.has(id)).map((test) => [test.id, test])).values()];
-  const covered = (pattern: string): string[] =>
-    ids.has(pattern) ? [pattern] : excused.filter(testMatcher(pattern)).map(({ id }) => id);
-  return Object.fromEntries(patterns.map((pattern) => [pattern, covered(pattern)]));
+  const covered = [...testsMatching(patterns, excused)];
+  return Object.fromEntries(covered.map(([pattern, tests]) => [pattern, tests.map(({ id }) => id)]));
 }
 
 async function describeRed(

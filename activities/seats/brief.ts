@@ -4,6 +4,7 @@ import type { Said } from '../../domain/messages';
 import type { RunRecord } from '../../domain/record';
 import type { Finding, Note } from '../../domain/run-view';
 import { seatName } from '../../domain/seats';
+import { clip, fairLength } from '../../domain/text';
 import type { RunContext } from '../run/context';
 import { outline } from '../run/plan-text';
 import type { Section } from './duty';
@@ -13,6 +14,10 @@ import type { Section } from './duty';
 const MAX_AGENTS_MD_LENGTH = 32_000;
 const MAX_LISTED_FILES = 200;
 const MAX_LISTED_EXCUSES = 100;
+const MAX_LISTED_MESSAGES = 100;
+/** Room for the longest note. */
+const MAX_MESSAGES_LENGTH = 60_000;
+const MAX_FLAKY_LENGTH = 5000;
 
 const SERVICES = { postgres: 'a Postgres at $DATABASE_URL', redis: 'a Redis at $REDIS_URL' };
 
@@ -44,14 +49,29 @@ export async function commonBrief({ run, record, site }: RunContext): Promise<Se
   ];
 }
 
+/** Of bounded length, whatever was said. What needs an answer comes first for room, and then the latest. */
 export function personsWords(messages: Said[]): Section {
-  const words = messages.map(({ id, about, text, answer }) =>
-    joinSections([
-      `### ${id ? `${id} (${answer ? 'answered' : 'not answered yet'}). ` : ''}${about}\n${text}`,
-      answer && `The answer from ${seatName(answer.seat)}: ${answer.text}`,
-    ]),
+  const isOpen = ({ id, answer }: Said): boolean => id !== undefined && !answer;
+  const ranked = [...messages.filter(isOpen), ...messages.filter((said) => !isOpen(said)).reverse()];
+  const chosen = new Set(ranked.slice(0, MAX_LISTED_MESSAGES));
+  const whole = messages.filter((said) => chosen.has(said)).map(messageText);
+  const longest = fairLength(
+    whole.map(({ length }) => length),
+    MAX_MESSAGES_LENGTH,
   );
-  return section('From the person', ...words);
+  const cut = whole.length < messages.length || longest < Infinity;
+  return section(
+    'From the person',
+    ...whole.map((text) => clip(text, longest)),
+    cut && `These ${messages.length} messages are too long to show whole. Read the rest with read_messages.`,
+  );
+}
+
+export function messageText({ id, about, text, answer }: Said): string {
+  return joinSections([
+    `### ${id ? `${id} (${answer ? 'answered' : 'not answered yet'}). ` : ''}${about}\n${text}`,
+    answer && `The answer from ${seatName(answer.seat)}: ${answer.text}`,
+  ]);
 }
 
 export async function fileList({ site }: RunContext, commit: string): Promise<Section> {
@@ -100,7 +120,7 @@ export function greenGate(record: RunRecord): Section {
   return section(
     'The gate',
     `It is green on this commit${tests?.passed ? `: ${tests.passed} tests passed, ${tests.skipped} skipped` : ', by its exit code'}. You need not run it again.`,
-    flaky.length > 0 && `Flaky: ${flaky.join(', ')}`,
+    flaky.length > 0 && `Flaky: ${clip(flaky.join(', '), MAX_FLAKY_LENGTH)}`,
     gateCommandsText(commands),
     excusedTests(record),
   );

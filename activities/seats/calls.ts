@@ -53,7 +53,8 @@ export function coverage(what: string, wanted: string[], given: string[]): strin
 }
 
 export function repeated(ids: string[]): string[] {
-  return [...new Set(ids.filter((id, index) => ids.indexOf(id) !== index))];
+  const seen = new Set<string>();
+  return [...new Set(ids.filter((id) => seen.has(id) || !seen.add(id)))];
 }
 
 export function specOf({ name, description, parameters }: Tool): ToolSpec {

@@ -18,6 +18,7 @@ import type { Duty, Section } from './duty';
 import { runLoop } from './loop';
 import { modelFor } from './model';
 import { patiently } from './patiently';
+import { readMessagesTool } from './read-messages';
 import { Transcript } from './transcript';
 
 /** After these, the seat has its full number of steps again. Each is bounded by a limit of its own, or is the person's word. */
@@ -71,7 +72,8 @@ class Sitting {
     const { workspace } = desk;
     const { access, install = false, warm } = duty.checkout;
     const toolbox = createToolbox({ workspace, config, env, access, install, fence: () => claim.check() });
-    const tools = [...toolbox.tools, ...duty.tools(workspace)];
+    const messages = readMessagesTool(async () => (await context.store.record(runId)).messages.all);
+    const tools = [...toolbox.tools, messages, ...duty.tools(workspace)];
     const spender = { runId, assignment: turn.assignment.id, seat: turn.assignment.seat, epoch: claim.epoch };
     const [model] = await Promise.all([
       modelFor(context, { spender, transcript, onWait: (reason) => void this.showWait(reason) }),

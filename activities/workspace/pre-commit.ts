@@ -4,10 +4,10 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { parse } from 'yaml';
 import { z } from 'zod';
 import { quote } from '../../domain/shell';
 import { git, GitError, isGitUrl } from '../../infra/git';
+import { readYaml } from '../../infra/yaml-document';
 import type { CommandResult } from '../jobs/types';
 import type { Checkout } from './checkout';
 import { isRealFolder, readPlainFile } from './checkout-files';
@@ -111,7 +111,7 @@ async function mirrorOf(clone: Clone, url: string, rev: string): Promise<string 
 
 function repositoriesIn(text: string): z.infer<typeof Settings>['repos'] {
   try {
-    return Settings.parse(parse(text, { schema: 'failsafe', logLevel: 'error' })).repos;
+    return Settings.parse(readYaml(text, { schema: 'failsafe' })).repos;
   } catch {
     return [];
   }

@@ -1,6 +1,7 @@
 import { readApproval } from '../../domain/approval';
 import type { Evidence, Finding, RunView, StageView } from '../../domain/run-view';
 import { seatName } from '../../domain/seats';
+import { fairLength } from '../../domain/text';
 import {
   answeredBy,
   clip,
@@ -19,6 +20,9 @@ import { cell, code, inline, item, quote, table } from '../../domain/markdown';
 const LONG_TEXT = 6000;
 const SHORT_TEXT = 600;
 const MAX_LISTED_FILES = 50;
+const MAX_LISTED_TESTS = 50;
+/** Leaves room for the notices where a section is cut. */
+const MAX_LENGTH = 62_000;
 
 type Block = string | false | undefined;
 
@@ -41,7 +45,29 @@ export function reportOf(run: RunView): string {
     section('Who wrote and who judged', credits(run)),
     section('Cost and time', costAndTime(run)),
   ];
-  return `${blocks.filter(Boolean).join('\n\n')}\n`;
+  return `${fitted(
+    blocks.flatMap((block) => block || []),
+    run,
+  ).join('\n\n')}\n`;
+}
+
+/** Only the longest sections are cut, between lines, so each of them still begins. */
+function fitted(sections: string[], { runId }: RunView): string[] {
+  const longest = fairLength(
+    sections.map(({ length }) => length),
+    MAX_LENGTH,
+  );
+  return sections.map((text) => {
+    if (text.length <= longest) return text;
+    const end = text.lastIndexOf('\n', longest);
+    const rest = count(text.slice(end + 1).split('\n').length, 'line');
+    return `${text.slice(0, end).trimEnd()}\n\nShortened by ${rest}: ${code(`septet status ${runId} --json`)} has all of it.`;
+  });
+}
+
+function firstOf(lines: string[]): string[] {
+  const rest = lines.length - MAX_LISTED_TESTS;
+  return rest > 0 ? [...lines.slice(0, MAX_LISTED_TESTS), `and ${number(rest)} more`] : lines;
 }
 
 function section(title: string, blocks: Block[]): Block {
@@ -136,7 +162,7 @@ function tests(run: RunView): string {
     baseline && item(`Before the run, at ${commit(baseline.commit)}: ${testCounts(baseline.tests)}`),
     commands.length > 0 && item(`The gate: ${commands.join(', ')}`),
     red > 0 && item(`Red in ${red} of ${count(gates.length, 'hand-off')}`),
-    flaky.length > 0 && item('Flaky (failed, then passed):', flaky.map(code)),
+    flaky.length > 0 && item('Flaky (failed, then passed):', firstOf(flaky.map(code))),
   ]
     .filter(Boolean)
     .join('\n');
@@ -225,12 +251,15 @@ function unread({ runId, unread: files = [] }: RunView): string {
   ].join('\n');
 }
 
-function excuses(run: RunView): string {
-  return run.excuses
+function excuses({ excuses: all, runId }: RunView): string {
+  const items = all
+    .slice(0, MAX_LISTED_TESTS)
     .map(({ pattern, by, reason, tests }) =>
-      item(`${code(pattern)}, by ${inline(by)}: ${brief(reason)}`, tests.map(code)),
-    )
-    .join('\n');
+      item(`${code(pattern)}, by ${inline(by)}: ${brief(reason)}`, firstOf(tests.map(code))),
+    );
+  const rest = all.length - items.length;
+  const more = item(`and ${number(rest)} more: see ${code(`septet status ${runId} --json`)}`);
+  return [...items, ...(rest > 0 ? [more] : [])].join('\n');
 }
 
 const INDEPENDENCE = {
