@@ -1,5 +1,5 @@
-import type { RaisedFinding } from './journal';
-import type { Finding, Severity } from './run-view';
+import type { RaisedFinding, Ruling } from './journal';
+import type { Finding } from './run-view';
 
 export type TrackedFinding = Finding & RaisedFinding;
 
@@ -27,16 +27,17 @@ export class Findings {
     Object.assign(known, raised, { status: 'open' });
   }
 
-  rule(id: string, confirmed: boolean, reason: string, severity?: Severity): void {
+  rule({ id, confirmed, reason, severity, mended }: Ruling): void {
     const finding = this.find(id);
     if (finding?.status !== 'open') return;
+    say(finding, 'ruling', reason);
+    if (mended) return void Object.assign(finding, { status: 'fixed', reproduction: mended });
     if (severity && severity !== finding.severity) {
       const raisedAs = finding.raisedAs ?? finding.severity;
       Object.assign(finding, { severity, raisedAs: raisedAs === severity ? undefined : raisedAs });
     }
     const mustFix = finding.severity !== 'minor' && (!finding.older || finding.touched);
     finding.status = !confirmed ? 'refuted' : mustFix ? 'confirmed' : 'reported';
-    say(finding, 'ruling', reason);
   }
 
   plan(id: string, fix: string): void {

@@ -49,7 +49,7 @@ export type RunEvent =
     }
   | Read
   | { type: 'broke'; findings: RaisedFinding[]; fixed: string[] }
-  | { type: 'ruled'; rulings: { id: string; confirmed: boolean; reason: string; severity?: Severity }[] }
+  | { type: 'ruled'; rulings: Ruling[] }
   | { type: 'fixes-planned'; fixes: { id: string; fix: string }[] }
   | { type: 'curated'; notes: RaisedNote[]; rulings: { id: string; accepted: boolean; reason: string }[] }
   | { type: 'validated'; commit: string; criteria: Validation[]; tests: TestResult[] }
@@ -107,7 +107,18 @@ export type RaisedFinding = Omit<Finding, 'status' | 'ruling' | 'fix' | 'answer'
   /** It lies in a file that this run changes. */
   touched: boolean;
   commit: string;
+  /** Set once it has come back after a fix: the commit that had the bug before that fix. */
+  brokenAt?: string;
 };
+
+export interface Ruling {
+  id: string;
+  confirmed: boolean;
+  reason: string;
+  severity?: Severity;
+  /** The fix holds, and only its command was outdated. This one passes now, and had this result at `brokenAt`. */
+  mended?: Finding['reproduction'];
+}
 
 export interface RaisedNote {
   id: string;

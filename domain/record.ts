@@ -208,8 +208,7 @@ export class RunRecord {
         for (const finding of event.findings) this.findings.raise(finding);
         break;
       case 'ruled':
-        for (const { id, confirmed, reason, severity } of event.rulings)
-          this.findings.rule(id, confirmed, reason, severity);
+        for (const ruling of event.rulings) this.findings.rule(ruling);
         break;
       case 'fixes-planned':
         for (const { id, fix } of event.fixes) this.findings.plan(id, fix);

@@ -19,7 +19,8 @@ export async function returnedFindings(context: RunContext, commit: string): Pro
     const reproduction = await runOnCleanCheckout({ ...context, epoch }, request);
     if (reproduction.exitCode === 0) continue;
     const again = `${detail}\n\nIt had been fixed, but its command fails again on ${commit.slice(0, 7)}.`;
-    returned.push({ id, title, severity, place, older, touched, stage, round, commit, reproduction, detail: again });
+    const same = { id, title, severity, place, older, touched, stage, round };
+    returned.push({ ...same, commit, reproduction, detail: again, brokenAt: finding.brokenAt ?? finding.commit });
   }
   return returned;
 }

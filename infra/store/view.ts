@@ -52,7 +52,7 @@ export async function viewRun(store: Store, query: Query, runId: string): Promis
     stages: stagesOf(record, assignments),
     assignments,
     gates: record.gates,
-    findings: record.findings.all.map(({ touched, commit, ...finding }) => finding),
+    findings: record.findings.all.map(({ touched, commit, brokenAt, ...finding }) => finding),
     notes: record.ledger.notes,
     unread: record.readings.unreadAt(),
     excuses: record.excuses,

@@ -64,6 +64,6 @@ test.each([
 ])('a confirmed %s finding (older: %s, in touched code: %s) is %s', (severity, older, touched, status) => {
   const findings = new Findings();
   findings.raise({ id: 'F1', severity, older, touched } as any);
-  findings.rule('F1', true, 'Seen.');
+  findings.rule({ id: 'F1', confirmed: true, reason: 'Seen.' });
   expect(findings.find('F1')?.status).toBe(status);
 });

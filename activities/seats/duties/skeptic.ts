@@ -1,6 +1,9 @@
 import { z } from 'zod';
-import { findingLine, findingText, section } from '../brief';
+import type { Ruling } from '../../../domain/journal';
+import { ToolError } from '../../tools/types';
+import { commandResult, findingLine, findingText, section } from '../brief';
 import { coverage, endingTool, refuseIfAny } from '../calls';
+import { runOnCleanCheckout } from '../clean-run';
 import type { Attempt, Duty } from '../duty';
 import { Severity, Text } from './forms';
 
@@ -11,6 +14,7 @@ const Verdict = z
     verdict: z.enum(['confirmed', 'refuted']),
     severity: Severity.optional().describe("Yours replaces the Breaker's, and decides whether it must be fixed."),
     reason: Text,
+    command: Text.optional().describe('Only to refute a finding that had been fixed: its command, brought up to date.'),
   })
   .meta({ required: ['id', 'verdict', 'severity', 'reason'] });
 
@@ -41,10 +45,36 @@ export function skeptic(attempt: Attempt<'doubt'>): Duty {
               verdicts.map((verdict) => verdict.id),
             ),
           );
-          const rulings = verdicts.map(({ verdict, ...ruling }) => ({ ...ruling, confirmed: verdict === 'confirmed' }));
+          const rulings: Ruling[] = [];
+          for (const verdict of verdicts) rulings.push(await rulingOf(attempt, verdict));
           return { outcome: { kind: 'submitted' }, events: [{ type: 'ruled', rulings }] };
         },
       }),
     ],
   };
+}
+
+/**
+ * A command that failed with the bug, passed with the fix and fails again outranks the Skeptic's word. But later work
+ * can outdate a command, so one that tells the same two apart may take its place.
+ */
+async function rulingOf(attempt: Attempt<'doubt'>, given: z.infer<typeof Verdict>): Promise<Ruling> {
+  const { verdict, command, ...rest } = given;
+  const ruling = { ...rest, confirmed: verdict === 'confirmed' };
+  const { brokenAt, reproduction } = attempt.record.findings.find(given.id) ?? {};
+  if (!brokenAt || reproduction?.exitCode === 0 || (ruling.confirmed && given.severity !== 'minor')) return ruling;
+
+  const refusal = (more = ''): ToolError =>
+    new ToolError(
+      `Not accepted: ${given.id} had been fixed, and its command fails again. Confirm it as major or critical. Or, if ` +
+        `only the command is outdated, refute it with a \`command\` that exits 0 on this commit and fails on ` +
+        `${brokenAt.slice(0, 12)}, which had the bug.${more}`,
+    );
+  if (ruling.confirmed || !command) throw refusal();
+  const name = `${attempt.assignment.id}.proof`;
+  const now = await runOnCleanCheckout(attempt, { name, commit: attempt.assignment.commit, command });
+  if (now.exitCode !== 0) throw refusal(` Yours fails on this commit:\n${commandResult(now)}`);
+  const mended = await runOnCleanCheckout(attempt, { name, commit: brokenAt, command });
+  if (mended.exitCode === 0) throw refusal(' Yours passes on both.');
+  return { ...ruling, mended };
 }
