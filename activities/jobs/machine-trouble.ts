@@ -18,8 +18,12 @@ const SAYS_FULL = /ENOSPC|no space left on device|disk (is )?full|not enough (fr
 const SAYS_QUOTA = /EDQUOT|disk quota exceeded|system error -122/i;
 
 export class MachineTrouble extends UsageError {
+  /** Memory and processes are given back when the work ends, so the work itself may have taken them all. */
+  readonly mayBeTheWork: boolean;
+
   constructor(trouble: string) {
     super(`${trouble} That says nothing about the code, so no result was kept.`);
+    this.mayBeTheWork = [OUT_OF_MEMORY, OUT_OF_PROCESSES].includes(trouble);
   }
 }
 

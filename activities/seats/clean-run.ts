@@ -1,9 +1,10 @@
 import { expandEnv } from '../../domain/config';
 import { commandTimeoutMs } from '../../domain/gate';
 import type { Finding } from '../../domain/run-view';
-import { unlessMachineTrouble } from '../jobs/machine-trouble';
+import { MachineTrouble, unlessMachineTrouble } from '../jobs/machine-trouble';
 import type { CommandResult } from '../jobs/types';
 import type { RunContext } from '../run/context';
+import { ToolError } from '../tools/types';
 import type { Workspace } from '../workspace/types';
 
 const TIMEOUT_MS = 5 * 60_000;
@@ -42,7 +43,11 @@ export async function runOnCleanCheckout(
     const result = await unlessMachineTrouble<CommandResult>(
       { dir: site.dir, complaintOf: (ran) => (ran.exitCode === 0 ? undefined : ran.output) },
       () => sandbox.run({ command, env: seatsEnv(site), timeoutMs: TIMEOUT_MS, signal }),
-    );
+    ).catch((error: unknown) => {
+      if (!(error instanceof MachineTrouble && error.mayBeTheWork)) throw error;
+      // Each `resume` would run the stored form's command again. So the seat gets its form back, and can change it.
+      throw new ToolError(`The machine ran out of memory or processes under this command:\n${command}`);
+    });
     const { ending, exitCode, output } = result;
     if (ending === 'lost' || ending === 'stopped') throw noResult("A seat's command was cut off", result);
     const long = output.length > 2 * KEPT_LENGTH;

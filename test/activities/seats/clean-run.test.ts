@@ -1,6 +1,7 @@
-import { chmodSync, writeFileSync } from 'node:fs';
+import fs, { chmodSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { runOnCleanCheckout } from '../../../activities/seats/clean-run';
+import { ToolError } from '../../../activities/tools/types';
 import type { Site } from '../../../activities/workspace/types';
 import { folder, repoWith, siteOf, workspaceOf } from '../workspace/fixture';
 
@@ -30,4 +31,16 @@ test('what a killed attempt left in the checkout is gone', async () => {
   const site = await newSite();
   writeFileSync(join((await workspaceOf(site, { name: 'proof' })).dir, 'left'), '');
   expect(await run(site, {}, 'test -e left')).toMatchObject({ exitCode: 1 });
+});
+
+test('a command under which memory runs out goes back to its seat, since a retry would do the same', async () => {
+  const site = await newSite();
+  const { readFileSync } = fs;
+  let kills = 0;
+  const counting = (path, options) =>
+    /(vmstat|memory\.(events|oom_control))$/.test(String(path)) ? `oom_kill ${++kills}` : readFileSync(path, options);
+  jest.spyOn(fs, 'readFileSync').mockImplementation(counting);
+  const ran = run(site, {}, 'exit 137');
+  await expect(ran).rejects.toThrow(ToolError);
+  await expect(ran).rejects.toThrow(/out of memory[^]*exit 137/);
 });
