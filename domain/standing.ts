@@ -38,6 +38,7 @@ export interface Standing {
   rounds: number;
   findings: { open: number; confirmed: number; answered: number };
   notes: { open: number; answered: number; held: number };
+  messages: { unanswered: number };
   missingCriteria: number;
   /** The stage that is under way cannot pass until Code has answered the person. */
   owesAnswers: boolean;
@@ -110,6 +111,7 @@ export function standingOf(events: readonly Stamped[], limits: Standing['limits'
       answered: ledger.having('answered').length,
       held: ledger.having('held').length,
     },
+    messages: { unanswered: record.messages.unanswered.length },
     missingCriteria: record.missing.length,
     owesAnswers: !mayPass(record, passedStages.size + 1),
     limits,

@@ -48,12 +48,14 @@ export async function getToGreen(run: Run, stage: number, round: number): Promis
     runAgents(run, { stage, parent: id, turn }, agents),
   );
   for (;;) {
-    const { gateProposed, handOff, answers, attempts, limits } = await run.standing();
+    const { gateProposed, handOff, answers, messages, attempts, limits } = await run.standing();
     if (gateProposed) await run.ask({ kind: 'gate' });
     else if (!handOff || (handOff.stage - stage || handOff.round - round) < 0) await code.submission();
+    // The commit itself may be what parks the gate, as with a test that takes all memory. Only Code can mend that.
+    else if (!handOff.verdict && answers.parked && messages.unanswered > 0) await code.submission('told');
     else if (!handOff.verdict) {
-      await run.step('Gate', (host, step) => host.gate(step, { stage, round, commit: handOff.commit }));
-      if ((await run.standing()).needsConsent) await run.ask({ kind: 'setup' });
+      const ran = await run.tryStep('Gate', (host, step) => host.gate(step, { stage, round, commit: handOff.commit }));
+      if (ran && (await run.standing()).needsConsent) await run.ask({ kind: 'setup' });
     } else {
       const build = greenBuild(handOff.commit, handOff.verdict);
       if (build) return build;

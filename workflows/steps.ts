@@ -58,11 +58,18 @@ export class Run {
    */
   async step<T>(summary: string, work: Work<T>, key = this.newKey(summary)): Promise<T> {
     for (;;) {
-      await this.until(() => true);
-      const attempt = await this.attempt({ key, summary, work });
-      if ('result' in attempt) return attempt.result;
-      await this.ask({ kind: 'parked', reason: attempt.fault });
+      const done = await this.tryStep(summary, work, key);
+      if (done) return done.result;
     }
+  }
+
+  /** As `step`, but after a parking it returns nothing, and the caller chooses again. */
+  async tryStep<T>(summary: string, work: Work<T>, key = this.newKey(summary)): Promise<{ result: T } | undefined> {
+    await this.until(() => true);
+    const attempt = await this.attempt({ key, summary, work });
+    if ('result' in attempt) return attempt;
+    await this.ask({ kind: 'parked', reason: attempt.fault });
+    return undefined;
   }
 
   /** Asks the person, and waits for as long as it takes. What they said is in the journal, and so in the standing. */

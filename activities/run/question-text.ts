@@ -12,6 +12,7 @@ const MAX_LISTED_TESTS = 200;
 const MAX_LISTED_CAUSES = 8;
 /** Temporal's UI takes 20 KB. */
 const MAX_DETAILS_BYTES = 18_000;
+const BACK_TO_CODE = "If Code's commit is the cause, say so with `reply` before you resume. It then goes back to Code.";
 
 export function questionText(topic: Topic, record: RunRecord): Text {
   switch (topic.kind) {
@@ -68,7 +69,7 @@ export function questionText(topic: Topic, record: RunRecord): Text {
     case 'parked':
       return {
         title: 'The run is parked',
-        body: quote(topic.reason),
+        body: paragraphs(quote(topic.reason), record.phase === 'gate' ? BACK_TO_CODE : ''),
         actions: { resume: 'try again, once that is mended' },
       };
   }

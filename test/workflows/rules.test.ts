@@ -219,10 +219,11 @@ test.each(Object.keys(RULES))('%s', (rule) => {
 
 test('the runs meet every kind of question, and of bad timing', () => {
   if (process.env.PROPERTY_SEEDS) return;
-  const met = [...runs.values()].flatMap(({ world: { events, record }, input, executions }) => [
+  const met = [...runs.values()].flatMap(({ world: { deeds, events, record }, input, executions }) => [
     ...eventsOf(events, 'asked').map(({ topic }) => ('limit' in topic ? `${topic.limit} limit` : topic.kind)),
     ...record.messages.numbered.map(({ answer }) => `${input.solo ? 'solo ' : ''}answer from ${answer?.seat}`),
     record.signals.some(({ late }) => late) && 'late words',
+    ...deedsOf(deeds, 'submit').map(({ turn }) => `${turn.assignment.duty} ${turn.news}`),
     executions > 10 && 'many executions',
     record.end!.status,
   ]);
@@ -231,7 +232,7 @@ test('the runs meet every kind of question, and of bad timing', () => {
       ...['plan', 'setup', 'tests', 'gate', 'notes', 'seat', 'parked'],
       ...['steps', 'stuck', 'money', 'gate', 'review', 'criteria'].map((limit) => `${limit} limit`),
       ...['answer from architect', 'answer from code', 'solo answer from code', 'late words'],
-      ...['many executions', 'delivered', 'cancelled'],
+      ...['code told', 'many executions', 'delivered', 'cancelled'],
     ]),
   );
 });
