@@ -23,7 +23,7 @@ export interface Turn {
 }
 
 export type Outcome =
-  | { kind: 'submitted'; commit?: string }
+  | { kind: 'submitted' }
   /** Code starts agents, and the Architect a meeting. */
   | { kind: 'delegate'; agents: string[] }
   /** Without a `topic`, the question is in the seat's own words. */

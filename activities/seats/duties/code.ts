@@ -124,7 +124,7 @@ function handOffTool(attempt: Attempt<'code'>, workspace: Workspace): SeatTool {
         site.repository.diff(site.base, commit).then((diff) => store.blobs.put(runId, 'diff', site.redact(diff))),
       ]);
       return {
-        outcome: { kind: 'submitted', commit },
+        outcome: { kind: 'submitted' },
         events: [
           // The hooks may have been turned off since the plan was shown.
           ...(site.runsHooks ? [] : [{ type: 'warned' as const, warnings: [HOOKS_OFF] }]),
