@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { type AddressInfo, createServer } from 'node:net';
 import { breakAfter } from '../support/providers';
 import { useRig } from '../support/runs';
 import { type Asked, buildPart, call, handOff, startTeam, type Team } from '../support/team';
@@ -129,4 +131,26 @@ test('a full context goes on from a summary, and an overflow from a digest', asy
   const openings = run.team.of('code').filter(({ step }) => step === 0);
   expect(openings).toHaveLength(3);
   for (const { brief } of openings) expect(brief).toContain('The approved plan');
+});
+
+test('a hosted model with no price is sent nothing until the person agrees, even with the plan approved', async () => {
+  let reached = 0;
+  // The address is never dialled: this proxy drops all that is meant for it.
+  const proxy = createServer((socket) => void (reached++, socket.destroy())).unref();
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  const run = await rig.start({
+    env: { HTTPS_PROXY: '', https_proxy: `127.0.0.1:${(proxy.address() as AddressInfo).port}`, no_proxy: 'localhost' },
+    config: ({ config: { providers, models } }: Team) => ({
+      providers: { ...providers, far: { baseUrl: 'https://203.0.113.9/v1' } },
+      models: { ...models, architect: { provider: 'far', model: 'new' } },
+    }),
+  });
+  expect(await run.question()).toMatchObject({ title: 'A hosted model has no known price' });
+  await run.septet.resume(run.runId);
+  const again = await run.question();
+  expect([again.title, reached]).toEqual(['A hosted model has no known price', 0]);
+  await run.septet.approve(run.runId, { question: again.id });
+  await run.until(() => reached > 0);
+  await run.septet.cancel(run.runId);
+  proxy.close();
 });
