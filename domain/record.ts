@@ -4,7 +4,7 @@ import type { GateCommands } from './gate';
 import { Baselines, protectsTests, type BaseRun } from './gate-baselines';
 import { sameCommands, type Origins } from './gate-origins';
 import type { Checkpoint, Shown } from './gate-protection';
-import { testMatcher } from './gate-tests';
+import { testsMatching } from './gate-tests';
 import type { AgentTask, HandOff, Red, Stamped, Validation } from './journal';
 import { Ledger } from './ledger';
 import { castVotes } from './meeting';
@@ -350,7 +350,7 @@ export class RunRecord {
     const listed = red?.excusable?.tests ?? [];
     const patterns = items && excusesIn(items, listed);
     this.excuse(patterns ?? listed.map(({ id }) => id), `Excused in answer to question ${question}.`, by);
-    const covered = patterns?.flatMap((pattern) => listed.filter(testMatcher(pattern))) ?? listed;
+    const covered = patterns ? [...testsMatching(patterns, listed).values()].flat() : listed;
     for (const { id, why } of covered) this.shownExcuses.set(id, { commit, why });
   }
 
