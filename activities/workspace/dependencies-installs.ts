@@ -66,6 +66,21 @@ export const INSTALLERS: Installer[] = [
   },
 ];
 
+const COPIES_SOURCE = [
+  /"(file|portal):|"injected"|@ *file:/,
+  // A line of a requirements file that is a path.
+  /^[ \t]*(\.{1,2}(\/.*|\[.*)?|file:.*|[\w-]+\/.*)\r?$/m,
+  // uv, Poetry and Pipenv copy a dependency on a folder, unless they are told otherwise.
+  /^[\w."-]+ *= *\{(?![^}]*\b(editable|develop) *= *true)[^}]*\bpath *=/m,
+  // These put what they compile into the environment, for an editable install too.
+  /^build-backend *= *["'](maturin|scikit_build_core|py_build_cmake)/m,
+];
+
+/** Whether an install from this manifest holds some of the repository's source, and so is good for one commit only. */
+export function copiesSource(manifest: string): boolean {
+  return COPIES_SOURCE.some((pattern) => pattern.test(manifest));
+}
+
 /** Compiles the standard library and the tests' dependencies into Go's cache, and runs none of it. */
 export const WARM_GO_CACHE = 'go test -exec true ./... >/dev/null 2>&1';
 

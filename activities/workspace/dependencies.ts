@@ -1,5 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { GateCommands } from '../../domain/gate';
 import { quote } from '../../domain/shell';
 import { parsePackageJson, type PackageJson } from '../gate/package-json';
@@ -7,6 +7,7 @@ import type { CommandResult } from '../jobs/types';
 import { listCheckout, readPlainFile } from './checkout-files';
 import { restoreEntry, storeEntry, type Place } from './dependencies-cache';
 import {
+  copiesSource,
   GO,
   GRADLE_INIT_SCRIPT,
   INSTALLERS,
@@ -95,8 +96,10 @@ async function provideInstall(request: DependencyRequest, install: Install): Pro
       hashOf(site.source),
       hashOf([request.commands.setup, files, surroundings(site)]),
     );
+  // `pip install -r` takes a file of any name.
+  const isNamed = (path: string): boolean => path.endsWith('.txt') && install.command.includes(basename(path));
   const inputs = paths.filter(
-    (path) => isPinFile(path) || install.installers.some((installer) => installer.inputs.test(path)),
+    (path) => isPinFile(path) || isNamed(path) || install.installers.some((installer) => installer.inputs.test(path)),
   );
   // Maven fetches its test runner only once there are tests.
   const hasJvmTests = paths.some((path) => /(^|\/)src\/test\/.*Test/.test(path));
@@ -137,9 +140,8 @@ function usedSource(request: DependencyRequest, install: Install, inputs: string
   // Only npm and pnpm are sure to call the shell that notes them.
   const mayHaveRun = ownScripts(request, install).length === 0 || /\bbun\b/.test(install.command);
   if (hasScripts && mayHaveRun) return true;
-  const copiesSource = /"(file|portal):|"injected"|^\s*\.{1,2}(\/.*|\[.*)?\r?$|@ *file:/m;
-  const manifests = inputs.filter((path) => /(package\.json|\.txt|pyproject\.toml)$/.test(path));
-  return manifests.some((path) => copiesSource.test(readPlainFile(join(request.dir, path))?.toString() ?? ''));
+  const manifests = inputs.filter((path) => /(package\.json|\.txt|pyproject\.toml|Pipfile)$/.test(path));
+  return manifests.some((path) => copiesSource(readPlainFile(join(request.dir, path))?.toString() ?? ''));
 }
 
 /** The install, with what it needs written by its own sandbox: Septet never writes where a repository's commands can. */

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { execFileSync } from 'node:child_process';
 import { observeCommit } from '../../../activities/gate/observe';
 import { newPackages } from '../../../activities/workspace/dependencies';
+import { copiesSource } from '../../../activities/workspace/dependencies-installs';
 import type { GateCommands } from '../../../domain/gate';
 import type { Files } from '../../support/repo';
 import { makeProject, siteOf, type Project } from './harness';
@@ -90,6 +91,30 @@ test('what an unknown setup makes is reused for the same files only, at its new 
   const first = await seenByGate(project, {}, show, setup);
   expect(await seenByGate(project, {}, show, setup)).toBe(first);
   expect(await seenByGate(project, { source: 'two' }, show, setup)).toMatch(/^two\d+ \d+$/);
+});
+
+test.each([
+  ['lib = { path = "libs/lib" }', true],
+  ['lib = {path = "../lib", develop = false}', true],
+  ['six\nlibs/lib[fast]\n', true],
+  ['./lib', true],
+  ['"lib": "file:../lib"', true],
+  ['build-backend = "maturin"', true],
+  ['lib = { path = "libs/lib", editable = true }', false],
+  ['include = [{ path = "tests" }]\n[tool.hatch.version]\npath = "a.py"', false],
+  ['-e libs/lib\n-r more/base.txt\ngit+https://example.com/a.git', false],
+])('whether an install from %j copies source', (manifest, copies) => {
+  expect(copiesSource(manifest)).toBe(copies);
+});
+
+test('a requirements file of any name decides whether an install is reused', async () => {
+  const project = makeProject({ 'deps/test.txt': '# none\n' });
+  const setup = 'python3 -m venv .venv && .venv/bin/pip install --no-index -r deps/test.txt';
+  await seenByGate(project, {}, 'true', setup);
+  const commit = project.repo.commit({ 'deps/test.txt': 'absent\n' });
+  const commands = { setup, test: 'true' };
+  const { failure } = await observeCommit({ site: await siteOf(project), commit, commands, protections: [], epoch: 1 });
+  expect(failure).toMatchObject({ step: 'setup' });
 });
 
 test('new packages are listed from every kind of manifest', async () => {
