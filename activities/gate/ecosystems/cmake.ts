@@ -3,7 +3,8 @@ import type { Project } from '../project';
 import type { Ecosystem } from './ecosystem';
 
 const SOURCES = ['*CMakeLists.txt', '*.cmake'];
-const BUILDS_TESTS = /(^[a-z\d]+|(^|_)(BUILD|ENABLE|WITH))_(UNIT_?)?TEST(S|ING)?$/i;
+const BUILDS_TESTS =
+  /(^(?!(DISABLE|SKIP|NO|WITHOUT|EXCLUDE)_)[a-z\d]+|(^|_)(BUILD|ENABLE|WITH))_(UNIT_?)?TEST(S|ING)?$/i;
 const NEEDS_TOOLS = /SAN|VALGRIND|COV|FUZZ|ERROR|BENCH|DOC|TIDY|CUDA/i;
 
 export const cmake: Ecosystem = {

@@ -1,3 +1,4 @@
+import { folderIn } from '../evidence/recipe';
 import type { Ecosystem } from './ecosystem';
 
 /** Maven fetches its test runner only on the way to running tests, so setup asks it for a test that does not exist. */
@@ -7,7 +8,10 @@ export const maven: Ecosystem = {
   manifest: /^pom\.xml$/,
   runner: /\bmvnw?\b/,
   tests: /(^|\/)src\/test\//,
-  includes: async (outer, folder) => (await outer.text('pom.xml')).includes(`<module>${folder.split('/')[0]}`),
+  async includes(outer, folder) {
+    const modules = (await outer.text('pom.xml')).matchAll(/<(?:module|subproject)>\s*([^<]*?)(?:\/[^/<]*\.xml)?\s*</g);
+    return [...modules].some(([, path]) => folder.startsWith(folderIn('', path!)));
+  },
   async detect(project) {
     const mvn = project.has('mvnw') ? './mvnw' : 'mvn';
     return { setup: `${mvn} ${FETCH}`, test: `${mvn} -B --offline test` };

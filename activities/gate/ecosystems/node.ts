@@ -32,9 +32,9 @@ const TEST_SCRIPTS = [
   'test:js',
 ];
 const TEST_RUNNER = /\b(jest|vitest|mocha|ava|tape?|uvu|jasmine|qunit|bun test)\b|--test\b/;
-/** What cannot end, or cannot pass without a network, a browser or a daemon. */
+/** What cannot end, or cannot pass without a network, a browser or a daemon. A file of such a name is no program. */
 const CANNOT_SERVE =
-  /no test specified|--watch(All)?(?![=\w-])|\b(audit|karma|cypress|wdio|docker|playwright test|nodemon)\b/;
+  /no test specified|--watch(All)?(?![=\w-])|(?<![\w./=-](?<!bin\/))(audit(-ci)?|karma|cypress (run|open)|wdio|docker(-compose)?|playwright test|nodemon)(?![\w./-])/;
 
 const LINTS = /^((eslint|standard|xo|tsc|prettier|biome|oxlint|echo)\b|$)/;
 
@@ -48,7 +48,7 @@ export const node: Ecosystem = {
     const members = await workspacesOf(outer);
     const ignore = members.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1));
     const globs = members.filter((glob) => !glob.startsWith('!')).map((glob) => glob.replace(/\/$/, ''));
-    return picomatch.isMatch(folder.slice(0, -1), globs, { ignore });
+    return picomatch.isMatch(folder.slice(0, -1), globs.filter(Boolean), { ignore: ignore.filter(Boolean) });
   },
   async detect(project, { recipes }) {
     const manifest = parsePackageJson(await project.text('package.json')) ?? {};

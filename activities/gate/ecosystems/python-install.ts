@@ -155,6 +155,9 @@ const TEST_NAME = /^(tests?|testing)$/;
 /** What recipes install in order to install, lint or report. */
 const TOOLING =
   /^(pip|setuptools|wheel|build|twine|virtualenv|uv|poetry|pdm|hatch|flit|pipenv|(tox|nox)(-.*)?|coveralls|codecov|pre-commit|sphinx.*)$/;
+/** Every option but the known switches: a value that passed for a package would be a stranger's, from PyPI. */
+const TAKES_VALUE =
+  /^(-[Ccefirt]|--(?!(upgrade|quiet|verbose|user|system|pre|force-reinstall|ignore-installed|prefer-binary|require-hashes|break-system-packages|disable-.*|no-(?!binary).*)$)[\w-]+)$/;
 
 async function needsOf(project: Project, pyproject: Pyproject, calls: Call[]): Promise<Needs> {
   const extras = await extrasOf(project, pyproject);
@@ -196,12 +199,7 @@ function needsIn(calls: Call[], project: Project, extras: string[], groups: stri
   const specs = installs
     .filter((install) => install.some((each) => /(^|\/)pip3?$/.test(each)))
     .map((install) => install.slice(install.indexOf('install') + 1))
-    .flatMap((args) =>
-      args.filter(
-        (_arg, at) =>
-          !/^(-[rcfi]|--(requirement|constraint|group|.*-url|.*-binary|.*-strategy|python))$/.test(args[at - 1] ?? ''),
-      ),
-    );
+    .flatMap((args) => args.filter((_arg, at) => !TAKES_VALUE.test(args[at - 1] ?? '')));
   return {
     extras: words.includes('--all-extras') ? extras : named.filter((name) => extras.includes(name)),
     groups: listed('--group', '--with').filter((name) => groups.includes(name)),

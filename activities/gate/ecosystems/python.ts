@@ -14,6 +14,7 @@ interface Run {
 }
 
 const PYTEST = ['-m', 'pytest'];
+const FOUND_BY_PYTEST = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
 
 export const python: Ecosystem = {
   manifest: /^(pyproject\.toml|setup\.(py|cfg)|manage\.py|Pipfile|tox\.ini|(.*[-_])?requirements([-_].*)?\.txt)$/,
@@ -22,7 +23,7 @@ export const python: Ecosystem = {
   async includes(outer, folder) {
     const inner = outer.in(folder);
     const { members } = (await readPyproject(outer)).tool.uv.workspace;
-    if (picomatch.isMatch(folder.slice(0, -1), members)) return true;
+    if (picomatch.isMatch(folder.slice(0, -1), members.filter(Boolean))) return true;
     // A Django site, or a folder with settings of its own, often has its requirements one folder up.
     const saysWhatItNeeds = inner.has(/^(setup\.py|Pipfile|[^/]*requirements[^/]*\.txt|requirements\/.*)$/);
     return !saysWhatItNeeds && !/^\[(project|tool\.poetry)\]/m.test(await inner.text('pyproject.toml'));
@@ -51,7 +52,7 @@ export const python: Ecosystem = {
           project,
           inner,
         )
-      : run.args;
+      : withAllLabels(run, runs, project);
     const program = install.isUv
       ? ['uv', 'run', ...(isPytest ? ['pytest'] : ['python', ...run.start])]
       : ['.venv/bin/python', ...run.start];
@@ -78,10 +79,11 @@ function generatorsIn(recipes: Recipe[], project: Project): string[] {
 }
 
 function runOf({ words, env }: Call, project: Project): Run | undefined {
-  if (words.some((each) => /^(install|add|sync|echo|rm)$/.test(each))) return undefined;
+  if (words.some((each) => /^(install|uninstall|show|which|add|sync|echo|rm|--version|--collect-only)$/.test(each)))
+    return undefined;
   for (const [index, each] of words.entries()) {
     const [name, rest] = [posix.basename(each), words.slice(index + 1)];
-    const args = rest.filter((arg) => !arg.includes('$') && !/^--(parallel|failfast)|^-f$/.test(arg));
+    const args = rest.filter((arg, at) => !isLeftOut(arg, rest[at - 1], rest[at + 1]));
     if (words[index - 1]?.startsWith('--with')) continue;
     if (name === 'pytest' || name === 'py.test') return { start: PYTEST, args: rest, env };
     if (name === 'unittest') return { start: ['-m', 'unittest'], args, env };
@@ -90,6 +92,29 @@ function runOf({ words, env }: Call, project: Project): Run | undefined {
     if (isScript && project.holds(each)) return { start: [each], args, env };
   }
   return undefined;
+}
+
+/** Options of unittest and of Django's runner. */
+const TAKES_VALUE = /^(-[kpst]|--(settings|configuration|pythonpath|pattern|verbosity|(exclude-)?tag))$/;
+
+/** An option and its value go together: Django would take the 4 of `--parallel 4` for a test's name. */
+function isLeftOut(arg: string, before = '', after = ''): boolean {
+  if (arg.includes('$') || /^--(parallel|failfast)|^-f$/.test(arg)) return true;
+  if (before === '--parallel') return /^(\d+|auto)$/.test(arg);
+  return after.includes('$') && TAKES_VALUE.test(arg);
+}
+
+/** The arguments of unittest's or Django's call, with the modules that the project's other calls name. */
+function withAllLabels(run: Run, runs: Run[], project: Project): string[] {
+  const isLabel = (arg: string, at: number, args: string[]): boolean =>
+    arg !== 'test' &&
+    !TAKES_VALUE.test(args[at - 1] ?? '') &&
+    [arg, arg.replaceAll('.', '/')].some((path) => project.holds(path) || project.has(`${path}.py`));
+  if (run.args.includes('discover') || !run.args.some(isLabel)) return run.args;
+  const alike = runs.filter(({ start, args }) => start.join() === run.start.join() && !args.includes('discover'));
+  const more = alike.flatMap(({ args }) => args.filter(isLabel)).filter((label) => !run.args.includes(label));
+  // Python's parser of arguments wants them side by side.
+  return run.args.toSpliced(run.args.findLastIndex(isLabel) + 1, 0, ...new Set(more));
 }
 
 /** Where nothing says how the project is tested. */
@@ -132,20 +157,43 @@ function pytestArgs(runs: Run[], project: Project, inner: string[]): string[] {
     return [path, `src/${path}`].filter((each) => project.holds(each)).slice(0, 1);
   };
   const paths = runs.map((run) => run.args.filter((_arg, at) => !isValue(run.args[at - 1])).flatMap(inCheckout));
-  const named = paths.every((each) => each.length > 0)
-    ? [...new Set(paths.flat().map((path) => posix.join(path, '.')))]
-    : [];
+  const given = paths.every((each) => each.length > 0) ? paths.flat().map((path) => posix.join(path, '.')) : [];
+  const { named, aside } = wholeFolders(given, project);
   // unittest finds test.py and tests.py, which pytest runs only when they are named.
-  const unnamed =
-    named.length > 0 || project.has(/(^|\/)(test_[^/]*|[^/]*_test)\.py$/) ? [] : ['-o', 'python_files=test*.py'];
+  const unnamed = named.length > 0 || project.has(FOUND_BY_PYTEST) ? [] : ['-o', 'python_files=test*.py'];
   return [
     ...args.filter((arg) => KEPT_FLAGS.test(arg)),
     ...options,
     ...(marks ? ['-m', marks] : []),
     ...unnamed,
-    ...inner.flatMap((folder) => ['--ignore', folder]),
+    ...[...inner, ...aside].flatMap((folder) => ['--ignore', folder]),
     ...named.filter((path) => !named.some((other) => path.startsWith(`${other}/`))),
   ];
+}
+
+/** The parts of a test folder that a project runs apart, since they need more than a checkout or hold only samples. */
+const RUN_APART =
+  /integration|e2e|end.to.end|functional|acceptance|system|live|remote|network|browser|slow|manual|bench|perf|fuzz|typing|mypy|pyright|downstream|examples?$|fixtures?$|data$/i;
+
+/**
+ * One call may name a part of the test folder, and leave the rest to a call that detection cannot read. The gate runs
+ * the whole folder, so that neither those tests nor new ones are left out of a green result.
+ */
+function wholeFolders(given: string[], project: Project): { named: string[]; aside: string[] } {
+  const folderOf = (path: string): string | undefined =>
+    project.has(path) && !FOUND_BY_PYTEST.test(path) ? undefined : /^((?:.*?\/)??tests?)\//.exec(path)?.[1];
+  const parts = [...new Set(given.flatMap((path) => folderOf(path) ?? []))].flatMap((folder) =>
+    project
+      .in(`${folder}/`)
+      .files.filter((file) => FOUND_BY_PYTEST.test(file))
+      .map((file) => `${folder}/${file.split('/')[0]}`),
+  );
+  const isGiven = (part: string): boolean =>
+    given.some((path) => `${path}/`.startsWith(`${part}/`) || part.startsWith(`${path}/`));
+  return {
+    named: [...new Set(given.map((path) => folderOf(path) ?? path))],
+    aside: [...new Set(parts)].filter((part) => RUN_APART.test(posix.basename(part)) && !isGiven(part)),
+  };
 }
 
 /** unittest does not look into a folder that is no package. */

@@ -9,7 +9,8 @@ import type { Found } from './ecosystem';
 /** Programs that are there once the project's own setup has run. */
 const AT_HAND =
   /^(\.\/.*|[\w.-]+\/.*\.(sh|py)|(ba)?sh|g?cc|[gc]\+\+|clang.*|ar|go|cargo|python3?|pytest|node|npm|mkdir|cp|mv|ln|cat|touch|chmod|sed|diff|cmp|test)( |$)/;
-const NEEDS_MORE = /\b(install|get|ci|run \S+@|tox|nox|venv|docker|lint|clippy|fmt|cover(age)?)\b/;
+const NEEDS_MORE =
+  /\b(install|get|ci|run \S+@|tox|nox|venv|docker|(py|es)?lint|clippy|fmt|cover(age)?|flake8|black|isort|ruff|mypy|pyright|prettier)\b/;
 const ADDS_NOTHING = /^(echo|printf|rm|mkdir|set|true|go (vet|build|mod)|cargo (build|check))( |$)/;
 /** With one of these, a makefile is a second way to build the same code. */
 const BUILD_SYSTEM = /^(CMakeLists\.txt|meson\.build|configure\.ac|pom\.xml|build\.gradle(\.kts)?)$/;

@@ -24,7 +24,12 @@ const Workflow = z.object({
   ),
 });
 
-const GitlabJob = table({ variables: tableOf(Text), services: Texts, before_script: Texts, script: Texts });
+const GitlabJob = table({
+  variables: tableOf(z.union([z.object({ value: Text }).transform(({ value }) => value), Text])),
+  services: z.array(z.union([z.object({ name: Text }).transform(({ name }) => name), Text])).catch([]),
+  before_script: Texts,
+  script: Texts,
+});
 
 /** The jobs of the repository's CI files, those that are named for testing first. */
 export async function ciRecipes(root: Project): Promise<Recipe[]> {

@@ -174,7 +174,9 @@ const mayTest = (script: string): boolean => /pytest|unittest|manage\.py/.test(s
 function fromNox(text: string): Environment[] {
   const [session = ''] = /^def (tests?|unit\w*|pytest)\([^]*?(?=^\S.*\(|$(?![^]))/m.exec(text) ?? [];
   const calls = [...session.matchAll(/session\.(install|run)\(([^]*?)\)$/gm)].map(([, method, args]) => {
-    const words = [...args!.matchAll(/(?<=^|,)\s*(["'])(.*?)\1/g)].map((found) => quote(found[2]!));
+    // The texts in an inner call or a table are no arguments: `dependency_groups(PYPROJECT, "test")`.
+    const own = args!.replace(/(["']).*?\1|\([^()]*(?:\)|$)|\{[^{}]*\}/g, (part, mark) => (mark ? part : ''));
+    const words = [...own.matchAll(/(?<=^|,)\s*(["'])(.*?)\1/g)].map((found) => quote(found[2]!));
     return `${method === 'install' ? 'pip install ' : ''}${words.join(' ')}`;
   });
   return [{ commands: calls }];

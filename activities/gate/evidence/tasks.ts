@@ -13,6 +13,8 @@ export interface Task extends Recipe {
 type Rules = Map<string, { needs: string[]; script: string }>;
 
 const TEST_TASKS = ['test', 'tests', 'check'];
+/** Variables that are made of each other can double with each line. */
+const MAX_VALUE_LENGTH = 10_000;
 
 const Taskfile = z.object({
   env: tableOf(Text),
@@ -40,13 +42,14 @@ function linesOf(rules: Rules, name: string, seen = new Set<string>()): string[]
 
 /** Reads a makefile or a justfile. Variables are filled in where they are plain text. */
 function readRules(source: string): { rules: Rules; env: Record<string, string> } {
-  const text = source.replaceAll('\\\n', ' ');
+  // A recipe goes on after a blank line, a comment or a condition.
+  const text = source.replaceAll('\\\n', ' ').replace(/^((#|(ifn?(eq|def)|else|endif)\b(?! *:)).*)?\n/gm, '');
   const variables = new Map(Object.entries({ MAKE: 'make', CC: 'cc', CXX: 'c++' }));
   const fill = (part: string): string =>
     part.replace(/\$[({](\w+)[)}]|\{\{ *(\w+) *\}\}/g, (_all, make, just) => variables.get(make ?? just) ?? '$_');
   const env: Record<string, string> = {};
   for (const [, exported, name, value] of text.matchAll(/^(export +)?(\w+) *[:?]?= *(.*)$/gm)) {
-    variables.set(name!, fill(value!.replace(/^(["'])(.*)\1$/, '$2')));
+    variables.set(name!, fill(value!.replace(/^(["'])(.*)\1$/, '$2')).slice(0, MAX_VALUE_LENGTH));
     if (exported) env[name!] = variables.get(name!)!;
   }
   const rules: Rules = new Map();

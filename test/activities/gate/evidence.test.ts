@@ -225,6 +225,92 @@ deps = freezegun>=1  # clocks
     { ...GO, 'api/Gemfile': '', 'api/spec/a_spec.rb': '' },
     { test: expect.stringContaining('(cd api && bundle exec rspec)') },
   ],
+  [
+    'the whole test folder, where one call names a part of it',
+    {
+      ...LIBRARY,
+      ...Object.fromEntries(['unit', 'api', 'integration'].map((part) => [`tests/${part}/test_a.py`, ''])),
+      'tox.ini': '[testenv:unit]\ncommands = pytest tests/unit\n[testenv:api]\ncommands = pytest tests/api',
+    },
+    { test: `${PYTEST} --ignore tests/integration tests` },
+  ],
+  [
+    'all of Django’s calls, and no option without its value',
+    {
+      'manage.py': '',
+      'a/tests.py': '',
+      'b/tests.py': '',
+      ...steps('pip show pytest', './manage.py test a --parallel 4 --settings $SETTINGS -v 2', './manage.py test b'),
+    },
+    { test: '.venv/bin/python ./manage.py test a b -v 2' },
+  ],
+  [
+    'no package in an inner call of nox',
+    {
+      ...LIBRARY,
+      'noxfile.py':
+        'def tests(session):\n    session.install(*more(A, "b"), "respx", *groups(ALL, "test")\n    )\n    session.run("pytest")\n',
+    },
+    { setup: `${PIP} -e . respx pytest` },
+  ],
+  [
+    'no package in the value of an option of pip',
+    { ...LIBRARY, ...steps('pip install --find-links dist -e plugin --no-cache-dir respx', 'pytest') },
+    { setup: `${PIP} -e . respx pytest` },
+  ],
+  [
+    'a test script whose files are named like programs',
+    { 'package.json': scripts({ test: 'mocha audit.js test/docker --ignore cypress', 'test:unit': 'mocha a.js' }) },
+    { test: 'npm test' },
+  ],
+  [
+    'a test script that needs a browser',
+    { 'package.json': scripts({ test: 'node_modules/.bin/karma start', 'test:unit': 'mocha' }) },
+    { test: 'npm run test:unit' },
+  ],
+  [
+    'no option of CMake that switches the tests off',
+    { 'CMakeLists.txt': 'project(a)\nenable_testing()\noption(DISABLE_TESTS "")\noption(SKIP_TESTS "")' },
+    { build: expect.stringContaining('-B build && ') },
+  ],
+  [
+    'Maven’s modules by their whole paths',
+    {
+      'pom.xml': '<module>core-api</module><module>./web</module>',
+      ...Object.fromEntries(
+        ['core', 'web'].flatMap((at) => [
+          [`${at}/pom.xml`, ''],
+          [`${at}/src/test/A.java`, ''],
+        ]),
+      ),
+    },
+    { test: 'code=0; mvn -B --offline test || code=$?; (cd core && mvn -B --offline test) || code=$?; exit $code' },
+  ],
+  [
+    'a recipe past its blank lines and conditions',
+    { ...GO, Makefile: 'test:\n\t./data.sh\n\n# all\nifdef A\n\tgo test ./...\nendif\nlint:\n\tgolint' },
+    { test: 'make test' },
+  ],
+  ['a makefile that only lints', { ...LIBRARY, Makefile: 'check:\n\tpython3 -m flake8' }, { test: PYTEST }],
+  [
+    'variables that double, and a member with no name',
+    {
+      Makefile: `A = a\n${'A := $(A) $(A)\n'.repeat(40)}`,
+      'package.json': scripts({ test: 'jest' }, { workspaces: ['', 'a'] }),
+      'a/package.json': '{}',
+      'a/a.test.js': '',
+    },
+    { test: 'npm test' },
+  ],
+  [
+    'GitLab’s long forms',
+    {
+      ...LIBRARY,
+      '.gitlab-ci.yml':
+        'test: { services: [{ name: postgres }], variables: { DATABASE_URL: x, A: { value: b } }, script: pytest }',
+    },
+    { test: `A=b ${PYTEST}`, services: ['postgres'] },
+  ],
 ])('reads %s', async (_name, files, commands) => {
   expect(await detected(files)).toMatchObject(commands);
 });
