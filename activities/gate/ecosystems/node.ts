@@ -1,6 +1,6 @@
 import picomatch from 'picomatch';
-import { parse } from 'yaml';
 import { z } from 'zod';
+import { readYaml } from '../../../infra/yaml-document';
 import { word, type Call, type Recipe } from '../evidence/recipe';
 import { parsePackageJson, type PackageJson } from '../package-json';
 import { readLeniently, Texts, type Project } from '../project';
@@ -123,7 +123,7 @@ function installsWith(manager: Manager, recipes: Recipe[]): Call[] {
 
 async function workspacesOf(project: Project): Promise<string[]> {
   const [manifest, pnpm] = await Promise.all([project.text('package.json'), project.text('pnpm-workspace.yaml')]);
-  const ofPnpm = readLeniently(Workspaces, () => parse(pnpm, { logLevel: 'error' }));
+  const ofPnpm = readLeniently(Workspaces, () => readYaml(pnpm));
   return [...ofPnpm, ...Workspaces.parse(parsePackageJson(manifest)?.workspaces)];
 }
 

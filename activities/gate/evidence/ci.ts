@@ -1,5 +1,5 @@
-import { parse } from 'yaml';
 import { z } from 'zod';
+import { readYaml } from '../../../infra/yaml-document';
 import { readLeniently, table, tableOf, Text, Texts, type Project } from '../project';
 import { folderIn, readScript, type Recipe } from './recipe';
 
@@ -36,7 +36,7 @@ export async function ciRecipes(root: Project): Promise<Recipe[]> {
   const files = testsFirst(root.files.filter((file) => CI_FILE.test(file)).map((file) => [file, file]));
   const read = async (file: string): Promise<Recipe[]> => {
     const text = await root.text(file);
-    const document = (): unknown => parse(text, { merge: true, logLevel: 'error' });
+    const document = (): unknown => readYaml(text, { merge: true });
     return file === '.gitlab-ci.yml' ? gitlabJobs(document) : workflowJobs(document);
   };
   return (await Promise.all(files.slice(0, MAX_FILES).map(read))).flat();

@@ -1,5 +1,5 @@
-import { parse } from 'yaml';
 import { z } from 'zod';
+import { readYaml } from '../../../infra/yaml-document';
 import { readLeniently, table, tableOf, Text, Texts, type Project } from '../project';
 import { readScript, type Recipe } from './recipe';
 
@@ -66,7 +66,7 @@ function readRules(source: string): { rules: Rules; env: Record<string, string> 
 }
 
 function readTaskfile(text: string): { rules: Rules; env: Record<string, string> } {
-  const { env, tasks } = readLeniently(Taskfile, () => parse(text, { logLevel: 'error' }));
+  const { env, tasks } = readLeniently(Taskfile, () => readYaml(text));
   const rules = Object.entries(tasks).map(([name, { deps, cmds, cmd }]) => {
     return [name, { needs: deps, script: [...cmds, ...cmd].join('\n').replace(/\{\{.*?\}\}/g, '$$_') }] as const;
   });
