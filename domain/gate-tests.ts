@@ -37,8 +37,8 @@ export function testMatcher(pattern: string): (test: TestResult) => boolean {
 }
 
 /** The tests that each pattern matches. Only a glob is tried on every test: patterns may be as many as the tests. */
-export function testsMatching(patterns: string[], tests: TestResult[]): Map<string, TestResult[]> {
-  const byName = new Map<string, TestResult[]>();
+export function testsMatching<Test extends TestResult>(patterns: string[], tests: Test[]): Map<string, Test[]> {
+  const byName = new Map<string, Test[]>();
   for (const test of patterns.length > 0 ? tests : []) {
     const { id, name, file = '' } = test;
     const steps = file.split('/');
@@ -48,7 +48,7 @@ export function testsMatching(patterns: string[], tests: TestResult[]): Map<stri
     for (const key of new Set(names)) (byName.get(key) ?? byName.set(key, []).get(key)!).push(test);
   }
   const ids = new Set(tests.map(({ id }) => id));
-  const matching = (pattern: string): TestResult[] => {
+  const matching = (pattern: string): Test[] => {
     if (ids.has(pattern)) return byName.get(pattern)!.filter(({ id }) => id === pattern);
     const text = pattern.trim().normalize('NFC');
     const named = [text, text.replace(/^\.\/|\/$/g, '')].flatMap((key) => byName.get(key) ?? []);
