@@ -70,7 +70,8 @@ export function recordActivities(host: Host): RecordActivities {
       const events = await store.journal.read(hold.runId);
       const text = textBefore(events, id, topic) ?? questionText(topic, new RunRecord(events));
       const question = { ...text, id, kind: topic.kind };
-      if (await add(hold, id, { type: 'asked', topic, question })) {
+      const isNew = !events.some((event) => event.type === 'asked' && event.question.id === id);
+      if (isNew && (await add(hold, id, { type: 'asked', topic, question }))) {
         await notify(host, hold.runId, { event: 'question', message: question.title });
       }
       return temporalDetails(hold.runId, topic, question);

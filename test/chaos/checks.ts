@@ -86,9 +86,12 @@ export const CHECKS: Record<string, (evidence: Evidence) => Iterable<string>> = 
   },
 };
 
-/** A restore takes steps away whose edits stay, so they are made twice. A command that finds the disk full makes none. */
+/** A restore takes steps away whose edits stay, so they are made twice. A command that meets a full disk may make none. */
 function isExact({ restored, log }: ChaosRun): boolean {
-  return !restored && !log.some(({ news }) => /No space left|I\/O error/.test(news));
+  return (
+    !restored &&
+    !log.some(({ news }) => /No space left|I\/O error|Stopped before it finished|Cut off by a crash/.test(news))
+  );
 }
 
 /** What must come out even then. */

@@ -23,7 +23,7 @@ const EARLY: Signal[] = [
 const STALE: Signal[] = [...EARLY, ['reply', { question: 'q1', text: 'Start again.' }], ['resume', { question: 'q1' }]];
 
 /** What a run may park for. The person resumes it. */
-const EXCUSED = /terminated in Temporal|was reset|does not know the run|database is older|disk is full|No space left/;
+const EXCUSED = /terminated in Temporal|was reset|does not know the run|database is older|disk.* is full|No space left/;
 const MAX_PARKINGS = 12;
 const RESEND_MS = 10_000;
 

@@ -157,7 +157,7 @@ test('a workflow whose run was never stored ends, as does one with an input that
 });
 
 test('a write that the journal keeps refusing parks the run, which can then be cancelled', async () => {
-  await sql(`alter table septet.events add constraint refused check (key not like '%stage-passed') not valid`);
+  await sql(`alter table septet.events add constraint refused check (key !~ 'stage-passed|^q') not valid`);
   try {
     const run = await rig.start({ config });
     expect(await run.question()).toMatchObject(parked(/journal cannot be read or written.*refused/));

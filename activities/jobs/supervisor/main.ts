@@ -47,8 +47,9 @@ class Supervisor {
     });
   }
 
-  close(): Promise<void> {
-    return (this.closing ??= this.endEverything().catch(fail));
+  /** After an accident the sandbox is not on record as closed, so the next supervisor still tells of its jobs' ends. */
+  close({ byAccident = false } = {}): Promise<void> {
+    return (this.closing ??= this.endEverything(byAccident).catch(fail));
   }
 
   /** Leaves the running jobs without an end on record, so that the next supervisor reports them as lost. */
@@ -56,11 +57,11 @@ class Supervisor {
     if (!this.closing) process.exit(1);
   }
 
-  private async endEverything(): Promise<void> {
+  private async endEverything(byAccident: boolean): Promise<void> {
     for (const client of this.clients) client.write(encode({ closing: true }));
     await this.jobs.stopAll();
     await this.launcher.close();
-    this.records.add({ closed: true });
+    if (!byAccident) this.records.add({ closed: true });
     disown('.');
     for (const path of this.launch.tied ? [STATE_DIR] : ['pipes', 'files', 'pid', SOCKET]) {
       rmSync(path, { recursive: true, force: true });
@@ -118,8 +119,8 @@ async function main(): Promise<void> {
   process.on('SIGTERM', () => void supervisor.close());
   // Such as a full disk. No command may go on unwatched.
   process.on('uncaughtException', (error) => {
+    void supervisor.close({ byAccident: true });
     console.error(error);
-    void supervisor.close();
   });
   // Nobody can reach a supervisor whose folder was removed, so nobody else could end it.
   setInterval(() => existsSync(SOCKET) || void supervisor.close(), ORPHAN_CHECK_MS);
