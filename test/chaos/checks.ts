@@ -31,7 +31,9 @@ export const CHECKS: Record<string, (evidence: Evidence) => Iterable<string>> = 
     const { run, thaws } = evidence;
     for (const [answered, storedAt] of storedReplies(evidence)) {
       const again = run.log.filter((request) => request.moment === answered.moment && request.at > storedAt);
-      if (again.some((request) => !leftBeforeFreeze(request, run.log, thaws))) {
+      // An agent's checkout is removed when it has finished. If a restore takes that end away, it begins anew.
+      const anew = ({ brief }: Request): boolean => run.restored && brief.includes('attempt was lost');
+      if (again.some((request) => !anew(request) && !leftBeforeFreeze(request, run.log, thaws))) {
         yield `${answered.moment} was asked for again after its reply was stored.`;
       }
     }
