@@ -1,6 +1,8 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { messageOf, UsageError } from '../../domain/errors';
 import { Mismatch, type Hold, type Marked } from '../../domain/hold';
+import type { Home } from '../../infra/home';
+import { isFull } from '../../infra/stack/disk';
 import { DatabaseDown } from '../../infra/store/database';
 import type { Store } from '../../infra/store/store';
 import { Superseded } from '../../infra/store/transcripts';
@@ -51,7 +53,12 @@ export function durably<Args extends unknown[], Result>(
     } catch (error) {
       if (cancellation.aborted) return await activity.cancelled;
       if (error instanceof Hung) patience.set(step.runId, 2 * watchdog.patienceMs);
-      throw failureOf(error, context?.site.redact(messageOf(error)) ?? messageOf(error), activity.info.attempt);
+      throw failureOf(
+        error,
+        context?.site.redact(messageOf(error)) ?? messageOf(error),
+        activity.info.attempt,
+        host.home,
+      );
     } finally {
       clearInterval(timer);
       await stopwatch.tick();
@@ -85,7 +92,7 @@ async function held<T>(store: Store, given: Hold, work: (hold: Hold) => Promise<
   return { value, mark: await store.journal.check(hold) };
 }
 
-function failureOf(error: unknown, text: string, attempt: number): ApplicationFailure {
+function failureOf(error: unknown, text: string, attempt: number, home: Home): ApplicationFailure {
   const message = text.slice(0, MAX_REASON_LENGTH);
   const type = error instanceof Error ? error.name : 'Error';
   if (error instanceof GatewayError) {
@@ -94,7 +101,9 @@ function failureOf(error: unknown, text: string, attempt: number): ApplicationFa
     return ApplicationFailure.create({ message, type, nextRetryDelay });
   }
   if (error instanceof DatabaseDown || error instanceof Superseded) return ApplicationFailure.create({ message, type });
-  if (/ENOSPC|EDQUOT|No space left on device|Out of diskspace|quota exceeded/i.test(message)) {
+  if (error instanceof Mismatch) return ApplicationFailure.nonRetryable(message, type);
+  // A program that finds the disk full often cannot even write down why it failed.
+  if (isFull(home) || /ENOSPC|EDQUOT|No space left on device|Out of diskspace|quota exceeded/i.test(message)) {
     const reason = `The disk is full. Free some space; septet gc helps. (${message})`;
     return ApplicationFailure.nonRetryable(reason, UsageError.name);
   }

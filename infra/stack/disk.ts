@@ -17,7 +17,7 @@ export function explainDiskError(error: unknown, home: Home): unknown {
   return error;
 }
 
-function isFull(home: Home): boolean {
+export function isFull(home: Home): boolean {
   try {
     const { bavail, bsize, blocks } = statfsSync(home.dir);
     return blocks > 0 && bavail * bsize < FULL_BYTES;
