@@ -43,11 +43,13 @@ export async function detectCommands(repository: Repository, commit: string): Pr
   let found = (await Promise.all(ECOSYSTEMS.map((ecosystem) => projectsOf(ecosystem, root, ci)))).flat();
   for (const folder of foldersWith(TASK_FILE, root)) found = await withTask(root.in(folder), found);
 
-  if (found.some(({ test }) => test)) found = found.filter(({ test, folder }) => test || isNeededBy(found, folder));
-  else found = [...found.filter(({ folder }) => !folder), { folder: '', ...(await bareTests(root)) }];
+  if (found.some(({ test }) => test)) {
+    found = found.filter(({ test, folder }) => test || isNeededBy(found, folder));
+    found.push(...(await bareFolders(root, found)));
+  } else found = [...found.filter(({ folder }) => !folder), { folder: '', ...(await bareTests(root)) }];
   const all = (step: keyof Detected): string[] =>
-    found.flatMap(({ folder, [step]: command }) =>
-      !command ? [] : folder ? `(cd ${word(pathOf(folder))} && ${command})` : command,
+    found.flatMap(({ folder, [step]: commands }) =>
+      [commands || []].flat().map((command) => (folder ? `(cd ${word(pathOf(folder))} && ${command})` : command)),
     );
   const steps = {
     setup: all('setup').join(' && '),
@@ -63,6 +65,14 @@ const pathOf = (folder: string): string => folder.replace(/^-/, './-').slice(0, 
 /** A task that tests for a project needs that project's setup. */
 function isNeededBy(found: Found[], folder: string): boolean {
   return found.some((other) => other.folder === folder && !other.ecosystem);
+}
+
+/** The tests in those folders at the root that have no manifest, and lie beside the projects that have one. */
+function bareFolders(root: Project, found: Found[]): Promise<Found[]> {
+  const folders = [...new Set(root.files.flatMap((file) => /^[^/]+\//.exec(file) ?? []))].filter(
+    (folder) => !NO_PROJECT.test(folder) && !found.some((other) => other.folder.startsWith(folder) || !other.folder),
+  );
+  return Promise.all(folders.map(async (folder) => ({ folder, ...(await bareTests(root.in(folder))) })));
 }
 
 /** Outer folders come before those in them. */

@@ -3,7 +3,10 @@ import type { Call, Recipe } from '../evidence/recipe';
 import type { Project } from '../project';
 
 /** Commands for a project's own folder. Each is one command, or several joined by `&&`. */
-export type Detected = Pick<GateCommands, 'setup' | 'build' | 'test'>;
+export interface Detected extends Pick<GateCommands, 'setup' | 'build'> {
+  /** Of a list, each runs though another fails. */
+  test?: string | string[];
+}
 
 interface Evidence {
   /** The calls that are made in the project's folder: by its task runner, and then by CI. */

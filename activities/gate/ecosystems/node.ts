@@ -31,6 +31,9 @@ const TEST_SCRIPTS = [
   'test:spec',
   'test:js',
 ];
+const WHOLE_SUITE = /^test(s|s-only|:ci|:run)?$/;
+/** Another way to run the same tests, or a suite that needs more than the checkout. */
+const NO_PART = /watch|cov|debug|dev|update|snap|ui|e2e|integration|browser|bench|perf|live/;
 const TEST_RUNNER = /\b(jest|vitest|mocha|ava|tape?|uvu|jasmine|qunit|bun test)\b|--test\b/;
 /** What cannot end, or cannot pass without a network, a browser or a daemon. A file of such a name is no program. */
 const CANNOT_SERVE =
@@ -72,8 +75,8 @@ export const node: Ecosystem = {
       hasMembers && !!(await project.grep(`"${script}" *:`, '*/package.json'));
 
     const build = manifest.scripts?.build ? `${manager} run build` : undefined;
-    const script = testScriptOf(manifest, recipes);
-    if (script) return { setup, build, test: scriptCommand(manager, script, recipes) };
+    const scripts = testScriptsOf(manifest, recipes).map((script) => scriptCommand(manager, script, recipes));
+    if (scripts.length > 0) return { setup, build, test: scripts };
     if (await membersHave('test')) {
       return {
         setup,
@@ -127,7 +130,7 @@ async function workspacesOf(project: Project): Promise<string[]> {
   return [...ofPnpm, ...Workspaces.parse(parsePackageJson(manifest)?.workspaces)];
 }
 
-function testScriptOf(manifest: PackageJson, recipes: Recipe[]): string | undefined {
+function testScriptsOf(manifest: PackageJson, recipes: Recipe[]): string[] {
   const { scripts = {} } = manifest;
   const whatRuns = (name: string): string => Object.values(testScripts(manifest, name)).join('\n');
   const inCi = callsOf(recipes, /^(npm|pnpm|yarn|bun) /).flatMap(({ words }) => words.slice(1, 3));
@@ -143,7 +146,12 @@ function testScriptOf(manifest: PackageJson, recipes: Recipe[]): string | undefi
           LINTS.test(command.trim()) ||
           Object.hasOwn(scripts, /^(?:npm|pnpm|yarn|bun) (?:run )?(\S+)$/.exec(command.trim())?.[1] ?? ''),
       );
-  return candidates.find((name) => !CANNOT_SERVE.test(whatRuns(name)) && !onlyLints(name));
+  const [first, ...rest] = new Set(candidates.filter((name) => !CANNOT_SERVE.test(whatRuns(name)) && !onlyLints(name)));
+  if (!first || WHOLE_SUITE.test(first)) return first ? [first] : [];
+  const reached = testScripts(manifest, first);
+  const isAnotherPart = (name: string): boolean =>
+    /^test[:-]/.test(name) && !NO_PART.test(name) && !(name in reached) && !(first in testScripts(manifest, name));
+  return [first, ...rest.filter(isAnotherPart)];
 }
 
 function scriptCommand(manager: Manager, script: string, recipes: Recipe[]): string {

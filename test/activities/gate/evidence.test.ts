@@ -166,6 +166,21 @@ deps = freezegun>=1  # clocks
     { build: '{ python generate.py -q || true; }' },
   ],
   [
+    'a suite that is split over several scripts',
+    { 'package.json': scripts({ 'test:api': 'mocha api', 'test:unit': 'mocha unit', 'test:coverage': 'c8 mocha' }) },
+    { test: 'code=0; npm run test:unit || code=$?; npm run test:api || code=$?; exit $code' },
+  ],
+  [
+    'tests with no manifest beside a project',
+    { 'web/package.json': scripts({ test: 'jest' }), 'web/a.test.js': '', 'api/test_a.py': 'import unittest' },
+    { test: 'code=0; (cd web && npm test) || code=$?; (cd api && python3 -m unittest) || code=$?; exit $code' },
+  ],
+  [
+    'a Gradle build inside another',
+    { 'build.gradle': '', 'app/build.gradle': '', 'app/gradlew': '', 'app/src/test/A.java': '' },
+    { test: expect.stringContaining('(cd app && ./gradlew ') },
+  ],
+  [
     'a test script that watches',
     { 'package.json': scripts({ test: 'jest --watch', once: 'jest' }), ...steps('npm run once') },
     { test: 'npm run once' },
