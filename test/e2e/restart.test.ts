@@ -16,6 +16,7 @@ const backup = (run: TestRun): Promise<Backup> => backUp(rig.now.stack.servers.d
 
 async function sql(text: string): Promise<void> {
   const database = new Database(rig.now.stack.servers.databaseUrl);
+  await database.migrate();
   await database.query(text).finally(() => database.close());
 }
 
