@@ -3,6 +3,7 @@ import { readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, posix, relative, resolve } from 'node:path';
 import { quote } from '../../domain/shell';
 import { findProgram } from '../jobs/environment';
+import { toolsDir } from '../workspace/dependencies-installs';
 import { failedCommands, FailedPart, markFailures, silentFailures } from './parts';
 import { readText, reportFileReader, reportFiles, type Checkout } from './report-files';
 import { readCargoTest } from './runners/cargo';
@@ -77,8 +78,9 @@ export class Reporting {
     // Vite may refuse to load a file from outside the project, but leaves those of a node_modules folder to Node.
     cpSync(join(hooks, 'vitest-reporter.mjs'), join(this.dir, 'node_modules/vitest-reporter.mjs'));
     mkdirSync(shims);
+    const provided = [join(this.checkout.dir, 'node_modules/.bin'), join(toolsDir(this.checkout.scratchDir), 'bin')];
     const isInstalled = (program: string): boolean =>
-      !!findProgram(program) || existsSync(join(this.checkout.dir, 'node_modules/.bin', program));
+      !!findProgram(program) || provided.some((folder) => existsSync(join(folder, program)));
     for (const program of SHIMMED.filter(isInstalled)) symlinkSync(join(hooks, 'shim.sh'), join(shims, program));
     const preload = `--require ${JSON.stringify(join(hooks, 'node-preload.cjs'))}`;
     writeFileSync(join(this.dir, 'preload'), `${preload}\n`);
