@@ -29,6 +29,8 @@ test('a run of 30 stages continues as new while signals arrive, and loses none',
     },
   });
   const first = await executionOf(run);
+  // Each note before the approval sends the Architect back, so a steady stream of them would keep it planning.
+  await run.until(({ plan }) => !!plan?.approval);
   const sent: string[] = [];
   while (!run.team.asked.some(({ stage }) => stage === 29)) {
     sent.push(`Note ${sent.length}.`);
