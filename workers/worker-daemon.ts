@@ -5,12 +5,16 @@ import { log } from './worker-log';
 
 const [homeDir, configFile] = process.argv.slice(2);
 
-process.on('uncaughtException', (error) => {
+function fail(error: Error): never {
   log.error(error.message, { error: error.name === 'UsageError' ? undefined : error });
   process.exit(1);
-});
+}
+
+process.on('uncaughtException', fail);
+// Nothing starts this process again before the next command, so work that one attempt abandoned must not end it.
+process.on('unhandledRejection', (error) => log.error('Work that nobody waited for has failed', { error }));
 
 const options = { home: new Home(homeDir), env: process.env, configFile: configFile || undefined };
 // The worker's file stands in for a run that has none on this host. A fleet needs that; otherwise the file of
 // whichever command came first, the demo's for one, would apply to later runs.
-void runWorker(fleetOf(options) ? options : { ...options, configFile: undefined });
+runWorker(fleetOf(options) ? options : { ...options, configFile: undefined }).catch(fail);
