@@ -45,9 +45,9 @@ export class Reporting {
   /** The command, with what makes it report. */
   script(): string {
     const command = markFailures(this.command, '$septet_reports');
-    return [`septet_reports=${quote(this.reportsDir)}`, ...(this.checkout.junit ? [] : this.prelude()), command].join(
-      '; ',
-    );
+    const prelude = [`septet_reports=${quote(this.reportsDir)}`, ...(this.checkout.junit ? [] : this.prelude())];
+    // On a line of its own, which `septet logs` leaves out.
+    return `${prelude.join('; ')}\n${command}`;
   }
 
   read(): Report[] {

@@ -7,8 +7,8 @@ import { interruptibly, lookOf, print, printJson, progress, type Colours } from 
 const HEAD_LINES = 12;
 const TAIL_LINES = 6;
 const LINE_LENGTH = 400;
-/** What the gate puts before a test command, to collect its results. */
-const GATE_VARIABLES = /^(export [^;]*; )+/;
+/** What the gate adds to a test command, to collect its results. */
+const GATE_ADDITIONS = /^septet_reports=.*\n|\$\(: >"\$septet_reports.*?\)/g;
 
 export function run(call: Invocation): Promise<number> {
   const { seat, jobs, follow, full = false } = call.options as LogOptions & { full?: boolean };
@@ -32,7 +32,7 @@ export function run(call: Invocation): Promise<number> {
 
 function headingOf(entry: LogEntry): string {
   if (entry.kind !== 'job') return `── ${oneLine(entry.assignment)}`;
-  const command = entry.workspace.startsWith('gate-') ? entry.command.replace(GATE_VARIABLES, '') : entry.command;
+  const command = entry.workspace.startsWith('gate-') ? entry.command.replace(GATE_ADDITIONS, '') : entry.command;
   return `── ${clip(oneLine(`${entry.workspace} ${clip(entry.job, 13)} $ ${command}`), LINE_LENGTH)}`;
 }
 
