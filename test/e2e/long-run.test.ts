@@ -5,14 +5,15 @@ import { buildPart, call, handOff, idsUnder, planOf, write } from '../support/te
 const rig = useRig();
 const executionOf = async ({ handle }: TestRun) => (await handle.describe()).runId;
 
-test('a run of 30 stages continues as new while signals arrive, and loses none', async () => {
+test('a run of 8 stages continues as new while signals arrive, and loses none', async () => {
   let noted = false;
   const run = await rig.start({
     // Quick commands, since it is the workflow that is tried here.
     config: { gate: { setup: 'true', test: 'test -e README.md' } },
+    env: { SEPTET_HISTORY_LIMIT: '300' },
     files: { 'README.md': 'Parts.\n' },
     script: {
-      plan: () => planOf(30),
+      plan: () => planOf(8),
       code: (asked) => [write(`part${asked.stage}.js`, '1\n'), handOff(asked)],
       curate: () => {
         if (noted) return undefined;
@@ -32,7 +33,7 @@ test('a run of 30 stages continues as new while signals arrive, and loses none',
   // Each note before the approval sends the Architect back, so a steady stream of them would keep it planning.
   await run.until(({ plan }) => !!plan?.approval);
   const sent: string[] = [];
-  while (!run.team.asked.some(({ stage }) => stage === 29)) {
+  while (!run.team.asked.some(({ stage }) => stage === 7)) {
     sent.push(`Note ${sent.length}.`);
     await run.handle.signal('reply', { text: sent.at(-1), sender: 'a person' });
     await sleep(400);
@@ -41,8 +42,8 @@ test('a run of 30 stages continues as new while signals arrive, and loses none',
   const view = await run.delivered();
   expect(await executionOf(run)).not.toBe(first);
   expect(view.signals.map(({ text }) => text)).toEqual(sent);
-  expect(view.stages.filter(({ status }) => status === 'passed')).toHaveLength(30);
-  expect(run.team.of('code').filter(({ step }) => step === 0)).toHaveLength(31);
+  expect(view.stages.filter(({ status }) => status === 'passed')).toHaveLength(8);
+  expect(run.team.of('code').filter(({ step }) => step === 0)).toHaveLength(9);
   expect(view.messages!.filter(({ answer }) => answer)).toHaveLength(sent.length);
   const { brief } = run.team.of('curate').at(-1)!;
   expect(brief).toContain('N1 (accepted): An early note');

@@ -3,7 +3,13 @@
 const { relative } = require('node:path');
 const { default: Sequencer } = require('@jest/test-sequencer');
 
-const SLOWEST_FIRST = [/\/gate\/|long-run|chaos/, /\/e2e\/|eval-tasks/, /^test\/(client|workers|infra)\//, /./];
+const SLOWEST_FIRST = [
+  /cheats|honest/,
+  /\/gate\/|long-run|chaos/,
+  /\/e2e\/|released|workflows/,
+  /^test\/(client|workers|infra)\//,
+  /./,
+];
 const rank = ({ path, context }) =>
   SLOWEST_FIRST.findIndex((pattern) => pattern.test(relative(context.config.rootDir, path)));
 
