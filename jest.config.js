@@ -9,6 +9,5 @@ module.exports = {
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
   // A guard against hangs, not a speed goal: tests start real servers and toolchains on shared cores.
   testTimeout: 180_000,
-  // More than there are cores: whole runs spend much of their time waiting for Temporal's timers.
-  maxWorkers: 4,
+  maxWorkers: 3,
 };
