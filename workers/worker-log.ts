@@ -1,7 +1,7 @@
 import { DefaultLogger, type LogEntry } from '@temporalio/worker';
 
 // A full disk or a closed pipe costs log lines, not the work.
-process.stdout.on('error', () => undefined);
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
 
 /** One JSON object a line on stdout: Septet's own entries, the SDK's, and those of workflows and activities. */
 export const log = new DefaultLogger('INFO', ({ level, message, timestampNanos, meta }: LogEntry) => {

@@ -117,6 +117,8 @@ async function main(): Promise<void> {
   const supervisor = new Supervisor(launch, launcher);
   void launcher.exited.then(() => supervisor.onLauncherExit());
   process.on('SIGTERM', () => void supervisor.close());
+  // On a full disk, logging an error is itself an error, and handling each in turn would never end.
+  process.stderr.on('error', () => undefined);
   // Such as a full disk. No command may go on unwatched.
   process.on('uncaughtException', (error) => {
     void supervisor.close({ byAccident: true });
