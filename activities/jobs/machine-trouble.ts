@@ -15,6 +15,9 @@ const LOW_BYTES = 1024 * MB;
 /** A quota shows only to someone who writes. */
 const QUOTA_PROBE_BYTES = 64 * MB;
 const SAYS_FULL = /ENOSPC|no space left on device|disk (is )?full|not enough (free )?(disk )?space/i;
+/** A supervisor that cannot write ends its commands, and the disk may have room again before it is next looked at. */
+const LOST_SANDBOX = /command was cut off|sandbox|supervisor/i;
+const NEARLY_FULL_BYTES = 64 * MB;
 const SAYS_QUOTA = /EDQUOT|disk quota exceeded|system error -122/i;
 
 export class MachineTrouble extends UsageError {
@@ -68,6 +71,7 @@ export async function unlessMachineTrouble<Result>(
     result = await work();
   } catch (error) {
     if (error instanceof MachineTrouble) throw error;
+    if (leastFree < NEARLY_FULL_BYTES && LOST_SANDBOX.test(messageOf(error))) throw new MachineTrouble(diskFull(dir));
     const trouble = troubleIn(error, dir) ?? (await troubleBehind(messageOf(error)));
     throw trouble ? new MachineTrouble(trouble) : error;
   } finally {

@@ -36,6 +36,11 @@ if (!canMount) process.stderr.write('Skipped: tests that need a small disk in a 
   });
 });
 
+test('a command that is cut off on a disk with room is not put down to the disk', async () => {
+  const cutOff = new Error('The build command was cut off.');
+  await expect(unlessMachineTrouble({ dir: __dirname }, () => Promise.reject(cutOff))).rejects.toBe(cutOff);
+});
+
 test('a test that only says that the disk is full, and exits as if killed, is red', async () => {
   const project = makeProject({
     'septet.yaml': `gate: { test: "echo ENOSPC, No space left on device, Disk quota exceeded; exit 137" }`,
