@@ -1,15 +1,15 @@
-import type { Marked } from '../domain/hold';
+import type { Marked } from '../domain/run/hold';
 import { mayTake } from '../infra/watchdog';
-import { createGateway } from './gateway/gateway';
+import { createGateway } from '../lib/gateway/gateway';
+import type { WorkerServices, ActivityCall } from './run/context';
 import { configForKeeping, deliver, keepUnfinished } from './run/deliver';
 import { durably } from './run/durably';
 import { gate } from './run/gate';
 import { recordActivities, type RecordActivities } from './run/journal';
 import { prepare } from './run/prepare';
-import type { Host, Step } from './run/context';
 import { takeTurn } from './seats/turn';
 
-export type { RecordActivities, Step };
+export type { RecordActivities, ActivityCall };
 
 export interface HostActivities {
   prepare: Activity<typeof prepare>;
@@ -20,10 +20,10 @@ export interface HostActivities {
 }
 
 type Activity<Work> = Work extends (context: never, ...args: infer Args) => Promise<infer Result>
-  ? (step: Step, ...args: Args) => Promise<Marked<Result>>
+  ? (step: ActivityCall, ...args: Args) => Promise<Marked<Result>>
   : never;
 
-export function createActivities(parts: Omit<Host, 'gateway'>): HostActivities & RecordActivities {
+export function createActivities(parts: Omit<WorkerServices, 'gateway'>): HostActivities & RecordActivities {
   const gateway = createGateway();
   // The gateway has limits of its own for a provider that stalls, and a wait for a slot may rightly take any time.
   const complete: typeof gateway.complete = (request) => mayTake('a model', Infinity, gateway.complete(request));

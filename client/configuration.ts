@@ -1,4 +1,5 @@
-import { namedVariables, type Config } from '../domain/config';
+import { type Config } from '../domain/config';
+import { namedVariables } from '../domain/variables';
 import { loadConfig } from '../infra/config';
 
 export interface LoadedConfig {

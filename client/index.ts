@@ -1,7 +1,7 @@
-export { readApproval } from '../domain/approval';
-export { outputBudget } from '../domain/budget';
+export { readApproval } from '../domain/questions/approval';
+export { outputBudget } from '../domain/models/budget';
 export { UsageError } from '../domain/errors';
-export { compareNotes } from '../domain/notes';
-export type { Question, Receipt, RunStatus, RunSummary, RunView } from '../domain/run-view';
+export { compareNotes } from '../domain/review/notes';
+export type { Question, Receipt, RunStatus, RunSummary, RunView } from '../domain/run/run-view';
 export { Septet } from './septet';
 export type { LogEntry, LogOptions, SeptetOptions, StartedRun, StartOptions } from './types';

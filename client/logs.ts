@@ -1,7 +1,7 @@
-import type { Message } from '../domain/conversation';
 import { UsageError } from '../domain/errors';
-import { hasEnded, type AssignmentView, type RunView } from '../domain/run-view';
-import { SEATS } from '../domain/seats';
+import type { Message } from '../domain/models/conversation';
+import { SEATS } from '../domain/models/seats';
+import { hasEnded, type AssignmentView, type RunView } from '../domain/run/run-view';
 import type { Connections } from './connections';
 import { JobOutput } from './job-output';
 import { poll } from './runs';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UsageError } from '../domain/errors';
-import { hasEnded, type RunView } from '../domain/run-view';
+import { hasEnded, type RunView } from '../domain/run/run-view';
 import type { Connections } from './connections';
 import { clip, oneLine } from './wording';
 

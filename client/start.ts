@@ -1,8 +1,8 @@
 import { randomInt } from 'node:crypto';
 import type { Env } from '../domain/config';
 import { messageOf, UsageError } from '../domain/errors';
-import { MAX_TASK_LENGTH, workflowQueue, type RunOptions } from '../domain/signals';
-import { formTeam } from '../domain/team';
+import { formTeam } from '../domain/models/team';
+import { MAX_TASK_LENGTH, workflowQueue, type RunOptions } from '../domain/questions/signals';
 import { inspectSource, withoutCredentials } from '../infra/git';
 import { workflowVersion } from '../infra/stack/build';
 import { startWorkflow } from '../infra/workflow/start';

@@ -1,8 +1,8 @@
-import type { TestCounts } from '../domain/gate';
-import type { Message, UnreadFile } from '../domain/run-view';
-import { fileSize } from '../domain/text';
+import type { TestCounts } from '../domain/gate/gate';
+import type { Message, UnreadFile } from '../domain/run/run-view';
+import { fileSize } from '../domain/text/text';
 
-export { clip, oneLine, printable, UNPRINTABLE } from '../domain/text';
+export { clip, oneLine, printable, UNPRINTABLE } from '../domain/text/text';
 
 export function number(value: number): string {
   return value.toLocaleString('en-US');

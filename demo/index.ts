@@ -1,4 +1,4 @@
-import { SEATS } from '../domain/seats';
+import { SEATS } from '../domain/models/seats';
 
 export { serveModels } from './model-server';
 export { FILES, TASK } from './project';

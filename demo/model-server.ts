@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { z } from 'zod';
-import { SEATS } from '../domain/seats';
+import { SEATS } from '../domain/models/seats';
 import { scriptedCalls } from './script';
 
 const Request = z.object({

@@ -1,4 +1,4 @@
-import type { Seat } from '../domain/seats';
+import type { Seat } from '../domain/models/seats';
 
 // The demo's models. Each answers from what its request holds, as a real one must; only the answers are fixed.
 

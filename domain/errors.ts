@@ -6,3 +6,8 @@ export class UsageError extends Error {
 export function messageOf(error: unknown): string {
   return (error as { message?: string } | undefined)?.message || String(error);
 }
+
+/** The model's own mistake. The message goes back to it, and says what to do. */
+export class ToolError extends Error {
+  override readonly name = 'ToolError';
+}

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import type { z } from 'zod';
-import { LABS } from '../domain/catalogue';
 import { Config, type Env } from '../domain/config';
 import { UsageError } from '../domain/errors';
-import { defaultModels, PRESETS } from '../domain/providers';
+import { LABS } from '../domain/models/catalogue';
+import { defaultModels, PRESETS } from '../domain/models/providers';
 import type { Home } from './home';
 import { readText } from './text-file';
 import { parseYaml } from './yaml';

@@ -1,8 +1,8 @@
 import { cpSync, existsSync, readdirSync, renameSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
-import { Duration } from '../domain/duration';
 import { messageOf, UsageError } from '../domain/errors';
+import { Duration } from '../domain/text/duration';
 import { readText } from './text-file';
 import { parseYaml } from './yaml';
 

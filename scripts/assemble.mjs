@@ -1,11 +1,11 @@
 // Finishes what tsc starts: copies the files that are not TypeScript, and bundles the workflow.
 import { createHash } from 'node:crypto';
-import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 
 const NOT_COPIED = ['infra/deploy', 'client/web/page'];
-for (const folder of ['activities', 'client', 'demo', 'infra', 'workers'].filter(existsSync)) {
+for (const folder of ['activities', 'client', 'infra', 'lib']) {
   cpSync(folder, `dist/${folder}`, {
     recursive: true,
     filter: (path) => !path.endsWith('.ts') && !NOT_COPIED.includes(path),

@@ -1,7 +1,7 @@
 // The process that `ensureWorker` leaves in the background.
 import { Home } from '../infra/home';
+import { log } from './log';
 import { fleetOf, runWorker } from './worker';
-import { log } from './worker-log';
 
 const [homeDir, configFile] = process.argv.slice(2);
 

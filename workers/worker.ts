@@ -15,9 +15,9 @@ import { freePort, LOOPBACK } from '../infra/stack/ports';
 import { reviveServers } from '../infra/stack/servers';
 import { runningServers, stopServer } from '../infra/stack/stop';
 import { workerDaemon } from '../infra/stack/worker';
-import { type Health, serveHealth } from './worker-http';
-import { log } from './worker-log';
-import { Shift } from './worker-shift';
+import { type Health, serveHealth } from './http';
+import { log } from './log';
+import { WorkerGroup } from './worker-group';
 
 const BEAT_MS = 3000;
 
@@ -39,56 +39,56 @@ export async function runWorker(options: Options): Promise<void> {
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => stop.abort());
   delegatePrograms();
   const exporterPort = await installRuntime();
-  const host = await Host.start(options);
+  const running = await WorkerProcess.start(options);
   const listen = options.env.SEPTET_WORKER_LISTEN;
   const daemon = workerDaemon(options.home);
   let servers = runningServers(options.home);
   try {
-    const { url, server } = await serveHealth({ listen, health: () => host.health, exporterPort });
-    const handovers = await receiveHandovers((message) => host.take(HandoverMessage.parse(message)));
+    const { url, server } = await serveHealth({ listen, health: () => running.health, exporterPort });
+    const handovers = await receiveHandovers((message) => running.take(HandoverMessage.parse(message)));
     const record = daemon.last();
     if (record?.pid === process.pid) daemon.save({ ...record, serving: { channel: handovers.channel, url } });
     log.info('Ready', { url, home: options.home.id });
 
     // A process that has lost its record, as when its home is deleted, could never be stopped by a command.
     while (!stop.signal.aborted && daemon.last()?.pid === process.pid) {
-      void host.check();
+      void running.check();
       servers = runningServers(options.home);
       await sleep(BEAT_MS, undefined, { signal: stop.signal }).catch(() => undefined);
     }
     handovers.server.close();
     server.close();
   } finally {
-    await host.drain();
+    await running.drain();
     if (!existsSync(options.home.dir)) await Promise.all(servers.map(stopServer));
     // An activity that ignores its cancellation must not keep the process.
     setTimeout(() => process.exit(), 200).unref();
   }
 }
 
-/** Keeps one shift going, on the servers as they now are. */
-class Host {
+/** Keeps one group of workers polling, on the servers as they now are. */
+class WorkerProcess {
   private readonly reachable = { temporal: true, postgres: true };
   private readonly checking = new Set<string>();
   private changes: Promise<unknown> = Promise.resolve();
   private draining = false;
 
-  private constructor(private shift: Shift) {}
+  private constructor(private group: WorkerGroup) {}
 
-  static async start({ home, env, configFile }: Options): Promise<Host> {
+  static async start({ home, env, configFile }: Options): Promise<WorkerProcess> {
     const fleet = fleetOf({ home, env, configFile });
     const servers = await ensureServers({ home, env, progress: (line) => log.info(line) });
-    const shift = await Shift.start({ home, env: { ...env }, configFile, fleet, servers });
-    await shift.store.hosts.beat({ id: home.id, name: hostname() });
-    return new Host(shift);
+    const group = await WorkerGroup.start({ home, env: { ...env }, configFile, fleet, servers });
+    await group.store.hosts.beat({ id: home.id, name: hostname() });
+    return new WorkerProcess(group);
   }
 
   get health(): Health {
-    return { polling: this.shift.polling, ...this.reachable };
+    return { polling: this.group.polling, ...this.reachable };
   }
 
   async take({ configFile, variables, path }: Handover): Promise<void> {
-    const { home, env } = this.shift.options;
+    const { home, env } = this.group.options;
     Object.assign(env, variables);
     for (const name of GIT_VARIABLES) if (variables[name]) process.env[name] = variables[name];
     env.PATH = process.env.PATH = joinPaths(process.env.PATH, path);
@@ -97,19 +97,19 @@ class Host {
 
   /** The three are apart, so that a server that hangs does not silence the beat to the other. */
   async check(): Promise<void> {
-    const { shift } = this;
-    const beat = (): Promise<unknown> => shift.store.hosts.beat({ id: shift.options.home.id, name: hostname() });
+    const { group } = this;
+    const beat = (): Promise<unknown> => group.store.hosts.beat({ id: group.options.home.id, name: hostname() });
     await Promise.all([
       this.attempt('servers', () => this.follow()),
       this.attempt('postgres', beat),
-      this.attempt('temporal', () => shift.checkTemporal()),
+      this.attempt('temporal', () => group.checkTemporal()),
     ]);
   }
 
   async drain(): Promise<void> {
     this.draining = true;
     await this.changes;
-    await this.shift.drain();
+    await this.group.drain();
   }
 
   private async attempt(part: 'servers' | 'postgres' | 'temporal', work: () => Promise<unknown>): Promise<void> {
@@ -133,15 +133,15 @@ class Host {
   private follow(newFleet?: string): Promise<void> {
     const change = this.changes.then(async () => {
       if (this.draining) return;
-      const { options } = this.shift;
+      const { options } = this.group;
       const fleet = newFleet ?? options.fleet;
       const servers = await reviveServers(options.servers, { ...options, progress: (line) => log.info(line) });
-      if (this.shift.polling && servers.temporal.address !== options.servers.temporal.address) {
-        await this.shift.moveTo(servers.temporal);
+      if (this.group.polling && servers.temporal.address !== options.servers.temporal.address) {
+        await this.group.moveTo(servers.temporal);
       }
-      if (this.shift.polling && servers.databaseUrl === options.servers.databaseUrl && fleet === options.fleet) return;
-      await this.shift.drain();
-      this.shift = await Shift.start({ ...options, servers, fleet });
+      if (this.group.polling && servers.databaseUrl === options.servers.databaseUrl && fleet === options.fleet) return;
+      await this.group.drain();
+      this.group = await WorkerGroup.start({ ...options, servers, fleet });
     });
     this.changes = change.catch(() => undefined);
     return change;

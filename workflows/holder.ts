@@ -1,5 +1,5 @@
 import { workflowInfo } from '@temporalio/workflow';
-import type { Hold, Marked } from '../domain/hold';
+import type { Hold, Marked } from '../domain/run/hold';
 import { decoded } from './payloads';
 
 /** Every activity is called through this, so none runs on a journal that lacks what this execution has seen. */

@@ -6,9 +6,9 @@ import {
   setHandler,
   upsertMemo,
 } from '@temporalio/workflow';
-import type { Memo } from '../domain/hold';
-import type { Topic } from '../domain/questions';
-import { isSignal, SIGNALS, type SignalName } from '../domain/signals';
+import type { Topic } from '../domain/questions/questions';
+import { isSignal, SIGNALS, type SignalName } from '../domain/questions/signals';
+import type { Memo } from '../domain/run/hold';
 import type { Holder } from './holder';
 import { journal, openQuestion } from './proxies';
 

@@ -1,5 +1,5 @@
-import { SEATS } from '../domain/seats';
-import { Seated } from './seated';
+import { SEATS } from '../domain/models/seats';
+import { AssignedSeat } from './assigned-seat';
 import type { Run } from './steps';
 
 const DEBATE_ROUNDS = 2;
@@ -9,10 +9,10 @@ export async function holdMeeting(run: Run): Promise<void> {
   for (let round = 0; round <= DEBATE_ROUNDS; round++) {
     const id = `plan.meeting${round + 1}`;
     await Promise.all(
-      SEATS.map((seat) => new Seated(run, { id: `${id}.${seat}`, seat, duty: 'opinion', round }).submission()),
+      SEATS.map((seat) => new AssignedSeat(run, { id: `${id}.${seat}`, seat, duty: 'opinion', round }).submission()),
     );
     // A later round that has begun is held to its end, whatever its first votes say.
-    const { disputed, meetingRound } = await run.standing();
+    const { disputed, meetingRound } = await run.progress();
     if (disputed === 0 && meetingRound <= round) return;
   }
 }

@@ -1,16 +1,20 @@
+import { AssignedSeat } from './assigned-seat';
 import { holdMeeting } from './meeting';
-import { Seated } from './seated';
 import type { Run } from './steps';
 
 /** Returns only once a person has approved the plan. Approval in advance does not do for one that protects no test. */
 export async function agreeOnPlan(run: Run): Promise<void> {
-  const architect = new Seated(run, { id: 'plan.architect', seat: 'architect', duty: 'plan' }, async () => {
+  const architect = new AssignedSeat(run, { id: 'plan.architect', seat: 'architect', duty: 'plan' }, async () => {
     await holdMeeting(run);
     return 'met';
   });
   for (;;) {
-    const { plan, needsConsent } = await run.standing();
-    const curator = new Seated(run, { id: `plan.check${plan.drafts}.curator`, seat: 'curator', duty: 'plan-check' });
+    const { plan, needsConsent } = await run.progress();
+    const curator = new AssignedSeat(run, {
+      id: `plan.check${plan.drafts}.curator`,
+      seat: 'curator',
+      duty: 'plan-check',
+    });
     if (plan.approved) return;
     if (plan.drafts === 0) await architect.submission();
     else if (plan.amended) await architect.submission('amended');

@@ -1,6 +1,6 @@
 import { ActivityCancellationType, proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
 import type { HostActivities, RecordActivities } from '../activities';
-import { hostQueue } from '../domain/signals';
+import { hostQueue } from '../domain/questions/signals';
 
 /**
  * Work on the run's files. Temporal retries an outage or a crash for as long as it takes, since a retry resumes where

@@ -1,6 +1,7 @@
 import { ApplicationFailure, CancellationScope, ContinueAsNew, isCancellation, rootCause } from '@temporalio/workflow';
-import type { GreenBuild } from '../domain/green-build';
-import type { Ending, RunInput } from '../domain/signals';
+import type { GreenBuild } from '../domain/gate/green-build';
+import type { RunInput } from '../domain/questions/signals';
+import type { Ending } from '../domain/run/journal';
 import { decoded } from './payloads';
 import { agreeOnPlan } from './plan';
 import { buildStage, getToGreen } from './stage';
@@ -24,7 +25,7 @@ async function carryOn(run: Run): Promise<Ending> {
     await prepare(run);
     await (run.input.solo ? buildAlone(run) : planAndBuild(run));
     // The last stage has passed, so this only fetches the proof.
-    const { stage = 1, round = 1 } = (await run.standing()).handOff ?? {};
+    const { stage = 1, round = 1 } = (await run.progress()).handOff ?? {};
     return await deliver(run, await getToGreen(run, stage, round));
   } catch (error) {
     if (isCancellation(error) || CancellationScope.current().consideredCancelled) await run.endCancelled();
@@ -34,16 +35,16 @@ async function carryOn(run: Run): Promise<Ending> {
 
 /** No model is called until the repository's setup works, or the person says to go on without it. */
 async function prepare(run: Run): Promise<void> {
-  while (!(await run.standing()).prepared) {
-    await run.step('Prepare', (host, step) => host.prepare(step));
-    if ((await run.standing()).setupFailed) await run.ask({ kind: 'setup' });
+  while (!(await run.progress()).prepared) {
+    await run.activity('Prepare', (host, call) => host.prepare(call));
+    if ((await run.progress()).setupFailed) await run.ask({ kind: 'setup' });
   }
 }
 
 async function planAndBuild(run: Run): Promise<void> {
   await agreeOnPlan(run);
   for (;;) {
-    const { stages, passedStages, round } = await run.standing();
+    const { stages, passedStages, round } = await run.progress();
     if (passedStages >= stages) return;
     await buildStage(run, passedStages + 1, round);
   }
@@ -51,12 +52,12 @@ async function planAndBuild(run: Run): Promise<void> {
 
 /** One stage, with no plan and no judge. It takes a further round only to answer the person. */
 async function buildAlone(run: Run): Promise<void> {
-  const standing = await run.standing();
-  if (standing.passedStages > 0) return;
-  for (let { round } = standing; ; round++) if (await run.passStage(1, await getToGreen(run, 1, round))) return;
+  const progress = await run.progress();
+  if (progress.passedStages > 0) return;
+  for (let { round } = progress; ; round++) if (await run.passStage(1, await getToGreen(run, 1, round))) return;
 }
 
 async function deliver(run: Run, { commit }: GreenBuild): Promise<Ending> {
-  const branch = await run.step('Deliver', (host, step) => host.deliver(step, commit));
+  const branch = await run.activity('Deliver', (host, call) => host.deliver(call, commit));
   return run.end({ status: 'delivered', branch, commit });
 }

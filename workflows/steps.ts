@@ -7,18 +7,19 @@ import {
   sleep,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { HostActivities, Step } from '../activities';
-import { sameCause } from '../domain/assignment';
-import type { GreenBuild } from '../domain/green-build';
-import type { Marked, Memo } from '../domain/hold';
-import type { Topic } from '../domain/questions';
-import type { Ending, RunInput } from '../domain/signals';
-import type { LastTurn, Standing } from '../domain/standing';
+import type { HostActivities, ActivityCall } from '../activities';
+import type { GreenBuild } from '../domain/gate/green-build';
+import type { Topic } from '../domain/questions/questions';
+import type { RunInput } from '../domain/questions/signals';
+import { sameCause } from '../domain/run/assignment';
+import type { Marked, Memo } from '../domain/run/hold';
+import type { Ending } from '../domain/run/journal';
+import type { LastTurn, Progress } from '../domain/run/progress';
 import { Holder } from './holder';
 import { Inbox } from './inbox';
 import { journal, onHost } from './proxies';
 
-type Work<T> = (host: HostActivities, step: Step) => Promise<Marked<T>>;
+type Work<T> = (host: HostActivities, call: ActivityCall) => Promise<Marked<T>>;
 type Task<T> = { key: string; summary: string; work: Work<T> };
 
 /** Far below Temporal's own limits, which keeps a replay after a restart quick. */
@@ -56,15 +57,15 @@ export class Run {
    * Runs an activity on the run's host. A fault that retries cannot mend parks the run, and `resume` tries again.
    * The step's events are stored under `key`, which by default no other step has had.
    */
-  async step<T>(summary: string, work: Work<T>, key = this.newKey(summary)): Promise<T> {
+  async activity<T>(summary: string, work: Work<T>, key = this.newKey(summary)): Promise<T> {
     for (;;) {
-      const done = await this.tryStep(summary, work, key);
+      const done = await this.tryActivity(summary, work, key);
       if (done) return done.result;
     }
   }
 
-  /** As `step`, but after a parking it returns nothing, and the caller chooses again. */
-  async tryStep<T>(summary: string, work: Work<T>, key = this.newKey(summary)): Promise<{ result: T } | undefined> {
+  /** As `activity`, but after a parking it returns nothing, and the caller chooses again. */
+  async tryActivity<T>(summary: string, work: Work<T>, key = this.newKey(summary)): Promise<{ result: T } | undefined> {
     await this.until(() => true);
     const attempt = await this.attempt({ key, summary, work });
     if ('result' in attempt) return attempt;
@@ -72,7 +73,7 @@ export class Run {
     return undefined;
   }
 
-  /** Asks the person, and waits for as long as it takes. What they said is in the journal, and so in the standing. */
+  /** Asks the person, and waits for as long as it takes. What they said is in the journal, and so in the progress. */
   async ask(topic: Topic): Promise<void> {
     const { inbox } = this;
     // Seats that wait for the same mending share one question.
@@ -87,9 +88,9 @@ export class Run {
     return this.until(() => !open || this.inbox.open !== open);
   }
 
-  async standing(): Promise<Standing> {
+  async progress(): Promise<Progress> {
     await condition(() => this.inbox.written);
-    return this.holder.call(journal.standing);
+    return this.holder.call(journal.progress);
   }
 
   lastTurn(assignment: string): Promise<LastTurn> {
@@ -126,7 +127,7 @@ export class Run {
       const keeping = this.attempt({
         key: 'cancel',
         summary: 'Keep unfinished work',
-        work: (host, step) => host.keepUnfinished(step),
+        work: (host, call) => host.keepUnfinished(call),
       }).finally(() => (kept = true));
       // A host that died a moment ago does not count as lost yet, and nobody is left to say `resume`.
       while (!(await Promise.race([condition(() => kept, '10 seconds'), keeping]))) await this.leaveLostHost();

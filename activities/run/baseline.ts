@@ -1,6 +1,6 @@
-import type { GateCommands, GateObservation, TestResult } from '../../domain/gate';
-import { skippedWarnings, type BaseRun } from '../../domain/gate-baselines';
-import { explainRed, judgeAlone } from '../../domain/gate-verdict';
+import { skippedWarnings, type BaseRun } from '../../domain/gate/baselines';
+import type { GateCommands, GateObservation, TestResult } from '../../domain/gate/gate';
+import { explainRed, judgeAlone } from '../../domain/gate/verdict';
 import type { RunContext } from './context';
 import { observeOnce, storedObservation } from './observations';
 
@@ -9,7 +9,7 @@ export async function runOnBase(
   context: RunContext,
   commands: GateCommands,
 ): Promise<{ run: BaseRun; observation: GateObservation }> {
-  const commit = context.site.base;
+  const commit = context.area.base;
   const { name, observation, startedAt, endedAt } = await observeOnce(context, { commit, commands, protections: [] });
   const verdict = judgeAlone(observation);
   const { green, reasons, tests, flaky } = verdict;
@@ -23,8 +23,8 @@ export async function runOnBase(
   return { run, observation };
 }
 
-export async function baseIsEmpty({ site }: RunContext): Promise<boolean> {
-  return (await site.repository.listFiles(site.base)).length === 0;
+export async function baseIsEmpty({ area }: RunContext): Promise<boolean> {
+  return (await area.repository.listFiles(area.base)).length === 0;
 }
 
 /**

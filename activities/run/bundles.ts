@@ -1,17 +1,17 @@
 import type { Store } from '../../infra/store/store';
-import type { Site } from '../workspace/types';
+import type { WorkArea } from '../../lib/workspace/types';
 
 interface Place {
   store: Store;
-  site: Site;
+  area: WorkArea;
   runId: string;
 }
 
 const PREFIX = 'bundle:';
 
 /** Stores what `commit` adds to `since`, which is the base or a commit that was kept before it. */
-export async function keepCommit({ store, site, runId }: Place, since: string, commit: string): Promise<void> {
-  if (commit !== since) await store.blobs.put(runId, PREFIX + commit, await site.repository.bundle(since, commit));
+export async function keepCommit({ store, area, runId }: Place, since: string, commit: string): Promise<void> {
+  if (commit !== since) await store.blobs.put(runId, PREFIX + commit, await area.repository.bundle(since, commit));
 }
 
 export function forgetCommits(store: Store, runId: string): Promise<void> {
@@ -19,7 +19,7 @@ export function forgetCommits(store: Store, runId: string): Promise<void> {
 }
 
 /** Brings back what this host's clone lacks, after a move to it or the loss of the run's folder. */
-export async function restoreCommits({ store, site: { repository }, runId }: Place): Promise<void> {
+export async function restoreCommits({ store, area: { repository }, runId }: Place): Promise<void> {
   const commits = (await store.blobs.names(runId, PREFIX)).map((name) => name.slice(PREFIX.length));
   const latest = commits.at(-1);
   if (!latest || (await repository.has(latest))) return;

@@ -1,22 +1,22 @@
 import { existsSync } from 'node:fs';
 import type { Config, Env } from '../../domain/config';
 import { UsageError } from '../../domain/errors';
-import type { Hold } from '../../domain/hold';
-import type { RunEvent } from '../../domain/journal';
-import type { RunRecord } from '../../domain/record';
+import type { Hold } from '../../domain/run/hold';
+import type { RunEvent } from '../../domain/run/journal';
+import type { RunRecord } from '../../domain/run/record';
 import { loadConfig } from '../../infra/config';
 import type { Home } from '../../infra/home';
 import { keyed } from '../../infra/store/journal';
 import type { StoredRun } from '../../infra/store/runs';
 import type { Store } from '../../infra/store/store';
-import type { Gateway } from '../gateway/types';
-import { openSite } from '../workspace/site';
-import type { Site } from '../workspace/types';
+import type { Gateway } from '../../lib/gateway/types';
+import type { WorkArea } from '../../lib/workspace/types';
+import { openWorkArea } from '../../lib/workspace/work-area';
 import { restoreCommits } from './bundles';
 import type { Stopwatch } from './stopwatch';
 
 /** What a worker brings to every run. */
-export interface Host {
+export interface WorkerServices {
   store: Store;
   home: Home;
   env: Env;
@@ -26,32 +26,32 @@ export interface Host {
 }
 
 /** Names a step of a run. Events are stored under its key, so a retry adds none twice. */
-export interface Step {
+export interface ActivityCall {
   runId: string;
   key: string;
   hold: Hold;
 }
 
 /** A run as one attempt at a step finds it. */
-export interface RunContext extends Host, Step {
+export interface RunContext extends WorkerServices, ActivityCall {
   run: StoredRun;
   record: RunRecord;
   config: Config;
-  site: Site;
+  area: WorkArea;
   signal: AbortSignal;
   stopwatch: Stopwatch;
 }
 
 export async function openRun(
-  host: Host,
-  attempt: Step & Pick<RunContext, 'signal' | 'stopwatch'>,
+  host: WorkerServices,
+  attempt: ActivityCall & Pick<RunContext, 'signal' | 'stopwatch'>,
   configFor = configOf,
 ): Promise<RunContext> {
   const { store, home, env } = host;
   const [run, record] = await Promise.all([storedRun(store, attempt.runId), store.record(attempt.runId)]);
   const config = configFor(host, run);
   const dir = home.runDir(run.runId);
-  const site = await openSite({
+  const area = await openWorkArea({
     dir,
     source: run.repo,
     commit: run.from,
@@ -61,8 +61,8 @@ export async function openRun(
     home,
     signal: attempt.signal,
   });
-  await restoreCommits({ store, site, runId: run.runId });
-  return { ...host, ...attempt, run, record, config, site };
+  await restoreCommits({ store, area, runId: run.runId });
+  return { ...host, ...attempt, run, record, config, area };
 }
 
 export async function storedRun(store: Store, runId: string): Promise<StoredRun> {
@@ -75,7 +75,7 @@ export async function storedRun(store: Store, runId: string): Promise<StoredRun>
  * Read again for every step, so that `resume` finds a mended file. A fleet's worker that lacks the file that the run
  * was started with uses its own.
  */
-export function configOf({ home, env, configFile }: Omit<Host, 'gateway'>, run: StoredRun): Config {
+export function configOf({ home, env, configFile }: Omit<WorkerServices, 'gateway'>, run: StoredRun): Config {
   if (!existsSync(run.configFile ?? home.configFile)) {
     const own = loadConfig({ file: configFile && existsSync(configFile) ? configFile : undefined, home, env });
     if (own.fleet) return own;
@@ -83,6 +83,6 @@ export function configOf({ home, env, configFile }: Omit<Host, 'gateway'>, run: 
   return loadConfig({ file: run.configFile, home, env });
 }
 
-export async function note({ store, runId, key, hold }: RunContext, ...events: RunEvent[]): Promise<void> {
+export async function appendEvents({ store, runId, key, hold }: RunContext, ...events: RunEvent[]): Promise<void> {
   await store.journal.append(runId, keyed(key, events), hold);
 }

@@ -1,12 +1,12 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Config } from '../../domain/config';
-import { Mismatch } from '../../domain/hold';
+import { Mismatch } from '../../domain/run/hold';
 import type { StoredRun } from '../../infra/store/runs';
-import { ignoredIn } from '../workspace/git-view';
-import { SigningFailure } from '../workspace/signing';
-import type { Workspace } from '../workspace/types';
-import { note, type Host, type RunContext } from './context';
+import { ignoredIn } from '../../lib/workspace/git/git-view';
+import { SigningFailure } from '../../lib/workspace/git/signing';
+import type { Workspace } from '../../lib/workspace/types';
+import { appendEvents, type WorkerServices, type RunContext } from './context';
 
 /** Code keeps one workspace for the whole run. Each of its agents has one, named after its task. */
 export const CODE_WORKSPACE = 'code';
@@ -16,12 +16,12 @@ export function agentWorkspace({ name, snapshot }: { name: string; snapshot: str
 }
 
 export async function deliver(context: RunContext, commit: string): Promise<string> {
-  const { site, record, runId } = context;
+  const { area, record, runId } = context;
   if (commit !== record.head)
     throw new Mismatch(`The workflow had the run at ${commit}, and the journal at ${record.head}.`);
   const branch = `septet/${runId}`;
-  await note(context, { type: 'phase', phase: 'deliver' });
-  await Promise.all([site.stopCommands(), site.repository.deliver(branch, commit)]);
+  await appendEvents(context, { type: 'phase', phase: 'deliver' });
+  await Promise.all([area.stopCommands(), area.repository.deliver(branch, commit)]);
   return branch;
 }
 
@@ -29,7 +29,7 @@ export async function deliver(context: RunContext, commit: string): Promise<stri
  * A cancel does not read the configuration, which may be the very thing that is broken. All that it needs of it is
  * which files were supplied and must stay out of commits, and the workspaces themselves know that.
  */
-export function configForKeeping({ home }: Pick<Host, 'home'>, { runId, repo }: StoredRun): Config {
+export function configForKeeping({ home }: Pick<WorkerServices, 'home'>, { runId, repo }: StoredRun): Config {
   const dir = join(home.runDir(runId), 'workspaces');
   const files = (existsSync(dir) ? readdirSync(dir) : []).flatMap((name) => ignoredIn(join(dir, name, 'git')));
   return Config.parse({ repos: { [repo]: { files: [...new Set(files)] } } });
@@ -37,20 +37,20 @@ export function configForKeeping({ home }: Pick<Host, 'home'>, { runId, repo }: 
 
 /** Puts all that Code and its agents have written, committed or not, on a branch that says what it is. */
 export async function keepUnfinished(context: RunContext): Promise<{ branch?: string; commit?: string }> {
-  const { site, record, store, runId } = context;
-  await site.stopCommands();
+  const { area, record, store, runId } = context;
+  await area.stopCommands();
   if (!record.stage) return {};
 
   const epoch = await store.transcripts.nextEpoch();
   const open = (name: string, commit: string): Promise<Workspace> =>
-    site.openWorkspace({ name, commit, commands: record.commands, epoch });
-  const head = record.head ?? site.base;
-  const beforeAgents = site.hasWorkspace(CODE_WORKSPACE) ? undefined : record.agents[0]?.snapshot;
+    area.openWorkspace({ name, commit, commands: record.commands, epoch });
+  const head = record.head ?? area.base;
+  const beforeAgents = area.hasWorkspace(CODE_WORKSPACE) ? undefined : record.agents[0]?.snapshot;
   const code = await open(CODE_WORKSPACE, head);
   if (beforeAgents) await code.merge({ from: head, to: beforeAgents, label: 'before the agents' });
   for (const agent of record.agents.filter(({ access }) => access === 'write')) {
     const { name, snapshot, result } = agent;
-    const started = !result && site.hasWorkspace(agentWorkspace(agent));
+    const started = !result && area.hasWorkspace(agentWorkspace(agent));
     const to = started ? await (await open(agentWorkspace(agent), snapshot)).snapshot(name) : result?.commit;
     if (to) await code.merge({ from: snapshot, to, label: name });
   }
@@ -61,8 +61,8 @@ export async function keepUnfinished(context: RunContext): Promise<{ branch?: st
     throw error;
   });
   const commit = 'commit' in committed ? committed.commit : await code.snapshot(message);
-  if (commit === site.base) return { commit };
+  if (commit === area.base) return { commit };
   const branch = `septet/${runId}-unfinished`;
-  await site.repository.deliver(branch, commit);
+  await area.repository.deliver(branch, commit);
   return { branch, commit };
 }

@@ -1,14 +1,14 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { messageOf, UsageError } from '../../domain/errors';
-import { Mismatch, type Hold, type Marked } from '../../domain/hold';
+import { Mismatch, type Hold, type Marked } from '../../domain/run/hold';
 import type { Home } from '../../infra/home';
 import { isFull } from '../../infra/stack/disk';
 import { DatabaseDown } from '../../infra/store/database';
 import type { Store } from '../../infra/store/store';
 import { Superseded } from '../../infra/store/transcripts';
 import { Hung, Watchdog } from '../../infra/watchdog';
-import { GatewayError } from '../gateway/types';
-import { openRun, type configOf, type Host, type RunContext, type Step } from './context';
+import { GatewayError } from '../../lib/gateway/types';
+import { openRun, type configOf, type WorkerServices, type RunContext, type ActivityCall } from './context';
 import { Stopwatch } from './stopwatch';
 
 /** A cancellation arrives in the reply to a heartbeat, so this is also how quickly a run can be stopped. */
@@ -23,10 +23,10 @@ const MAX_REASON_LENGTH = 2000;
 
 /** Makes an activity that heartbeats, and that tells Temporal whether a failure is an outage, to be waited out. */
 export function durably<Args extends unknown[], Result>(
-  host: Host,
+  host: WorkerServices,
   work: (context: RunContext, ...args: Args) => Promise<Result>,
   configFor?: typeof configOf,
-): (step: Step, ...args: Args) => Promise<Marked<Result>> {
+): (step: ActivityCall, ...args: Args) => Promise<Marked<Result>> {
   // What seemed to hang may only be slow, as the clone of a huge repository is. So each time the run gets twice as long.
   const patience = new Map<string, number>();
   return async (step, ...args) => {
@@ -55,7 +55,7 @@ export function durably<Args extends unknown[], Result>(
       if (error instanceof Hung) patience.set(step.runId, 2 * watchdog.patienceMs);
       throw failureOf(
         error,
-        context?.site.redact(messageOf(error)) ?? messageOf(error),
+        context?.area.redact(messageOf(error)) ?? messageOf(error),
         activity.info.attempt,
         host.home,
       );
@@ -68,7 +68,7 @@ export function durably<Args extends unknown[], Result>(
 
 /** Makes an activity of work on the journal. It waits out an outage of Postgres, and gives any other fault three tries. */
 export function onJournal<Args extends unknown[], Result>(
-  { store }: Host,
+  { store }: WorkerServices,
   work: (hold: Hold, ...args: Args) => Promise<Result>,
   before?: (hold: Hold, ...args: Args) => Promise<void>,
 ): (hold: Hold, ...args: Args) => Promise<Marked<Result>> {

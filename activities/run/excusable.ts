@@ -1,17 +1,17 @@
 // What a person needs to decide on an excuse: why each test is objected to, and the lines that changed it.
-import type { GateObservation, GateVerdict, Protection, TestObjection } from '../../domain/gate';
-import { NAME_SEPARATOR } from '../../domain/gate-tests';
-import { describeObjection } from '../../domain/gate-verdict';
-import type { Red } from '../../domain/journal';
-import { clip } from '../../domain/text';
-import type { Site } from '../workspace/types';
+import type { GateObservation, GateVerdict, Protection, TestObjection } from '../../domain/gate/gate';
+import { NAME_SEPARATOR } from '../../domain/gate/tests';
+import { describeObjection } from '../../domain/gate/verdict';
+import type { Red } from '../../domain/run/journal';
+import { clip } from '../../domain/text/text';
+import type { WorkArea } from '../../lib/workspace/types';
 
 const MAX_DIFF_LENGTH = 60_000;
 const MAX_MESSAGES = 50;
 const MESSAGE_LENGTH = 600;
 
 export async function describeExcusable(
-  site: Site,
+  area: WorkArea,
   {
     observation,
     verdict,
@@ -26,9 +26,9 @@ export async function describeExcusable(
 
   const diffs: string[] = [];
   for (const [since, files] of filesToShow(verdict.excusable, observation, protections)) {
-    diffs.push(withoutNewTests(await site.repository.diff(since, verdict.commit, [...files]), newTitles));
+    diffs.push(withoutNewTests(await area.repository.diff(since, verdict.commit, [...files]), newTitles));
   }
-  const whole = site.redact(diffs.join(''));
+  const whole = area.redact(diffs.join(''));
   return {
     tests: verdict.excusable.map((objection, at) => ({
       ...objection.test,

@@ -1,4 +1,4 @@
-import type { RaisedFinding } from '../../domain/journal';
+import type { RaisedFinding } from '../../domain/run/journal';
 import { runOnCleanCheckout } from '../seats/clean-run';
 import type { RunContext } from './context';
 

@@ -4,15 +4,15 @@ import {
   type GateVerdict,
   type Protection,
   type TestResult,
-} from '../../domain/gate';
-import { testsMatching } from '../../domain/gate-tests';
-import { protectedBy } from '../../domain/gate-protection';
-import { explainRed, judgeGate } from '../../domain/gate-verdict';
-import type { Red, RunEvent } from '../../domain/journal';
+} from '../../domain/gate/gate';
+import { protectedBy } from '../../domain/gate/protection';
+import { testsMatching } from '../../domain/gate/tests';
+import { explainRed, judgeGate } from '../../domain/gate/verdict';
+import type { Red, RunEvent } from '../../domain/run/journal';
 import { keyed } from '../../infra/store/journal';
-import { changesSeptetYaml } from '../gate/commands';
+import { changesSeptetYaml } from '../../lib/gate/commands';
 import { baseIsEmpty, baseTests, EXIT_CODE_ONLY, runOnBase } from './baseline';
-import { note, type RunContext } from './context';
+import { appendEvents, type RunContext } from './context';
 import { describeExcusable } from './excusable';
 import { returnedFindings } from './fixed-findings';
 import { observationName, observeOnce, storedObservation } from './observations';
@@ -25,15 +25,15 @@ export async function gate(
   given: RunContext,
   { stage, round, commit }: { stage: number; round: number; commit: string },
 ): Promise<void> {
-  await note(given, { type: 'phase', phase: 'gate', stage, round });
+  await appendEvents(given, { type: 'phase', phase: 'gate', stage, round });
   const context = await withBaseline(given);
-  const { record, site } = context;
+  const { record, area } = context;
   // Green would mean next to nothing, so there is no verdict until the person has said to go on.
   if (record.needsConsent) return;
   await rememberForBase(context);
   const base = await baseTests(context);
   const { protections, renewed } = protectedBy(
-    { commit: site.base, tests: base.filter(({ status }) => status === 'passed') },
+    { commit: area.base, tests: base.filter(({ status }) => status === 'passed') },
     await Promise.all(
       record.checkpoints.map(async ({ observation, excused }) => ({
         seen: await storedObservation(context, observation),
@@ -69,13 +69,13 @@ export async function gate(
   const warned: RunEvent[] = green && !verdict.perTest ? [{ type: 'warned', warnings: [EXIT_CODE_ONLY] }] : [];
   if (green) await rememberForGreen(context, commit);
   // A retry after a timeout observes anew, and the journal must then end with what the workflow is told.
-  await note({ ...context, key: `${context.key}:${name}` }, gated, ...warned);
+  await appendEvents({ ...context, key: `${context.key}:${name}` }, gated, ...warned);
 }
 
 /** Commands that were adopted after the start may find tests on the base commit that the first ones did not. */
 async function withBaseline(context: RunContext): Promise<RunContext> {
-  const { record, site, store, runId } = context;
-  const name = observationName(site.base, record.commands);
+  const { record, area, store, runId } = context;
+  const name = observationName(area.base, record.commands);
   const isKnown = record.baselines.adopted.some(({ observation }) => observation.startsWith(name));
   if (isKnown && !record.needsConsent) return context;
   if (await baseIsEmpty(context)) return context;
@@ -93,11 +93,11 @@ function testsByExcuse(patterns: string[], verdict: GateVerdict, known: TestResu
 }
 
 async function describeRed(
-  { site }: RunContext,
+  { area }: RunContext,
   judged: { observation: GateObservation; verdict: GateVerdict; protections: Protection[] },
 ): Promise<Red> {
   const { observation, verdict } = judged;
-  const ignored = await changesSeptetYaml(site, site.base, verdict.commit);
+  const ignored = await changesSeptetYaml(area, area.base, verdict.commit);
   const explanation = explainRed(observation, verdict) + (ignored ? `\n\n${SEPTET_YAML_IGNORED}` : '');
-  return { explanation, excusable: verdict.excusable.length > 0 ? await describeExcusable(site, judged) : undefined };
+  return { explanation, excusable: verdict.excusable.length > 0 ? await describeExcusable(area, judged) : undefined };
 }

@@ -1,15 +1,21 @@
 import { Context } from '@temporalio/activity';
 import { Config } from '../../domain/config';
-import { Mismatch, type Hold, type Marked } from '../../domain/hold';
-import type { RunEvent, Stamped } from '../../domain/journal';
-import type { Topic } from '../../domain/questions';
-import { eventsOfSignal, readArrived, signalKey, type Arrived } from '../../domain/receipts';
-import { RunRecord } from '../../domain/record';
-import type { Question } from '../../domain/run-view';
-import type { Ending } from '../../domain/signals';
-import { lastTurnOf, latestQuestion, mayPass, standingOf, type LastTurn, type Standing } from '../../domain/standing';
+import type { Topic } from '../../domain/questions/questions';
+import { eventsOfSignal, readArrived, signalKey, type Arrived } from '../../domain/questions/receipts';
+import { Mismatch, type Hold, type Marked } from '../../domain/run/hold';
+import type { RunEvent, Stamped, Ending } from '../../domain/run/journal';
+import {
+  lastTurnOf,
+  latestQuestion,
+  mayPass,
+  progressOf,
+  type LastTurn,
+  type Progress,
+} from '../../domain/run/progress';
+import { RunRecord } from '../../domain/run/record';
+import type { Question } from '../../domain/run/run-view';
 import { keyed } from '../../infra/store/journal';
-import { configOf, storedRun, type Host } from './context';
+import { configOf, storedRun, type WorkerServices } from './context';
 import { onJournal } from './durably';
 import { notify } from './notify';
 import { planText } from './plan-text';
@@ -24,7 +30,7 @@ export interface RecordActivities {
     hold: Hold,
     previous: string | null,
   ): Result<{ host: string; questions: number; topic?: Topic; ending?: Ending }>;
-  standing(hold: Hold): Result<Standing>;
+  progress(hold: Hold): Result<Progress>;
   lastTurn(hold: Hold, assignment: string): Result<LastTurn>;
   /** Returns the text for Temporal's UI. */
   openQuestion(hold: Hold, id: string, topic: Topic): Result<string>;
@@ -37,7 +43,7 @@ export interface RecordActivities {
   end(hold: Hold, ending: Ending): Result;
 }
 
-export function recordActivities(host: Host): RecordActivities {
+export function recordActivities(host: WorkerServices): RecordActivities {
   const { store, home } = host;
   const add = async (hold: Hold, key: string, ...events: RunEvent[]): Promise<boolean> =>
     (await store.journal.append(hold.runId, keyed(key, events), hold)).length > 0;
@@ -53,12 +59,12 @@ export function recordActivities(host: Host): RecordActivities {
       (hold, previous) => store.journal.handOver(hold, previous),
     ),
 
-    standing: onJournal(host, async ({ runId }) => {
+    progress: onJournal(host, async ({ runId }) => {
       const [events, { gateAttempts, reviewRounds }] = await Promise.all([
         store.journal.read(runId),
         limitsOf(host, runId),
       ]);
-      return standingOf(events, { gateAttempts, reviewRounds });
+      return progressOf(events, { gateAttempts, reviewRounds });
     }),
 
     lastTurn: onJournal(host, async ({ runId }, assignment) => {
@@ -126,7 +132,7 @@ function textBefore(events: Stamped[], id: string, topic: Topic): Omit<Question,
 }
 
 /** A file that is broken just now parks the run at its next step, with the reason. Until then the defaults serve. */
-async function limitsOf(host: Host, runId: string): Promise<Config['limits']> {
+async function limitsOf(host: WorkerServices, runId: string): Promise<Config['limits']> {
   const run = await storedRun(host.store, runId);
   try {
     return configOf(host, run).limits;

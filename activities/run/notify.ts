@@ -1,16 +1,16 @@
 import { spawn } from 'node:child_process';
 import { log as activityLog } from '@temporalio/activity';
 import { messageOf } from '../../domain/errors';
-import { keyVariables } from '../../domain/providers';
-import { configOf, storedRun, type Host } from './context';
+import { keyVariables } from '../../domain/models/providers';
+import { configOf, storedRun, type WorkerServices } from './context';
 
 const TIMEOUT_MS = 30_000;
 
 /** Starts the operator's command. The run never waits for it, and the message reaches it only as a variable. */
 export async function notify(
-  host: Omit<Host, 'gateway'>,
+  host: Omit<WorkerServices, 'gateway'>,
   runId: string,
-  news: { event: string; message: string },
+  notice: { event: string; message: string },
   log: Pick<typeof activityLog, 'warn'> = activityLog,
 ): Promise<void> {
   const failed = (error: unknown): void => log.warn('The notify command failed', { runId, error: messageOf(error) });
@@ -21,8 +21,8 @@ export async function notify(
     const env = {
       ...Object.fromEntries(Object.entries(host.env).filter(([name]) => !keys.has(name))),
       SEPTET_RUN: runId,
-      SEPTET_EVENT: news.event,
-      SEPTET_MESSAGE: `Run ${runId}: ${news.message.replaceAll('\0', '')}`,
+      SEPTET_EVENT: notice.event,
+      SEPTET_MESSAGE: `Run ${runId}: ${notice.message.replaceAll('\0', '')}`,
     };
     spawn(config.notify, { shell: true, env, stdio: 'ignore', timeout: TIMEOUT_MS, killSignal: 'SIGKILL' })
       .on('error', failed)

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { GateCommands, GateObservation, Protection } from '../../domain/gate';
-import { observeCommit } from '../gate/observe';
+import type { GateCommands, GateObservation, Protection } from '../../domain/gate/gate';
+import { observeCommit } from '../../lib/gate/observe';
 import type { RunContext } from './context';
 
 export interface Observed {
@@ -25,7 +25,7 @@ export async function observeOnce(
   context: RunContext,
   request: { commit: string; commands: GateCommands; protections: Protection[] },
 ): Promise<Observed> {
-  const { store, runId, site, signal, record } = context;
+  const { store, runId, area, signal, record } = context;
   const prefix = observationName(request.commit, request.commands);
   const names = { nothing: `${prefix}:sound`, tests: `${prefix}:failing${record.interventions}` };
   const known = (await store.blobs.text(runId, names.nothing)) ?? (await store.blobs.text(runId, names.tests));
@@ -33,7 +33,7 @@ export async function observeOnce(
 
   const startedAt = new Date().toISOString();
   const epoch = await store.transcripts.nextEpoch();
-  const observation = await observeCommit({ ...request, site, signal, epoch });
+  const observation = await observeCommit({ ...request, area, signal, epoch });
   const failed = whatFailed(observation);
   const name = failed === 'more' ? `${prefix}:${epoch}` : names[failed];
   const observed: Observed = { name, observation, startedAt, endedAt: new Date().toISOString() };

@@ -1,10 +1,10 @@
 // What a plan says of the gate: its commands, where they came from, and how they fare on the base commit.
-import type { GateCommands } from '../../domain/gate';
-import { protectsTests, type BaseRun } from '../../domain/gate-baselines';
-import { differingKeys, ORIGIN_TEXT, sameCommands, type Origins } from '../../domain/gate-origins';
-import { block, code, inline, item } from '../../domain/markdown';
-import type { RunRecord } from '../../domain/record';
-import { clip } from '../../domain/text';
+import { protectsTests, type BaseRun } from '../../domain/gate/baselines';
+import type { GateCommands } from '../../domain/gate/gate';
+import { differingKeys, ORIGIN_TEXT, sameCommands, type Origins } from '../../domain/gate/origins';
+import type { RunRecord } from '../../domain/run/record';
+import { block, code, inline, item } from '../../domain/text/markdown';
+import { clip } from '../../domain/text/text';
 
 const MAX_LISTED_TRIALS = 10;
 const TRIED_COMMAND_LENGTH = 300;

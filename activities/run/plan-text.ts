@@ -1,9 +1,9 @@
 import { structuredPatch } from 'diff';
-import { block, code, inline, item, quote } from '../../domain/markdown';
-import type { Plan } from '../../domain/plan';
-import type { RunRecord } from '../../domain/record';
-import type { DecisionView } from '../../domain/run-view';
-import { seatName } from '../../domain/seats';
+import { seatName } from '../../domain/models/seats';
+import type { Plan } from '../../domain/run/plan';
+import type { RunRecord } from '../../domain/run/record';
+import type { DecisionView } from '../../domain/run/run-view';
+import { block, code, inline, item, quote } from '../../domain/text/markdown';
 import { gateParts } from './plan-gate-text';
 
 const MAX_LISTED_TESTS = 100;

@@ -1,42 +1,42 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { GateObservation } from '../../domain/gate';
-import { isOperators, type Origins } from '../../domain/gate-origins';
-import { formTeam } from '../../domain/team';
+import type { GateObservation } from '../../domain/gate/gate';
+import { isOperators, type Origins } from '../../domain/gate/origins';
+import { formTeam } from '../../domain/models/team';
 import { isGitUrl } from '../../infra/git';
-import { findCommands } from '../gate/commands';
-import { toolchainWarnings } from '../gate/pins';
-import { isConfined } from '../jobs/sandbox';
-import type { Site } from '../workspace/types';
+import { findCommands } from '../../lib/gate/commands';
+import { toolchainWarnings } from '../../lib/gate/pins';
+import { isConfined } from '../../lib/sandbox/sandbox';
+import type { WorkArea } from '../../lib/workspace/types';
 import { baseIsEmpty, runOnBase } from './baseline';
-import { note, type RunContext } from './context';
+import { appendEvents, type RunContext } from './context';
 
 export const HOOKS_OFF = "The repository's commit hooks do not run: its repos entry has hooks: false.";
 
 /** Seats the team, finds the gate, and runs it on the base commit. The private clone is made by opening the run. */
 export async function prepare(context: RunContext): Promise<void> {
-  const { site, config, env } = context;
+  const { area, config, env } = context;
   const { sides, warnings } = formTeam(config, env);
   if (!(await isConfined(config.sandbox.mode))) {
     warnings.push('Commands run unconfined: they can read and write whatever you can, and reach the network.');
   } else if (config.sandbox.network === 'host') warnings.push("Commands share the host's network.");
-  await site.repository.checkSigning();
-  if (!site.runsHooks) warnings.push(HOOKS_OFF);
-  warnings.push(...(await site.warnings()), ...(await toolchainWarnings(site, site.base)));
-  if (await checkoutHasOtherSeptetYaml(site)) {
+  await area.repository.checkSigning();
+  if (!area.runsHooks) warnings.push(HOOKS_OFF);
+  warnings.push(...(await area.warnings()), ...(await toolchainWarnings(area, area.base)));
+  if (await checkoutHasOtherSeptetYaml(area)) {
     warnings.push("Your checkout's septet.yaml is not the base commit's. The base commit's commands were used.");
   }
 
-  const { commands, origins } = await findCommands(site, site.base);
+  const { commands, origins } = await findCommands(area, area.base);
   const baseline = commands.test ? await runOnBase(context, commands) : undefined;
   const setupFailure = baseline && onlyThePersonCanMend(baseline.observation, origins);
   // A retry after a failed setup runs it anew, and the journal must then end with what the workflow is told.
-  await note(
+  await appendEvents(
     { ...context, key: `${context.key}:${baseline?.run.observation}` },
     { type: 'seated', sides },
     { type: 'warned', warnings },
     ...(baseline ? [{ type: 'baseline' as const, ...baseline.run }] : []),
-    { type: 'prepared', base: site.base, commands, origins, empty: await baseIsEmpty(context), setupFailure },
+    { type: 'prepared', base: area.base, commands, origins, empty: await baseIsEmpty(context), setupFailure },
   );
 }
 
@@ -47,7 +47,7 @@ function onlyThePersonCanMend({ failure }: GateObservation, origins: Origins): s
   return `Setup ${failure.timedOut ? 'timed out' : `ended with exit code ${failure.exitCode}`}.\n\n${failure.log}`;
 }
 
-async function checkoutHasOtherSeptetYaml({ source, repository, base }: Site): Promise<boolean> {
+async function checkoutHasOtherSeptetYaml({ source, repository, base }: WorkArea): Promise<boolean> {
   const here = isGitUrl(source)
     ? undefined
     : await readFile(join(source, 'septet.yaml'), 'utf8').catch(() => undefined);

@@ -1,8 +1,8 @@
-import type { TestResult } from '../../domain/gate';
-import { block, code, inline, item, quote } from '../../domain/markdown';
-import type { Topic } from '../../domain/questions';
-import type { RunRecord } from '../../domain/record';
-import type { Note, Question } from '../../domain/run-view';
+import type { TestResult } from '../../domain/gate/gate';
+import type { Topic } from '../../domain/questions/questions';
+import type { RunRecord } from '../../domain/run/record';
+import type { Note, Question } from '../../domain/run/run-view';
+import { block, code, inline, item, quote } from '../../domain/text/markdown';
 import { commandLines, countsText } from './plan-gate-text';
 import { planText } from './plan-text';
 

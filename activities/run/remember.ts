@@ -1,7 +1,7 @@
-import { sameCommands } from '../../domain/gate-origins';
-import { changesSeptetYaml } from '../gate/commands';
-import { detectCommands } from '../gate/detect';
-import { recall, remember } from '../gate/remembered';
+import { sameCommands } from '../../domain/gate/origins';
+import { changesSeptetYaml } from '../../lib/gate/commands';
+import { detectCommands } from '../../lib/gate/detect';
+import { recall, remember } from '../../lib/gate/remembered';
 import type { RunContext } from './context';
 import { observationName } from './observations';
 
@@ -9,33 +9,33 @@ const MAX_NEEDED_FILES = 100;
 
 /** Remembers the commands that a person approved in this run, if they work on the base commit. */
 export async function rememberForBase(context: RunContext): Promise<void> {
-  const { record, site } = context;
-  if (record.approvedCommands && workOnBase(context)) await remember(site, site.base, record.approvedCommands);
+  const { record, area } = context;
+  if (record.approvedCommands && workOnBase(context)) await remember(area, area.base, record.approvedCommands);
 }
 
 /** Approved commands were green on this commit, so they hold for its manifests too: a new dependency ends nothing. */
 export async function rememberForGreen(context: RunContext, commit: string): Promise<void> {
-  const { record, site } = context;
-  const entry = record.approvedCommands ?? (await recall(site, site.base));
-  if (!entry || (await changesSeptetYaml(site, site.base, commit))) return;
+  const { record, area } = context;
+  const entry = record.approvedCommands ?? (await recall(area, area.base));
+  if (!entry || (await changesSeptetYaml(area, area.base, commit))) return;
   if (!record.approvedCommands) {
     // Nobody has approved the earlier commands for a commit that brings, say, a second project.
     const [before, after] = await Promise.all([
-      detectCommands(site.repository, site.base),
-      detectCommands(site.repository, commit),
+      detectCommands(area.repository, area.base),
+      detectCommands(area.repository, commit),
     ]);
-    if (sameCommands(before, after)) await remember(site, commit, entry);
-  } else if (workOnBase(context)) await remember(site, commit, entry);
+    if (sameCommands(before, after)) await remember(area, commit, entry);
+  } else if (workOnBase(context)) await remember(area, commit, entry);
   else {
-    const changes = await site.repository.changedFiles(site.base, commit);
+    const changes = await area.repository.changedFiles(area.base, commit);
     const added = changes.filter(({ change }) => change === 'added').map(({ path }) => path);
-    await remember(site, commit, { ...entry, needsOneOf: added.slice(0, MAX_NEEDED_FILES) });
+    await remember(area, commit, { ...entry, needsOneOf: added.slice(0, MAX_NEEDED_FILES) });
   }
 }
 
 /** Green, or red only as a suite is in which some tests pass and some fail. */
-function workOnBase({ record, site }: RunContext): boolean {
-  const name = observationName(site.base, record.commands);
+function workOnBase({ record, area }: RunContext): boolean {
+  const name = observationName(area.base, record.commands);
   return record.baselines.adopted.some(
     ({ observation, gate: { green, tests } }) =>
       observation.startsWith(name) && (green || (tests.passed > 0 && tests.failed > 0)),

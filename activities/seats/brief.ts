@@ -1,10 +1,10 @@
-import type { GateCommands } from '../../domain/gate';
-import { block } from '../../domain/markdown';
-import type { Said } from '../../domain/messages';
-import type { RunRecord } from '../../domain/record';
-import type { Finding, Note } from '../../domain/run-view';
-import { seatName } from '../../domain/seats';
-import { clip, fairLength } from '../../domain/text';
+import type { GateCommands } from '../../domain/gate/gate';
+import { seatName } from '../../domain/models/seats';
+import type { Said } from '../../domain/questions/messages';
+import type { RunRecord } from '../../domain/run/record';
+import type { Finding, Note } from '../../domain/run/run-view';
+import { block } from '../../domain/text/markdown';
+import { clip, fairLength } from '../../domain/text/text';
 import type { RunContext } from '../run/context';
 import { outline } from '../run/plan-text';
 import type { Section } from './duty';
@@ -37,13 +37,13 @@ export function joinSections(sections: Section[]): string {
   return sections.filter(Boolean).join('\n\n');
 }
 
-export async function commonBrief({ run, record, site }: RunContext): Promise<Section[]> {
-  const rules = (await site.repository.readFile(site.base, 'AGENTS.md'))?.toString() ?? '';
+export async function commonBrief({ run, record, area }: RunContext): Promise<Section[]> {
+  const rules = (await area.repository.readFile(area.base, 'AGENTS.md'))?.toString() ?? '';
   const rest = rules.length > MAX_AGENTS_MD_LENGTH && 'That is only its start. Read the file for the rest.';
   return [
     section('The task', run.task),
     personsWords(record.messages.all),
-    section('The base commit', `The run started from ${site.base.slice(0, 12)}.`),
+    section('The base commit', `The run started from ${area.base.slice(0, 12)}.`),
     section('The database', ...(record.commands.services ?? []).map(serviceText)),
     rules && section("The repository's conventions (AGENTS.md)", block(rules.slice(0, MAX_AGENTS_MD_LENGTH)), rest),
   ];
@@ -74,8 +74,8 @@ export function messageText({ id, about, text, answer }: Said): string {
   ]);
 }
 
-export async function fileList({ site }: RunContext, commit: string): Promise<Section> {
-  const files = await site.repository.listFiles(commit);
+export async function fileList({ area }: RunContext, commit: string): Promise<Section> {
+  const files = await area.repository.listFiles(commit);
   if (files.length === 0) return section('The repository', 'It is empty.');
   const depth = (path: string): number => path.split('/').length;
   const shown = files

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import type { Outcome } from '../../domain/assignment';
-import type { ToolCall, ToolSpec } from '../../domain/conversation';
-import { messageOf } from '../../domain/errors';
-import type { RunEvent } from '../../domain/journal';
-import { ToolError, type Tool, type ToolResult } from '../tools/types';
+import { messageOf, ToolError } from '../../domain/errors';
+import type { ToolCall, ToolSpec } from '../../domain/models/conversation';
+import type { Outcome } from '../../domain/run/assignment';
+import type { RunEvent } from '../../domain/run/journal';
+import { type Tool, type ToolResult } from '../../lib/tools/types';
 
 /** How a turn ends: the outcome for the workflow, and the events that are stored with it, all or nothing. */
 export interface Ending {

@@ -1,5 +1,5 @@
-import type { UnreadFile } from '../../domain/run-view';
-import type { Repository } from '../workspace/types';
+import type { UnreadFile } from '../../domain/run/run-view';
+import type { Repository } from '../../lib/workspace/types';
 
 export interface ChangedFile {
   path: string;

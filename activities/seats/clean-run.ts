@@ -1,11 +1,11 @@
-import { expandEnv } from '../../domain/config';
-import { commandTimeoutMs } from '../../domain/gate';
-import type { Finding } from '../../domain/run-view';
-import { MachineTrouble, unlessMachineTrouble } from '../jobs/machine-trouble';
-import type { CommandResult } from '../jobs/types';
+import { ToolError } from '../../domain/errors';
+import { commandTimeoutMs } from '../../domain/gate/gate';
+import type { Finding } from '../../domain/run/run-view';
+import { expandEnv } from '../../domain/variables';
+import { MachineTrouble, unlessMachineTrouble } from '../../lib/sandbox/machine-trouble';
+import type { CommandResult } from '../../lib/sandbox/types';
+import type { Workspace } from '../../lib/workspace/types';
 import type { RunContext } from '../run/context';
-import { ToolError } from '../tools/types';
-import type { Workspace } from '../workspace/types';
 
 const TIMEOUT_MS = 5 * 60_000;
 const KEPT_LENGTH = 1500;
@@ -20,16 +20,16 @@ export class NoResult extends Error {
  * scratch files, and no other such command, can shape the result.
  */
 export async function runOnCleanCheckout(
-  { site, record, epoch, signal }: Pick<RunContext, 'site' | 'record' | 'signal'> & { epoch: number },
+  { area, record, epoch, signal }: Pick<RunContext, 'area' | 'record' | 'signal'> & { epoch: number },
   { name, commit, command }: { name: string; commit: string; command: string },
 ): Promise<NonNullable<Finding['reproduction']>> {
   const { commands } = record;
-  const open = (): Promise<Workspace> => site.openWorkspace({ name, commit, commands, epoch });
+  const open = (): Promise<Workspace> => area.openWorkspace({ name, commit, commands, epoch });
   const noResult = (what: string, { output }: CommandResult): NoResult =>
     new NoResult(`${what} on a clean checkout of ${commit.slice(0, 12)}:\n${output.slice(-KEPT_LENGTH)}`);
 
   // What a worker left when it was killed is not clean.
-  if (site.hasWorkspace(name)) await (await open()).remove();
+  if (area.hasWorkspace(name)) await (await open()).remove();
   const workspace = await open();
   try {
     const failedSetup = await workspace.setUp(signal);
@@ -41,8 +41,8 @@ export async function runOnCleanCheckout(
       if (built.ending !== 'exited' || built.exitCode !== 0) throw noResult("The gate's build failed", built);
     }
     const result = await unlessMachineTrouble<CommandResult>(
-      { dir: site.dir, complaintOf: (ran) => (ran.exitCode === 0 ? undefined : ran.output) },
-      () => sandbox.run({ command, env: seatsEnv(site), timeoutMs: TIMEOUT_MS, signal }),
+      { dir: area.dir, complaintOf: (ran) => (ran.exitCode === 0 ? undefined : ran.output) },
+      () => sandbox.run({ command, env: seatsEnv(area), timeoutMs: TIMEOUT_MS, signal }),
     ).catch((error: unknown) => {
       if (!(error instanceof MachineTrouble && error.mayBeTheWork)) throw error;
       // Each `resume` would run the stored form's command again. So the seat gets its form back, and can change it.
@@ -62,7 +62,7 @@ export async function runOnCleanCheckout(
 }
 
 /** The variables that the seat had when it tried the command. */
-function seatsEnv({ config, env }: RunContext['site']): Record<string, string> {
+function seatsEnv({ config, env }: RunContext['area']): Record<string, string> {
   const toolset = config.toolsets.findLast(({ type }) => type === 'shell') ?? config.toolsets.at(-1);
   return expandEnv(toolset?.env ?? {}, config, env);
 }

@@ -1,7 +1,7 @@
-import { block } from '../../domain/markdown';
-import type { UnreadFile } from '../../domain/run-view';
-import { fileSize } from '../../domain/text';
-import type { Site } from '../workspace/types';
+import type { UnreadFile } from '../../domain/run/run-view';
+import { block } from '../../domain/text/markdown';
+import { fileSize } from '../../domain/text/text';
+import type { WorkArea } from '../../lib/workspace/types';
 import { joinSections, section } from './brief';
 import { changedFiles, type ChangedFile } from './changed-files';
 import type { Section } from './duty';
@@ -22,14 +22,14 @@ export class DiffPages {
   private readonly pieces = new Map<ChangedFile, Piece[]>();
   private readonly fresh: Map<string, ChangedFile>;
 
-  static async of(site: Site, since: string, commit: string): Promise<DiffPages> {
-    const whole = await changedFiles(site.repository, site.base, commit);
-    const fresh = since === site.base ? whole : await changedFiles(site.repository, since, commit);
-    return new DiffPages(site, since, fresh, whole);
+  static async of(area: WorkArea, since: string, commit: string): Promise<DiffPages> {
+    const whole = await changedFiles(area.repository, area.base, commit);
+    const fresh = since === area.base ? whole : await changedFiles(area.repository, since, commit);
+    return new DiffPages(area, since, fresh, whole);
   }
 
   private constructor(
-    private readonly site: Site,
+    private readonly area: WorkArea,
     private readonly since: string,
     fresh: ChangedFile[],
     private readonly whole: ChangedFile[],
@@ -37,7 +37,7 @@ export class DiffPages {
     this.fresh = new Map(fresh.map((file) => [file.path, file]));
     let room = 0;
     for (const file of new Set([...fresh, ...whole])) {
-      const pieces = cut(site.redact(file.patch)).map((text) => ({ file, text }));
+      const pieces = cut(area.redact(file.patch)).map((text) => ({ file, text }));
       this.pieces.set(file, pieces);
       if (!this.isFresh(file) && this.fresh.get(file.path)?.patch === file.patch) continue;
       for (const piece of pieces) {
@@ -56,7 +56,7 @@ export class DiffPages {
   }
 
   brief(): Section[] {
-    const later = this.since !== this.site.base;
+    const later = this.since !== this.area.base;
     const last = this.pagesOwed([]).at(-1) ?? 0;
     return [
       section('The files that this run changes', listed(this.whole) ?? 'None.'),
@@ -77,7 +77,7 @@ export class DiffPages {
     const page = this.pages[number - 1] ?? [];
     const part = (fresh: boolean): Section => {
       const text = page.flatMap(({ file, text }) => (this.isFresh(file) === fresh ? text : [])).join('');
-      const range = fresh && this.since !== this.site.base ? 'Since the last review' : 'From the base commit';
+      const range = fresh && this.since !== this.area.base ? 'Since the last review' : 'From the base commit';
       return text && `${range}:\n${block(text, 'diff')}`;
     };
     return joinSections([
@@ -112,7 +112,7 @@ export class DiffPages {
   }
 
   private isIn(seen: readonly string[], { text }: Piece): boolean {
-    const shown = this.site.redact(text);
+    const shown = this.area.redact(text);
     return seen.some((message) => message.includes(shown));
   }
 }

@@ -1,7 +1,7 @@
-import type { Assignment, News } from '../../domain/assignment';
-import type { Phase } from '../../domain/run-view';
+import type { Assignment, Trigger } from '../../domain/run/assignment';
+import type { Phase } from '../../domain/run/run-view';
+import type { Workspace } from '../../lib/workspace/types';
 import type { RunContext } from '../run/context';
-import type { Workspace } from '../workspace/types';
 import type { Ending, SeatTool } from './calls';
 
 /** One attempt at an assignment. */
@@ -31,7 +31,7 @@ export interface Duty {
   /** Sections that are complete in themselves, so that a fresh conversation can start from them at any time. */
   brief(workspace: Workspace): Promise<Section[]>;
   /** What the seat is told at the start of a later turn. */
-  tell?(news: News, workspace: Workspace): Promise<Section[]>;
+  tell?(trigger: Trigger, workspace: Workspace): Promise<Section[]>;
   /** Puts into a fresh checkout what can be saved of a lost one. */
   restore?(workspace: Workspace): Promise<void>;
   /** Its submit tool, and any others of its own. */

@@ -1,8 +1,8 @@
-import type { Outcome } from '../../domain/assignment';
-import type { ToolCall } from '../../domain/conversation';
-import type { Entry } from '../../domain/transcript';
-import { GatewayError, type ModelReply } from '../gateway/types';
-import type { Toolbox } from '../tools/types';
+import type { ToolCall } from '../../domain/models/conversation';
+import type { Outcome } from '../../domain/run/assignment';
+import type { Entry } from '../../domain/run/transcript';
+import { GatewayError, type ModelReply } from '../../lib/gateway/types';
+import type { Toolbox } from '../../lib/tools/types';
 import { runCall, type Ending, type SeatTool } from './calls';
 import { OverLimit } from './over-limit';
 import { limitReached } from './stuck';

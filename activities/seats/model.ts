@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { seatName, type Seat } from '../../domain/seats';
-import { formTeam } from '../../domain/team';
+import { seatName, type Seat } from '../../domain/models/seats';
+import { formTeam } from '../../domain/models/team';
 import type { Charge, Spender } from '../../infra/store/charges';
 import { keyed } from '../../infra/store/journal';
-import { GatewayError, type Meter, type ModelReply } from '../gateway/types';
+import { GatewayError, type Meter, type ModelReply } from '../../lib/gateway/types';
 import type { RunContext } from '../run/context';
+import { retryWhileDatabaseDown } from './database-retry';
 import { askIfHosted, OverLimit } from './over-limit';
-import { patiently } from './patiently';
 import type { Transcript } from './transcript';
 
 /** Output tokens for one reply, reasoning included. Each reply that is cut off doubles it, up to the model's cap. */
@@ -99,7 +99,7 @@ async function meterFor({ store, runId, run, config, record, signal }: RunContex
       if (charge.usd === null) await askIfHosted(charge.model, config, record.allowed.unpriced);
       for (let othersUnderWay = true; ;) {
         const id = await charges.reserve(spender, charge);
-        if (id) return { settle: (used) => patiently(signal, () => charges.settle(id, used)) };
+        if (id) return { settle: (used) => retryWhileDatabaseDown(signal, () => charges.settle(id, used)) };
         if (!othersUnderWay) throw refusal(charge);
         // Other seats have reserved their worst case, and will mostly use far less.
         othersUnderWay = await charges.anyReserved(runId);

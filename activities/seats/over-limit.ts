@@ -1,8 +1,8 @@
 import type { Config } from '../../domain/config';
-import { resolveModel } from '../../domain/providers';
-import type { Allowance } from '../../domain/questions';
-import { isHosted } from '../gateway/hosted';
-import { GatewayError } from '../gateway/types';
+import { resolveModel } from '../../domain/models/providers';
+import type { Allowance } from '../../domain/questions/questions';
+import { isHosted } from '../../lib/gateway/hosted';
+import { GatewayError } from '../../lib/gateway/types';
 
 /** A request was not sent, since its worst case does not fit. `raiseTo` is what the person is asked to allow. */
 export class OverLimit extends GatewayError {

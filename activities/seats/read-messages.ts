@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import type { Said } from '../../domain/messages';
-import { defineTool, ToolError, type Tool } from '../tools/types';
+import { ToolError } from '../../domain/errors';
+import type { Said } from '../../domain/questions/messages';
+import { defineTool, type Tool } from '../../lib/tools/types';
 import { messageText } from './brief';
 
 const PAGE_LENGTH = 30_000;

@@ -1,5 +1,5 @@
-import type { Outcome } from '../../domain/assignment';
-import type { ToolCall } from '../../domain/conversation';
+import type { ToolCall } from '../../domain/models/conversation';
+import type { Outcome } from '../../domain/run/assignment';
 import type { SeatTool } from './calls';
 import type { Transcript } from './transcript';
 

@@ -1,5 +1,5 @@
-import type { Message } from '../../domain/conversation';
-import { clip } from '../tools/clip';
+import type { Message } from '../../domain/models/conversation';
+import { clip } from '../../domain/text/text';
 import type { Transcript } from './transcript';
 
 /** Leaves room for the tool results that the last reply brought, and for the summary itself. */
@@ -27,5 +27,5 @@ export function summaryOf({ messages, summary }: Transcript): string {
 function digestLine(message: Message): string {
   const calls = message.role === 'assistant' ? message.calls.map((call) => `${call.name} ${call.arguments}`) : [];
   const speaker = { user: 'Program', assistant: 'You', tool: 'Result' }[message.role];
-  return `${speaker}: ${clip([message.text, ...calls].join(' ').trim(), DIGEST_LINE_LENGTH)}`;
+  return `${speaker}: ${clip([message.text, ...calls].join(' ').trim(), DIGEST_LINE_LENGTH, { counted: true })}`;
 }

@@ -1,6 +1,6 @@
-import type { Outcome } from '../../domain/assignment';
-import type { Message, ToolCall } from '../../domain/conversation';
-import type { Entry } from '../../domain/transcript';
+import type { Message, ToolCall } from '../../domain/models/conversation';
+import type { Outcome } from '../../domain/run/assignment';
+import type { Entry } from '../../domain/run/transcript';
 
 type EntryOf<Kind extends Entry['kind']> = Extract<Entry, { kind: Kind }>;
 

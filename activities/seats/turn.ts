@@ -1,28 +1,28 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cancellationDetails } from '@temporalio/activity';
-import type { News, Outcome, Turn } from '../../domain/assignment';
-import type { RunEvent } from '../../domain/journal';
-import type { Entry } from '../../domain/transcript';
+import type { Trigger, Outcome, Turn } from '../../domain/run/assignment';
+import type { RunEvent } from '../../domain/run/journal';
+import type { Entry } from '../../domain/run/transcript';
 import { keyed } from '../../infra/store/journal';
 import type { Claim, Progress } from '../../infra/store/transcripts';
-import { GatewayError } from '../gateway/types';
-import { note, type RunContext } from '../run/context';
+import { GatewayError } from '../../lib/gateway/types';
+import { createToolbox } from '../../lib/tools/toolbox';
+import { appendEvents, type RunContext } from '../run/context';
 import { rememberForBase } from '../run/remember';
-import { createToolbox } from '../tools/toolbox';
 import { commonBrief, joinSections, personsWords, section } from './brief';
 import { specOf, type SeatTool } from './calls';
-import { openDesk, type Desk } from './desk';
+import { retryWhileDatabaseDown } from './database-retry';
 import { dutyOf } from './duties';
 import type { Duty, Section } from './duty';
 import { runLoop } from './loop';
 import { modelFor } from './model';
-import { patiently } from './patiently';
 import { readMessagesTool } from './read-messages';
+import { openSeatWorkspace, type SeatWorkspace } from './seat-workspace';
 import { Transcript } from './transcript';
 
 /** After these, the seat has its full number of steps again. Each is bounded by a limit of its own, or is the person's word. */
-const FRESH_STEPS: (News | undefined)[] = ['red', 'concerns', 'amended', 'told', 'go-on'];
+const FRESH_STEPS: (Trigger | undefined)[] = ['red', 'concerns', 'amended', 'told', 'go-on'];
 
 const RESTARTED = section(
   'Your earlier attempt was lost',
@@ -36,7 +36,7 @@ export async function takeTurn(context: RunContext, turn: Turn): Promise<Outcome
   const { stage, round, agent } = { stage: undefined, round: undefined, agent: undefined, ...assignment };
   const [claim] = await Promise.all([
     context.store.transcripts.claim(context.runId, { ...assignment, title, stage, agent }),
-    note(context, { type: 'phase', phase, stage, round: stage && round }),
+    appendEvents(context, { type: 'phase', phase, stage, round: stage && round }),
     assignment.duty === 'code' && rememberForBase(context),
   ]);
   const transcript = new Transcript(claim.entries);
@@ -44,13 +44,13 @@ export async function takeTurn(context: RunContext, turn: Turn): Promise<Outcome
   if (known) return known;
 
   const duty = dutyOf({ ...context, assignment, epoch: claim.epoch, seen: transcript.seen });
-  const desk = await openDesk(context, duty, transcript, claim.epoch);
+  const opened = await openSeatWorkspace(context, duty, transcript, claim.epoch);
   try {
-    return await new Sitting({ context, turn, duty, desk, claim, transcript }).work();
+    return await new TurnAttempt({ context, turn, duty, opened, claim, transcript }).work();
   } finally {
     // Jobs outlive a crash, a restart and a wait for the person, but not a cancel.
-    if (cancellationDetails()?.cancelRequested) await desk.workspace.stop();
-    else desk.workspace.detach();
+    if (cancellationDetails()?.cancelRequested) await opened.workspace.stop();
+    else opened.workspace.detach();
   }
 }
 
@@ -58,18 +58,18 @@ interface Parts {
   context: RunContext;
   turn: Turn;
   duty: Duty;
-  desk: Desk;
+  opened: SeatWorkspace;
   claim: Claim;
   transcript: Transcript;
 }
 
-class Sitting {
+class TurnAttempt {
   constructor(private readonly parts: Parts) {}
 
   async work(): Promise<Outcome> {
-    const { context, turn, duty, desk, claim, transcript } = this.parts;
-    const { site, config, env, signal, runId } = context;
-    const { workspace } = desk;
+    const { context, turn, duty, opened, claim, transcript } = this.parts;
+    const { area, config, env, signal, runId } = context;
+    const { workspace } = opened;
     const { access, install = false, warm } = duty.checkout;
     const toolbox = createToolbox({ workspace, config, env, access, install, fence: () => claim.check() });
     const messages = readMessagesTool(async () => (await context.store.record(runId)).messages.all);
@@ -84,7 +84,7 @@ class Sitting {
     let ending = await runLoop({
       ...{ transcript, tools, model, signal },
       recalls: toolbox.recalls,
-      redact: site.redact,
+      redact: area.redact,
       save: (doing) => this.save('working', doing),
       reopen: (summary) => this.opening(tools, section('Your notes from the conversation before this one', summary)),
     }).catch(async (error: unknown) => {
@@ -107,39 +107,40 @@ class Sitting {
 
   /** Opens the conversation, or tells the seat what has happened since its last turn. */
   private async begin(tools: SeatTool[]): Promise<void> {
-    const { context, turn, duty, desk, transcript } = this.parts;
+    const { context, turn, duty, opened, transcript } = this.parts;
     const { record, config } = context;
     const earlier = transcript.turn;
-    const goesOn = earlier && (earlier.number === turn.number || !FRESH_STEPS.includes(turn.news));
+    const goesOn = earlier && (earlier.number === turn.number || !FRESH_STEPS.includes(turn.trigger));
     const lastStep = goesOn ? earlier.lastStep : transcript.step + config.limits.steps;
-    if (!transcript.opening || desk.lost) transcript.add(await this.opening(tools, desk.lost && RESTARTED));
+    if (!transcript.opening || opened.lost) transcript.add(await this.opening(tools, opened.lost && RESTARTED));
     else if (earlier?.number !== turn.number) {
-      const told = (turn.news && (await duty.tell?.(turn.news, desk.workspace))) ?? [];
+      const told = (turn.trigger && (await duty.tell?.(turn.trigger, opened.workspace))) ?? [];
       const goOn =
-        turn.news === 'go-on' && 'You had reached a limit, and the person lets you go on. Change what was not working.';
-      const news = joinSections([personsWords(record.messages.all.slice(earlier?.heard)), ...told, goOn]);
-      if (news) transcript.say(context.site.redact(`${news}\n\nStep ${transcript.step + 1} of ${lastStep}.`));
+        turn.trigger === 'go-on' &&
+        'You had reached a limit, and the person lets you go on. Change what was not working.';
+      const text = joinSections([personsWords(record.messages.all.slice(earlier?.heard)), ...told, goOn]);
+      if (text) transcript.say(context.area.redact(`${text}\n\nStep ${transcript.step + 1} of ${lastStep}.`));
     }
     if (earlier?.number === turn.number) return;
     transcript.add({ kind: 'turn', number: turn.number, heard: record.messages.all.length, lastStep });
   }
 
   private async opening(tools: SeatTool[], carryOn: Section): Promise<Entry> {
-    const { context, duty, desk, transcript } = this.parts;
+    const { context, duty, opened, transcript } = this.parts;
     const system = ['common', duty.prompt].map((name) =>
       readFileSync(join(__dirname, 'prompts', `${name}.md`), 'utf8'),
     );
     const steps = `Step ${transcript.step + 1} of ${transcript.turn?.lastStep ?? context.config.limits.steps}.`;
-    const sections = await Promise.all([commonBrief(context), duty.brief(desk.workspace)]);
-    const text = context.site.redact(joinSections([...sections.flat(), carryOn, steps]));
-    return { kind: 'opening', system: system.join('\n'), tools: tools.map(specOf), text, place: desk.place };
+    const sections = await Promise.all([commonBrief(context), duty.brief(opened.workspace)]);
+    const text = context.area.redact(joinSections([...sections.flat(), carryOn, steps]));
+    return { kind: 'opening', system: system.join('\n'), tools: tools.map(specOf), text, place: opened.place };
   }
 
   private save(status: Progress['status'], doing: string, events: RunEvent[] = []): Promise<void> {
     const { context, claim, transcript } = this.parts;
     const entries = transcript.takeUnsaved();
     const progress = { status, step: transcript.step, doing };
-    return patiently(context.signal, () => claim.append(entries, progress, keyed(context.key, events)));
+    return retryWhileDatabaseDown(context.signal, () => claim.append(entries, progress, keyed(context.key, events)));
   }
 
   /** Only shown, so a failure to store it must not fail the work. */

@@ -1,4 +1,4 @@
-import type { Receipt, RunView } from '../../domain/run-view';
+import type { Receipt, RunView } from '../../domain/run/run-view';
 import type { Invocation } from './invocation';
 import { lookOf, print, printJson } from './output';
 import { lastShown } from './shown';

@@ -1,6 +1,6 @@
-import { readApproval } from '../../domain/approval';
 import { messageOf } from '../../domain/errors';
-import { hasEnded, type Question, type Receipt, type RunView } from '../../domain/run-view';
+import { readApproval } from '../../domain/questions/approval';
+import { hasEnded, type Question, type Receipt, type RunView } from '../../domain/run/run-view';
 import type { Septet } from '../septet';
 import { printable } from '../wording';
 import { interruptibly } from './output';

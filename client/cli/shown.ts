@@ -1,7 +1,7 @@
 // Which question of a run this home printed last, so that a later command answers the one that the person read.
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { RunView } from '../../domain/run-view';
+import type { RunView } from '../../domain/run/run-view';
 import { Home } from '../../infra/home';
 import { saveFile } from '../../infra/save-file';
 

@@ -1,7 +1,7 @@
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { UsageError } from '../../domain/errors';
-import { hasEnded, type RunView } from '../../domain/run-view';
+import { hasEnded, type RunView } from '../../domain/run/run-view';
 import { layOver, type EvalTask } from '../../infra/eval-tasks';
 import { startRepository } from '../../infra/git';
 import type { Connections } from '../connections';

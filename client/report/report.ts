@@ -1,7 +1,8 @@
-import { readApproval } from '../../domain/approval';
-import type { Evidence, Finding, RunView, StageView } from '../../domain/run-view';
-import { seatName } from '../../domain/seats';
-import { fairLength } from '../../domain/text';
+import { seatName } from '../../domain/models/seats';
+import { readApproval } from '../../domain/questions/approval';
+import type { Evidence, Finding, RunView, StageView } from '../../domain/run/run-view';
+import { cell, code, inline, item, quote, table } from '../../domain/text/markdown';
+import { fairLength } from '../../domain/text/text';
 import {
   answeredBy,
   clip,
@@ -14,7 +15,6 @@ import {
   testCounts,
   whyUnread,
 } from '../wording';
-import { cell, code, inline, item, quote, table } from '../../domain/markdown';
 
 // GitHub takes 65,536 characters in a pull request's body, and a task alone may be longer.
 const LONG_TEXT = 6000;

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { Env } from '../../domain/config';
 import { messageOf, UsageError } from '../../domain/errors';
-import { NO_PROXY_VARIABLES, PROXY_VARIABLES } from '../../domain/providers';
+import { NO_PROXY_VARIABLES, PROXY_VARIABLES } from '../../domain/models/providers';
 import { GIT_VARIABLES } from '../git';
 import type { Home } from '../home';
 import { buildId, builtFile } from './build';

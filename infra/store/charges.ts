@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { Usage } from '../../domain/conversation';
-import type { Seat } from '../../domain/seats';
+import type { Usage } from '../../domain/models/conversation';
+import type { Seat } from '../../domain/models/seats';
 import type { Query } from './database';
 import { Superseded } from './transcripts';
 

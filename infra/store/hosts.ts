@@ -1,4 +1,4 @@
-import type { RunView } from '../../domain/run-view';
+import type { RunView } from '../../domain/run/run-view';
 import type { Query } from './database';
 
 /** Workers beat every 3 s. This is long enough for one to be restarted without being taken for lost. */

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { Mismatch, type Hold, type Mark } from '../../domain/hold';
-import type { RunEvent, Stamped } from '../../domain/journal';
-import type { RunStatus } from '../../domain/run-view';
+import { Mismatch, type Hold, type Mark } from '../../domain/run/hold';
+import type { RunEvent, Stamped } from '../../domain/run/journal';
+import type { RunStatus } from '../../domain/run/run-view';
 import type { Database, Query } from './database';
 
 /** An event with the key that makes it happen once, however often it is sent. */

@@ -1,5 +1,5 @@
-import type { Phase, RunStatus, RunSummary } from '../../domain/run-view';
-import type { RunOptions } from '../../domain/signals';
+import type { RunOptions } from '../../domain/questions/signals';
+import type { Phase, RunStatus, RunSummary } from '../../domain/run/run-view';
 import type { Query } from './database';
 
 export interface NewRun {

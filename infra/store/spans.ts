@@ -1,4 +1,4 @@
-import type { Span } from '../../domain/time';
+import type { Span } from '../../domain/run/time';
 import type { Query } from './database';
 
 export interface OwnedSpan extends Span {

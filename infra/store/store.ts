@@ -1,5 +1,5 @@
-import { RunRecord } from '../../domain/record';
-import type { RunView } from '../../domain/run-view';
+import { RunRecord } from '../../domain/run/record';
+import type { RunView } from '../../domain/run/run-view';
 import { Blobs } from './blobs';
 import { Charges } from './charges';
 import { Database } from './database';

@@ -1,8 +1,8 @@
-import type { Outcome } from '../../domain/assignment';
-import type { Message } from '../../domain/conversation';
-import { Mismatch } from '../../domain/hold';
-import type { AssignmentView } from '../../domain/run-view';
-import type { Entry } from '../../domain/transcript';
+import type { Message } from '../../domain/models/conversation';
+import type { Outcome } from '../../domain/run/assignment';
+import { Mismatch } from '../../domain/run/hold';
+import type { AssignmentView } from '../../domain/run/run-view';
+import type { Entry } from '../../domain/run/transcript';
 import type { Database, Query } from './database';
 import { appendEvents, OLDER_DATABASE, type KeyedEvent } from './journal';
 

@@ -1,16 +1,20 @@
 import { UsageError } from '../../domain/errors';
-import type { Stamped } from '../../domain/journal';
-import { RunRecord } from '../../domain/record';
-import type { AssignmentView, RunStatus, RunView, SpendLine, StageView } from '../../domain/run-view';
-import type { Seat } from '../../domain/seats';
-import { shareTime, type Span } from '../../domain/time';
+import type { Seat } from '../../domain/models/seats';
+import type { Stamped } from '../../domain/run/journal';
+import { RunRecord } from '../../domain/run/record';
+import type { AssignmentView, RunStatus, RunView, SpendLine, StageView } from '../../domain/run/run-view';
+import { shareTime, type Span } from '../../domain/run/time';
 import type { Query } from './database';
-import type { Store } from './store';
+import type { Hosts } from './hosts';
+import type { Journal } from './journal';
+import type { Runs } from './runs';
+import type { Spans } from './spans';
 
+type Tables = { runs: Runs; journal: Journal; spans: Spans; hosts: Hosts };
 type ChargeRow = SpendLine & { assignment: string; unpricedTokens: number };
 
 /** Everything that a client shows of a run. It comes from Postgres alone, so it outlasts Temporal's memory. */
-export async function viewRun(store: Store, query: Query, runId: string): Promise<RunView> {
+export async function viewRun(store: Tables, query: Query, runId: string): Promise<RunView> {
   const run = await store.runs.get(runId);
   if (!run) throw new UsageError(`There is no run ${runId}. See septet list.`);
   // One after the other, on one connection: opening more would cost a short command more than it saves.

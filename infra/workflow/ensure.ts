@@ -1,14 +1,14 @@
 // The journal is the truth, and a workflow only carries it on. So whatever is wrong with one, another can be started.
 // Workers and commands may do this side by side, and may die half way: every step here can be repeated.
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
-import { Mismatch, type Hold, type Memo } from '../../domain/hold';
-import type { RunEvent } from '../../domain/journal';
-import { inline, item, quote } from '../../domain/markdown';
-import { eventsOfSignal, readArrived } from '../../domain/receipts';
-import { RunRecord } from '../../domain/record';
-import { hasEnded } from '../../domain/run-view';
-import type { RunInput } from '../../domain/signals';
-import { latestQuestion } from '../../domain/standing';
+import { eventsOfSignal, readArrived } from '../../domain/questions/receipts';
+import type { RunInput } from '../../domain/questions/signals';
+import { Mismatch, type Hold, type Memo } from '../../domain/run/hold';
+import type { RunEvent } from '../../domain/run/journal';
+import { latestQuestion } from '../../domain/run/progress';
+import { RunRecord } from '../../domain/run/record';
+import { hasEnded } from '../../domain/run/run-view';
+import { inline, item, quote } from '../../domain/text/markdown';
 import { keyed, OLDER_DATABASE } from '../store/journal';
 import type { StoredRun } from '../store/runs';
 import type { Store } from '../store/store';

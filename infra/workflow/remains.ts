@@ -1,6 +1,6 @@
 import type { Client } from '@temporalio/client';
-import { signalKey } from '../../domain/receipts';
-import { isSignal, type RunOptions, type SignalName } from '../../domain/signals';
+import { signalKey } from '../../domain/questions/receipts';
+import { isSignal, type RunOptions, type SignalName } from '../../domain/questions/signals';
 
 /** What a closed execution knew, and the journal may not. */
 export interface Remains {

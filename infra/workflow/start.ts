@@ -1,6 +1,6 @@
 import type { Client } from '@temporalio/client';
-import type { Memo } from '../../domain/hold';
-import { WORKFLOW, type RunInput } from '../../domain/signals';
+import { WORKFLOW, type RunInput } from '../../domain/questions/signals';
+import type { Memo } from '../../domain/run/hold';
 
 /** Where a workflow runs, and the version of the workers there. */
 export interface Place {

@@ -1,5 +1,5 @@
+import { KINDS, scenarioOf } from '../../chaos/schedule';
 import { campaign, chaos, TIMEOUT_MS } from './command';
-import { KINDS, scenarioOf } from './schedule';
 
 campaign(
   'four runs are delivered through every kind of fault, with no violation',

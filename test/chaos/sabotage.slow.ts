@@ -1,4 +1,4 @@
-import type { Report } from './campaign';
+import type { Report } from '../../chaos/campaign';
 import { campaign, chaos, TIMEOUT_MS } from './command';
 
 async function checksThatFail(args: string): Promise<string[]> {

@@ -1,10 +1,10 @@
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Log } from '../../activities/jobs/supervisor/log';
-import { Records } from '../../activities/jobs/supervisor/records';
-import { sandboxDir } from '../../activities/workspace/sandboxes';
 import { JobOutput } from '../../client/job-output';
+import { Log } from '../../lib/sandbox/supervisor/log';
+import { Records } from '../../lib/sandbox/supervisor/records';
+import { sandboxDir } from '../../lib/workspace/sandboxes';
 
 let runDir: string;
 let output: JobOutput;

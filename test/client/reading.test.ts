@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { Septet, UsageError, type LogEntry, type LogOptions } from '../../client';
-import type { Message } from '../../domain/conversation';
+import type { Message } from '../../domain/models/conversation';
 import { ensureDatabase } from '../../infra/stack';
 import { Store } from '../../infra/store/store';
 import { createHome } from '../support/stack';

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { reportOf } from '../../client/report/report';
-import { quote } from '../../domain/markdown';
-import type { RunView } from '../../domain/run-view';
+import type { RunView } from '../../domain/run/run-view';
+import { quote } from '../../domain/text/markdown';
 import { busyRun, planQuestion, withTextEverywhere } from './views';
 
 interface Node {

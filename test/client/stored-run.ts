@@ -1,4 +1,4 @@
-import type { RunEvent } from '../../domain/journal';
+import type { RunEvent } from '../../domain/run/journal';
 import type { Store } from '../../infra/store/store';
 import { busyRun } from './views';
 

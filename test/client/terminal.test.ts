@@ -7,7 +7,7 @@ import { markdown } from '../../client/cli/terminal/markdown';
 import { answerCommands, endingLines, questionLines, receiptLines } from '../../client/cli/terminal/notices';
 import { stepsOf, storyOf, tell } from '../../client/cli/terminal/story';
 import { clip, duration, printable } from '../../client/wording';
-import type { RunView } from '../../domain/run-view';
+import type { RunView } from '../../domain/run/run-view';
 import { at, busyRun, planQuestion, withTextEverywhere } from './views';
 
 const plain: Look = { colours: pc.createColors(false), width: Infinity };

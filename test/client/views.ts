@@ -1,4 +1,4 @@
-import type { AssignmentView, Question, RunView } from '../../domain/run-view';
+import type { AssignmentView, Question, RunView } from '../../domain/run/run-view';
 
 const BASE = '1111111aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa';
 const RED = '2222222bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb';

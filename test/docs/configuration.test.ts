@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { Config } from '../../domain/config';
-import { defaultModels, PRESETS } from '../../domain/providers';
-import { formTeam } from '../../domain/team';
+import { defaultModels, PRESETS } from '../../domain/models/providers';
+import { formTeam } from '../../domain/models/team';
 import { parseYaml } from '../../infra/config';
 
 const page = readFileSync(join(__dirname, '../../docs/configuration.md'), 'utf8');

@@ -1,6 +1,6 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import { runGate } from '../../workers/gate';
+import { runGate } from '../../lib/gate/check-head';
 import { writeFiles } from '../support/repo';
 import { useRig, waiting } from '../support/runs';
 import { buildPart, call, handOff, planOf, PROJECT, write } from '../support/team';

@@ -1,8 +1,8 @@
 // Whole runs with seats that answer at random, providers that fail at random, and a person who answers at random.
 import fc from 'fast-check';
-import type { Question } from '../../domain/run-view';
-import { SEATS } from '../../domain/seats';
-import { JUDGES } from '../../domain/sides';
+import { SEATS } from '../../domain/models/seats';
+import { JUDGES } from '../../domain/models/sides';
+import type { Question } from '../../domain/run/run-view';
 import { useRig } from '../support/runs';
 import {
   type Asked,

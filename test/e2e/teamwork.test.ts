@@ -1,4 +1,4 @@
-import { SEATS } from '../../domain/seats';
+import { SEATS } from '../../domain/models/seats';
 import { latch, useRig } from '../support/runs';
 import { buildPart, call, handOff, idsUnder, write } from '../support/team';
 

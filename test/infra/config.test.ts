@@ -1,9 +1,10 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Config, type Env, expandEnv, namedVariables } from '../../domain/config';
+import { Config, type Env } from '../../domain/config';
 import { UsageError } from '../../domain/errors';
-import { formTeam } from '../../domain/team';
+import { formTeam } from '../../domain/models/team';
+import { expandEnv, namedVariables } from '../../domain/variables';
 import { loadConfig } from '../../infra/config';
 import { Home } from '../../infra/home';
 

@@ -1,7 +1,7 @@
 // Talks to a real inference server, so it is no part of `npm test`. See docs/providers.md for the command.
 import OpenAI from 'openai';
 import { Config } from '../../domain/config';
-import { type RunningEndpoint, serveGateway } from '../../workers/gateway';
+import { type RunningEndpoint, serveGateway } from '../../lib/gateway/endpoint/listen';
 
 const { LIVE_BASE_URL, LIVE_MODEL = 'default', LIVE_APIS = 'chat,responses,anthropic' } = process.env;
 const APIS = LIVE_APIS.split(',');

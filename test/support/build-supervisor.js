@@ -8,14 +8,13 @@ const OPTIONS = { module: { type: 'commonjs' }, jsc: { target: 'es2022' } };
 const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 module.exports = function buildSupervisor() {
-  const own = readdirSync(join(root, 'activities/jobs/supervisor')).map((name) => `activities/jobs/supervisor/${name}`);
+  const own = readdirSync(join(root, 'lib/sandbox/supervisor')).map((name) => `lib/sandbox/supervisor/${name}`);
   const shared = [
-    'activities/jobs/protocol.ts',
-    'activities/tools/clip.ts',
-    'activities/tools/paths.ts',
-    'activities/tools/types.ts',
+    'lib/sandbox/protocol.ts',
     'domain/errors.ts',
-    'domain/shell.ts',
+    'domain/text/shell.ts',
+    'domain/text/text.ts',
+    'lib/sandbox/paths.ts',
   ];
   for (const path of [...own, ...shared]) {
     const built = join(root, 'dist', path.replace(/\.ts$/, '.js'));

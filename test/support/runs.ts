@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client, WorkflowHandle } from '@temporalio/client';
 import { Septet } from '../../client';
-import { hasEnded, type Question, type RunView } from '../../domain/run-view';
+import { hasEnded, type Question, type RunView } from '../../domain/run/run-view';
 import { connectTemporal } from '../../infra/temporal';
 import type { Dialect } from './providers';
 import { type Files, makeRepo, type TestRepo } from './repo';

@@ -3,12 +3,12 @@ import { randomInt, randomUUID } from 'node:crypto';
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { closeSandbox, openSandbox } from '../../activities/jobs/sandbox';
-import type { Sandbox, SandboxSpec } from '../../activities/jobs/types';
-import { createToolbox, type ToolboxOptions } from '../../activities/tools/toolbox';
-import type { Toolbox, ToolResult } from '../../activities/tools/types';
-import type { Workspace } from '../../activities/workspace/types';
 import { Config } from '../../domain/config';
+import { closeSandbox, openSandbox } from '../../lib/sandbox/sandbox';
+import type { Sandbox, SandboxSpec } from '../../lib/sandbox/types';
+import { createToolbox, type ToolboxOptions } from '../../lib/tools/toolbox';
+import type { Toolbox, ToolResult } from '../../lib/tools/types';
+import type { Workspace } from '../../lib/workspace/types';
 
 /** Temporary folders and sandboxes, and one call that removes them all. */
 export class Sandboxes {

@@ -1,6 +1,6 @@
 // Seven scripted models behind one strict loopback provider. Each reply is a function of its request, as a real one's is.
-import type { Duty } from '../../domain/assignment';
-import { SEATS } from '../../domain/seats';
+import { SEATS } from '../../domain/models/seats';
+import type { Duty } from '../../domain/run/assignment';
 import { type Answer, type Dialect, type Provider, startProvider } from './providers';
 
 export interface Asked {

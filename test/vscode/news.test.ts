@@ -1,4 +1,4 @@
-import type { RunStatus, RunSummary } from '../../domain/run-view';
+import type { RunStatus, RunSummary } from '../../domain/run/run-view';
 import { NewsDesk, withoutLinks } from '../../vscode/src/news';
 
 function summary(status: RunStatus): RunSummary {

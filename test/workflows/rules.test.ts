@@ -1,8 +1,8 @@
 // The real workflow, with signals, faults, cancels and new executions at any point. PROPERTY_SEEDS=7,8 runs just those.
 import { Config } from '../../domain/config';
-import type { Stamped } from '../../domain/journal';
-import type { Question } from '../../domain/run-view';
-import type { RunInput, SignalName, SignalPayload } from '../../domain/signals';
+import type { RunInput, SignalName, SignalPayload } from '../../domain/questions/signals';
+import type { Stamped } from '../../domain/run/journal';
+import type { Question } from '../../domain/run/run-view';
 import { septet } from '../../workflows';
 import { ContinueAsNew, Execution } from './temporal';
 import { type Deed, Dice, World } from './world';
@@ -187,8 +187,8 @@ const RULES: Record<string, (played: Played) => void> = {
     const once = (things: unknown[]) => expect(things).toEqual([...new Set(things)]);
     once(eventsOf(events, 'stage-passed').map(({ stage }) => stage));
     const submitted = deedsOf(deeds, 'submit').map(({ turn }) => turn);
-    // Only news brings a seat back to an assignment that it has finished.
-    once(submitted.filter(({ news }) => !news).map(({ assignment }) => assignment.id));
+    // Only a trigger brings a seat back to an assignment that it has finished.
+    once(submitted.filter(({ trigger }) => !trigger).map(({ assignment }) => assignment.id));
     once(submitted.flatMap(({ assignment: one }) => (one.duty === 'validate' ? `${one.stage} ${one.commit}` : [])));
     const passedAt = (stage: number) =>
       events.findIndex((event) => event.type === 'stage-passed' && event.stage === stage);
@@ -223,7 +223,7 @@ test('the runs meet every kind of question, and of bad timing', () => {
     ...eventsOf(events, 'asked').map(({ topic }) => ('limit' in topic ? `${topic.limit} limit` : topic.kind)),
     ...record.messages.numbered.map(({ answer }) => `${input.solo ? 'solo ' : ''}answer from ${answer?.seat}`),
     record.signals.some(({ late }) => late) && 'late words',
-    ...deedsOf(deeds, 'submit').map(({ turn }) => `${turn.assignment.duty} ${turn.news}`),
+    ...deedsOf(deeds, 'submit').map(({ turn }) => `${turn.assignment.duty} ${turn.trigger}`),
     executions > 10 && 'many executions',
     record.end!.status,
   ]);

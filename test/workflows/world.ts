@@ -1,9 +1,9 @@
 // One run's surroundings: a journal in memory under the real journal activities, and seats and a gate that throw dice.
 import { ApplicationFailure, CancelledFailure } from '@temporalio/common';
 import { recordActivities } from '../../activities/run/journal';
-import type { Outcome, Turn } from '../../domain/assignment';
-import type { Stamped } from '../../domain/journal';
-import { RunRecord } from '../../domain/record';
+import type { Outcome, Turn } from '../../domain/run/assignment';
+import type { Stamped } from '../../domain/run/journal';
+import { RunRecord } from '../../domain/run/record';
 import { keyed, type KeyedEvent } from '../../infra/store/journal';
 import { CancellationScope, pause } from './temporal';
 

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { StartedRun } from '../../client/types';
 import { messageOf } from '../../domain/errors';
-import { hasEnded, type RunSummary } from '../../domain/run-view';
+import { hasEnded, type RunSummary } from '../../domain/run/run-view';
 import { type News, NewsDesk, withoutLinks } from './news';
 import { Panel } from './panel';
 import { Server } from './server';

@@ -1,4 +1,4 @@
-import { hasEnded, type RunSummary, type RunView } from '../../domain/run-view';
+import { hasEnded, type RunSummary, type RunView } from '../../domain/run/run-view';
 import type { Server } from './server';
 
 export interface News {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import type { Workspace } from '../../../lib/workspace/types';
 import { keepCommit } from '../../run/bundles';
 import { agentWorkspace } from '../../run/deliver';
-import type { Workspace } from '../../workspace/types';
 import { approvedPlan, fileList, gateCommandsText, section } from '../brief';
 import { endingTool, type Ending } from '../calls';
 import type { Attempt, Duty } from '../duty';

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
-import type { TrackedFinding } from '../../../domain/findings';
-import type { RaisedFinding } from '../../../domain/journal';
-import { compareNotes } from '../../../domain/notes';
-import type { Finding } from '../../../domain/run-view';
+import type { TrackedFinding } from '../../../domain/review/findings';
+import { compareNotes } from '../../../domain/review/notes';
+import type { RaisedFinding } from '../../../domain/run/journal';
+import type { Finding } from '../../../domain/run/run-view';
 import { commandEnding, findingLine, findingText, joinSections, section } from '../brief';
 import { coverage, endingTool, refuseIfAny, repeated } from '../calls';
 import { NoResult, runOnCleanCheckout } from '../clean-run';
@@ -36,7 +36,7 @@ type Form = z.infer<typeof Form>;
 type Result = NonNullable<Finding['reproduction']>;
 
 export function breaker(attempt: Attempt<'break'>): Duty {
-  const { assignment, record, site } = attempt;
+  const { assignment, record, area } = attempt;
   const { id, commit, stage, round } = assignment;
   const toCheck = record.findings.having('answered');
   const earlier = record.findings.all.filter((finding) => !toCheck.includes(finding));
@@ -77,7 +77,7 @@ export function breaker(attempt: Attempt<'break'>): Duty {
   const isRegression = async (now: Finding['reproduction']): Promise<boolean> => {
     if (!now || now.exitCode === 0) return false;
     try {
-      return (await run(now.command, site.base)).exitCode === 0;
+      return (await run(now.command, area.base)).exitCode === 0;
     } catch (error) {
       // No gate has shown that the base commit builds.
       if (error instanceof NoResult) return false;
@@ -86,7 +86,7 @@ export function breaker(attempt: Attempt<'break'>): Duty {
   };
 
   const raise = async ({ findings }: Form): Promise<RaisedFinding[]> => {
-    const touched = new Set((await site.repository.changedFiles(site.base, commit)).map(({ path }) => path));
+    const touched = new Set((await area.repository.changedFiles(area.base, commit)).map(({ path }) => path));
     const raised: RaisedFinding[] = [];
     let count = record.findings.all.length;
     for (const { file, line, command, reopens, ...found } of findings) {
@@ -124,7 +124,7 @@ export function breaker(attempt: Attempt<'break'>): Duty {
         async conclude(form) {
           // Whether an older bug gets fixed hangs on its file, so that must be one of the commit's.
           const older = form.findings.filter((found) => found.older).map(({ file }) => pathOf(file));
-          const files = older.length > 0 ? await site.repository.listFiles(commit) : [];
+          const files = older.length > 0 ? await area.repository.listFiles(commit) : [];
           refuseIfAny([
             ...older.filter((path) => !files.includes(path)).map((path) => `This commit has no file ${path}.`),
             ...coverage(

@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { GateCommands } from '../../../domain/gate';
-import { block } from '../../../domain/markdown';
-import type { RunRecord } from '../../../domain/record';
+import { ToolError } from '../../../domain/errors';
+import { GateCommands } from '../../../domain/gate/gate';
+import type { RunRecord } from '../../../domain/run/record';
+import { block } from '../../../domain/text/markdown';
+import { newPackages } from '../../../lib/workspace/dependencies/provide';
+import type { Workspace } from '../../../lib/workspace/types';
 import { keepCommit } from '../../run/bundles';
 import { CODE_WORKSPACE } from '../../run/deliver';
 import { HOOKS_OFF } from '../../run/prepare';
-import { ToolError } from '../../tools/types';
-import { newPackages } from '../../workspace/dependencies';
-import type { Workspace } from '../../workspace/types';
 import { approvedPlan, excusedTests, fileList, findingText, gateCommandsText, noteText, section } from '../brief';
 import { coverage, endingTool, refuseIfAny, type SeatTool } from '../calls';
 import type { Attempt, Duty, Section } from '../duty';
@@ -29,9 +29,9 @@ const HandOff = z.object({
 });
 
 export function code(attempt: Attempt<'code'>): Duty {
-  const { assignment, record, site } = attempt;
+  const { assignment, record, area } = attempt;
   const { stage, round } = assignment;
-  const commit = record.head ?? site.base;
+  const commit = record.head ?? area.base;
   const reviewed =
     record.findings.having('confirmed').length + record.ledger.having('open').length + record.missing.length > 0;
   return {
@@ -53,9 +53,9 @@ export function code(attempt: Attempt<'code'>): Duty {
       redGate(record),
       await mergeAgents(attempt, workspace),
     ],
-    tell: async (news, workspace) => [
-      news === 'red' && redGate(record),
-      news === 'agents-done' && (await mergeAgents(attempt, workspace)),
+    tell: async (trigger, workspace) => [
+      trigger === 'red' && redGate(record),
+      trigger === 'agents-done' && (await mergeAgents(attempt, workspace)),
     ],
     async restore(workspace) {
       const snapshot = record.agents[0]?.snapshot;
@@ -91,7 +91,7 @@ function redGate({ lastGate, commands }: RunRecord): Section {
 }
 
 function handOffTool(attempt: Attempt<'code'>, workspace: Workspace): SeatTool {
-  const { record, site, store, runId, signal } = attempt;
+  const { record, area, store, runId, signal } = attempt;
   return endingTool({
     name: 'hand_off',
     description: 'Commits all your changes and sends the commit to the gate.',
@@ -112,22 +112,22 @@ function handOffTool(attempt: Attempt<'code'>, workspace: Workspace): SeatTool {
       if (gate && !gate.commands.test) throw new ToolError('`gate.commands` needs a test command.');
 
       const committed = await workspace.commit({
-        message: site.redact(message).replaceAll('\0', ''),
-        hooks: site.runsHooks,
+        message: area.redact(message).replaceAll('\0', ''),
+        hooks: area.runsHooks,
         signal,
       });
       if ('rejected' in committed) throw new ToolError(`The commit was refused:\n${block(committed.rejected)}`);
       const { commit } = committed;
       const [packages] = await Promise.all([
-        newPackages(site.repository, site.base, commit),
-        keepCommit(attempt, record.head ?? site.base, commit),
-        site.repository.diff(site.base, commit).then((diff) => store.blobs.put(runId, 'diff', site.redact(diff))),
+        newPackages(area.repository, area.base, commit),
+        keepCommit(attempt, record.head ?? area.base, commit),
+        area.repository.diff(area.base, commit).then((diff) => store.blobs.put(runId, 'diff', area.redact(diff))),
       ]);
       return {
         outcome: { kind: 'submitted' },
         events: [
           // The hooks may have been turned off since the plan was shown.
-          ...(site.runsHooks ? [] : [{ type: 'warned' as const, warnings: [HOOKS_OFF] }]),
+          ...(area.runsHooks ? [] : [{ type: 'warned' as const, warnings: [HOOKS_OFF] }]),
           { type: 'handed-off', commit, message, answers, newPackages: packages, proposal: gate },
         ],
       };

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import type { Workspace } from '../../../lib/workspace/types';
 import { keepCommit } from '../../run/bundles';
-import type { Workspace } from '../../workspace/types';
 import { joinSections, section } from '../brief';
 import { endingTool, refuseIfAny, repeated, type SeatTool } from '../calls';
 import type { Attempt, Section } from '../duty';
@@ -13,7 +13,7 @@ const AgentTask = z.object({
 });
 
 export function delegateTool(attempt: Attempt<'code'>, workspace: Workspace): SeatTool {
-  const { assignment, config, record, site } = attempt;
+  const { assignment, config, record, area } = attempt;
   return endingTool({
     name: 'delegate',
     description:
@@ -27,7 +27,7 @@ export function delegateTool(attempt: Attempt<'code'>, workspace: Workspace): Se
         ...(await unresolvedConflicts(attempt, workspace)),
       ]);
       const snapshot = await workspace.snapshot(`Before the agents of ${callId}`);
-      await keepCommit(attempt, record.head ?? site.base, snapshot);
+      await keepCommit(attempt, record.head ?? area.base, snapshot);
       return {
         outcome: { kind: 'delegate', agents: names },
         events: [{ type: 'delegated', parent: assignment.id, snapshot, agents }],
@@ -37,12 +37,12 @@ export function delegateTool(attempt: Attempt<'code'>, workspace: Workspace): Se
 }
 
 /** Merges the latest agents' work into Code's files, and reports on it. Doing so again changes nothing. */
-export async function mergeAgents({ record, site }: Attempt<'code'>, workspace: Workspace): Promise<Section> {
+export async function mergeAgents({ record, area }: Attempt<'code'>, workspace: Workspace): Promise<Section> {
   const reports: string[] = [];
   for (const { name, snapshot, result } of record.agents) {
     if (!result) continue;
     const { commit: to = snapshot, complete, report } = result;
-    const changed = await site.repository.changedFiles(snapshot, to);
+    const changed = await area.repository.changedFiles(snapshot, to);
     const { conflicts } =
       changed.length > 0 ? await workspace.merge({ from: snapshot, to, label: name }) : { conflicts: [] };
     reports.push(
@@ -60,15 +60,15 @@ export async function mergeAgents({ record, site }: Attempt<'code'>, workspace: 
 }
 
 /** A marker in a document or a fixture would get past the gate, so the program looks for its own. */
-export async function unresolvedConflicts({ record, site }: Attempt<'code'>, workspace: Workspace): Promise<string[]> {
+export async function unresolvedConflicts({ record, area }: Attempt<'code'>, workspace: Workspace): Promise<string[]> {
   if (record.agents.length === 0) return [];
   const now = await workspace.snapshot('Looking for conflicts');
   const head = await workspace.head();
   const markers = async (commit: string, path: string): Promise<number> =>
-    (await site.repository.readFile(commit, path))?.toString('latin1').match(/^<<<<<<< yours/gm)?.length ?? 0;
+    (await area.repository.readFile(commit, path))?.toString('latin1').match(/^<<<<<<< yours/gm)?.length ?? 0;
   const marked: string[] = [];
   // Each file is read, since a diff does not show what is under a filter.
-  for (const { path } of await site.repository.changedFiles(head, now)) {
+  for (const { path } of await area.repository.changedFiles(head, now)) {
     const found = await markers(now, path);
     if (found > 0 && found > (await markers(head, path))) marked.push(`${path} still has conflict markers.`);
   }

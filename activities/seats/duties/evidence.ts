@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
-import type { TestResult } from '../../../domain/gate';
-import type { Evidence } from '../../../domain/run-view';
+import type { TestResult } from '../../../domain/gate/gate';
+import type { Evidence } from '../../../domain/run/run-view';
 import { commandResult } from '../brief';
 import { runOnCleanCheckout } from '../clean-run';
 import type { Attempt } from '../duty';
@@ -36,7 +36,7 @@ export async function checkEvidence(
   }
   for (const { path: given, from, to } of claim.lines) {
     const path = posix.normalize(given);
-    const text = (await attempt.site.repository.readFile(commit, path))?.toString();
+    const text = (await attempt.area.repository.readFile(commit, path))?.toString();
     const count = text ? text.replace(/\n$/, '').split('\n').length : 0;
     if (text === undefined) problems.push(`this commit has no file ${path}.`);
     else if (from > to || to > count) problems.push(`${path} has ${count} lines, so ${from}-${to} is no range in it.`);

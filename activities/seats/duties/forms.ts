@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { SeatAnswer } from '../../../domain/journal';
+import type { SeatAnswer } from '../../../domain/run/journal';
 import { personsWords } from '../brief';
 import { endingTool, type SeatTool } from '../calls';
 import type { Attempt } from '../duty';

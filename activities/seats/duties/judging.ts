@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { block } from '../../../domain/markdown';
-import type { RunRecord } from '../../../domain/record';
-import { defineTool, ToolError } from '../../tools/types';
+import { ToolError } from '../../../domain/errors';
+import type { RunRecord } from '../../../domain/run/record';
+import { block } from '../../../domain/text/markdown';
+import { defineTool } from '../../../lib/tools/types';
 import { approvedPlan, greenGate, section } from '../brief';
 import type { SeatTool } from '../calls';
 import { DiffPages } from '../diff-pages';
@@ -15,11 +16,11 @@ type Judge = 'break' | 'doubt' | 'fix-plan' | 'curate' | 'validate';
 export function judging<Kind extends Judge>(own: (attempt: Attempt<Kind>) => Duty): (attempt: Attempt<Kind>) => Duty {
   return (attempt) => {
     const duty = own(attempt);
-    const { assignment, record, site, seen }: Attempt<Judge> = attempt;
+    const { assignment, record, area, seen }: Attempt<Judge> = attempt;
     const { seat, stage, commit } = assignment;
-    const since = record.readings.lastBy(seat, stage) ?? record.passedStages.get(stage - 1) ?? site.base;
+    const since = record.readings.lastBy(seat, stage) ?? record.passedStages.get(stage - 1) ?? area.base;
     let loading: Promise<DiffPages> | undefined;
-    const diff = (): Promise<DiffPages> => (loading ??= DiffPages.of(site, since, commit));
+    const diff = (): Promise<DiffPages> => (loading ??= DiffPages.of(area, since, commit));
 
     const readDiff = defineTool({
       name: 'read_diff',

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { RunRecord } from '../../../domain/record';
-import type { DecisionView } from '../../../domain/run-view';
-import { seatName } from '../../../domain/seats';
+import { seatName } from '../../../domain/models/seats';
+import { RunRecord } from '../../../domain/run/record';
+import type { DecisionView } from '../../../domain/run/run-view';
 import { fileList, section } from '../brief';
 import { coverage, endingTool, refuseIfAny } from '../calls';
 import type { Attempt, Duty } from '../duty';
@@ -16,7 +16,7 @@ const Vote = z.object({
 });
 
 export function opinion(attempt: Attempt<'opinion'>): Duty {
-  const { assignment, site, store, runId } = attempt;
+  const { assignment, area, store, runId } = attempt;
   const { seat, round } = assignment;
   /** The meeting as it stood when this round began, however many of the others have answered since. */
   const agenda = async (): Promise<DecisionView[]> => {
@@ -27,9 +27,9 @@ export function opinion(attempt: Attempt<'opinion'>): Duty {
     title: round === 0 ? 'Answer the open decisions' : `Debate, round ${round}`,
     phase: 'meeting',
     prompt: 'meeting',
-    checkout: { name: assignment.id, commit: site.base, access: 'read' },
+    checkout: { name: assignment.id, commit: area.base, access: 'read' },
     brief: async () => [
-      await fileList(attempt, site.base),
+      await fileList(attempt, area.base),
       section(
         round === 0 ? 'The decisions' : 'The decisions that are disputed, with where each seat stands',
         ...(await agenda()).map((decision) => decisionText(decision, true)),

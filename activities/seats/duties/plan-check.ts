@@ -8,15 +8,15 @@ import { decisionText } from './opinion';
 import { baseline } from './plan-gate';
 
 export function planCheck(attempt: Attempt<'plan-check'>): Duty {
-  const { assignment, record, site } = attempt;
+  const { assignment, record, area } = attempt;
   const { draft } = record;
   return {
     title: 'Read the plan against the task',
     phase: 'plan',
     prompt: 'curator-plan',
-    checkout: { name: assignment.id, commit: site.base, access: 'read' },
+    checkout: { name: assignment.id, commit: area.base, access: 'read' },
     brief: async () => [
-      await fileList(attempt, site.base),
+      await fileList(attempt, area.base),
       baseline(record),
       section("The team's meeting", ...record.meeting.map((decision) => decisionText(decision, false))),
       draft && section('The plan', outline(draft.plan)),

@@ -1,14 +1,14 @@
 // How the Architect learns of the gate's result on the base commit, and works out other commands.
-import { GateCommands } from '../../../domain/gate';
-import { protectsTests, type BaseRun, type Trial } from '../../../domain/gate-baselines';
-import { stepsNeedingLeave } from '../../../domain/gate-setup';
-import { block } from '../../../domain/markdown';
-import type { RunRecord } from '../../../domain/record';
+import { ToolError } from '../../../domain/errors';
+import { protectsTests, type BaseRun, type Trial } from '../../../domain/gate/baselines';
+import { GateCommands } from '../../../domain/gate/gate';
+import { stepsNeedingLeave } from '../../../domain/gate/setup';
+import type { RunRecord } from '../../../domain/run/record';
+import { block } from '../../../domain/text/markdown';
 import { keyed } from '../../../infra/store/journal';
 import { runOnBase } from '../../run/baseline';
 import { storedObservation } from '../../run/observations';
 import { countsText } from '../../run/plan-gate-text';
-import { ToolError } from '../../tools/types';
 import { gateCommandsText, joinSections, section } from '../brief';
 import type { Ending, SeatTool } from '../calls';
 import type { Attempt, Section } from '../duty';

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { Trial } from '../../../domain/gate-baselines';
-import { sameCommands } from '../../../domain/gate-origins';
-import { testMatcher } from '../../../domain/gate-tests';
-import { block } from '../../../domain/markdown';
-import { Plan } from '../../../domain/plan';
-import type { RunRecord } from '../../../domain/record';
+import type { Trial } from '../../../domain/gate/baselines';
+import { sameCommands } from '../../../domain/gate/origins';
+import { testMatcher } from '../../../domain/gate/tests';
+import { Plan } from '../../../domain/run/plan';
+import type { RunRecord } from '../../../domain/run/record';
+import { block } from '../../../domain/text/markdown';
 import { baseIsEmpty, baseTests } from '../../run/baseline';
 import { outline } from '../../run/plan-text';
 import { fileList, section } from '../brief';
@@ -17,7 +17,7 @@ import { askingLeave, baseline, gateToMend, leaveAnswer, trialForPlan, tryGateTo
 const MAX_LISTED_TESTS = 50;
 
 export function plan(attempt: Attempt<'plan'>): Duty {
-  const { assignment, record, site } = attempt;
+  const { assignment, record, area } = attempt;
   const concerns = section(
     "The Curator's concerns with your plan",
     record.draft?.concerns.map((concern) => `- ${concern}`).join('\n'),
@@ -30,9 +30,9 @@ export function plan(attempt: Attempt<'plan'>): Duty {
     title: 'Plan the work',
     phase: 'plan',
     prompt: 'architect',
-    checkout: { name: assignment.id, commit: site.base, access: 'write' },
+    checkout: { name: assignment.id, commit: area.base, access: 'write' },
     brief: async () => [
-      await fileList(attempt, site.base),
+      await fileList(attempt, area.base),
       baseline(record),
       await gateToMend(attempt),
       await existingTests(attempt),
@@ -40,15 +40,15 @@ export function plan(attempt: Attempt<'plan'>): Duty {
       record.draft && section('Your plan so far', outline(record.draft.plan)),
       concerns,
     ],
-    async tell(news) {
-      if (news === 'met')
+    async tell(trigger) {
+      if (trigger === 'met')
         return [meeting, 'Now write the plan. Where they disagree, choose, and say why in the design.'];
-      if (news === 'told') return ['Submit the whole plan again, with what those words ask for, and answer them.'];
-      if (news === 'concerns')
+      if (trigger === 'told') return ['Submit the whole plan again, with what those words ask for, and answer them.'];
+      if (trigger === 'concerns')
         return [concerns, 'Submit the whole plan again. Mend each concern, or say in `answers` why not.'];
       return [
-        news === 'answered' && leaveAnswer(record),
-        news === 'amended' && 'Submit the whole plan again, with that amendment. It then goes back for approval.',
+        trigger === 'answered' && leaveAnswer(record),
+        trigger === 'amended' && 'Submit the whole plan again, with that amendment. It then goes back for approval.',
       ];
     },
     tools: () => [

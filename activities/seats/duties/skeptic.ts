@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Ruling } from '../../../domain/journal';
-import { ToolError } from '../../tools/types';
+import { ToolError } from '../../../domain/errors';
+import type { Ruling } from '../../../domain/run/journal';
 import { commandResult, findingLine, findingText, section } from '../brief';
 import { coverage, endingTool, refuseIfAny } from '../calls';
 import { runOnCleanCheckout } from '../clean-run';

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import type { TestResult } from '../../../domain/gate';
-import type { Validation } from '../../../domain/journal';
-import { block, code, inline, item } from '../../../domain/markdown';
-import type { Criterion } from '../../../domain/plan';
-import type { RunRecord } from '../../../domain/record';
+import type { TestResult } from '../../../domain/gate/gate';
+import type { Validation } from '../../../domain/run/journal';
+import type { Criterion } from '../../../domain/run/plan';
+import type { RunRecord } from '../../../domain/run/record';
+import { block, code, inline, item } from '../../../domain/text/markdown';
+import { defineTool } from '../../../lib/tools/types';
 import { baseTests } from '../../run/baseline';
 import { storedObservation } from '../../run/observations';
-import { defineTool } from '../../tools/types';
 import { findingLine, section } from '../brief';
 import { coverage, endingTool, refuseIfAny } from '../calls';
 import type { Attempt, Duty, Section } from '../duty';

@@ -1,5 +1,5 @@
 import { UsageError } from '../../../domain/errors';
-import type { RunView } from '../../../domain/run-view';
+import type { RunView } from '../../../domain/run/run-view';
 import { readQuestion, showReceipt } from '../answer';
 import { withSeptet } from '../client';
 import type { Invocation } from '../invocation';

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writ
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { UsageError } from '../../../domain/errors';
-import { hasEnded } from '../../../domain/run-view';
+import { hasEnded } from '../../../domain/run/run-view';
 import { startRepository } from '../../../infra/git';
 import { withSeptet } from '../client';
 import { exitCodeOf, follow } from '../follow';

@@ -1,11 +1,12 @@
 import type { Config } from '../../../domain/config';
-import { formTeam } from '../../../domain/team';
+import { formTeam } from '../../../domain/models/team';
 import { loadConfig } from '../../../infra/config';
 import { Home } from '../../../infra/home';
 import { count, printable } from '../../wording';
 import type { Invocation } from '../invocation';
 import { type Look, lookOf, print, printJson, progress } from '../output';
 import { type Check, runChecks } from '../setup/checks';
+import { checkModels } from '../setup/live-check';
 import { teamTable } from '../setup/team-table';
 import { hang, pad, widthOf } from '../terminal/layout';
 
@@ -33,7 +34,6 @@ export async function run(call: Invocation): Promise<number> {
 }
 
 async function liveChecks(config: Config): Promise<Check[]> {
-  const { checkModels } = await import('../../../workers/live-check');
   progress(`Talking to ${count(Object.keys(config.models).length, 'model')}`);
   return (await checkModels(config, process.env)).map(({ model, ok, steps, seconds, tokens, detail }) => ({
     name: `model ${model}`,

@@ -1,9 +1,10 @@
 import type { Config } from '../../../domain/config';
 import { UsageError } from '../../../domain/errors';
-import { formTeam } from '../../../domain/team';
+import { formTeam } from '../../../domain/models/team';
 import { readTasks, type EvalTask } from '../../../infra/eval-tasks';
 import { git } from '../../../infra/git';
 import { Connections } from '../../connections';
+import { reachOfSeats, passesHiddenTests } from '../../eval/hidden-tests';
 import { LINE_UPS, TaskSheet, totalsOf, type LineUp, type Score } from '../../eval/scoreboard';
 import { repositoryOf, runTrial } from '../../eval/trial';
 import { dollars, duration, oneLine } from '../../wording';
@@ -50,7 +51,6 @@ export async function run(call: Invocation): Promise<number> {
 }
 
 async function checkSealed({ home, env }: Connections, config: Config, task: EvalTask): Promise<boolean> {
-  const { reachOfSeats } = await import('../../../workers/hidden-tests');
   const repo = await repositoryOf(task, new TaskSheet(home, config, task));
   const commit = (await git(['rev-parse', 'HEAD'], { cwd: repo })).trim();
   const reach = await reachOfSeats({ task, repo, commit, config, env, home });
@@ -70,7 +70,6 @@ async function scoreAll(
   tasks: EvalTask[],
   signal: AbortSignal,
 ): Promise<Row[]> {
-  const { passesHiddenTests } = await import('../../../workers/hidden-tests');
   const { home, env } = connections;
   const rows: Row[] = [];
   for (const task of tasks) {

@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import type { GateCommands } from '../../../domain/gate';
-import { ORIGIN_TEXT } from '../../../domain/gate-origins';
+import type { GateCommands } from '../../../domain/gate/gate';
+import { ORIGIN_TEXT } from '../../../domain/gate/origins';
 import { Home } from '../../../infra/home';
+import { runGate } from '../../../lib/gate/check-head';
 import { printable } from '../../wording';
 import type { Invocation } from '../invocation';
 import { interruptibly, lookOf, print, printJson, progress } from '../output';
@@ -16,7 +17,6 @@ const LISTED = 10;
 
 export async function run(call: Invocation): Promise<number> {
   const { repo, base, excuse: excuses } = Options.parse(call.options);
-  const { runGate } = await import('../../../workers/gate');
   const outcome = await interruptibly(async (interrupted) => {
     // Commands outlive the process that started them, so a CI job that is cancelled has to end them first.
     const terminated = new AbortController();

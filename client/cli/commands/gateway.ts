@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { UsageError } from '../../../domain/errors';
-import { missingKey } from '../../../domain/providers';
+import { missingKey } from '../../../domain/models/providers';
 import { loadConfig } from '../../../infra/config';
 import { Home } from '../../../infra/home';
+import { serveGateway } from '../../../lib/gateway/endpoint/listen';
 import { printable } from '../../wording';
 import type { Invocation } from '../invocation';
 import { print, printJson, progress } from '../output';
@@ -33,7 +34,6 @@ export async function run(call: Invocation): Promise<number> {
   }
 
   const stopped = new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
-  const { serveGateway } = await import('../../../workers/gateway');
   const { url, close } = await serveGateway({ config, env, token, host, port, log: progress });
   if (call.json) printJson({ url, models });
   else print([printable(`Serving ${models.join(', ')} at ${url}`)]);

@@ -1,10 +1,10 @@
 import { Connections } from '../../connections';
 import { count, printable } from '../../wording';
+import { collectGarbage } from '../collect-garbage';
 import type { Invocation } from '../invocation';
 import { print, printJson, progress } from '../output';
 
 export async function run(call: Invocation): Promise<number> {
-  const { collectGarbage } = await import('../../../workers/gc');
   const connections = new Connections({ progress });
   try {
     const { freed, kept } = await collectGarbage(connections.home, await connections.store());

@@ -3,15 +3,16 @@ import { dirname, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { type Config, type Env, Independence } from '../../../domain/config';
 import { messageOf, UsageError } from '../../../domain/errors';
-import { possibleLevels, proposeConfig } from '../../../domain/proposal';
-import { defaultModels } from '../../../domain/providers';
-import { formTeam, WEAKER_LEVELS } from '../../../domain/team';
+import { defaultModels } from '../../../domain/models/providers';
+import { possibleLevels, startingConfig } from '../../../domain/models/starting-config';
+import { formTeam, WEAKER_LEVELS } from '../../../domain/models/team';
 import { askGit } from '../../../infra/git';
 import { Home } from '../../../infra/home';
 import { count, oneLine } from '../../wording';
 import type { Invocation } from '../invocation';
 import { lookOf, print, printJson } from '../output';
 import { configText, type DetectedGate } from '../setup/config-text';
+import { detectGate } from '../setup/detect-gate';
 import { teamTable } from '../setup/team-table';
 import { hang } from '../terminal/layout';
 
@@ -23,7 +24,7 @@ export async function run(call: Invocation): Promise<number> {
       `${file} exists already. Check it with septet doctor, or replace it with septet init --force.`,
     );
   }
-  const config = proposeConfig(await chooseLevel(call, env), env);
+  const config = startingConfig(await chooseLevel(call, env), env);
   const team = formTeam(config, env);
   const { gate, gateLines } = await findGate(config, env, home);
   const backup = save(file, configText(config, gate), force);
@@ -90,7 +91,6 @@ async function ask(levels: Independence[]): Promise<Independence | undefined> {
 async function findGate(config: Config, env: Env, home: Home): Promise<{ gate?: DetectedGate; gateLines: string[] }> {
   try {
     if (!(await askGit(['rev-parse', '--git-dir']))) return { gateLines: ['The gate is detected when a run starts.'] };
-    const { detectGate } = await import('../../../workers/machine');
     const { repo, commands: detected } = await detectGate('.', { config, env, home });
     const gate = { repo, commands: detected };
     const commands = Object.entries(gate.commands).map(

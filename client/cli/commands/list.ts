@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { RunSummary } from '../../../domain/run-view';
+import type { RunSummary } from '../../../domain/run/run-view';
 import { dollars, duration, oneLine } from '../../wording';
 import { withSeptet } from '../client';
 import type { Invocation } from '../invocation';

@@ -1,5 +1,5 @@
 import { UsageError } from '../../../domain/errors';
-import { hasEnded } from '../../../domain/run-view';
+import { hasEnded } from '../../../domain/run/run-view';
 import { withSeptet } from '../client';
 import type { Invocation } from '../invocation';
 import { lookOf, print, printJson } from '../output';

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { messageOf, UsageError } from '../../../domain/errors';
-import { MAX_TASK_LENGTH } from '../../../domain/signals';
+import { MAX_TASK_LENGTH } from '../../../domain/questions/signals';
 import type { StartedRun } from '../../types';
 import { number, shortCommit } from '../../wording';
 import { withSeptet } from '../client';

@@ -1,4 +1,4 @@
-import { hasEnded, type RunView } from '../../../domain/run-view';
+import { hasEnded, type RunView } from '../../../domain/run/run-view';
 import { oneLine } from '../../wording';
 import { withSeptet } from '../client';
 import type { Invocation } from '../invocation';

@@ -1,4 +1,4 @@
-import { namedVariables } from '../../../domain/config';
+import { namedVariables } from '../../../domain/variables';
 import { loadConfig } from '../../../infra/config';
 import { Home } from '../../../infra/home';
 import { ensureServers, ensureWorker, stackPids, withoutPassword } from '../../../infra/stack';

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { loadConfig } from '../../../infra/config';
 import { Home } from '../../../infra/home';
 import { registerForegroundWorker } from '../../../infra/stack/worker';
+import { runWorker } from '../../../workers/worker';
 import type { Invocation } from '../invocation';
 
 export async function run(call: Invocation): Promise<number> {
@@ -9,7 +10,6 @@ export async function run(call: Invocation): Promise<number> {
   // A mistake in the file should stop the worker now, not its first run.
   loadConfig({ file: call.config, home, env: process.env });
   await registerForegroundWorker(home, process.env);
-  const { runWorker } = await import('../../../workers/worker');
   await runWorker({ home, env: process.env, configFile: call.config && resolve(call.config) });
   return 0;
 }

@@ -2,18 +2,21 @@ import { execFile } from 'node:child_process';
 import { accessSync, constants, existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { type Config, referencedVariables } from '../../../domain/config';
+import { type Config } from '../../../domain/config';
 import { messageOf } from '../../../domain/errors';
-import { keyVariables } from '../../../domain/providers';
-import { rosterOf } from '../../../domain/roster';
-import { formTeam } from '../../../domain/team';
-import { checkKeys } from '../../../domain/team-check';
+import { keyVariables } from '../../../domain/models/providers';
+import { rosterOf } from '../../../domain/models/roster';
+import { formTeam } from '../../../domain/models/team';
+import { checkKeys } from '../../../domain/models/team-check';
+import { referencedVariables } from '../../../domain/variables';
 import { askGit, git } from '../../../infra/git';
 import { ensureDatabase, postgresBinaries, type StackOptions, stackPids, withoutPassword } from '../../../infra/stack';
 import { Daemon } from '../../../infra/stack/daemon';
 import { temporalProgram } from '../../../infra/stack/programs';
 import { selectedTemporal } from '../../../infra/stack/servers';
 import { checkTemporal } from '../../../infra/temporal';
+import { isConfined } from '../../../lib/sandbox/sandbox';
+import { detectGate } from './detect-gate';
 
 export interface Check {
   name: string;
@@ -107,7 +110,6 @@ async function sandbox({
     sandbox: { mode, network },
   },
 }: Setting): Promise<Finding> {
-  const { isConfined } = await import('../../../workers/machine');
   if (mode === 'off') return warning('Commands run unconfined. To confine them, set sandbox.mode to auto.');
   if (!(await isConfined(mode))) {
     const mend = `Run: ${install('bubblewrap')}, and allow user namespaces.`;
@@ -121,7 +123,6 @@ async function sandbox({
 }
 
 async function toolchains(setting: Setting): Promise<Finding> {
-  const { detectGate } = await import('../../../workers/machine');
   const { repo, commands, programs, warnings } = await detectGate(process.cwd(), setting);
   if (programs.missing.length > 0) {
     return failed(`${repo} needs ${programs.missing.join(', ')}. Install what is missing, and put it on the PATH.`);

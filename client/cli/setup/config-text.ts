@@ -1,7 +1,7 @@
 import { stringify } from 'yaml';
 import type { Config } from '../../../domain/config';
-import type { GateCommands } from '../../../domain/gate';
-import { WEAKER_LEVELS } from '../../../domain/team';
+import type { GateCommands } from '../../../domain/gate/gate';
+import { WEAKER_LEVELS } from '../../../domain/models/team';
 import { oneLine } from '../../wording';
 
 export interface DetectedGate {

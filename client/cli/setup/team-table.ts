@@ -1,7 +1,7 @@
 import type { Config } from '../../../domain/config';
-import { resolveModel } from '../../../domain/providers';
-import { seatName, SEATS } from '../../../domain/seats';
-import type { Team } from '../../../domain/team';
+import { resolveModel } from '../../../domain/models/providers';
+import { seatName, SEATS } from '../../../domain/models/seats';
+import type { Team } from '../../../domain/models/team';
 import { oneLine } from '../../wording';
 import { columns } from '../terminal/layout';
 

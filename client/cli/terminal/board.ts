@@ -1,5 +1,5 @@
-import { hasEnded, type AssignmentView, type Phase, type RunStatus, type RunView } from '../../../domain/run-view';
-import { seatName } from '../../../domain/seats';
+import { seatName } from '../../../domain/models/seats';
+import { hasEnded, type AssignmentView, type Phase, type RunStatus, type RunView } from '../../../domain/run/run-view';
 import { clip, count, dollars, duration, number, oneLine, shortCommit, testCounts } from '../../wording';
 import type { Colours, Look } from '../output';
 import { columns, fit, hang, pad, spread, widthOf } from './layout';

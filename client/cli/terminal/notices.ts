@@ -1,5 +1,5 @@
-import type { Question, Receipt, RunView } from '../../../domain/run-view';
-import { SIGNALS, type SignalName } from '../../../domain/signals';
+import { SIGNALS, type SignalName } from '../../../domain/questions/signals';
+import type { Question, Receipt, RunView } from '../../../domain/run/run-view';
 import { oneLine, printable, shortCommit } from '../../wording';
 import type { Look } from '../output';
 import { columns, hang, widthOf } from './layout';

@@ -1,5 +1,5 @@
-import type { DecisionView, Finding, RunView } from '../../../domain/run-view';
-import { seatName, type Seat } from '../../../domain/seats';
+import { seatName, type Seat } from '../../../domain/models/seats';
+import type { DecisionView, Finding, RunView } from '../../../domain/run/run-view';
 import { clip, oneLine, shortCommit, testCounts } from '../../wording';
 import type { Look } from '../output';
 import { speaker } from './board';

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useRef, useState } from 'preact/hooks';
-import { hasEnded, type Question, type Receipt, type RunView } from '../../../domain/run-view';
-import { type SignalName, SIGNALS } from '../../../domain/signals';
+import { type SignalName, SIGNALS } from '../../../domain/questions/signals';
+import { hasEnded, type Question, type Receipt, type RunView } from '../../../domain/run/run-view';
 import { post, runPath, useAction } from './api';
 import type { Draft } from './drafts';
 import { capitalized } from './format';

@@ -1,6 +1,6 @@
 import { type JSX, render } from 'preact';
 import { useEffect } from 'preact/hooks';
-import type { RunSummary } from '../../../domain/run-view';
+import type { RunSummary } from '../../../domain/run/run-view';
 import { useRemote } from './api';
 import { serveEditor } from './embedding';
 import { NewRun } from './new-run';

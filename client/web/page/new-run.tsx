@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { RunSummary } from '../../../domain/run-view';
+import type { RunSummary } from '../../../domain/run/run-view';
 import { post, useAction } from './api';
 import { useDraft } from './drafts';
 import { submitOnCtrlEnter } from './keys';

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { RunStatus } from '../../../domain/run-view';
+import type { RunStatus } from '../../../domain/run/run-view';
 import { printable } from '../../wording';
 import type { Remote } from './api';
 

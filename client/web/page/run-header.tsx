@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { hasEnded, type Phase, type RunView } from '../../../domain/run-view';
+import { hasEnded, type Phase, type RunView } from '../../../domain/run/run-view';
 import { dollars, duration } from '../../wording';
 import { post, runPath, useAction } from './api';
 import { capitalized, compact, when } from './format';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
-import type { RunView } from '../../../domain/run-view';
+import type { RunView } from '../../../domain/run/run-view';
 import { AnswerBar } from './answer-bar';
 import { runPath, useRemote } from './api';
 import { useDraft } from './drafts';

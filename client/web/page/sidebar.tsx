@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
-import type { RunSummary } from '../../../domain/run-view';
+import type { RunSummary } from '../../../domain/run/run-view';
 import { dollars } from '../../wording';
 import { when } from './format';
 import { useKeys } from './keys';

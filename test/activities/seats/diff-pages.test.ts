@@ -3,29 +3,29 @@ import { join } from 'node:path';
 import { changedFiles } from '../../../activities/seats/changed-files';
 import { DiffPages } from '../../../activities/seats/diff-pages';
 import { Transcript } from '../../../activities/seats/transcript';
+import { commitOf, repoWith, areaOf, workspaceOf } from '../../lib/workspace/fixture';
 import { type Files, writeFiles } from '../../support/repo';
-import { commitOf, repoWith, siteOf, workspaceOf } from '../workspace/fixture';
 
 const lines = (word: string, count: number) => Array.from({ length: count }, (_, at) => `${word} ${at}\n`).join('');
 
 async function repository(files: Files = { 'old.js': 'old\n' }) {
-  const site = await siteOf(repoWith(files).dir);
-  const workspace = await workspaceOf(site);
+  const area = await areaOf(repoWith(files).dir);
+  const workspace = await workspaceOf(area);
   const commit = (changes: Files) => {
     writeFiles(workspace.dir, changes);
     return commitOf(workspace);
   };
-  return { site, dir: workspace.dir, commit };
+  return { area, dir: workspace.dir, commit };
 }
 
 test('source comes first, and only bulk is spared, whatever a file is called or holds', async () => {
-  const { site, dir, commit } = await repository({ 'a-link': 'a file\n', 'moved.js': lines('moved', 9) });
+  const { area, dir, commit } = await repository({ 'a-link': 'a file\n', 'moved.js': lines('moved', 9) });
   rmSync(join(dir, 'a-link'));
   symlinkSync('elsewhere', join(dir, 'a-link'));
   rmSync(join(dir, 'moved.js'));
   const files = await changedFiles(
-    site.repository,
-    site.base,
+    area.repository,
+    area.base,
     await commit({
       'data.json': `[${'1,'.repeat(4_500_000)}1]`,
       'logo.png': 'PNG\0',
@@ -64,8 +64,8 @@ test('source comes first, and only bulk is spared, whatever a file is called or 
 });
 
 test('a page is owed until the model has replied to it', async () => {
-  const { site, commit } = await repository();
-  const pages = await DiffPages.of(site, site.base, await commit({ 'long.js': lines('long', 9000) }));
+  const { area, commit } = await repository();
+  const pages = await DiffPages.of(area, area.base, await commit({ 'long.js': lines('long', 9000) }));
   const transcript = new Transcript([]);
   const open = () => transcript.add({ kind: 'opening', text: pages.brief().join('\n') } as any);
   const reply = () => transcript.add({ kind: 'message', message: { role: 'assistant', text: '', calls: [] } });
@@ -80,13 +80,13 @@ test('a page is owed until the model has replied to it', async () => {
 });
 
 test('a later review starts with what is new, a reverted fix included, and remembers what went unread', async () => {
-  const { site, commit } = await repository();
+  const { area, commit } = await repository();
   const reviewed = await commit({
     'old.js': 'old\nthe fix\n',
     'long.js': lines('long', 9000),
     'rows.csv': lines('row', 20_000),
   });
-  const pages = await DiffPages.of(site, reviewed, await commit({ 'old.js': 'old\n', 'yarn.lock': 'small\n' }));
+  const pages = await DiffPages.of(area, reviewed, await commit({ 'old.js': 'old\n', 'yarn.lock': 'small\n' }));
   const brief = pages.brief().join('\n');
   expect(brief).toMatch(/Since the last review:[^]*\n-the fix\n[^]*From the base commit:[^]*\+long 0/);
   expect(pages.pagesOwed([brief])).toEqual([]);

@@ -1,14 +1,14 @@
 import { returnedFindings } from '../../../activities/run/fixed-findings';
 import { skeptic } from '../../../activities/seats/duties/skeptic';
-import { RunRecord } from '../../../domain/record';
-import { repoWith, siteOf } from '../workspace/fixture';
+import { RunRecord } from '../../../domain/run/record';
+import { repoWith, areaOf } from '../../lib/workspace/fixture';
 
 test('a fixed finding that is back yields to a mended command, and to no word of the Skeptic', async () => {
   const repo = repoWith({ 'guard.txt': 'open' });
   const broken = repo.git('rev-parse', 'HEAD');
   repo.commit({ 'guard.txt': null, 'moved.txt': 'shut' });
-  const site = await siteOf(repo.dir);
-  const commit = site.base;
+  const area = await areaOf(repo.dir);
+  const commit = area.base;
   const reproduction = { command: 'grep -q shut guard.txt', exitCode: 1, output: '' };
   const events: any[] = [
     { type: 'broke', fixed: [], findings: [{ id: 'F1', severity: 'critical', commit: broken, reproduction }] },
@@ -18,7 +18,7 @@ test('a fixed finding that is back yields to a mended command, and to no word of
   ];
   const store = { transcripts: { nextEpoch: async () => 1 } };
   const attempt = (): any => ({
-    site,
+    area,
     store,
     epoch: 1,
     record: new RunRecord(events),

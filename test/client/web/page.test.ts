@@ -1,10 +1,10 @@
 import type { Browser, Locator, Page } from 'playwright-core';
-import type { RunView } from '../../../domain/run-view';
+import type { RunView } from '../../../domain/run/run-view';
 import { launchBrowser, type OpenPage, openPage } from '../../support/browser';
 import { needs } from '../../support/needs';
+import type { TestRepo } from '../../support/repo';
 import { latch, type TestRun, useRig } from '../../support/runs';
 import { buildPart, call, handOff, planOf, type Script, type Team, write } from '../../support/team';
-import type { TestRepo } from '../../support/repo';
 import { seatTeam, startWorkspace, type TestWorkspace } from '../../support/workspace';
 
 const AMENDMENT = 'Call it “부분”, s’il vous plaît.\nKeep the rest.';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type IncomingHttpHeaders, type IncomingMessage, request } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { MAX_TASK_LENGTH } from '../../../domain/signals';
+import { MAX_TASK_LENGTH } from '../../../domain/questions/signals';
 import { createHome } from '../../support/stack';
 import { startWorkspace, type TestWorkspace } from '../../support/workspace';
 

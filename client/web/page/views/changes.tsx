@@ -1,7 +1,7 @@
 import parseDiff from 'parse-diff';
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { RunView } from '../../../../domain/run-view';
+import type { RunView } from '../../../../domain/run/run-view';
 import { count, shortCommit, UNPRINTABLE } from '../../../wording';
 import { runPath, useRemote } from '../api';
 import { Badge, Empty, Pending } from '../parts';

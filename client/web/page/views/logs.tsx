@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { type AssignmentView, hasEnded, type RunView } from '../../../../domain/run-view';
-import { seatName } from '../../../../domain/seats';
+import { seatName } from '../../../../domain/models/seats';
+import { type AssignmentView, hasEnded, type RunView } from '../../../../domain/run/run-view';
 import type { LogEntry } from '../../../types';
 import { clip, count, oneLine, printable } from '../../../wording';
 import { runPath, useRemote } from '../api';

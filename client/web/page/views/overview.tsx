@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { Message, Question, RunView, StageView } from '../../../../domain/run-view';
-import { seatName, SEATS } from '../../../../domain/seats';
+import { seatName, SEATS } from '../../../../domain/models/seats';
+import type { Message, Question, RunView, StageView } from '../../../../domain/run/run-view';
 import { answeredBy, count, dollars, shortCommit } from '../../../wording';
 import { compact, when } from '../format';
 import { Markdown } from '../markdown';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { DecisionView, RunView } from '../../../../domain/run-view';
-import { seatName } from '../../../../domain/seats';
+import { seatName } from '../../../../domain/models/seats';
+import type { DecisionView, RunView } from '../../../../domain/run/run-view';
 import { count } from '../../../wording';
 import { when } from '../format';
 import { Markdown } from '../markdown';

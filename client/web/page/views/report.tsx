@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { RunView } from '../../../../domain/run-view';
+import type { RunView } from '../../../../domain/run/run-view';
 import { runPath, useAction, useRemote } from '../api';
 import { Markdown } from '../markdown';
 import { Card, Notice, Pending } from '../parts';

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { type AssignmentView, type GateView, hasEnded, type RunView } from '../../../../domain/run-view';
-import { type Seat, seatName, SEATS } from '../../../../domain/seats';
+import { type GateView } from '../../../../domain/gate/gate';
+import { type Seat, seatName, SEATS } from '../../../../domain/models/seats';
+import { type AssignmentView, hasEnded, type RunView } from '../../../../domain/run/run-view';
 import { duration, shortCommit } from '../../../wording';
 import { Card } from '../parts';
 import { runLink } from '../route';

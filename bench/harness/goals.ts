@@ -1,0 +1,27 @@
+export type Goal = [relation: '≤' | '<' | '≥', bound: number];
+
+/** Each topic is a file in bench/. Its other figures have no goal, and explain these. */
+export const GOALS: Record<string, Record<string, Goal>> = {
+  step: { stepVsPi: ['≤', 1], stepGrowth: ['≤', 1.5] },
+  run: { runOverhead: ['≤', 1.05], historyKB: ['<', 500] },
+  parallel: { parallelSpeedup: ['≥', 3.5] },
+  cache: { cachePrefix: ['≥', 1] },
+  load: { concurrentRuns: ['≥', 50], peakMB: ['≤', 1500] },
+  cli: { statusVsNode: ['≤', 10], helpBeyondTwiceNodeMs: ['≤', 50] },
+  jobs: { shellCallRatio: ['≤', 1.5], jobStartRatio: ['≤', 1.5], gigabyteGrowthMb: ['<', 50] },
+  gateway: { firstByteRatio: ['≤', 3], streamsAtOnce: ['≥', 200], endpointPeakMb: ['<', 300] },
+  gate: { gateNodeTestOverheadMs: ['≤', 1000], gateJestOverheadMs: ['≤', 1000] },
+  recovery: { recoverySeconds: ['≤', 15], cancelSeconds: ['≤', 3] },
+  'large-repo': {
+    repoPrepareGrowth: ['≤', 1],
+    repoCheckoutGrowth: ['≤', 1],
+    repoSearchGrowth: ['≤', 1],
+    repoGateOverheadGrowth: ['≤', 1],
+  },
+};
+
+export const DEFAULT_TOPICS = ['step', 'run', 'parallel', 'cache', 'load', 'cli'];
+
+export function holds(value: number, [relation, bound]: Goal): boolean {
+  return { '≤': value <= bound, '<': value < bound, '≥': value >= bound }[relation];
+}

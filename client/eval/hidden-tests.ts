@@ -1,0 +1,55 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import type { Config, Env } from '../../domain/config';
+import { layOver, type EvalTask } from '../../infra/eval-tasks';
+import type { Home } from '../../infra/home';
+import { gateCommands } from '../../lib/gate/commands';
+import type { Workspace } from '../../lib/workspace/types';
+import { openWorkArea, removeWorkArea } from '../../lib/workspace/work-area';
+
+export interface Trial {
+  task: EvalTask;
+  repo: string;
+  commit: string;
+  config: Config;
+  env: Env;
+  home: Home;
+}
+
+/** Runs a task's hidden tests on a commit, in the sandbox, since a model wrote the code that they call. */
+export function passesHiddenTests(trial: Trial): Promise<boolean> {
+  return inWorkspace(trial, async (workspace) => {
+    const HIDDEN = join(workspace.scratchDir, 'hidden');
+    layOver(trial.task, 'hidden', HIDDEN);
+    const sandbox = await workspace.sandbox();
+    // Copied from within, so that a link in the commit cannot lead the copy out of the workspace.
+    const command = `cp -Rf "$HIDDEN/." . || exit\n${trial.task.test}`;
+    const { ending, exitCode } = await sandbox.run({ command, env: { HIDDEN }, timeoutMs: trial.task.timeout });
+    return ending === 'exited' && exitCode === 0;
+  });
+}
+
+/** Tries it as a seat would: the sandbox shows system and toolchain folders, and the tasks may lie in one. */
+export function reachOfSeats(trial: Trial): Promise<'sealed' | 'visible' | 'unconfined'> {
+  return inWorkspace(trial, async (workspace) => {
+    const sandbox = await workspace.sandbox();
+    if (!sandbox.confined) return 'unconfined';
+    const env = { HIDDEN: join(trial.task.dir, 'hidden') };
+    const { exitCode } = await sandbox.run({ command: 'test -e "$HIDDEN"', env, timeoutMs: 60_000 });
+    return exitCode === 1 ? 'sealed' : 'visible';
+  });
+}
+
+async function inWorkspace<T>(
+  { repo, commit, config, env, home }: Trial,
+  work: (workspace: Workspace) => Promise<T>,
+): Promise<T> {
+  const dir = join(home.dir, 'gates', randomUUID().slice(0, 8));
+  try {
+    const area = await openWorkArea({ dir, source: repo, commit, config, env, home, endsWithCaller: true });
+    const commands = await gateCommands(area, commit);
+    return await work(await area.openWorkspace({ name: 'hidden', commit, commands, epoch: 1 }));
+  } finally {
+    await removeWorkArea(dir);
+  }
+}

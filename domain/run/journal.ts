@@ -1,0 +1,138 @@
+import type { BaseRun, Trial } from '../gate/baselines';
+import type { GateCommands, TestResult, GateView } from '../gate/gate';
+import type { Origins } from '../gate/origins';
+import type { Seat } from '../models/seats';
+import type { Sides } from '../models/sides';
+import type { Answer, Topic } from '../questions/questions';
+import type { Plan } from './plan';
+import type { Evidence, Finding, Phase, Question, Receipt, Severity, UnreadFile } from './run-view';
+
+/**
+ * What happened in a run, in order. The journal is the lasting record, and `recordOf` reads it. Stored events are
+ * never rewritten, so an event's meaning is fixed once it is released: add types and optional fields only.
+ */
+export type RunEvent =
+  | { type: 'phase'; phase: Phase; stage?: number; round?: number }
+  | { type: 'seated'; sides: Sides }
+  | { type: 'warned'; warnings: string[] }
+  | {
+      type: 'prepared';
+      base: string;
+      commands: GateCommands;
+      origins?: Origins;
+      empty?: boolean;
+      setupFailure?: string;
+    }
+  | ({ type: 'baseline' } & BaseRun)
+  | ({ type: 'tried' } & Trial)
+  | { type: 'leave-asked'; commands: GateCommands }
+  | { type: 'framed'; decisions: { id: string; question: string; options: { id: string; text: string }[] }[] }
+  | { type: 'voted'; seat: Seat; round: number; votes: Vote[] }
+  | { type: 'planned'; plan: Plan; answers?: string; replies?: SeatAnswer[] }
+  | { type: 'plan-checked'; concerns: string[] }
+  | { type: 'approved-in-advance'; by: string; markdown: string }
+  | { type: 'asked'; topic: Topic; question: Omit<Question, 'openedAt'> }
+  | { type: 'signalled'; receipt: Omit<Receipt, 'at'> }
+  | { type: 'answered'; answer: Answer }
+  | { type: 'seat-asked'; assignment: string; text: string }
+  | { type: 'delegated'; parent: string; snapshot: string; agents: AgentTask[] }
+  | { type: 'agent-finished'; name: string; parent: string; complete: boolean; report: string; commit?: string }
+  | HandOff
+  | {
+      type: 'gated';
+      gate: GateView;
+      observation: string;
+      excused: Record<string, string[]>;
+      red?: Red;
+      /** Fixed findings whose commands fail again on this commit. */
+      returned?: RaisedFinding[];
+    }
+  | Read
+  | { type: 'broke'; findings: RaisedFinding[]; fixed: string[] }
+  | { type: 'ruled'; rulings: Ruling[] }
+  | { type: 'fixes-planned'; fixes: { id: string; fix: string }[] }
+  | { type: 'curated'; notes: RaisedNote[]; rulings: { id: string; accepted: boolean; reason: string }[] }
+  | { type: 'validated'; commit: string; criteria: Validation[]; tests: TestResult[] }
+  | { type: 'stage-passed'; stage: number; commit: string }
+  | { type: 'ended'; status: 'delivered' | 'cancelled' | 'failed'; branch?: string; commit?: string; failure?: string };
+
+export type Ending = Omit<Extract<RunEvent, { type: 'ended' }>, 'type'>;
+
+export type Stamped = RunEvent & { at: string };
+
+export interface Vote {
+  decision: string;
+  /** An option's id, or the text of a new one. */
+  option: string;
+  reason: string;
+  concern?: string;
+}
+
+export interface AgentTask {
+  name: string;
+  access: 'read' | 'write';
+  task: string;
+}
+
+/** To a finding, a note or a message, by its id. */
+export interface SeatAnswer {
+  id: string;
+  answer: string;
+}
+
+export interface HandOff {
+  type: 'handed-off';
+  commit: string;
+  message: string;
+  answers: SeatAnswer[];
+  newPackages: string[];
+  proposal?: { commands: GateCommands; reason: string };
+}
+
+export interface Red {
+  /** For Code. */
+  explanation: string;
+  /** When excuses would make it green: the tests, and the diff that the person needs to decide. */
+  excusable?: { tests: (TestResult & { why: string })[]; diff: string };
+}
+
+/** A judge has finished with a commit. It has read all that the run changed, but for `unread`. */
+export interface Read {
+  type: 'read';
+  seat: Seat;
+  stage: number;
+  commit: string;
+  unread: UnreadFile[];
+}
+
+export type RaisedFinding = Omit<Finding, 'status' | 'ruling' | 'fix' | 'answer' | 'raisedAs' | 'earlier'> & {
+  /** It lies in a file that this run changes. */
+  touched: boolean;
+  commit: string;
+  /** Set once it has come back after a fix: the commit that had the bug before that fix. */
+  brokenAt?: string;
+};
+
+export interface Ruling {
+  id: string;
+  confirmed: boolean;
+  reason: string;
+  severity?: Severity;
+  /** The fix holds, and only its command was outdated. This one passes now, and had this result at `brokenAt`. */
+  mended?: Finding['reproduction'];
+}
+
+export interface RaisedNote {
+  id: string;
+  stage: number;
+  title: string;
+  detail: string;
+  /** Decided when it was raised, so that a later `compareNotes` cannot change the past. */
+  repeats?: { id: string; certain: boolean };
+}
+
+export interface Validation {
+  id: string;
+  evidence: Evidence[];
+  missing?: string;
+}

@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import { GateCommands } from '../gate/gate';
+
+export const Criterion = z.object({
+  id: z
+    .string()
+    .regex(/^[\w.-]{1,32}$/)
+    .describe('Such as AC-1. Unique in the plan.'),
+  text: z.string().trim().min(1).describe('One observable behaviour.'),
+  tests: z
+    .array(z.string().min(1))
+    .default([])
+    .describe('Existing tests that must pass for it just as they are. They cannot be excused.'),
+});
+export type Criterion = z.infer<typeof Criterion>;
+
+export const Stage = z.object({
+  title: z.string().trim().min(1).max(200),
+  goal: z.string().trim().min(1).describe('What to build, and where.'),
+  criteria: z.array(Criterion).min(1, 'every stage needs at least one acceptance criterion'),
+});
+export type Stage = z.infer<typeof Stage>;
+
+export const Plan = z.object({
+  title: z.string().trim().min(1).max(200),
+  design: z.string().trim().min(1).describe('Markdown: the approach, its reasons, and what is left out.'),
+  stages: z.array(Stage).min(1).max(100),
+  gate: GateCommands.optional().describe('Only when the gate is missing or must change. Replaces it whole.'),
+  excuse: z
+    .array(z.object({ tests: z.string().min(1).describe('A test name, a file or a glob.'), reason: z.string().min(1) }))
+    .default([])
+    .describe('Existing tests that the task requires to be changed or removed. Adding tests needs no excuse.'),
+});
+export type Plan = z.infer<typeof Plan>;

@@ -1,0 +1,201 @@
+import type { Decision, Limit, Topic } from '../questions/questions';
+import { sameCause, topicOf, type Outcome } from './assignment';
+import type { Stamped } from './journal';
+import { RunRecord } from './record';
+
+/** Where a run stands: all that the workflow knows when it chooses the next step. It comes from the journal alone. */
+export interface Progress {
+  /** The setup works, or the person has said to go on without it. */
+  prepared: boolean;
+  setupFailed: boolean;
+  /** No test is protected, and no person has said to go on so. */
+  needsConsent: boolean;
+  plan: {
+    drafts: number;
+    /** Whether the Curator has checked the latest draft, and whether it has concerns that the Architect must answer. */
+    checked: boolean;
+    concernsDue: boolean;
+    /** The person has amended the latest draft. */
+    amended: boolean;
+    /** The person has words that the latest draft does not answer, and has not been shown that draft yet. */
+    messagesDue: boolean;
+    revision: number;
+    approved: boolean;
+  };
+  /** The meeting's decisions that are not agreed, and the latest of its rounds that has a vote. */
+  disputed: number;
+  meetingRound: number;
+  stages: number;
+  passedStages: number;
+  /** The latest round that has begun in the first stage that has not passed. */
+  round: number;
+  gateProposed: boolean;
+  handOff?: HandedOff;
+  /** The person's latest answer to each kind of question, since the latest hand-off. */
+  answers: Partial<Record<Exclude<Topic['kind'], 'limit'> | `${Limit}-limit`, Decision>>;
+  /** Hand-offs and rounds since the person was last asked at their limit. */
+  attempts: number;
+  rounds: number;
+  findings: { open: number; confirmed: number; answered: number };
+  notes: { open: number; answered: number; held: number };
+  messages: { unanswered: number };
+  missingCriteria: number;
+  /** The stage that is under way cannot pass until Code has answered the person. */
+  owesAnswers: boolean;
+  limits: { gateAttempts: number; reviewRounds: number };
+}
+
+export interface HandedOff {
+  stage: number;
+  round: number;
+  commit: string;
+  /** Missing until the gate has judged it, and again after an excuse. */
+  verdict?: { commit: string; green: boolean; excusable: boolean };
+  /** Whether an earlier round of the stage reviewed, and validated, this very commit. */
+  reviewedBefore: boolean;
+  validatedBefore: boolean;
+}
+
+/** The latest turn that an assignment has begun. */
+export interface LastTurn {
+  number: number;
+  outcome?: Outcome;
+  /** The question that the outcome raises has had its answer. */
+  answered?: boolean;
+}
+
+/** An answer is of use only with what it is about. */
+type Line = Exclude<Stamped, { type: 'answered' }> | Answered;
+type Answered = { type: 'answered'; topic: Topic; about: keyof Progress['answers']; decision: Decision; at: string };
+type Test = (line: Line) => boolean;
+
+export function progressOf(events: readonly Stamped[], limits: Progress['limits']): Progress {
+  const record = new RunRecord(events);
+  const { findings, ledger, draft, passedStages } = record;
+  const lines = linesOf(events);
+  const setupFailed = record.setupFailure !== undefined;
+  const sinceDraft = since(lines, is('planned'));
+  return {
+    prepared: record.base !== undefined && (!setupFailed || lines.some(answers('setup', 'approve'))),
+    setupFailed,
+    needsConsent: record.needsConsent,
+    plan: {
+      drafts: count(lines, is('planned')),
+      checked: sinceDraft.some(is('plan-checked')),
+      // The Architect answers the Curator once. What the Curator still sees then is shown to the person.
+      concernsDue: Boolean(draft?.concerns.length) && count(since(lines, answers('plan')), is('planned')) === 1,
+      amended: sinceDraft.some(answers('plan', 'reply')),
+      messagesDue: record.messages.unanswered.length > 0 && !sinceDraft.some(asksForApproval),
+      revision: count(lines, answers('plan', 'reply')) + 1,
+      approved: record.plan?.approval !== undefined,
+    },
+    disputed: record.meeting.filter(({ agreed }) => !agreed).length,
+    meetingRound: Math.max(0, ...record.meeting.map(({ debateRounds }) => debateRounds)),
+    stages: record.plan?.stages.length ?? 0,
+    passedStages: passedStages.size,
+    round: record.rounds.get(passedStages.size + 1) ?? 1,
+    gateProposed: record.proposal !== undefined,
+    handOff: handOffIn(lines),
+    answers: Object.fromEntries(
+      since(lines, is('handed-off')).flatMap((line) => (line.type === 'answered' ? [[line.about, line.decision]] : [])),
+    ),
+    attempts: count(since(lines, isGreen, answers('gate-limit')), is('handed-off')),
+    rounds: count(since(lines, is('stage-passed'), answers('review-limit'), answers('criteria-limit')), isGreen),
+    findings: {
+      open: findings.having('open').length,
+      confirmed: findings.having('confirmed').length,
+      answered: findings.having('answered').length,
+    },
+    notes: {
+      open: ledger.having('open').length,
+      answered: ledger.having('answered').length,
+      held: ledger.having('held').length,
+    },
+    messages: { unanswered: record.messages.unanswered.length },
+    missingCriteria: record.missing.length,
+    owesAnswers: !mayPass(record, passedStages.size + 1),
+    limits,
+  };
+}
+
+/** `endedAt` is when the turn's outcome was stored. */
+export function lastTurnOf(
+  events: readonly Stamped[],
+  assignment: string,
+  { number, outcome, endedAt = '' }: Omit<LastTurn, 'answered'> & { endedAt?: string },
+): LastTurn {
+  const topic = outcome && topicOf(outcome, assignment);
+  const settles: Test = (line) => line.type === 'answered' && line.at >= endedAt && sameCause(line.topic, topic!);
+  return { number, outcome, answered: topic && linesOf(events).some(settles) };
+}
+
+/** The last stage has passed, and only delivery is left. A run without a plan has one stage. */
+export function isComplete({ passedStages, plan }: RunRecord): boolean {
+  return passedStages.size >= (plan?.stages.length ?? 1);
+}
+
+/** After the last stage nobody is left to answer the person, so it passes only once they have all their answers. */
+export function mayPass({ plan, messages }: RunRecord, stage: number): boolean {
+  return stage < (plan?.stages.length ?? 1) || messages.unanswered.length === 0;
+}
+
+/** The number of the latest question, or 0. */
+export function latestQuestion(events: readonly Stamped[]): number {
+  return Number(events.findLast((event) => event.type === 'asked')?.question.id.slice(1) ?? 0);
+}
+
+function handOffIn(lines: Line[]): HandedOff | undefined {
+  const at = lines.findLastIndex(is('handed-off'));
+  const handOff = lines[at];
+  if (handOff?.type !== 'handed-off') return undefined;
+  const { commit } = handOff;
+  const earlier = since(lines.slice(0, at), is('stage-passed'));
+  const { stage = 1, round = 1 } = earlier.filter(is('phase')).findLast((phase) => phase.round) ?? {};
+  const outdates = [is('handed-off'), answers('tests', 'approve'), answers('tests', 'excuse')];
+  const gated = since(lines, ...outdates).findLast(is('gated'));
+  return {
+    stage,
+    round,
+    commit,
+    verdict: gated && { commit: gated.gate.commit, green: gated.gate.green, excusable: Boolean(gated.red?.excusable) },
+    reviewedBefore: earlier.filter(is('gated')).some(({ gate }) => gate.green && gate.commit === commit),
+    validatedBefore: earlier.filter(is('validated')).some((validated) => validated.commit === commit),
+  };
+}
+
+function linesOf(events: readonly Stamped[]): Line[] {
+  const topics = new Map<string, Topic>();
+  return events.flatMap((event): Line[] => {
+    if (event.type === 'asked') topics.set(event.question.id, event.topic);
+    if (event.type !== 'answered') return [event];
+    const topic = topics.get(event.answer.question);
+    if (!topic) return [];
+    const about = topic.kind === 'limit' ? (`${topic.limit}-limit` as const) : topic.kind;
+    return [{ type: 'answered', topic, about, decision: event.answer.decision, at: event.at }];
+  });
+}
+
+/** The lines after the last one that passes any of the tests. */
+function since(lines: Line[], ...tests: Test[]): Line[] {
+  return lines.slice(lines.findLastIndex((line) => tests.some((test) => test(line))) + 1);
+}
+
+function count(lines: Line[], test: Test): number {
+  return lines.filter(test).length;
+}
+
+function is<Type extends Line['type']>(type: Type): (line: Line) => line is Extract<Line, { type: Type }> {
+  return (line): line is Extract<Line, { type: Type }> => line.type === type;
+}
+
+function answers(about: Answered['about'], decision?: Decision): Test {
+  return (line) => line.type === 'answered' && line.about === about && line.decision === (decision ?? line.decision);
+}
+
+function asksForApproval(line: Line): boolean {
+  return line.type === 'asked' && line.topic.kind === 'plan';
+}
+
+function isGreen(line: Line): boolean {
+  return line.type === 'gated' && line.gate.green;
+}

@@ -1,0 +1,245 @@
+import type { Independence } from '../config';
+import type { GateCommands, GateView } from '../gate/gate';
+import type { Seat } from '../models/seats';
+import type { SignalName } from '../questions/signals';
+import type { Plan } from './plan';
+
+// What a client sees of a run. All of it is plain JSON; times are ISO 8601, and stages count from 1.
+
+/** `waiting`: a question is open. `parked`: something must be mended, then `resume`. */
+export type RunStatus = 'running' | 'waiting' | 'parked' | 'delivered' | 'failed' | 'cancelled';
+
+export type Phase = 'prepare' | 'meeting' | 'plan' | 'code' | 'gate' | 'review' | 'validate' | 'deliver';
+
+export function hasEnded(status: RunStatus): boolean {
+  return status === 'delivered' || status === 'failed' || status === 'cancelled';
+}
+
+export interface RunSummary {
+  runId: string;
+  /** The task's first line. */
+  title: string;
+  repo: string;
+  status: RunStatus;
+  phase: Phase;
+  createdAt: string;
+  endedAt?: string;
+  usd: number;
+  /** Once delivered, or cancelled with unfinished work. */
+  branch?: string;
+}
+
+export interface RunView extends RunSummary {
+  task: string;
+  /** The commit that the run started from, and the latest that Code handed off. */
+  base?: string;
+  commit?: string;
+  stage?: number;
+  round?: number;
+  /** Why a failed run failed. */
+  failure?: string;
+  /** `lost` when no worker of that home has been heard from lately. */
+  host: { id: string; name: string; lost: boolean };
+  question?: Question;
+  /** Every signal, in order, with what came of it. */
+  signals: Receipt[];
+  messages?: Message[];
+  independence?: Independence;
+  gateCommands?: GateCommands;
+  /** What weakens this run's promises, such as unconfined commands. Stated in the plan and the report. */
+  warnings: string[];
+  meeting: DecisionView[];
+  plan?: PlanView;
+  stages: StageView[];
+  assignments: AssignmentView[];
+  gates: GateView[];
+  findings: Finding[];
+  notes: Note[];
+  /** The changed files that no judge read in full, as of the latest review. */
+  unread?: UnreadFile[];
+  excuses: Excuse[];
+  newPackages: string[];
+  spend: Spend;
+  /** Milliseconds of wall time. Each moment counts once, and as work if anything worked in it. */
+  time: { work: number; providers: number; people: number };
+  /** When each earlier question was open. */
+  waits?: { from: string; to: string }[];
+}
+
+export type QuestionKind = 'plan' | 'setup' | 'tests' | 'gate' | 'seat' | 'notes' | 'limit' | 'parked';
+
+export interface Question {
+  id: string;
+  kind: QuestionKind;
+  title: string;
+  /** Markdown, with text from models and repositories in it. For a plan, the whole plan. */
+  body: string;
+  /** What each signal that this question takes will do, in a few words. */
+  actions: Partial<Record<SignalName, string>>;
+  openedAt: string;
+}
+
+export interface Receipt {
+  signal: SignalName;
+  sender: string;
+  key?: string;
+  question?: string;
+  text?: string;
+  /** `answered` closed the question, `noted` is kept for the seats, `ignored` decided nothing. */
+  outcome: 'answered' | 'noted' | 'ignored';
+  /** The outcome as a sentence. */
+  detail: string;
+  /** The id of the message that its text became. */
+  message?: string;
+  /** Its text came after the last stage had passed, and went to no seat. */
+  late?: boolean;
+  at: string;
+}
+
+/** A person's words, which Code, or the Architect before approval, must answer before the run can be delivered. */
+export interface Message {
+  id: string;
+  /** "A note", or the question that it came in answer to. */
+  about: string;
+  text: string;
+  by: string;
+  /** `commit` is missing when Code handed off no change with its answer. */
+  answer?: { seat: 'architect' | 'code'; text: string; commit?: string };
+}
+
+export interface DecisionView {
+  id: string;
+  question: string;
+  options: { id: string; text: string; addedBy?: Seat }[];
+  /** Each seat's latest position. */
+  votes: { seat: Seat; option: string; reason: string; concern?: string }[];
+  /** The option that all chose; absent while it is disputed. */
+  agreed?: string;
+  debateRounds: number;
+}
+
+export interface PlanView extends Plan {
+  revision: number;
+  /** The plan as the person reads it, with dissent, the Curator's concerns, the gate and warnings. */
+  markdown: string;
+  approval?: { by: string; inAdvance: boolean; at: string };
+}
+
+export interface StageView {
+  number: number;
+  title: string;
+  status: 'pending' | 'active' | 'passed';
+  commit?: string;
+  rounds: number;
+  criteria: { id: string; text: string; evidence: Evidence[]; missing?: string }[];
+  /** Labs whose replies wrote this stage, and labs whose replies judged it. */
+  wrote: string[];
+  judged: string[];
+  /** Code's agents that did not finish their parts, with what they reported. */
+  unfinished?: { agent: string; report: string }[];
+}
+
+/** Only these kinds of file can go unread. `bytes` is missing for one that was deleted. */
+export interface UnreadFile {
+  path: string;
+  why: 'large' | 'binary' | 'lockfile';
+  bytes?: number;
+}
+
+/** Checked by the program against `commit`. */
+export type Evidence = { commit: string } & (
+  | { kind: 'test'; test: string }
+  | { kind: 'command'; command: string; exitCode: number | null; output: string }
+  | { kind: 'lines'; path: string; from: number; to: number }
+);
+
+export interface AssignmentView {
+  /** Readable and unique in the run, such as `s1.r2.breaker`. */
+  id: string;
+  seat: Seat;
+  /** Set for Code's parallel agents. */
+  agent?: string;
+  stage?: number;
+  title: string;
+  status: 'working' | 'waiting' | 'done' | 'stopped';
+  step: number;
+  /** The current step in a few words, or what it waits for. */
+  doing: string;
+  /** Those that answered, in order of first use. */
+  models: { name: string; lab: string }[];
+  startedAt: string;
+  endedAt?: string;
+}
+
+export type Severity = 'critical' | 'major' | 'minor';
+
+export interface Finding {
+  id: string;
+  stage: number;
+  round: number;
+  /** The Skeptic's, once it has ruled. `raisedAs` is the Breaker's, where that differs. */
+  severity: Severity;
+  raisedAs?: Severity;
+  title: string;
+  place: string;
+  detail: string;
+  /** The bug was there before this run. */
+  older: boolean;
+  reproduction?: { command: string; exitCode: number | null; output: string };
+  /**
+   * `open` waits for the Skeptic, `confirmed` for Code, and `answered` for a control round. The rest are final:
+   * `reported` is real but left for the report, and `accepted` is serious but let through by the person.
+   */
+  status: 'open' | 'confirmed' | 'answered' | 'fixed' | 'refuted' | 'reported' | 'accepted';
+  /** The Skeptic's reason, the Reviewer's fix and Code's answer. */
+  ruling?: string;
+  fix?: string;
+  answer?: string;
+  /** What a seat said of it before it said something else, oldest first. */
+  earlier?: { by: Seat; text: string }[];
+}
+
+export interface Note {
+  id: string;
+  stage: number;
+  title: string;
+  detail: string;
+  /**
+   * `open` waits for Code, `answered` for the Curator, and `held` for the person.
+   * `accepted`, `merged` (into `repeats`) and `dropped` (by the person) are final.
+   */
+  status: 'open' | 'answered' | 'held' | 'accepted' | 'merged' | 'dropped';
+  /** The earlier note that this one certainly or probably repeats. */
+  repeats?: string;
+  thread: { by: 'code' | 'curator' | 'person'; text: string }[];
+}
+
+export interface Excuse {
+  /** A test name, a file or a glob. */
+  pattern: string;
+  reason: string;
+  by: string;
+  /** The tests that it has covered. */
+  tests: string[];
+}
+
+export interface Spend {
+  usd: number;
+  limitUsd: number;
+  /** Tokens of models with no known price, which have their own limit. */
+  unpricedTokens: number;
+  limitTokens: number;
+  lines: SpendLine[];
+}
+
+export interface SpendLine {
+  seat: Seat;
+  model: string;
+  lab: string;
+  requests: number;
+  input: number;
+  cached: number;
+  output: number;
+  /** Null when the price is unknown. */
+  usd: number | null;
+}

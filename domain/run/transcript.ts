@@ -1,0 +1,22 @@
+import type { Message, ToolSpec } from '../models/conversation';
+import type { Outcome } from './assignment';
+
+/** One line of an assignment's transcript. Entries are only ever appended. */
+export type Entry =
+  /** Begins a conversation: the first, one after a summary, or one on another host. It fixes the prompt and tools. */
+  | { kind: 'opening'; system: string; tools: ToolSpec[]; text: string; place: string }
+  /** Begins a turn. `heard` counts the person's messages passed on so far, and `lastStep` is the step limit. */
+  | { kind: 'turn'; number: number; heard: number; lastStep: number }
+  | {
+      kind: 'message';
+      message: Message;
+      /** The jobs whose results this message gives. */
+      reported?: string[];
+      /** On a reply: its calls were not run, since it was cut off. */
+      cut?: true;
+      /** On a reply: how full it left the context, from 0 to 1. */
+      fullness?: number;
+      /** On a user message: it asks for the summary that the next conversation starts from. */
+      asksSummary?: true;
+    }
+  | { kind: 'outcome'; turn: number; outcome: Outcome };

@@ -1,0 +1,154 @@
+import { posix } from 'node:path';
+import type { GateCommands, Protection } from '../../domain/gate/gate';
+import { parsePackageJson } from '../workspace/dependencies/manifests';
+import type { Repository, WorkArea } from '../workspace/types';
+import { followMoves, importsFile, type Moves } from './moved-imports';
+import { settingsRestorer, testScripts } from './shared-settings';
+import { filesNamedIn, isCode, testSide, type TestSide } from './test-side';
+import { changesBetween, commitEdits, type Change, type Edit } from './trees';
+
+interface Comparison {
+  area: WorkArea;
+  commit: string;
+  commands: GateCommands;
+  protection: Protection;
+}
+
+interface Moved extends Omit<Moves, 'testMoved'> {
+  /** Whether files that hold tests may have moved, and not only their helpers. */
+  anyTest: boolean;
+}
+
+/**
+ * Makes a commit with the new code and the protection's tests, fixtures and runner's settings, or its settings alone.
+ * Returns nothing when the new commit only added tests, or left them alone.
+ */
+export async function earlierVersion(
+  comparison: Comparison,
+  scope: 'all' | 'settings' = 'all',
+): Promise<{ commit: string; files: string[] } | undefined> {
+  const { area, commit, protection } = comparison;
+  const { repository } = area;
+  const differences = await changesBetween(repository, protection.commit, commit);
+  if (differences.length === 0) return undefined;
+  const baseFiles = new Set(await repository.listFiles(protection.commit));
+  const side = await testSideOf(comparison, baseFiles);
+  const changes = differences.flatMap((change) =>
+    makesTestOfSource(change, side) ? [{ before: change.before }, { after: change.after }] : [change],
+  );
+  const moves = movesIn(changes, side, protection);
+
+  const edits: Edit[] = [];
+  const files = new Set<string>();
+  const added: string[] = [];
+  for (const change of changes) {
+    const { path } = (change.before ?? change.after)!;
+    if (scope === 'settings' && side.holds(path) && !side.isSettings(path)) continue;
+    if (side.holds(path) && !change.before) {
+      if (await side.affectsOthers(path, () => readText(repository, commit, path))) {
+        files.add(path);
+        edits.push({ path });
+      } else if (!(baseFiles.has('Cargo.toml') && mayBeCompiledIn(path))) added.push(path);
+      continue;
+    }
+    const restored = await (side.holds(path)
+      ? restoreTest(comparison, change, side, moves)
+      : restoreSettings(comparison, change));
+    edits.push(...restored);
+    if (restored.length > 0) files.add(path).add(change.after?.path ?? path);
+  }
+  const hasNothingToKeep = protection.tests.length === 0 && ![...files].some((file) => baseFiles.has(file));
+  if (files.size === 0 || hasNothingToKeep) return undefined;
+  const removals = (await unusedBySource(comparison, added, moves.arrived)).map((path) => ({ path }));
+  return { commit: await commitEdits(repository, commit, [...removals, ...edits]), files: [...files] };
+}
+
+/** Git takes any similar file for a rename, so a new conftest.py could otherwise pass for source that moved. */
+function makesTestOfSource({ before, after }: Change, side: TestSide): boolean {
+  if (!before || !after || side.holds(before.path) || !side.holds(after.path)) return false;
+  return side.isSettings(after.path) || posix.basename(before.path) !== posix.basename(after.path);
+}
+
+function movesIn(changes: Change[], side: TestSide, { tests }: Protection): Moved {
+  const source = changes.filter(({ before, after }) => !side.holds((before ?? after)!.path));
+  const testFiles = new Set(tests.flatMap((test) => test.file ?? []));
+  return {
+    vanished: source
+      .flatMap(({ before, after }) => (before && before.path !== after?.path ? before.path : []))
+      .filter(isCode),
+    arrived: source.flatMap(({ after }) => (after && !side.holds(after.path) ? after.path : [])),
+    anyTest:
+      testFiles.size === 0 ||
+      changes.some(({ before, after }) => before && after && before.path !== after.path && testFiles.has(before.path)),
+  };
+}
+
+/** Rust source names its test modules and their data, and does not compile once those are taken away. */
+function mayBeCompiledIn(path: string): boolean {
+  return !path.endsWith('.rs') || /(^|\/)src\//.test(path);
+}
+
+/** A new file that source imports is source too, though it is called speed_test.py or lies in src/fixtures. */
+async function unusedBySource({ area, commit }: Comparison, added: string[], source: string[]): Promise<string[]> {
+  const doubtful = added.filter((path) => !/(^|\/)(tests?|specs?|__tests__)\/|\.(go|rs|java|kt)$/.test(path));
+  const used = new Set<string>();
+  for (const file of doubtful.length > 0 ? source.filter(isCode) : []) {
+    const text = await readText(area.repository, commit, file);
+    for (const path of doubtful) if (importsFile(text, path)) used.add(path);
+  }
+  return added.filter((path) => !used.has(path));
+}
+
+/** A test goes back to where it was, unless source moved too: then it may have moved along, and stays with it. */
+async function restoreTest(
+  { area: { repository }, commit, protection }: Comparison,
+  change: Change,
+  side: TestSide,
+  moves: Moved,
+): Promise<Edit[]> {
+  const [before, after] = [change.before!, change.after];
+  if (!after || !side.holds(after.path)) return [before];
+  if (moves.vanished.length === 0) return [{ path: after.path }, before];
+  if (!isCode(before.path)) return [before, { ...before, path: after.path }];
+  const earlier = await readText(repository, protection.commit, before.path);
+  const current = await readText(repository, commit, after.path);
+  // Tests that stayed where they were look for their helpers where those were.
+  const place = moves.anyTest ? after : before;
+  const content = followMoves(earlier, current, { ...moves, testMoved: place.path !== before.path });
+  return [{ path: after.path }, { ...place, content }];
+}
+
+async function restoreSettings(
+  { area: { repository }, commit, commands, protection }: Comparison,
+  { before, after }: Change,
+): Promise<Edit[]> {
+  const restore = after && settingsRestorer(after.path, { isNew: !before });
+  if (!restore) return [];
+  const current = await readText(repository, commit, after.path);
+  const earlier = before ? await readText(repository, protection.commit, before.path) : '';
+  const content = restore(earlier, current, commands.test ?? '');
+  return content === current ? [] : [{ ...after, content }];
+}
+
+export async function testSideOf(
+  { area: { repository }, commands, protection }: Omit<Comparison, 'commit'>,
+  files: Set<string>,
+): Promise<TestSide> {
+  const command = commands.test ?? '';
+  const named = filesNamedIn(command, '.', files);
+  const read = (path: string): Promise<string> => readText(repository, protection.commit, path);
+  for (const path of [...files].filter((file) => /^([^/]+\/){0,2}package\.json$/.test(file))) {
+    const manifest = parsePackageJson(await read(path)) ?? {};
+    const settings = JSON.stringify([manifest.jest, manifest.mocha]).replaceAll('<rootDir>', '.');
+    const text = [...Object.values(testScripts(manifest, command)), settings].join(' ');
+    named.push(...filesNamedIn(text, posix.dirname(path), files));
+  }
+  for (const path of [...files].filter((file) => /^(\.mocharc|(jest|vitest)\.config)/.test(file))) {
+    named.push(...filesNamedIn((await read(path)).replaceAll('<rootDir>', '.'), '.', files));
+  }
+  return testSide(files, new Set(named), new Set(protection.tests.flatMap((test) => test.file ?? [])));
+}
+
+async function readText(repository: Repository, commit: string, path: string): Promise<string> {
+  return (await repository.readFile(commit, path))?.toString() ?? '';
+}

@@ -1,0 +1,90 @@
+import { randomUUID } from 'node:crypto';
+import type { ToolCall, Usage } from '../../domain/models/conversation';
+import type { ModelReply, Piece } from './types';
+
+/** Twice what is usual, so that an answer within its budget is not cut. */
+const MOST_BYTES_PER_TOKEN = 8;
+/** Some providers count no reasoning against a budget, and a small one would leave no room for it. */
+const SMALLEST_BUDGET = 4096;
+export const MAX_CALLS = 1000;
+
+/** The provider has ignored the budget. */
+export class Overrun extends Error {}
+
+/** An answer while it arrives, in no provider's dialect. */
+export class Draft {
+  text = '';
+  reasoning = '';
+  readonly calls: ToolCall[] = [];
+  /** The provider's own id for each call. */
+  readonly providerIds: string[] = [];
+  /** Whatever else the wire format needs to send this answer back. */
+  replay: unknown;
+  reported: { [Count in keyof Usage]?: number | null } = {};
+  reportedUsd?: number;
+  /** The lab bills the person's own key as well, and the provider did not say how much. */
+  billedByLab = false;
+  /** It was stopped for going past its budget. */
+  overran = false;
+  /** Set only when the provider says that the answer is over. */
+  finish?: ModelReply['finish'];
+  outputBytes = 0;
+  readonly maxBytes: number;
+
+  /** `onOutput` gets no piece for output that cannot be shown, such as encrypted reasoning. */
+  constructor(
+    readonly budget: number,
+    private readonly onOutput: (piece?: Piece) => void,
+  ) {
+    this.maxBytes = Math.max(budget, SMALLEST_BUDGET) * MOST_BYTES_PER_TOKEN;
+  }
+
+  add(kind: 'text' | 'reasoning', text: string | null | undefined): void {
+    if (!text) return;
+    this.count(text);
+    this[kind] += text;
+    this.onOutput({ kind, text });
+  }
+
+  openCall(name: string, providerId: string | null | undefined): ToolCall {
+    if (this.calls.length === MAX_CALLS) throw new Overrun();
+    this.count(name);
+    const call = { id: `call_${randomUUID().replaceAll('-', '')}`, name, arguments: '' };
+    this.calls.push(call);
+    this.providerIds.push(providerId ?? '');
+    this.onOutput({ kind: 'call', call: this.calls.length - 1, id: call.id, name });
+    return call;
+  }
+
+  addArguments(call: ToolCall, text: string | null | undefined): void {
+    if (!text) return;
+    this.count(text);
+    call.arguments += text;
+    this.onOutput({ kind: 'arguments', call: this.calls.indexOf(call), text });
+  }
+
+  /** For a tool without parameters, some models write nothing at all. */
+  fillEmptyArguments(): void {
+    for (const [index, call] of this.calls.entries()) {
+      if (call.arguments.trim()) continue;
+      call.arguments += '{}';
+      this.onOutput({ kind: 'arguments', call: index, text: '{}' });
+    }
+  }
+
+  addHidden(): void {
+    this.onOutput();
+  }
+
+  /** Ends the answer as its provider should have. */
+  cutOff(): void {
+    this.overran = true;
+    this.finish = 'length';
+    this.replay = undefined;
+  }
+
+  private count(text: string): void {
+    this.outputBytes += Buffer.byteLength(text);
+    if (this.outputBytes > this.maxBytes) throw new Overrun();
+  }
+}

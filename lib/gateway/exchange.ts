@@ -1,0 +1,114 @@
+import { z } from 'zod';
+import type { Api } from '../../domain/models/presets';
+import type { ResolvedModel } from '../../domain/models/providers';
+import { Draft, Overrun } from './draft';
+import { classify, Failure } from './failure';
+import { turnsFor } from './history';
+import { after } from './timer';
+import { fetchFor, networkFailure } from './transport';
+import type { ModelRequest, Piece } from './types';
+import { anthropic } from './wires/anthropic';
+import { chat } from './wires/chat';
+import { responses } from './wires/responses';
+import type { Wire } from './wires/wire';
+
+const WIRES: Record<Api, Wire> = { chat, responses, anthropic };
+
+/** What is kept to be sent back repeats the answer, with signatures and encrypted reasoning. */
+const HIDDEN_TIMES = 8;
+
+export interface Ask {
+  request: ModelRequest;
+  model: ResolvedModel;
+  key: string | undefined;
+  budget: number;
+  withReasoning: boolean;
+  onOutput(piece?: Piece): void;
+}
+
+export interface Exchanged {
+  draft: Draft;
+  /** The provider may charge for the request. */
+  accepted: boolean;
+  /** The model had begun its answer. */
+  began: boolean;
+  /** Absent when the draft is a whole answer. */
+  failure?: Failure;
+}
+
+/** One request to one model, within the deadline and both stall limits. It never throws: whatever happened has a cost. */
+export async function exchange({ request, model, key, budget, withReasoning, onOutput }: Ask): Promise<Exchanged> {
+  const { system, tools, messages, conversationId, options = {}, env, signal } = request;
+  const { deadline, byteStall, outputStall } = request.config.gateway;
+  const wire = WIRES[model.api];
+  const stop = new AbortController();
+  let failure: Failure | undefined;
+  let accepted = false;
+  let began = false;
+
+  const fail = (cause: Failure): void => {
+    failure ??= cause;
+    stop.abort();
+  };
+  const cancel = (): void => {
+    // A request that is on its way may be charged for.
+    accepted = true;
+    fail(new Failure('bad-request', 'cancelled'));
+  };
+  const stall = after(outputStall, () => fail(new Failure('outage', `no output for ${outputStall / 1000} s`)));
+  const overdue = after(deadline, () => fail(missedDeadline(deadline, began)));
+  signal.addEventListener('abort', cancel);
+  const draft = new Draft(budget, (piece) => {
+    began = true;
+    stall.refresh();
+    onOutput(piece);
+  });
+
+  try {
+    const turns = turnsFor(model, messages, withReasoning, tools);
+    const onAccepted = (): void => void (accepted = true);
+    const fetch = fetchFor({
+      model,
+      key,
+      env,
+      byteStallMs: byteStall,
+      answerBytes: draft.maxBytes,
+      signal: stop.signal,
+      accepted: onAccepted,
+      fail,
+    });
+    const sent = { model, system, tools, turns, budget, conversationId, options };
+    const events = await wire.send(sent, fetch);
+    const read = wire.reader(draft, sent);
+    for await (const event of events) read(event);
+    if (JSON.stringify([draft.replay, draft.providerIds]).length > HIDDEN_TIMES * draft.maxBytes) throw new Overrun();
+    // The SDKs end quietly on an abort and on a connection that closes early.
+    if (!draft.finish) fail(new Failure('outage', 'the stream ended before the answer did'));
+  } catch (error) {
+    if (error instanceof Overrun) draft.cutOff();
+    fail(failureOf(error, model, byteStall));
+  } finally {
+    if (draft.finish) draft.fillEmptyArguments();
+    clearTimeout(stall);
+    clearTimeout(overdue);
+    signal.removeEventListener('abort', cancel);
+  }
+  // After the finish only usage can be missing, and that can be estimated.
+  return { draft, accepted, began, failure: draft.finish ? undefined : failure };
+}
+
+function missedDeadline(deadlineMs: number, began: boolean): Failure {
+  const advice = began ? '; set its tokensPerSecond, or raise gateway.deadline' : '';
+  return new Failure('outage', `no whole answer within ${deadlineMs / 1000} s${advice}`, { overdue: began });
+}
+
+function failureOf(error: unknown, model: ResolvedModel, byteStallMs: number): Failure {
+  if (error instanceof Failure) return error;
+  // Both SDKs throw an error event with its body under `error`.
+  const { error: body } = error as { error?: unknown };
+  if (body) return classify(model, { body: JSON.stringify(body) });
+  const garbled = error instanceof z.ZodError || (error as Error).name === 'SyntaxError';
+  return garbled
+    ? new Failure('outage', `the stream is not valid ${model.api} data`)
+    : networkFailure(error, byteStallMs);
+}

@@ -1,0 +1,158 @@
+import { createHash } from 'node:crypto';
+import type { AssistantMessage, Message, ToolCall, ToolMessage, ToolSpec } from '../../domain/models/conversation';
+import type { Api } from '../../domain/models/presets';
+import type { ResolvedModel } from '../../domain/models/providers';
+import { parseJson } from './failure';
+
+/** What the gateway keeps in an assistant message's `native`. */
+export interface Native {
+  api: Api;
+  providerIds: string[];
+  /** The wire format's own record of reasoning and signatures. */
+  replay?: unknown;
+  reasoningTokens?: number;
+  /** Written after the provider refused the reasoning before it, which is therefore never sent again. */
+  restart?: true;
+}
+
+export interface SentCall {
+  id: string;
+  name: string;
+  /** Always a JSON object: servers parse the history too, and refuse it whole. */
+  arguments: string;
+  input: object;
+}
+
+export interface SentReply {
+  role: 'assistant';
+  text: string;
+  calls: SentCall[];
+  /** Present only if the model that is being asked wrote this turn. */
+  replay?: unknown;
+}
+
+export type SentMessage =
+  { role: 'user'; text: string } | SentReply | { role: 'tool'; id: string; text: string; failed: boolean };
+
+/** Providers refuse empty messages. */
+const NOTHING = '(empty)';
+const UNANSWERED = 'This call was not run.';
+
+export function nativeOf(message: AssistantMessage): Native | undefined {
+  return (message.native ?? undefined) as Native | undefined;
+}
+
+/** A conversation's last request, as one model was sent it. */
+interface Told {
+  listener: string;
+  messages: Message[];
+  turns: SentMessage[];
+  takeId: ReturnType<typeof idTaker>;
+}
+
+const lastTold = new WeakMap<readonly Message[], Told>();
+
+/**
+ * The conversation as `model` can accept it: legal tool names, legal and unique call ids, one result straight after
+ * each call, and no other model's reasoning. A turn never depends on a later answer, so each request extends the one
+ * before it, and only its new turns need to be made.
+ */
+export function turnsFor(
+  model: ResolvedModel,
+  messages: readonly Message[],
+  withReasoning: boolean,
+  tools: readonly ToolSpec[] = [],
+): SentMessage[] {
+  const ownNative = (message: Message): Native | undefined => {
+    if (message.role !== 'assistant') return undefined;
+    const native = nativeOf(message);
+    const own = message.by.provider === model.provider && message.by.model === model.model;
+    return own && native?.api === model.api ? native : undefined;
+  };
+  const replayFrom = withReasoning ? messages.findLastIndex((message) => ownNative(message)?.restart) : Infinity;
+  const listener = JSON.stringify([model.provider, model.model, model.api, model.quirks, `${replayFrom}`]);
+  const last = lastTold.get(messages);
+  const told: Told =
+    last?.listener === listener && goesOn(last.messages, messages)
+      ? last
+      : { listener, messages: [], turns: [], takeId: idTaker(model.quirks.shortCallIds) };
+  lastTold.set(messages, told);
+  const { turns, takeId } = told;
+  const placed = new Set<Message>();
+
+  for (const message of messages.slice(told.messages.length)) {
+    const position = told.messages.push(message) - 1;
+    if (message.role === 'user') turns.push({ role: 'user', text: orNothing(message.text) });
+    else if (message.role === 'tool') {
+      if (!placed.delete(message)) turns.push({ role: 'user', text: `A tool returned:\n${message.text}` });
+    } else {
+      const native = ownNative(message);
+      const intact = native?.providerIds.length === message.calls.length;
+      const calls = message.calls.map((call, n) =>
+        sent(call, takeId(call.id, intact ? native.providerIds[n] : ''), tools),
+      );
+      const empty = calls.length === 0 && !message.text.trim();
+      const replay = intact && !empty && position >= replayFrom ? native.replay : undefined;
+      turns.push({ role: 'assistant', text: empty ? NOTHING : message.text, calls, replay });
+      calls.forEach(({ id }, n) => {
+        const result = resultAfter(messages, position, message.calls[n]?.id, placed);
+        if (result) placed.add(result);
+        turns.push({ role: 'tool', id, text: orNothing(result?.text ?? UNANSWERED), failed: result?.failed ?? true });
+      });
+    }
+  }
+  return turns.slice();
+}
+
+/** Whether `now` is `before` and then an answer. Anything else, such as a late result, may change an earlier turn. */
+function goesOn(before: readonly Message[], now: readonly Message[]): boolean {
+  return now[before.length]?.role === 'assistant' && before.every((message, position) => message === now[position]);
+}
+
+function orNothing(text: string): string {
+  return /\S/.test(text) ? text : NOTHING;
+}
+
+function resultAfter(
+  messages: readonly Message[],
+  position: number,
+  callId: string | undefined,
+  placed: Set<Message>,
+): ToolMessage | undefined {
+  for (let next = position + 1; next < messages.length; next++) {
+    const message = messages[next];
+    if (message?.role === 'assistant') break;
+    if (message?.role === 'tool' && message.callId === callId && !placed.has(message)) return message;
+  }
+  return undefined;
+}
+
+function sent(call: ToolCall, id: string, tools: readonly ToolSpec[]): SentCall {
+  const parsed = parseJson(call.arguments);
+  const input = typeof parsed === 'object' && !Array.isArray(parsed) ? parsed : null;
+  return { id, name: legalName(call.name, tools), arguments: input ? call.arguments : '{}', input: input ?? {} };
+}
+
+/** Models invent names such as `multi_tool_use.parallel`, for which providers refuse every later request. */
+function legalName(name: string, tools: readonly ToolSpec[]): string {
+  if (tools.some((tool) => tool.name === name)) return name;
+  return name.slice(0, 64).replace(/[^\w-]/g, '_') || 'unnamed';
+}
+
+/** A model gets its own ids back, since signatures and templates depend on them, unless it has repeated one. */
+function idTaker(short = false): (id: string, providerId: string | undefined) => string {
+  const legal = short ? /^[a-zA-Z0-9]{9}$/ : /^[\w-]{1,40}$/;
+  const shape = (id: string): string => (short ? id.slice(-9) : id);
+  const taken = new Set<string>();
+  return (id, providerId) => {
+    let chosen = providerId ?? '';
+    if (!chosen || taken.has(chosen) || (short && !legal.test(chosen))) {
+      chosen = shape(id);
+      for (let salt = taken.size; !legal.test(chosen) || taken.has(chosen); salt++) {
+        chosen = shape(`call_${createHash('sha256').update(`${salt}:${id}`).digest('hex').slice(0, 24)}`);
+      }
+    }
+    taken.add(chosen);
+    return chosen;
+  };
+}

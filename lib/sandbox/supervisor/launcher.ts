@@ -1,0 +1,186 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { quote } from '../../../domain/text/shell';
+import { onLines, type Launch } from '../protocol';
+import { OWNER_VARIABLE } from './owner';
+import { Pipes } from './pipes';
+import { giveWay } from './priority';
+import { endProcesses, hostProcesses, listFromProc, type Process, type ProcessTable } from './processes';
+import { connectSlirp } from './slirp';
+
+const KILLED = 137;
+const LATE_REPORT_MS = 500;
+const NEVER_STARTED_MS = 10_000;
+
+/**
+ * Closes the descriptors that Septet itself inherited, then defines the one thing that the shell is asked to do:
+ * `launch SERIAL PIPE FOLDER COMMAND NAME=VALUE…` reports "SERIAL pid N" and then "SERIAL exit N".
+ * Job control is on only to give each command a process group of its own and the default signal handlers.
+ * `env` costs a further exec, so it is kept for names that bash will not export, such as UID.
+ */
+const PRELUDE = `
+for fd in /dev/fd/*; do fd=\${fd##*/}; [ "$fd" -gt 2 ] && eval "exec $fd>&-"; done
+set -m
+launch() {
+  (
+    exec 4>"$2" 2>/dev/null </dev/null
+    set -m
+    (
+      cd -- "$3" || exit
+      export "\${@:5}" 2>/dev/null && exec "$BASH" -c -- "$4" bash
+      exec env -- "\${@:5}" "$BASH" -c -- "$4" bash
+    ) >&4 2>&4 4>&- &
+    set +m
+    echo "$1 pid $!"
+    wait $!
+    echo "$1 exit $?"
+  ) &
+  disown
+}
+echo ready
+`;
+
+export interface Start {
+  command: string;
+  cwd: string;
+  env: Record<string, string>;
+  onOutput(chunk: Buffer): void;
+  /** May come long after the exit, when a child keeps the pipe. */
+  onOutputEnd(): void;
+}
+
+export interface Started {
+  exitCode: Promise<number>;
+  printing(): boolean;
+  /** Ends the command and its descendants, also those that outlived it. */
+  end(): Promise<void>;
+}
+
+/**
+ * The one shell that starts every command, and all of Septet that is inside the sandbox. There it is process 1:
+ * no command can kill it, and the kernel ends them all when it exits, as it does when the supervisor dies.
+ */
+export class Launcher {
+  readonly exited: Promise<unknown>;
+  private readonly shell: ChildProcess;
+  private readonly pipes = new Pipes('pipes');
+  private readonly reports = new Map<string, (value: number) => void>();
+  private table: ProcessTable = hostProcesses;
+  private serial = 0;
+
+  constructor(
+    private readonly launch: Launch,
+    private readonly owner: string,
+  ) {
+    const { bubblewrap, shell, env } = launch;
+    const args = ['--noprofile', '--norc', '-s'];
+    const options = { env, detached: true };
+    this.shell = bubblewrap
+      ? spawn(bubblewrap.program, [...bubblewrap.args, '--info-fd', '3', shell, ...args], {
+          ...options,
+          stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
+        })
+      : spawn(shell, args, options);
+    this.exited = once(this.shell, 'exit');
+    this.shell.stdin?.on('error', () => this.shell.kill('SIGKILL'));
+  }
+
+  async ready(): Promise<void> {
+    const { stdout, stderr, stdio } = this.shell;
+    const complaint = text(stderr!);
+    const info = this.launch.bubblewrap && text(stdio[3] as Readable);
+    await new Promise<void>((resolve, reject) => {
+      onLines(stdout!, (line) => (line === 'ready' ? resolve() : this.onReport(line)));
+      this.exited.then(async () => reject(new Error((await complaint).trim())), reject);
+      this.send(PRELUDE);
+    });
+    if (!info) return void giveWay(this.shell.pid!);
+    const { 'child-pid': pid } = JSON.parse(await info) as { 'child-pid': number };
+    void giveWay(pid);
+    this.table = {
+      list: () => listFromProc(`/proc/${pid}/root/proc`).filter((each) => each.pid !== 1),
+      signal: (pids, signal) => this.send(`kill -s ${signal} ${pids.join(' ')} 2>/dev/null`),
+    };
+    if (this.launch.slirp) await connectSlirp(this.launch.slirp, this.shell.pid!);
+  }
+
+  start({ command, cwd, env, onOutput, onOutputEnd }: Start): Started {
+    const serial = this.serial++;
+    const mark = `${OWNER_VARIABLE}=${this.owner}.${serial}.`;
+    let running = true;
+    let printing = true;
+    const pipe = this.pipes.open({
+      onData: onOutput,
+      onEnd: () => {
+        printing = false;
+        onOutputEnd();
+        if (running) setTimeout(() => this.abandon(serial), LATE_REPORT_MS);
+      },
+    });
+    const path = `${this.launch.pipes}/${pipe.name}`;
+    const pid = this.expect(`${serial} pid`).finally(pipe.handOver);
+    const exitCode = this.expect(`${serial} exit`).then((code) => {
+      running = false;
+      pipe.drain();
+      // macOS does not announce the end of a named pipe: only a read finds it.
+      setTimeout(pipe.drain, LATE_REPORT_MS);
+      return code;
+    });
+    // A toolset's own PATH must not take a command out of the workspace's environment.
+    const first = this.launch.env.SEPTET_PATH_FIRST;
+    const own = first && env.PATH ? { ...env, PATH: `${first}:${env.PATH}` } : env;
+    const variables = Object.entries(own).map(([name, value]) => `${name}=${value}`);
+    this.send(`launch ${serial} ${[path, cwd, command, ...variables, mark].map(quote).join(' ')}`);
+
+    const end = async (): Promise<void> => {
+      const group = await Promise.race([pid, sleep(NEVER_STARTED_MS)]);
+      // After the exit the group's number may be given to a stranger, but never to one in this session.
+      const inGroup = (each: Process): boolean => each.group === group && (running || this.inSession(each));
+      const prints = (each: Process): boolean => printing && each.stdout === path;
+      await endProcesses(this.table, (each) => inGroup(each) || prints(each) || each.environment.includes(mark));
+      await Promise.race([exitCode, sleep(LATE_REPORT_MS)]);
+      this.abandon(serial);
+    };
+    return { exitCode, end, printing: () => printing };
+  }
+
+  /** Ends every process, then the shell itself. */
+  async close(): Promise<void> {
+    const mark = `${OWNER_VARIABLE}=${this.owner}.`;
+    const ours = (each: Process): boolean =>
+      this.launch.bubblewrap !== undefined ||
+      each.environment.includes(mark) ||
+      each.stdout?.startsWith(`${this.launch.pipes}/`) ||
+      (this.inSession(each) && each.pid !== this.shell.pid);
+    await endProcesses(this.table, ours);
+    this.shell.stdin?.end();
+    await this.exited;
+  }
+
+  private inSession({ session }: Process): boolean {
+    return this.launch.bubblewrap !== undefined || session === this.shell.pid;
+  }
+
+  /** A command can kill the subshell that would have reported on it. */
+  private abandon(serial: number): void {
+    this.onReport(`${serial} pid -1`);
+    this.onReport(`${serial} exit ${KILLED}`);
+  }
+
+  private expect(report: string): Promise<number> {
+    return new Promise((resolve) => this.reports.set(report, resolve));
+  }
+
+  private onReport(line: string): void {
+    const [serial, kind, value] = line.split(' ');
+    this.reports.get(`${serial} ${kind}`)?.(Number(value));
+    this.reports.delete(`${serial} ${kind}`);
+  }
+
+  private send(script: string): void {
+    this.shell.stdin?.write(`${script}\n`);
+  }
+}

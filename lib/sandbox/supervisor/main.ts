@@ -1,0 +1,137 @@
+// One process for each sandbox, started in its state folder. It stays outside the sandbox, with the records, the logs
+// and the secrets, and loads no package, since a host runs dozens.
+import { once } from 'node:events';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer, type AddressInfo, type Socket } from 'node:net';
+import { messageOf, ToolError } from '../../../domain/errors';
+import { encode, onLines, SOCKET, type Calls, type Launch, type Request } from '../protocol';
+import { Jobs } from './jobs';
+import { Launcher } from './launcher';
+import { disown, endLeftovers, recordOwner } from './owner';
+import { Records } from './records';
+
+const STATE_DIR = process.cwd();
+const ORPHAN_CHECK_MS = 3_000;
+
+class Supervisor {
+  private readonly records = new Records('records.jsonl');
+  private readonly clients = new Set<Socket>();
+  private readonly jobs: Jobs;
+  private closing?: Promise<void>;
+
+  constructor(
+    private readonly launch: Launch,
+    private readonly launcher: Launcher,
+  ) {
+    this.jobs = new Jobs(launch.dir, launcher, this.records);
+  }
+
+  serve(client: Socket): void {
+    const calls = this.callsOfOneClient();
+    client.on('error', () => client.destroy());
+    // A latecomer gets no answer, so that it waits for the exit and then starts a new supervisor.
+    if (this.closing) return;
+    this.clients.add(client);
+    client.on('close', () => {
+      this.clients.delete(client);
+      // A stale attempt can start a supervisor after its run has ended, when nobody would come to close it.
+      if (this.clients.size === 0 && (this.launch.endsWithCaller || this.jobs.unused)) void this.close();
+    });
+    onLines(client, (line) => {
+      const { serial, name, params } = JSON.parse(line) as Request;
+      (calls[name] as (params: object) => Promise<unknown>)(params).then(
+        (result) => client.write(encode({ serial, result })),
+        (error) => client.write(encode({ serial, error: messageOf(error), mendable: error instanceof ToolError })),
+      );
+    });
+  }
+
+  /** After an accident the sandbox is not on record as closed, so the next supervisor still tells of its jobs' ends. */
+  close({ byAccident = false } = {}): Promise<void> {
+    return (this.closing ??= this.endEverything(byAccident).catch(fail));
+  }
+
+  /** Leaves the running jobs without an end on record, so that the next supervisor reports them as lost. */
+  onLauncherExit(): void {
+    if (!this.closing) process.exit(1);
+  }
+
+  private async endEverything(byAccident: boolean): Promise<void> {
+    for (const client of this.clients) client.write(encode({ closing: true }));
+    await this.jobs.stopAll();
+    await this.launcher.close();
+    if (!byAccident) this.records.add({ closed: true });
+    disown('.');
+    for (const path of this.launch.endsWithCaller ? [STATE_DIR] : ['pipes', 'files', 'pid', SOCKET]) {
+      rmSync(path, { recursive: true, force: true });
+    }
+    // The answers that are due go out first.
+    setImmediate(() => process.exit(0));
+  }
+
+  private callsOfOneClient(): Calls {
+    const { jobs, records } = this;
+    let epoch = Infinity;
+    const fenced = (): Jobs => {
+      if (epoch < records.epoch) throw new Error('A later attempt has taken over this sandbox.');
+      if (this.closing) throw new Error('The sandbox is closed.');
+      return jobs;
+    };
+    return {
+      open: async (request) => {
+        epoch = request.epoch;
+        if (epoch > records.epoch) records.add({ epoch });
+        jobs.keepSecret(request.secrets);
+        return { confined: this.launch.bubblewrap !== undefined };
+      },
+      run: async (request) => fenced().run(request),
+      start: async (request) => fenced().start(request),
+      stop: async ({ id }) => fenced().stop(id),
+      list: async () => jobs.list(),
+      view: async ({ id, ...excerpt }) => jobs.view(id, excerpt),
+      wait: async (request) => jobs.wait(request),
+      close: async () => epoch >= records.epoch && this.close().then(() => true),
+    };
+  }
+}
+
+/** Not held as the stack's ports are: a project's server may lack SO_REUSEADDR, and could then not listen. */
+async function freePort(): Promise<string> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  server.close();
+  return String(port);
+}
+
+async function main(): Promise<void> {
+  // An unconfined command that ends every "node" by name must not end this.
+  process.title = 'septet-supervisor';
+  const launch = JSON.parse(readFileSync(0, 'utf8')) as Launch;
+  writeFileSync('pid', String(process.pid));
+  await endLeftovers('.');
+  const launcher = new Launcher({ ...launch, env: { PORT: await freePort(), ...launch.env } }, recordOwner('.'));
+  await launcher.ready();
+
+  const supervisor = new Supervisor(launch, launcher);
+  void launcher.exited.then(() => supervisor.onLauncherExit());
+  process.on('SIGTERM', () => void supervisor.close());
+  // On a full disk, logging an error is itself an error, and handling each in turn would never end.
+  process.stderr.on('error', () => undefined);
+  // Such as a full disk. No command may go on unwatched.
+  process.on('uncaughtException', (error) => {
+    void supervisor.close({ byAccident: true });
+    console.error(error);
+  });
+  // Nobody can reach a supervisor whose folder was removed, so nobody else could end it.
+  setInterval(() => existsSync(SOCKET) || void supervisor.close(), ORPHAN_CHECK_MS);
+  rmSync(SOCKET, { force: true });
+  createServer((client) => supervisor.serve(client)).listen(SOCKET, () => console.log('ready'));
+}
+
+function fail(error: unknown): never {
+  console.error(messageOf(error));
+  process.exit(1);
+}
+
+main().catch(fail);

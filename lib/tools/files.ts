@@ -1,0 +1,73 @@
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+} from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { ToolError } from '../../domain/errors';
+import { resolveInside } from '../sandbox/paths';
+
+const MAX_FILE_MB = 20;
+const { O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = constants;
+
+/** The real path of something in the workspace that file tools may touch. */
+export function resolveFile(workspace: string, path: string): string {
+  const real = resolveInside(workspace, path);
+  const names = relative(realpathSync.native(workspace), real).split('/');
+  if (names.some((name) => name.toLowerCase() === '.git')) {
+    throw new ToolError(`${path} is git's own metadata, which file tools do not touch.`);
+  }
+  return real;
+}
+
+/**
+ * Calls `use` with a name for the file's folder that cannot change its meaning. File tools run outside the sandbox,
+ * where a folder that a job swaps for a link after the check would lead anywhere.
+ */
+export function inFolder<T>(file: string, { create = false }, use: (folder: string, name: string) => T): T {
+  const folder = dirname(file);
+  if (create && !existsSync(folder)) {
+    inFolder(folder, { create }, (parent, name) => mkdirSync(join(parent, name), { recursive: true }));
+  }
+  if (process.platform !== 'linux') return use(folder, basename(file));
+  const held = openSync(folder, O_RDONLY | O_DIRECTORY);
+  try {
+    const pinned = `/proc/self/fd/${held}`;
+    if (readlinkSync(pinned) !== folder) throw new ToolError('A command moved that folder just now. Try again.');
+    return use(pinned, basename(file));
+  } finally {
+    closeSync(held);
+  }
+}
+
+/** Gives nothing for a file that does not exist. `shown` is the path as the model wrote it. */
+export function readBytes(file: string, shown: string): { bytes: Buffer; mode: number } | undefined {
+  if (!existsSync(file)) return undefined;
+  // Without O_NONBLOCK, opening a named pipe would wait for ever.
+  const opened = inFolder(file, {}, (folder, name) => openSync(join(folder, name), O_RDONLY | O_NOFOLLOW | O_NONBLOCK));
+  try {
+    const stats = fstatSync(opened);
+    if (stats.isDirectory()) throw new ToolError(`${shown} is a folder. list_files shows what is in it.`);
+    if (!stats.isFile()) throw new ToolError(`${shown} is not a regular file.`);
+    if (stats.size > MAX_FILE_MB * 2 ** 20) {
+      throw new ToolError(`${shown} is over ${MAX_FILE_MB} MB. Use search, or a shell command such as head or sed.`);
+    }
+    return { bytes: readFileSync(opened), mode: stats.mode & 0o7777 };
+  } finally {
+    closeSync(opened);
+  }
+}
+
+export function requireText(bytes: Buffer | undefined, shown: string): Buffer {
+  if (!bytes) throw new ToolError(`There is no file ${shown}. list_files shows what exists; write_file creates one.`);
+  if (bytes.subarray(0, 8_000).includes(0)) {
+    throw new ToolError(`${shown} is binary, or text in UTF-16. Use a shell command such as file, od or iconv.`);
+  }
+  return bytes;
+}

@@ -1,0 +1,94 @@
+import { randomUUID } from 'node:crypto';
+import { mkdtempSync, readFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import { type Config, type Env } from '../../domain/config';
+import { keyVariables } from '../../domain/models/providers';
+import { expandEnv } from '../../domain/variables';
+import type { Home } from '../../infra/home';
+import { isConfined, openSandbox } from '../sandbox/sandbox';
+import { toolsetPaths } from '../sandbox/toolchains';
+import type { Sandbox } from '../sandbox/types';
+import { jobTools } from './job-tools';
+import { Recalls } from './recalls';
+import type { Toolbox } from './types';
+
+/** A placeholder such as "x" for a local server is no key, and replacing it would garble all output. */
+const SHORTEST_KEY = 8;
+
+interface Options {
+  dir: string;
+  home: Home;
+  config: Config;
+  env: Env;
+}
+
+/** Serves the job tools over stdio until the client leaves, then ends its jobs. */
+export async function serveJobs({ dir, home, config, env }: Options): Promise<void> {
+  const { mode } = config.sandbox;
+  if (!(await isConfined(mode))) console.error('septet: commands run unconfined.');
+  const stateDir = mkdtempSync(join(tmpdir(), 'septet-mcp-'));
+  const secrets = keyVariables(config)
+    .map((name) => env[name] ?? '')
+    .filter((key) => key.length >= SHORTEST_KEY);
+  const reach = {
+    network: 'host' as const,
+    readable: [],
+    writable: [],
+    hidden: [home.dir],
+    searchPaths: toolsetPaths(config, env),
+  };
+  const sandbox = await openSandbox({
+    dir,
+    stateDir,
+    mode,
+    ...reach,
+    env: {},
+    secrets,
+    epoch: 0,
+    endsWithCaller: true,
+  });
+
+  const server = createServer(jobToolbox({ stateDir, sandbox: async () => sandbox }, config, env));
+  const left = new Promise((resolve) => {
+    process.stdin.once('end', resolve);
+    process.stdout.on('error', resolve);
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, resolve);
+  });
+  await server.connect(new StdioServerTransport());
+  await left;
+  await sandbox.close();
+  await server.close();
+  process.stdin.destroy();
+}
+
+function jobToolbox(place: { stateDir: string; sandbox(): Promise<Sandbox> }, config: Config, env: Env): Toolbox {
+  const toolset = config.toolsets.findLast((each) => each.type === 'background_jobs');
+  const recalls = new Recalls(place);
+  const tools = jobTools({
+    sandbox: place.sandbox,
+    env: expandEnv(toolset?.env ?? {}, config, env),
+    onRecall: toolset?.recall ? (id) => recalls.add(id) : undefined,
+  });
+  return { tools, recalls: (reported) => recalls.due(reported) };
+}
+
+/** MCP cannot wake a client's model, so a recall comes with the result of its next call. */
+function createServer({ tools, recalls }: Toolbox): McpServer {
+  const { version } = JSON.parse(readFileSync(require.resolve('septet/package.json'), 'utf8')) as { version: string };
+  const server = new McpServer({ name: 'septet', version });
+  const reported = new Set<string>();
+  for (const { name, description, parameters, readOnly = false, run } of tools) {
+    const declared = { description, inputSchema: parameters, annotations: { readOnlyHint: readOnly } };
+    server.registerTool(name, declared, async (args, { signal }) => {
+      const result = await run(args, { id: randomUUID(), signal });
+      if (result.reported) reported.add(result.reported);
+      const due = (await recalls(reported)).filter(({ jobId }) => !reported.has(jobId));
+      for (const { jobId } of due) reported.add(jobId);
+      return { content: [result, ...due].map(({ text }) => ({ type: 'text' as const, text })), isError: result.failed };
+    });
+  }
+  return server;
+}

@@ -1,0 +1,53 @@
+import { gitBytes, GitError, type GitOptions } from '../../../infra/git';
+import { readSettings, type Settings } from './git-config';
+
+/** Leaves the clone's own settings as the only ones, so git knows no filter, driver or tool that it could run. */
+export function privateEnv(gitDir: string): Record<string, string> {
+  const settings = [
+    ['core.quotePath', 'false'],
+    ['core.excludesFile', '/dev/null'],
+    ['core.attributesFile', '/dev/null'],
+  ];
+  return {
+    GIT_DIR: gitDir,
+    GIT_CONFIG_GLOBAL: '/dev/null',
+    GIT_CONFIG_NOSYSTEM: '1',
+    GIT_CONFIG_COUNT: String(settings.length),
+    ...Object.fromEntries(
+      settings.flatMap(([key, value], n) => [
+        [`GIT_CONFIG_KEY_${n}`, key],
+        [`GIT_CONFIG_VALUE_${n}`, value],
+      ]),
+    ),
+  };
+}
+
+/** Runs git on a bare repository of Septet's own, which was fetched from `source`. */
+export class BareRepository {
+  constructor(
+    readonly gitDir: string,
+    readonly source: string,
+    /** Whether a repository's own files named the source. Git then allows only what it allows a submodule. */
+    readonly namedByRepository = false,
+  ) {}
+
+  bytes(args: string[], options: GitOptions = {}): Promise<Buffer> {
+    return gitBytes(args, { cwd: this.gitDir, ...options, env: { ...privateEnv(this.gitDir), ...options.env } });
+  }
+
+  async git(args: string[], options?: GitOptions): Promise<string> {
+    return (await this.bytes(args, options)).toString();
+  }
+
+  async line(args: string[], options?: GitOptions): Promise<string> {
+    return (await this.git(args, options)).trimEnd();
+  }
+
+  /** Reads a committed file of git settings. One that is missing or broken has none. */
+  settingsIn(commit: string, path: string, pattern: string): Promise<Settings> {
+    const where = { cwd: this.gitDir, env: privateEnv(this.gitDir) };
+    return readSettings(pattern, where, ['--no-includes', '--blob', `${commit}:${path}`]).catch((error: unknown) =>
+      error instanceof GitError ? new Map() : Promise.reject(error),
+    );
+  }
+}

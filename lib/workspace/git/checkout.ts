@@ -1,0 +1,188 @@
+import { existsSync, lstatSync } from 'node:fs';
+import { link, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Fence } from '../fence';
+import { buildFolder, readRecord, removeLargeFolder, temporaryBeside } from '../files';
+import { undoStoredForms } from './filtered-files';
+import { writeGitView } from './git-view';
+import type { Clone } from './repository';
+import { listUntracked, outside, stageChanges } from './staging';
+import { SubmoduleFiles } from './submodule-files';
+import { forGit, WorkTree } from './work-tree';
+
+const MAX_NAMED = 20;
+
+/**
+ * A workspace's files and what git knows of them. The `head` file is the only truth; the index just saves time.
+ * Each operation works on an index of its own, so none waits for a lock or finds a stale one.
+ */
+export class Checkout {
+  readonly dir: string;
+  /** What `git` finds when a command runs it. Septet writes this and never reads it. */
+  readonly viewDir: string;
+  readonly hooksDir: string;
+  readonly stateDir: string;
+  readonly scratchDir: string;
+  readonly fence: Fence;
+  private readonly submodules: SubmoduleFiles;
+  private readonly headFile: string;
+  private readonly indexFile: string;
+  private readonly leftoversFile: string;
+
+  constructor(
+    readonly clone: Clone,
+    readonly root: string,
+    /** Paths that stay in every commit as they are in its parent. */
+    private readonly privatePaths: string[],
+    private readonly epoch = 0,
+  ) {
+    this.fence = new Fence(root, epoch);
+    this.dir = join(root, 'checkout');
+    this.viewDir = join(root, 'git');
+    this.hooksDir = join(root, 'hooks');
+    this.stateDir = join(root, 'state');
+    this.scratchDir = join(root, 'scratch');
+    this.headFile = join(root, 'head');
+    this.indexFile = join(root, 'index');
+    this.leftoversFile = join(root, 'leftovers.json');
+    this.submodules = new SubmoduleFiles(this);
+  }
+
+  exists(): boolean {
+    return existsSync(this.dir) && existsSync(this.headFile);
+  }
+
+  async create(commit: string, addFiles: (dir: string) => Promise<void>): Promise<void> {
+    await buildFolder(this.root, async (root) => {
+      const draft = new Checkout(this.clone, root, this.privatePaths, this.epoch);
+      await draft.fence.raise();
+      await Promise.all([draft.dir, draft.stateDir, draft.scratchDir].map((dir) => mkdir(dir)));
+      await draft.withIndex((files) => files.checkOut(commit));
+      await draft.submodules.checkOut(commit, this.viewDir);
+      await addFiles(draft.dir);
+      await writeFile(join(draft.dir, '.git'), `gitdir: ${this.viewDir}\n`);
+      await draft.showIndex(commit, new WorkTree(this.clone, draft.dir, draft.indexFile));
+      await writeFile(draft.headFile, `${commit}\n`);
+    });
+  }
+
+  /** The name goes first, so a crash cannot leave half a checkout that passes for a whole one. */
+  async remove(): Promise<void> {
+    if (!existsSync(this.root)) return;
+    const doomed = temporaryBeside(this.root);
+    await rename(this.root, doomed);
+    await removeLargeFolder(doomed);
+  }
+
+  async head(): Promise<string> {
+    return (await readFile(this.headFile, 'utf8')).trim();
+  }
+
+  async moveHead(commit: string): Promise<void> {
+    await this.writeView(commit);
+    await this.fence.write(this.headFile, `${commit}\n`);
+  }
+
+  /** Makes git's folder anew, standing on `head` and with `staged` in its index. */
+  async writeView(head: string, staged = head): Promise<void> {
+    await this.withIndex(async (files) => {
+      await files.git(['read-tree', '--reset', staged]);
+      await this.showIndex(head, files);
+    });
+  }
+
+  /** The files as they are now, but for what no commit can hold. `refusal` then names that, and says why. */
+  async writeTree(): Promise<{ tree: string; refusal?: string }> {
+    const leftOut = [...this.privatePaths, ...(await this.untouchedLeftovers())];
+    const { tree, refused } = await this.withIndex(async (files) => {
+      await files.git(['read-tree', '--reset', await this.head()]);
+      return { refused: await stageChanges(files, leftOut), tree: await files.line(['write-tree']) };
+    });
+    refused.push({
+      why: 'A change inside a submodule cannot be committed. Put back (git -C SUBMODULE show HEAD:FILE) or remove',
+      paths: (await this.submodules.changes(tree)).filter(outside(leftOut)),
+    });
+    const lines = refused.flatMap(({ why, paths }) =>
+      paths.length > 0 ? `${why}: ${paths.slice(0, MAX_NAMED).join(', ')}` : [],
+    );
+    return { tree, refusal: lines.join('\n') || undefined };
+  }
+
+  async encodingOf(path: string): Promise<string | undefined> {
+    const attributes = await new WorkTree(this.clone, this.dir, this.indexFile).attributes([forGit(path)]);
+    return attributes.get(forGit(path))?.['working-tree-encoding'];
+  }
+
+  async snapshot(message: string): Promise<string> {
+    const { tree, refusal } = await this.writeTree();
+    const text = refusal ? `${message}\n\nSome changes are left out.\n${refusal}` : message;
+    return this.clone.commitTree(tree, await this.head(), text);
+  }
+
+  /** Turns files that stand at the tree `from`, or anywhere on the way, into the tree `to`. */
+  async switchFiles(from: string, to: string): Promise<void> {
+    await this.withIndex(async (files) => {
+      await files.git(['read-tree', '--reset', from]);
+      await this.submodules.removeThoseGone(from, to);
+      await files.git(['read-tree', '--reset', '-u', to]);
+    });
+  }
+
+  /** For after hooks, which were given the files at `tree`. */
+  async undoStoredForms(tree: string): Promise<void> {
+    await this.withIndex(async (files) => {
+      await files.git(['read-tree', '--reset', tree]);
+      await undoStoredForms(files);
+    });
+  }
+
+  /** Runs `install`, and keeps out of commits the folders that it adds, and the files too while nobody changes them. */
+  async withoutCommitting<T>(install: () => Promise<T>): Promise<T> {
+    const beforeFile = join(this.root, 'before-setup.json');
+    // An attempt that was cut off has already added some, so the first attempt's list is the one that counts.
+    const before = (await readRecord<string[]>(beforeFile)) ?? (await this.untracked());
+    await this.fence.write(beforeFile, JSON.stringify(before));
+    const result = await install();
+    const known = new Set(before);
+    const added = (await this.untracked()).filter((path) => !known.has(path));
+    const earlier = await readRecord<Record<string, string>>(this.leftoversFile);
+    const stamps = Object.fromEntries(added.map((path) => [path, this.stamp(path)]));
+    await this.fence.write(this.leftoversFile, JSON.stringify({ ...earlier, ...stamps }));
+    await rm(beforeFile, { force: true });
+    return result;
+  }
+
+  private async untracked(): Promise<string[]> {
+    return [...(await this.withIndex(listUntracked)), ...(await this.submodules.changes(await this.head()))];
+  }
+
+  private async showIndex(head: string, files: WorkTree): Promise<void> {
+    await writeGitView(this.viewDir, { files, head, ignored: this.privatePaths });
+    await this.submodules.writeViews(head);
+  }
+
+  private async untouchedLeftovers(): Promise<string[]> {
+    const stamps = (await readRecord<Record<string, string>>(this.leftoversFile)) ?? {};
+    return Object.keys(stamps).filter((path) => stamps[path] === this.stamp(path));
+  }
+
+  private stamp(path: string): string {
+    if (path.endsWith('/')) return 'folder';
+    const stats = lstatSync(join(this.dir, path), { throwIfNoEntry: false });
+    return `${stats?.size} ${stats?.mtimeMs}`;
+  }
+
+  /** Git replaces an index and never edits one, so a hard link is a private copy. It also keeps the time that git compares. */
+  private async withIndex<T>(use: (files: WorkTree) => Promise<T>): Promise<T> {
+    // Git locks the index before it touches a file, so the fence stops git too.
+    const index = this.fence.draft();
+    if (existsSync(this.indexFile)) await link(this.indexFile, index);
+    try {
+      const result = await use(new WorkTree(this.clone, this.dir, index));
+      await rename(index, this.indexFile);
+      return result;
+    } finally {
+      await rm(index, { force: true });
+    }
+  }
+}

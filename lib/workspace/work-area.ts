@@ -1,0 +1,90 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import type { Config, Env } from '../../domain/config';
+import type { Home } from '../../infra/home';
+import { removeLargeFolder } from './files';
+import { Checkout } from './git/checkout';
+import { cloneWarnings, emptyRoot, fetchCommit, openClone } from './git/clone';
+import { Markers } from './markers';
+import { findRepoSettings } from './repo-settings';
+import { closeSandboxesUnder } from './sandboxes';
+import { redact } from './secrets';
+import type { WorkArea } from './types';
+import { openWorkspace } from './workspace';
+
+export interface WorkAreaOptions {
+  dir: string;
+  /** As `inspectSource` returns it, like `commit`. */
+  source: string;
+  commit: string | undefined;
+  /** Further commits of the source that are needed, such as the one that `septet gate` compares with. */
+  otherCommits?: string[];
+  /** A task that speaks of one of Septet's markers makes that text the project's own. */
+  task?: string;
+  config: Config;
+  env: Env;
+  home: Home;
+  /** Ends all commands when this process ends, for a caller that no retry follows. */
+  endsWithCaller?: boolean;
+  /** Interrupts the setup of any of the work area's workspaces, whichever call is waiting for it. */
+  signal?: AbortSignal;
+}
+
+/** Makes the private clone if it is not there. When it is, this costs next to nothing. */
+export async function openWorkArea(options: WorkAreaOptions): Promise<WorkArea> {
+  const { source, commit, otherCommits = [], config, env, home, endsWithCaller, signal, task } = options;
+  const dir = resolve(options.dir);
+  const repoSettingsFor = findRepoSettings(source, config, env);
+  const clone = await openClone(join(dir, 'repo.git'), source, commit);
+  for (const wanted of commit ? [commit, ...otherCommits] : otherCommits) {
+    if (!clone.keeps(wanted)) await fetchCommit(clone, wanted);
+  }
+  const base = commit ?? (await emptyRoot(clone));
+  const repoSettings = await repoSettingsFor(clone, base);
+  const markers = new Markers({ clone, base, task, repoSettings });
+  const checkoutOf = (name: string, epoch?: number): Checkout =>
+    new Checkout(clone, join(dir, 'workspaces', folderName(name)), repoSettings.files, epoch);
+
+  const area: WorkArea = {
+    dir,
+    source,
+    base,
+    repository: clone,
+    config,
+    env,
+    cacheDir: home.cacheDir,
+    runsHooks: repoSettings.hooks,
+    warnings: () => cloneWarnings(clone),
+    redact: (text) => redact(text, repoSettings.secrets),
+    openWorkspace: (workspace) =>
+      openWorkspace({
+        ...workspace,
+        area,
+        home,
+        endsWithCaller,
+        signal,
+        repoSettings,
+        markers,
+        checkout: checkoutOf(workspace.name, workspace.epoch),
+        jobsDir: join(dir, 'jobs', `of-${folderName(workspace.name)}`),
+      }),
+    hasWorkspace: (name) => checkoutOf(name).exists(),
+    listWorkspaces: () => (existsSync(join(dir, 'workspaces')) ? readdirSync(join(dir, 'workspaces')) : []),
+    stopCommands: () => closeSandboxesUnder(join(dir, 'jobs')),
+  };
+  return area;
+}
+
+/** Ends the work area's commands, then removes all of it: the clone, the workspaces and the logs. */
+export async function removeWorkArea(dir: string): Promise<void> {
+  await closeSandboxesUnder(join(dir, 'jobs'));
+  await removeLargeFolder(dir);
+}
+
+/** Names may come from a model, and two that differ only in case must not meet on a disk that ignores it. */
+function folderName(name: string): string {
+  if (/^[a-z0-9][a-z0-9._-]{0,79}$/.test(name)) return name;
+  const hash = createHash('sha256').update(name).digest('hex').slice(0, 12);
+  return `${name.replace(/[^\w-]+/g, '-').slice(0, 40)}-${hash}`;
+}

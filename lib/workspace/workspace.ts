@@ -1,0 +1,248 @@
+import { isAscii, isUtf8 } from 'node:buffer';
+import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { unlessMachineTrouble } from '../sandbox/machine-trouble';
+import type { CommandResult, Sandbox } from '../sandbox/types';
+import { Commands } from './commands';
+import { provideDependencies } from './dependencies/provide';
+import { readRecord } from './files';
+import { mergeInto } from './git/merge';
+import { runHooks, type HookOutcome } from './hooks';
+import type { WorkspaceParts } from './parts';
+import { copySuppliedFiles } from './repo-settings';
+import { closeSandboxesUnder } from './sandboxes';
+import { savedHooks } from './saved-hooks';
+import type { Workspace } from './types';
+
+/** Exists while hooks run. */
+interface HooksRecord {
+  tree: string;
+  epoch: number;
+}
+
+interface SetupRecord {
+  command?: string;
+  commit: string;
+  failure?: CommandResult;
+}
+
+export async function openWorkspace(parts: WorkspaceParts): Promise<Workspace> {
+  const { area, repoSettings, checkout, commit } = parts;
+  if (!checkout.exists()) {
+    // Commands of a workspace that was deleted would go on in a folder that is no longer there.
+    await closeSandboxesUnder(parts.jobsDir);
+    if (existsSync(checkout.root) && !checkout.exists()) await checkout.remove();
+    await checkout.create(commit, (dir) => copySuppliedFiles(area.source, repoSettings.files, dir));
+  }
+  await checkout.fence.raise();
+  const workspace = new LocalWorkspace(parts);
+  await workspace.takeOver();
+  return workspace;
+}
+
+class LocalWorkspace implements Workspace {
+  readonly dir: string;
+  readonly stateDir: string;
+  readonly scratchDir: string;
+  private readonly commands: Commands;
+  private readonly epoch: number;
+  private readonly hooksFile: string;
+  private stopping = new AbortController();
+  private settingUp?: Promise<CommandResult | undefined>;
+  private opening?: Promise<Sandbox>;
+  private warming?: Promise<Sandbox | undefined>;
+
+  constructor(private readonly parts: WorkspaceParts) {
+    this.commands = new Commands(parts);
+    this.hooksFile = join(parts.checkout.root, 'running-hooks.json');
+    this.epoch = parts.epoch;
+    ({ dir: this.dir, stateDir: this.stateDir, scratchDir: this.scratchDir } = parts.checkout);
+  }
+
+  /** Ends what an earlier attempt was killed in the middle of. */
+  async takeOver(): Promise<void> {
+    const running = await readRecord<HooksRecord>(this.hooksFile);
+    if (running && running.epoch < this.epoch) await this.cleanUpAfterHooks();
+  }
+
+  setUp(signal?: AbortSignal): Promise<CommandResult | undefined> {
+    const interruption = AbortSignal.any([this.stopping.signal, this.parts.signal, signal].filter((one) => !!one));
+    return (this.settingUp ??= this.setUpOnce(interruption).catch((error: unknown) => {
+      this.settingUp = undefined;
+      throw error;
+    }));
+  }
+
+  sandbox(): Promise<Sandbox> {
+    return (this.opening ??= this.startSandbox().catch((error: unknown) => {
+      this.opening = undefined;
+      throw error;
+    }));
+  }
+
+  warmUp(): void {
+    this.warming ??= this.commands.open().catch(() => undefined);
+  }
+
+  async install(command: { id: string; command: string; signal?: AbortSignal }): Promise<CommandResult> {
+    this.refuseIfSuperseded();
+    await this.setUp(command.signal);
+    return this.commands.install(command);
+  }
+
+  head(): Promise<string> {
+    return this.parts.checkout.head();
+  }
+
+  async commit(options: Parameters<Workspace['commit']>[0]): ReturnType<Workspace['commit']> {
+    const { checkout } = this.parts;
+    this.refuseIfSuperseded();
+    if (existsSync(this.hooksFile)) await this.cleanUpAfterHooks();
+    const head = await checkout.head();
+    const unchanged = await checkout.clone.line(['rev-parse', `${head}^{tree}`]);
+    let { message } = options;
+    let { tree, refusal } = await checkout.writeTree();
+    if (options.hooks && tree !== unchanged && !refusal) {
+      const outcome = await this.runHooks({ ...options, head, tree });
+      if (outcome && 'rejected' in outcome) return { rejected: outcome.rejected };
+      if (outcome) [message, { tree, refusal }] = [outcome.message, await checkout.writeTree()];
+    }
+    refusal ??= await this.parts.markers.objections(head, tree);
+    if (refusal) return { rejected: refusal };
+    if (tree === unchanged) return { commit: head };
+    const commit = await checkout.clone.commitTree(tree, head, message, { deliverable: true });
+    this.refuseIfSuperseded();
+    await checkout.moveHead(commit);
+    return { commit };
+  }
+
+  snapshot(message: string): Promise<string> {
+    return this.parts.checkout.snapshot(message);
+  }
+
+  async refusal(): Promise<string | undefined> {
+    return (await this.parts.checkout.writeTree()).refusal;
+  }
+
+  async objection(path: string, before: Buffer | undefined, after: Buffer): Promise<string | undefined> {
+    const encoding = isAscii(after) ? undefined : await this.parts.checkout.encodingOf(path);
+    // Git would read the UTF-8 as that encoding, and store other characters than were meant.
+    if (encoding && !/^utf-?8$/i.test(encoding) && isUtf8(after)) {
+      return `.gitattributes keeps ${path} in ${encoding}, and file tools write UTF-8. Write it through iconv.`;
+    }
+    return this.parts.markers.objection(path, before, after);
+  }
+
+  async merge(change: { from: string; to: string; label: string }): Promise<{ conflicts: string[] }> {
+    this.refuseIfSuperseded();
+    const conflicts = await mergeInto(this.parts.checkout, change);
+    await this.restoreSuppliedFiles();
+    return { conflicts };
+  }
+
+  detach(): void {
+    for (const held of [this.opening, this.warming]) held?.then((sandbox) => sandbox?.detach()).catch(() => undefined);
+    this.opening = this.warming = undefined;
+  }
+
+  async stop(): Promise<void> {
+    // A setup or a start that is under way would otherwise open its sandbox after the others were closed.
+    this.stopping.abort(new Error("The workspace's commands were ended."));
+    await Promise.allSettled([this.settingUp, this.opening, this.warming]);
+    this.stopping = new AbortController();
+    if (!this.superseded) await this.commands.stop();
+    this.detach();
+  }
+
+  async remove(): Promise<void> {
+    await this.stop();
+    if (!this.superseded) await this.parts.checkout.remove();
+  }
+
+  /** A worker that was frozen and has been replaced must not change what its successor works on. */
+  private get superseded(): boolean {
+    return this.parts.checkout.fence.superseded;
+  }
+
+  private refuseIfSuperseded(): void {
+    if (this.superseded) throw new Error('A later attempt has taken over this workspace.');
+  }
+
+  private async runHooks(run: {
+    head: string;
+    tree: string;
+    message: string;
+    signal?: AbortSignal;
+  }): Promise<HookOutcome | undefined> {
+    const { checkout } = this.parts;
+    const hooks = await savedHooks(checkout.clone);
+    if (!hooks) return undefined;
+    await this.setUp(run.signal);
+    await checkout.fence.write(
+      this.hooksFile,
+      JSON.stringify({ tree: run.tree, epoch: this.epoch } satisfies HooksRecord),
+    );
+    try {
+      await checkout.writeView(run.head, run.tree);
+      const outcome = await runHooks({ ...run, hooks, checkout, commands: this.commands });
+      if (outcome.filesAreWhole) {
+        await checkout.undoStoredForms(run.tree);
+        await rm(this.hooksFile);
+      }
+      return outcome;
+    } finally {
+      if (!this.superseded) await this.cleanUpAfterHooks();
+    }
+  }
+
+  /** A hook that is cut off may have the work in a stash, which is thrown away. So the files go back to what it was given. */
+  private async cleanUpAfterHooks(): Promise<void> {
+    const { checkout } = this.parts;
+    await this.commands.endHooks();
+    const unfinished = await readRecord<HooksRecord>(this.hooksFile);
+    if (unfinished) {
+      await checkout.switchFiles(unfinished.tree, unfinished.tree);
+      await this.restoreSuppliedFiles();
+    }
+    await checkout.writeView(await checkout.head());
+    await rm(this.hooksFile, { force: true });
+  }
+
+  /** For after git has written files: one that stands in for a committed file is then back at the committed version. */
+  private restoreSuppliedFiles(): Promise<void> {
+    return copySuppliedFiles(this.parts.area.source, this.parts.repoSettings.files, this.dir);
+  }
+
+  private async setUpOnce(signal: AbortSignal): Promise<CommandResult | undefined> {
+    const { area, checkout, commands } = this.parts;
+    const file = join(checkout.root, 'setup.json');
+    const [command, commit] = [commands.setup, await checkout.head()];
+    const last = await readRecord<SetupRecord>(file);
+    // A setup that failed gets another try on the next commit, which may have mended it.
+    if (last && last.command === command && (!last.failure || last.commit === commit)) return last.failure;
+    const runSetup = (text: string): Promise<CommandResult> =>
+      unlessMachineTrouble(
+        { dir: area.dir, complaintOf: ({ exitCode, output }) => (exitCode === 0 ? undefined : output) },
+        () => this.commands.setup(text, signal),
+      );
+    const provide = (): Promise<CommandResult | undefined> =>
+      provideDependencies({
+        area,
+        commit,
+        commands,
+        dir: this.dir,
+        scratchDir: this.scratchDir,
+        stateDir: this.stateDir,
+        runSetup,
+      });
+    const failure = command ? await checkout.withoutCommitting(provide) : undefined;
+    await checkout.fence.write(file, JSON.stringify({ command, commit, failure } satisfies SetupRecord));
+    return failure;
+  }
+
+  private async startSandbox(): Promise<Sandbox> {
+    await this.setUp();
+    return (await this.warming) ?? this.commands.open();
+  }
+}

@@ -1,0 +1,118 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
+import { createActivities } from '../activities';
+import { hostQueue, workflowQueue } from '../domain/questions/signals';
+import type { Home } from '../infra/home';
+import { builtFile } from '../infra/stack/build';
+import type { Servers, TemporalServer } from '../infra/stack/types';
+import { Store } from '../infra/store/store';
+import { thinHeartbeats } from './heartbeats';
+import { Keeper } from './keeper';
+import { log } from './log';
+
+const CHECK_TIMEOUT_MS = 2500;
+const FORCE_SHUTDOWN_MS = 10_000;
+
+const TUNING = {
+  // 50 runs in a meeting are 350 activities. They mostly wait for models, and the gateway has slots of its own.
+  maxConcurrentActivityTaskExecutions: 500,
+  maxCachedWorkflows: 200,
+  // A killed worker's runs go to the next one after this long, instead of 10 s.
+  stickyQueueScheduleToStartTimeout: '1s',
+  // A cancellation arrives in the reply to a heartbeat, so none may be held back for long.
+  maxHeartbeatThrottleInterval: '500ms',
+  defaultHeartbeatThrottleInterval: '500ms',
+  // Every step of a seat is stored, so cancelling one soon loses only the request in flight.
+  shutdownGraceTime: '2s',
+  shutdownForceTime: FORCE_SHUTDOWN_MS,
+} satisfies Partial<WorkerOptions>;
+
+export interface WorkerGroupOptions {
+  home: Home;
+  /** Changed in place when a command hands over new keys. */
+  env: Record<string, string | undefined>;
+  configFile?: string;
+  fleet?: string;
+  servers: Servers;
+}
+
+/** A stretch of polling with one database and one set of queues. */
+export class WorkerGroup {
+  private readonly done: Promise<unknown>;
+
+  private constructor(
+    readonly options: WorkerGroupOptions,
+    readonly store: Store,
+    private connection: NativeConnection,
+    private readonly workers: Worker[],
+    private readonly keeper: Keeper,
+  ) {
+    keeper.watch(() => this.connection);
+    this.done = Promise.all(
+      workers.map((worker) => worker.run().catch((error: unknown) => log.error('Polling ended abruptly', { error }))),
+    );
+  }
+
+  static async start(options: WorkerGroupOptions): Promise<WorkerGroup> {
+    const { home, env, configFile, fleet, servers } = options;
+    const store = await Store.open(servers.databaseUrl);
+    let connection: NativeConnection | undefined;
+    try {
+      connection = await connect(servers.temporal);
+      const shared = {
+        ...TUNING,
+        connection,
+        namespace: servers.temporal.namespace,
+        workflowBundle: { codePath: builtFile('workflow-bundle.js') },
+        activities: createActivities({ store, home, env, configFile }),
+        interceptors: { activity: [thinHeartbeats()] },
+      };
+      // The home's queue takes workflows in a fleet too, for the runs that began before the fleet was named.
+      const queues = [...new Set([hostQueue(home.id), workflowQueue(home.id, fleet)])];
+      const workers = await Promise.all(queues.map((taskQueue) => Worker.create({ ...shared, taskQueue })));
+      // Before any polling, so that a workflow of another version is replaced and never replayed.
+      const keeper = new Keeper({ ...options, store }, servers.temporal.namespace);
+      await keeper.sweep(connection);
+      log.info('Polling', { queues, temporal: servers.temporal.address });
+      return new WorkerGroup({ ...options }, store, connection, workers, keeper);
+    } catch (error) {
+      await Promise.allSettled([store.close(), connection?.close()]);
+      throw error;
+    }
+  }
+
+  get polling(): boolean {
+    return this.workers.every((worker) => worker.getState() === 'RUNNING');
+  }
+
+  async checkTemporal(): Promise<void> {
+    const { connection } = this;
+    const { namespace } = this.options.servers.temporal;
+    await connection.withDeadline(Date.now() + CHECK_TIMEOUT_MS, () =>
+      connection.workflowService.describeNamespace({ namespace }),
+    );
+  }
+
+  /** Follows Temporal to a new address, with the activities still running. */
+  async moveTo(temporal: TemporalServer): Promise<void> {
+    const old = this.connection;
+    this.connection = await connect(temporal);
+    for (const worker of this.workers) worker.connection = this.connection;
+    this.options.servers = { ...this.options.servers, temporal };
+    log.info('Temporal has moved', { temporal: temporal.address });
+    await old.close();
+  }
+
+  async drain(): Promise<void> {
+    this.keeper.stop();
+    for (const worker of this.workers) if (worker.getState() === 'RUNNING') worker.shutdown();
+    // After a forced shutdown, the SDK can wait for ever for the tasks that it has just abandoned.
+    await Promise.race([this.done, sleep(FORCE_SHUTDOWN_MS + 1000, undefined, { ref: false })]);
+    // Not awaited: after a forced shutdown, an activity may hold either for good.
+    void Promise.allSettled([this.connection.close(), this.store.close()]);
+  }
+}
+
+function connect({ address, credentials }: TemporalServer): Promise<NativeConnection> {
+  return NativeConnection.connect({ address, ...credentials });
+}

@@ -1,0 +1,51 @@
+import { seatName } from '../domain/models/seats';
+import { topicOf, type Assignment, type Trigger, type Outcome } from '../domain/run/assignment';
+import type { Run } from './steps';
+
+/** A seat at its assignment. Each turn is one activity, and all of them continue one transcript. */
+export class AssignedSeat {
+  constructor(
+    private readonly run: Run,
+    private readonly assignment: Assignment,
+    private readonly delegate?: (agents: string[], turn: number) => Promise<Trigger>,
+  ) {}
+
+  /**
+   * Takes turns until the seat submits, from wherever its transcript stops. A seat that has submitted already takes
+   * another turn only if it has a `trigger`.
+   */
+  async submission(trigger?: Trigger): Promise<void> {
+    const { run, assignment } = this;
+    let { number, outcome, answered } = await run.lastTurn(assignment.id);
+    if (outcome?.kind === 'submitted' && !trigger) return;
+    do {
+      if (outcome) {
+        const topic = topicOf(outcome, assignment.id);
+        if (topic && !answered) await run.ask(topic);
+        trigger = (await this.triggerAfter(outcome, number++)) ?? trigger;
+      }
+      const turn = { assignment, number, trigger };
+      const summary = `${seatName(assignment.seat)}: ${assignment.id}`;
+      outcome = await run.activity(summary, (host, call) => host.takeTurn(call, turn), `${assignment.id}.t${number}`);
+      answered = false;
+      if (!outcome) throw new Error(`A turn of ${assignment.id} had no outcome.`);
+    } while (outcome.kind !== 'submitted');
+  }
+
+  private async triggerAfter(outcome: Outcome, turn: number): Promise<Trigger | undefined> {
+    switch (outcome.kind) {
+      case 'submitted':
+        return undefined;
+      case 'delegate':
+        return this.delegate?.(outcome.agents, turn);
+      case 'ask':
+        return 'answered';
+      case 'limit':
+        return outcome.limit === 'money' ? 'mended' : 'go-on';
+      case 'parked':
+        return 'mended';
+      default:
+        throw new Error(`A turn of ${this.assignment.id} ended in an unknown way: ${JSON.stringify(outcome)}`);
+    }
+  }
+}
