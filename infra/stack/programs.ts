@@ -7,6 +7,7 @@ import { Home } from '../home';
 import { builtFile } from './build';
 import { serverEnv, type StackOptions } from './daemon';
 import { install, type Source } from './install';
+import { appArmorRestricts } from './namespaces';
 
 const run = promisify(execFile);
 
@@ -64,6 +65,17 @@ export async function temporalProgram(options: StackOptions): Promise<string> {
   );
 }
 
+/** Bubblewrap, which may yet be forbidden to work here. Installs it if it must. */
+export async function bubblewrapProgram(options: StackOptions): Promise<string> {
+  const { env } = options;
+  const sources = [fromConda('bubblewrap', env), bubblewrapFromDebian(env)];
+  return (
+    findOnPath('bwrap', env) ??
+    // Ubuntu's leave to make namespaces goes to /usr/bin/bwrap, and to no copy of it.
+    join(await install(options, appArmorRestricts() ? [] : sources, 'Bubblewrap is not installed.'), 'bwrap')
+  );
+}
+
 function fromConda(spec: string, env: Env): Source {
   const client = findOnPath('micromamba', env) ?? findOnPath('mamba', env) ?? findOnPath('conda', env);
   return {
@@ -82,6 +94,18 @@ function temporalFromSdk(): Source {
     bin: '.',
     installer: process.execPath,
     args: (dir) => [builtFile('infra/stack/download-temporal.js'), dir],
+  };
+}
+
+/** Fetching and unpacking a package, unlike installing it, needs no root. */
+function bubblewrapFromDebian(env: Env): Source {
+  const script = 'mkdir -p "$1" && cd "$1" && apt-get download bubblewrap && dpkg-deb --extract bubblewrap_*.deb .';
+  return {
+    title: "bubblewrap from the system's packages",
+    folder: 'bubblewrap-deb',
+    bin: 'usr/bin',
+    installer: findOnPath('apt-get', env) && '/bin/sh',
+    args: (dir) => ['-c', script, 'sh', dir],
   };
 }
 
