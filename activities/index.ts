@@ -9,7 +9,8 @@ import { recordActivities, type RecordActivities } from './run/journal';
 import { prepare } from './run/prepare';
 import { takeTurn } from './seats/turn';
 
-export type { RecordActivities, ActivityCall };
+export type { DutyAssignment } from './seats/duties';
+export type { ActivityCall, RecordActivities };
 
 export interface HostActivities {
   prepare: Activity<typeof prepare>;
@@ -20,7 +21,7 @@ export interface HostActivities {
 }
 
 type Activity<Work> = Work extends (context: never, ...args: infer Args) => Promise<infer Result>
-  ? (step: ActivityCall, ...args: Args) => Promise<Marked<Result>>
+  ? (call: ActivityCall, ...args: Args) => Promise<Marked<Result>>
   : never;
 
 export function createActivities(parts: Omit<WorkerServices, 'gateway'>): HostActivities & RecordActivities {

@@ -132,7 +132,8 @@ export class ChaosRun implements Listener {
     this.sent.push({ key, decides });
     let sentAt = Date.now();
     await insist(`a receipt for the signal ${key}`, async () => {
-      if ((await this.stack.store.record(this.runId)).signals.some((receipt) => receipt.key === key)) return true;
+      if ((await this.stack.store.record(this.runId)).questions.signals.some((receipt) => receipt.key === key))
+        return true;
       // A signal that only Temporal had is lost with Temporal's data. Its key makes it safe to send again.
       if (Date.now() - sentAt > RESEND_MS) sentAt = await this.post(signal, key).then(Date.now);
     });

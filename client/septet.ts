@@ -1,5 +1,6 @@
 import { UsageError } from '../domain/errors';
-import type { Receipt, RunSummary, RunView } from '../domain/run/run-view';
+import type { Receipt } from '../domain/questions/questions';
+import type { RunSummary, RunView } from '../domain/run/run-view';
 import { ensureServers } from '../infra/stack/servers';
 import { runUrl } from '../infra/temporal';
 import { Connections } from './connections';

@@ -1,5 +1,6 @@
 import type { TestCounts } from '../domain/gate/gate';
-import type { Message, UnreadFile } from '../domain/run/run-view';
+import type { Message } from '../domain/questions/questions';
+import type { UnreadFile } from '../domain/review/types';
 import { fileSize } from '../domain/text/text';
 
 export { clip, oneLine, printable, UNPRINTABLE } from '../domain/text/text';

@@ -1,12 +1,13 @@
+import type { DutyAssignment } from '../activities';
 import { seatName } from '../domain/models/seats';
-import { topicOf, type Assignment, type Trigger, type Outcome } from '../domain/run/assignment';
+import { topicOf, type Trigger, type Outcome } from '../domain/run/assignment';
 import type { Run } from './steps';
 
 /** A seat at its assignment. Each turn is one activity, and all of them continue one transcript. */
 export class AssignedSeat {
   constructor(
     private readonly run: Run,
-    private readonly assignment: Assignment,
+    private readonly assignment: DutyAssignment,
     private readonly delegate?: (agents: string[], turn: number) => Promise<Trigger>,
   ) {}
 

@@ -4,7 +4,7 @@ import type { RunInput } from '../domain/questions/signals';
 import type { Ending } from '../domain/run/journal';
 import { decoded } from './payloads';
 import { agreeOnPlan } from './plan';
-import { buildStage, getToGreen } from './stage';
+import { buildAlone, buildStage, getToGreen } from './stage';
 import { Run } from './steps';
 
 /** A run, from wherever its journal stands to the branch. */
@@ -23,10 +23,7 @@ async function carryOn(run: Run): Promise<Ending> {
   try {
     await run.answered();
     await prepare(run);
-    await (run.input.solo ? buildAlone(run) : planAndBuild(run));
-    // The last stage has passed, so this only fetches the proof.
-    const { stage = 1, round = 1 } = (await run.progress()).handOff ?? {};
-    return await deliver(run, await getToGreen(run, stage, round));
+    return await deliver(run, await build(run));
   } catch (error) {
     if (isCancellation(error) || CancellationScope.current().consideredCancelled) await run.endCancelled();
     throw error;
@@ -36,25 +33,20 @@ async function carryOn(run: Run): Promise<Ending> {
 /** No model is called until the repository's setup works, or the person says to go on without it. */
 async function prepare(run: Run): Promise<void> {
   while (!(await run.progress()).prepared) {
-    await run.activity('Prepare', (host, call) => host.prepare(call));
-    if ((await run.progress()).setupFailed) await run.ask({ kind: 'setup' });
+    const { setupFailed } = await run.activity('Prepare', (host, call) => host.prepare(call));
+    if (setupFailed) await run.ask({ kind: 'setup' });
   }
 }
 
-async function planAndBuild(run: Run): Promise<void> {
-  await agreeOnPlan(run);
+/** Builds the stages that have not passed, and returns the proof that the last one's commit is green. */
+async function build(run: Run): Promise<GreenBuild> {
+  const { solo } = run.input;
+  if (!solo) await agreeOnPlan(run);
   for (;;) {
-    const { stages, passedStages, round } = await run.progress();
-    if (passedStages >= stages) return;
-    await buildStage(run, passedStages + 1, round);
+    const { stages, passedStages, round, handOff } = await run.progress();
+    if (handOff && passedStages >= stages) return (await getToGreen(run, handOff.stage, handOff.round)).build;
+    await (solo ? buildAlone : buildStage)(run, passedStages + 1, round);
   }
-}
-
-/** One stage, with no plan and no judge. It takes a further round only to answer the person. */
-async function buildAlone(run: Run): Promise<void> {
-  const progress = await run.progress();
-  if (progress.passedStages > 0) return;
-  for (let { round } = progress; ; round++) if (await run.passStage(1, await getToGreen(run, 1, round))) return;
 }
 
 async function deliver(run: Run, { commit }: GreenBuild): Promise<Ending> {

@@ -1,48 +1,48 @@
 import { greenBuild, type GreenBuild } from '../domain/gate/green-build';
-import type { Seat } from '../domain/models/seats';
-import type { Decision } from '../domain/questions/questions';
-import type { DutyName, Trigger } from '../domain/run/assignment';
+import type { Trigger } from '../domain/run/assignment';
+import type { Progress } from '../domain/run/progress';
 import { AssignedSeat } from './assigned-seat';
 import type { Run } from './steps';
 
-/** A review round. It can be made only from a green build, so no judge is ever shown a red one. */
+const DUTIES = {
+  breaker: 'break',
+  skeptic: 'doubt',
+  reviewer: 'fix-plan',
+  curator: 'curate',
+  validator: 'validate',
+} as const;
+
+/** A round of review. It can be made only from a green build, so no judge is ever shown a red one. */
 interface Round {
   run: Run;
   stage: number;
   round: number;
   build: GreenBuild;
+  /** Where the run stood when the gate had passed. */
+  start: Progress;
 }
 
-/** Builds and reviews a stage until it passes. `round` may have begun already: what is done of it is passed over. */
-export async function buildStage(run: Run, stage: number, round: number): Promise<void> {
-  for (; ; round++) {
-    const build = await getToGreen(run, stage, round);
-    const review: Round = { run, stage, round, build };
-    await Promise.all([challenge(review), curate(review)]);
-
-    const { findings, notes, rounds, limits, handOff } = await run.progress();
-    const atLimit = rounds >= limits.reviewRounds;
-    if (findings.confirmed + notes.open > 0 && !(await accepted(run, 'review', atLimit))) continue;
-
-    // A commit that was found wanting is not validated again: Code, by handing it back, disputes the verdict.
-    const disputed = handOff?.validatedBefore === true;
-    if (!disputed) await judge(review, 'validator', 'validate');
-    const { missingCriteria, owesAnswers } = await run.progress();
-    if (owesAnswers) continue;
-    if (missingCriteria > 0 && !(await accepted(run, 'criteria', disputed || atLimit))) continue;
-    if (await run.passStage(stage, build)) return;
+/**
+ * Code works until the gate is green. The judges review that commit, and then the Validator looks for evidence of the
+ * criteria. Whatever either leaves to mend starts another round, as do words of the person's that Code has not answered.
+ * The first round may have begun already: what is done of it is passed over.
+ */
+export async function buildStage(run: Run, stage: number, firstRound: number): Promise<void> {
+  for (let number = firstRound; ; number++) {
+    const round = await getToGreen(run, stage, number);
+    if (!(await passesReview(round))) continue;
+    if (!(await passesValidation(round))) continue;
+    if (await run.passStage(stage, round.build)) return;
   }
 }
 
-/** Whether the person accepts the round's commit with what it lacks. They are asked once, and only when that is `due`. */
-async function accepted(run: Run, limit: 'review' | 'criteria', due: boolean): Promise<boolean> {
-  const answer = async (): Promise<Decision | undefined> => (await run.progress()).answers[`${limit}-limit`];
-  if (due && !(await answer())) await run.ask({ kind: 'limit', limit });
-  return (await answer()) === 'accept';
+/** With no judge, a stage takes a further round only to answer the person. */
+export async function buildAlone(run: Run, stage: number, round: number): Promise<void> {
+  while (!(await run.passStage(stage, (await getToGreen(run, stage, round)).build))) round++;
 }
 
 /** Code works until the gate, run by the program on the very commit that Code handed off, is green. */
-export async function getToGreen(run: Run, stage: number, round: number): Promise<GreenBuild> {
+export async function getToGreen(run: Run, stage: number, round: number): Promise<Round> {
   const id = `s${stage}.r${round}.code`;
   const code = new AssignedSeat(
     run,
@@ -50,7 +50,8 @@ export async function getToGreen(run: Run, stage: number, round: number): Promis
     (agents, turn) => runAgents(run, { stage, parent: id, turn }, agents),
   );
   for (;;) {
-    const { gateProposed, handOff, answers, messages, attempts, limits } = await run.progress();
+    const start = await run.progress();
+    const { gateProposed, handOff, answers, messages, attempts, limits } = start;
     if (gateProposed) await run.ask({ kind: 'gate' });
     else if (!handOff || (handOff.stage - stage || handOff.round - round) < 0) await code.submission();
     // The commit itself may be what parks the gate, as with a test that takes all memory. Only Code can mend that.
@@ -59,10 +60,10 @@ export async function getToGreen(run: Run, stage: number, round: number): Promis
       const ran = await run.tryActivity('Gate', (host, call) =>
         host.gate(call, { stage, round, commit: handOff.commit }),
       );
-      if (ran && (await run.progress()).needsConsent) await run.ask({ kind: 'setup' });
+      if (ran?.result === 'unprotected') await run.ask({ kind: 'setup' });
     } else {
       const build = greenBuild(handOff.commit, handOff.verdict);
-      if (build) return build;
+      if (build) return { run, stage, round, build, start };
       // A red that only concerns protected tests goes to the person. After an excuse the gate judges again.
       if (handOff.verdict.excusable && answers.tests !== 'reply') await run.ask({ kind: 'tests' });
       else if (attempts >= limits.gateAttempts) await run.ask({ kind: 'limit', limit: 'gate' });
@@ -77,49 +78,53 @@ async function runAgents(
   names: string[],
 ): Promise<Trigger> {
   const { stage, parent, turn } = code;
-  await Promise.all(
-    names.map((agent) =>
-      new AssignedSeat(run, {
-        id: `${parent}.${turn}.${agent}`,
-        seat: 'code',
-        duty: 'agent',
-        stage,
-        parent,
-        agent,
-      }).submission(),
-    ),
+  const agents = names.map(
+    (agent) =>
+      new AssignedSeat(run, { id: `${parent}.${turn}.${agent}`, seat: 'code', duty: 'agent', stage, parent, agent }),
   );
+  await Promise.all(agents.map((agent) => agent.submission()));
   return 'agents-done';
 }
 
+async function passesReview(round: Round): Promise<boolean> {
+  const [findings, notes] = await Promise.all([lookForBugs(round), readAgainstTask(round)]);
+  return findings.confirmed + notes.open === 0 || accepted(round, 'review');
+}
+
 /** The Breaker attacks each commit once, the Skeptic rules on what is open, and the Reviewer plans what is confirmed. */
-async function challenge(review: Round): Promise<void> {
-  const { run } = review;
-  const { handOff, findings } = await run.progress();
-  if (!handOff?.reviewedBefore || findings.answered > 0) await judge(review, 'breaker', 'break');
-  if ((await run.progress()).findings.open > 0) await judge(review, 'skeptic', 'doubt');
-  if ((await run.progress()).findings.confirmed > 0) await judge(review, 'reviewer', 'fix-plan');
+async function lookForBugs(round: Round): Promise<Progress['findings']> {
+  let { findings } = round.start;
+  if (!round.start.handOff?.reviewedBefore || findings.answered > 0) ({ findings } = await judge(round, 'breaker'));
+  if (findings.open > 0) ({ findings } = await judge(round, 'skeptic'));
+  if (findings.confirmed > 0) await judge(round, 'reviewer');
+  return findings;
 }
 
-async function curate(review: Round): Promise<void> {
-  const { run } = review;
-  const { handOff, notes } = await run.progress();
-  if (!handOff?.reviewedBefore || notes.answered > 0) await judge(review, 'curator', 'curate');
-  if ((await run.progress()).notes.held > 0) await run.ask({ kind: 'notes' });
+/** The Curator reads each commit once, and the person settles the notes that are held. */
+async function readAgainstTask(round: Round): Promise<Progress['notes']> {
+  let { notes } = round.start;
+  if (!round.start.handOff?.reviewedBefore || notes.answered > 0) ({ notes } = await judge(round, 'curator'));
+  if (notes.held > 0) ({ notes } = await round.run.decide({ kind: 'notes' }));
+  return notes;
 }
 
-/** Each judge has one assignment in a round, so asking for it again repeats nothing. */
-async function judge(
-  { run, stage, round, build }: Round,
-  seat: Seat,
-  duty: Extract<DutyName, 'break' | 'doubt' | 'fix-plan' | 'curate' | 'validate'>,
-): Promise<void> {
-  await new AssignedSeat(run, {
-    id: `s${stage}.r${round}.${seat}`,
-    seat,
-    duty,
-    stage,
-    round,
-    commit: build.commit,
-  }).submission();
+async function passesValidation(round: Round): Promise<boolean> {
+  // A commit that was found wanting is not validated again: Code, by handing it back, disputes the verdict.
+  const disputed = round.start.handOff?.validatedBefore;
+  const { missingCriteria, owesAnswers } = disputed ? await round.run.progress() : await judge(round, 'validator');
+  return !owesAnswers && (missingCriteria === 0 || accepted(round, 'criteria', disputed));
+}
+
+/** Whether the person accepts the commit with what it lacks. They are asked once: in a dispute, or at the last round. */
+async function accepted({ run, start }: Round, limit: 'review' | 'criteria', disputed = false): Promise<boolean> {
+  const due = !start.answers[`${limit}-limit`] && (disputed || start.rounds >= start.limits.reviewRounds);
+  const { answers } = due ? await run.decide({ kind: 'limit', limit }) : start;
+  return answers[`${limit}-limit`] === 'accept';
+}
+
+/** Returns what the judge has left. Each has one assignment in a round, so asking for it again repeats nothing. */
+async function judge({ run, stage, round, build }: Round, seat: keyof typeof DUTIES): Promise<Progress> {
+  const id = `s${stage}.r${round}.${seat}`;
+  await new AssignedSeat(run, { id, seat, duty: DUTIES[seat], stage, round, commit: build.commit }).submission();
+  return run.progress();
 }

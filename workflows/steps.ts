@@ -82,6 +82,12 @@ export class Run {
     await this.answered();
   }
 
+  /** Asks, and returns where the answer leaves the run. */
+  async decide(topic: Topic): Promise<Progress> {
+    await this.ask(topic);
+    return this.progress();
+  }
+
   /** Returns once the question that is open now, if any, has its answer. */
   answered(): Promise<void> {
     const { open } = this.inbox;

@@ -23,7 +23,11 @@ export async function runOnBase(
   return { run, observation };
 }
 
-export async function baseIsEmpty({ area }: RunContext): Promise<boolean> {
+export async function baseIsEmpty({
+  area,
+}: {
+  area: Pick<RunContext['area'], 'base' | 'repository'>;
+}): Promise<boolean> {
   return (await area.repository.listFiles(area.base)).length === 0;
 }
 
@@ -32,7 +36,7 @@ export async function baseIsEmpty({ area }: RunContext): Promise<boolean> {
  * commands that have since been mended is no test to answer for.
  */
 export async function baseTests(context: RunContext, proposed?: BaseRun): Promise<TestResult[]> {
-  const { adopted, current } = context.record.baselines;
+  const { adopted, current } = context.record.setup.baselines;
   const tests = new Map<string, TestResult>();
   for (const name of new Set([...adopted, ...(proposed ? [proposed] : [])].map((run) => run.observation))) {
     const isCurrent = name === current?.observation || name === proposed?.observation;

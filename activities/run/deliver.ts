@@ -17,8 +17,8 @@ export function agentWorkspace({ name, snapshot }: { name: string; snapshot: str
 
 export async function deliver(context: RunContext, commit: string): Promise<string> {
   const { area, record, runId } = context;
-  if (commit !== record.head)
-    throw new Mismatch(`The workflow had the run at ${commit}, and the journal at ${record.head}.`);
+  if (commit !== record.work.head)
+    throw new Mismatch(`The workflow had the run at ${commit}, and the journal at ${record.work.head}.`);
   const branch = `septet/${runId}`;
   await appendEvents(context, { type: 'phase', phase: 'deliver' });
   await Promise.all([area.stopCommands(), area.repository.deliver(branch, commit)]);
@@ -39,16 +39,16 @@ export function configForKeeping({ home }: Pick<WorkerServices, 'home'>, { runId
 export async function keepUnfinished(context: RunContext): Promise<{ branch?: string; commit?: string }> {
   const { area, record, store, runId } = context;
   await area.stopCommands();
-  if (!record.stage) return {};
+  if (!record.stages.current) return {};
 
   const epoch = await store.transcripts.nextEpoch();
   const open = (name: string, commit: string): Promise<Workspace> =>
-    area.openWorkspace({ name, commit, commands: record.commands, epoch });
-  const head = record.head ?? area.base;
-  const beforeAgents = area.hasWorkspace(CODE_WORKSPACE) ? undefined : record.agents[0]?.snapshot;
+    area.openWorkspace({ name, commit, commands: record.setup.commands, epoch });
+  const head = record.work.head ?? area.base;
+  const beforeAgents = area.hasWorkspace(CODE_WORKSPACE) ? undefined : record.work.agents[0]?.snapshot;
   const code = await open(CODE_WORKSPACE, head);
   if (beforeAgents) await code.merge({ from: head, to: beforeAgents, label: 'before the agents' });
-  for (const agent of record.agents.filter(({ access }) => access === 'write')) {
+  for (const agent of record.work.agents.filter(({ access }) => access === 'write')) {
     const { name, snapshot, result } = agent;
     const started = !result && area.hasWorkspace(agentWorkspace(agent));
     const to = started ? await (await open(agentWorkspace(agent), snapshot)).snapshot(name) : result?.commit;

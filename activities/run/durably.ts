@@ -26,15 +26,15 @@ export function durably<Args extends unknown[], Result>(
   host: WorkerServices,
   work: (context: RunContext, ...args: Args) => Promise<Result>,
   configFor?: typeof configOf,
-): (step: ActivityCall, ...args: Args) => Promise<Marked<Result>> {
+): (call: ActivityCall, ...args: Args) => Promise<Marked<Result>> {
   // What seemed to hang may only be slow, as the clone of a huge repository is. So each time the run gets twice as long.
   const patience = new Map<string, number>();
-  return async (step, ...args) => {
+  return async (call, ...args) => {
     const activity = Context.current();
     const cancellation = activity.cancellationSignal;
-    const watchdog = new Watchdog(patience.get(step.runId) ?? PATIENCE_MS);
+    const watchdog = new Watchdog(patience.get(call.runId) ?? PATIENCE_MS);
     const signal = AbortSignal.any([cancellation, watchdog.signal]);
-    const stopwatch = new Stopwatch(host.store, step.runId, step.key);
+    const stopwatch = new Stopwatch(host.store, call.runId, call.key);
     let [beats, beatsSinceCancel] = [0, 0];
     const timer = setInterval(() => {
       activity.heartbeat();
@@ -45,14 +45,14 @@ export function durably<Args extends unknown[], Result>(
     let context: RunContext | undefined;
     try {
       return await watchdog.watch(() =>
-        held(host.store, step.hold, async (hold) => {
-          context = await openRun(host, { ...step, hold, signal, stopwatch }, configFor);
+        held(host.store, call.hold, async (hold) => {
+          context = await openRun(host, { ...call, hold, signal, stopwatch }, configFor);
           return work(context, ...args);
         }),
       );
     } catch (error) {
       if (cancellation.aborted) return await activity.cancelled;
-      if (error instanceof Hung) patience.set(step.runId, 2 * watchdog.patienceMs);
+      if (error instanceof Hung) patience.set(call.runId, 2 * watchdog.patienceMs);
       throw failureOf(
         error,
         context?.area.redact(messageOf(error)) ?? messageOf(error),

@@ -8,7 +8,7 @@ import type { RunContext } from './context';
  */
 export async function returnedFindings(context: RunContext, commit: string): Promise<RaisedFinding[]> {
   const { record, store } = context;
-  if (record.gates.some((gate) => gate.stage && gate.green && gate.commit === commit)) return [];
+  if (record.gates.all.some((gate) => gate.stage && gate.green && gate.commit === commit)) return [];
   const returned: RaisedFinding[] = [];
   for (const finding of record.findings.having('fixed')) {
     const { id, title, severity, place, older, touched, detail, stage, round, reproduction: before } = finding;

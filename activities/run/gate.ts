@@ -8,6 +8,7 @@ import {
 import { protectedBy } from '../../domain/gate/protection';
 import { testsMatching } from '../../domain/gate/tests';
 import { explainRed, judgeGate } from '../../domain/gate/verdict';
+import { disputedAt } from '../../domain/review/rules';
 import type { Red, RunEvent } from '../../domain/run/journal';
 import { keyed } from '../../infra/store/journal';
 import { changesSeptetYaml } from '../../lib/gate/commands';
@@ -24,18 +25,18 @@ const SEPTET_YAML_IGNORED = "This commit's septet.yaml was not used. Only the pe
 export async function gate(
   given: RunContext,
   { stage, round, commit }: { stage: number; round: number; commit: string },
-): Promise<void> {
+): Promise<'judged' | 'unprotected'> {
   await appendEvents(given, { type: 'phase', phase: 'gate', stage, round });
   const context = await withBaseline(given);
   const { record, area } = context;
   // Green would mean next to nothing, so there is no verdict until the person has said to go on.
-  if (record.needsConsent) return;
+  if (record.setup.needsConsent) return 'unprotected';
   await rememberForBase(context);
   const base = await baseTests(context);
   const { protections, renewed } = protectedBy(
     { commit: area.base, tests: base.filter(({ status }) => status === 'passed') },
     await Promise.all(
-      record.checkpoints.map(async ({ observation, excused }) => ({
+      record.gates.checkpoints.map(async ({ observation, excused }) => ({
         seen: await storedObservation(context, observation),
         excused,
       })),
@@ -43,17 +44,17 @@ export async function gate(
   );
   const { name, observation, startedAt, endedAt } = await observeOnce(context, {
     commit,
-    commands: record.commands,
+    commands: record.setup.commands,
     protections,
   });
 
-  const criteria = (record.plan?.stages ?? []).slice(0, stage).flatMap((built) => built.criteria);
+  const criteria = (record.planning.plan?.stages ?? []).slice(0, stage).flatMap((built) => built.criteria);
   const verdict = judgeGate(observation, {
     protections,
     alreadyFailing: base.filter(({ status }) => status === 'failed'),
-    excuses: record.planExcuses,
+    excuses: record.gates.planExcuses,
     renewed,
-    shown: record.shownExcuses,
+    shown: record.gates.shownExcuses,
     required: criteria.flatMap(({ tests }) => tests),
   });
   const { green, reasons, tests, flaky } = verdict;
@@ -62,30 +63,36 @@ export async function gate(
     type: 'gated',
     gate: { stage, commit, green, reasons, tests, flaky, startedAt, endedAt },
     observation: name,
-    excused: testsByExcuse(record.excusePatterns, verdict, known),
+    excused: testsByExcuse(record.gates.excusePatterns, verdict, known),
     red: green ? undefined : await describeRed(context, { observation, verdict, protections }),
+    disputed: green ? disputedAt(commit, record.findings.all) : [],
     returned: green ? await returnedFindings(context, commit) : undefined,
   };
   const warned: RunEvent[] = green && !verdict.perTest ? [{ type: 'warned', warnings: [EXIT_CODE_ONLY] }] : [];
   if (green) await rememberForGreen(context, commit);
   // A retry after a timeout observes anew, and the journal must then end with what the workflow is told.
   await appendEvents({ ...context, key: `${context.key}:${name}` }, gated, ...warned);
+  return 'judged';
 }
 
 /** Commands that were adopted after the start may find tests on the base commit that the first ones did not. */
 async function withBaseline(context: RunContext): Promise<RunContext> {
   const { record, area, store, runId } = context;
-  const name = observationName(area.base, record.commands);
-  const isKnown = record.baselines.adopted.some(({ observation }) => observation.startsWith(name));
-  if (isKnown && !record.needsConsent) return context;
+  const name = observationName(area.base, record.setup.commands);
+  const isKnown = record.setup.baselines.adopted.some(({ observation }) => observation.startsWith(name));
+  if (isKnown && !record.setup.needsConsent) return context;
   if (await baseIsEmpty(context)) return context;
   // The new commands may need files that the base lacks, so a failure there does not stop the run.
-  const { run } = await runOnBase(context, record.commands);
+  const { run } = await runOnBase(context, record.setup.commands);
   await store.journal.append(runId, keyed(run.observation, [{ type: 'baseline', ...run }]));
   return { ...context, record: await store.record(runId) };
 }
 
-function testsByExcuse(patterns: string[], verdict: GateVerdict, known: TestResult[]): Record<string, string[]> {
+function testsByExcuse(
+  patterns: readonly string[],
+  verdict: GateVerdict,
+  known: TestResult[],
+): Record<string, string[]> {
   const ids = new Set(verdict.excused);
   const excused = [...new Map(known.filter(({ id }) => ids.has(id)).map((test) => [test.id, test])).values()];
   const covered = [...testsMatching(patterns, excused)];

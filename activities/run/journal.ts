@@ -1,6 +1,6 @@
 import { Context } from '@temporalio/activity';
 import { Config } from '../../domain/config';
-import type { Topic } from '../../domain/questions/questions';
+import type { Topic, Question } from '../../domain/questions/questions';
 import { eventsOfSignal, readArrived, signalKey, type Arrived } from '../../domain/questions/receipts';
 import { Mismatch, type Hold, type Marked } from '../../domain/run/hold';
 import type { RunEvent, Stamped, Ending } from '../../domain/run/journal';
@@ -12,8 +12,7 @@ import {
   type LastTurn,
   type Progress,
 } from '../../domain/run/progress';
-import { RunRecord } from '../../domain/run/record';
-import type { Question } from '../../domain/run/run-view';
+import { recordOf } from '../../domain/run/record';
 import { keyed } from '../../infra/store/journal';
 import { configOf, storedRun, type WorkerServices } from './context';
 import { onJournal } from './durably';
@@ -53,8 +52,8 @@ export function recordActivities(host: WorkerServices): RecordActivities {
       host,
       async ({ runId }, _previous: string | null) => {
         const [run, events] = await Promise.all([storedRun(store, runId), store.journal.read(runId)]);
-        const { open, end } = new RunRecord(events);
-        return { host: run.host, questions: latestQuestion(events), topic: open?.topic, ending: end };
+        const { end, questions } = recordOf(events);
+        return { host: run.host, questions: latestQuestion(events), topic: questions.open?.topic, ending: end };
       },
       (hold, previous) => store.journal.handOver(hold, previous),
     ),
@@ -74,7 +73,7 @@ export function recordActivities(host: WorkerServices): RecordActivities {
 
     openQuestion: onJournal(host, async (hold, id, topic) => {
       const events = await store.journal.read(hold.runId);
-      const text = textBefore(events, id, topic) ?? questionText(topic, new RunRecord(events));
+      const text = textBefore(events, id, topic) ?? questionText(topic, recordOf(events));
       const question = { ...text, id, kind: topic.kind };
       const isNew = !events.some((event) => event.type === 'asked' && event.question.id === id);
       if (isNew && (await add(hold, id, { type: 'asked', topic, question }))) {
@@ -85,7 +84,7 @@ export function recordActivities(host: WorkerServices): RecordActivities {
 
     takeSignal: onJournal(host, async (hold, arrived) => {
       const events = await store.journal.read(hold.runId);
-      const reading = readArrived(new RunRecord(events), arrived);
+      const reading = readArrived(recordOf(events), arrived);
       const { sender, outcome } = reading.receipt;
       const identity = sender || outcome === 'ignored' ? undefined : await senderOf(arrived).catch(() => undefined);
       await add(hold, signalKey(hold.execution, arrived), ...eventsOfSignal(reading, identity));
@@ -100,10 +99,10 @@ export function recordActivities(host: WorkerServices): RecordActivities {
 
     passStage: onJournal(host, async (hold, stage, commit) => {
       const record = await store.record(hold.runId);
-      const { head } = record;
+      const { head } = record.work;
       if (head !== commit)
         throw new Mismatch(`The workflow had stage ${stage} at ${commit}, and the journal at ${head}.`);
-      if (!record.passedStages.has(stage) && !mayPass(record, stage)) return false;
+      if (!record.stages.passed.has(stage) && !mayPass(record, stage)) return false;
       await add(hold, `s${stage}:${commit}`, { type: 'stage-passed', stage, commit });
       return true;
     }),

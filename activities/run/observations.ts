@@ -27,7 +27,7 @@ export async function observeOnce(
 ): Promise<Observed> {
   const { store, runId, area, signal, record } = context;
   const prefix = observationName(request.commit, request.commands);
-  const names = { nothing: `${prefix}:sound`, tests: `${prefix}:failing${record.interventions}` };
+  const names = { nothing: `${prefix}:sound`, tests: `${prefix}:failing${record.questions.interventions}` };
   const known = (await store.blobs.text(runId, names.nothing)) ?? (await store.blobs.text(runId, names.tests));
   if (known) return JSON.parse(known) as Observed;
 

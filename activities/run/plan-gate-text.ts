@@ -20,13 +20,13 @@ export interface GateParts {
 }
 
 export function gateParts(record: RunRecord, proposed: GateCommands | undefined, inAdvance: boolean): GateParts {
-  const { commands: present, baselines } = record;
+  const { commands: present, baselines } = record.setup;
   const { current, trials } = baselines;
   const changes = proposed !== undefined && !sameCommands(proposed, present);
   const run = changes ? baselines.trialOf(proposed) : current;
   const baseline = protectsTests(run) || !protectsTests(current) ? run : current;
   const changed = changes ? differingKeys(proposed, present) : [];
-  const origins: Origins = { ...record.origins, ...Object.fromEntries(changed.map((key) => [key, 'architect'])) };
+  const origins: Origins = { ...record.setup.origins, ...Object.fromEntries(changed.map((key) => [key, 'architect'])) };
   const adoption = inAdvance ? '' : ' Approving the plan adopts them, and they are remembered for this repository.';
   const others = trials.filter((trial) => trial !== run);
   return {

@@ -10,7 +10,7 @@ const MAX_LISTED_TESTS = 100;
 
 /** The plan as the person reads it. The Architect's words cannot add a section, or hide one of the program's. */
 export function planText(record: RunRecord, { inAdvance = false } = {}): string {
-  const { draft, plan: shownBefore } = record;
+  const { draft, plan: shownBefore } = record.planning;
   if (!draft) return '';
   const { plan } = draft;
   const { notice, gate, log, tried, failing: alreadyFailing, warnings } = gateParts(record, plan.gate, inAdvance);
@@ -28,7 +28,7 @@ export function planText(record: RunRecord, { inAdvance = false } = {}): string 
       'Your notes',
       record.messages.numbered.flatMap(({ text, answer }) => (answer ? item(inline(text), [inline(answer.text)]) : [])),
     ),
-    section('Decisions', record.meeting.map(decisionText)),
+    section('Decisions', record.planning.meeting.map(decisionText)),
     section(
       "The Curator's concerns",
       draft.concerns.map((concern) => item(inline(concern))),

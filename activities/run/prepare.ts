@@ -14,7 +14,7 @@ import { appendEvents, type RunContext } from './context';
 export const HOOKS_OFF = "The repository's commit hooks do not run: its repos entry has hooks: false.";
 
 /** Seats the team, finds the gate, and runs it on the base commit. The private clone is made by opening the run. */
-export async function prepare(context: RunContext): Promise<void> {
+export async function prepare(context: RunContext): Promise<{ setupFailed: boolean }> {
   const { area, config, env } = context;
   const { sides, warnings } = formTeam(config, env);
   if (!(await isConfined(config.sandbox.mode))) {
@@ -38,6 +38,7 @@ export async function prepare(context: RunContext): Promise<void> {
     ...(baseline ? [{ type: 'baseline' as const, ...baseline.run }] : []),
     { type: 'prepared', base: area.base, commands, origins, empty: await baseIsEmpty(context), setupFailure },
   );
+  return { setupFailed: setupFailure !== undefined };
 }
 
 /** A missing toolchain, or a setup of the operator's own. Any other red base goes to the Architect. */

@@ -1,7 +1,7 @@
 import type { TestResult } from '../../domain/gate/gate';
-import type { Topic } from '../../domain/questions/questions';
+import type { Topic, Question } from '../../domain/questions/questions';
+import type { Note } from '../../domain/review/types';
 import type { RunRecord } from '../../domain/run/record';
-import type { Note, Question } from '../../domain/run/run-view';
 import { block, code, inline, item, quote } from '../../domain/text/markdown';
 import { commandLines, countsText } from './plan-gate-text';
 import { planText } from './plan-text';
@@ -23,36 +23,36 @@ export function questionText(topic: Topic, record: RunRecord): Text {
         actions: { approve: 'build this plan', reply: 'send the Architect an amendment' },
       };
     case 'setup':
-      if (record.stage) return unprotectedQuestion(record);
+      if (record.stages.current) return unprotectedQuestion(record.setup);
       return {
         title: 'The repository cannot be set up on its base commit',
         body: paragraphs(
           'No model has been called yet. Put the toolchain on your `PATH`, or mend `gate` or `repos` in the configuration, then resume.',
-          commandLines(record.commands, record.origins).join('\n'),
-          block(record.setupFailure ?? ''),
+          commandLines(record.setup.commands, record.setup.origins).join('\n'),
+          block(record.setup.setupFailure ?? ''),
         ),
         actions: { resume: 'try again', approve: 'go on, with no test protected' },
       };
     case 'tests':
       return testsQuestion(record);
     case 'gate':
-      if (topic.trial) return leaveQuestion(record);
+      if (topic.trial) return leaveQuestion(record.setup);
       return {
         title: 'Adopt other commands for the gate?',
         body: paragraphs(
-          quote(record.proposal?.reason ?? ''),
+          quote(record.setup.proposal?.reason ?? ''),
           'Now:',
-          commandLines(record.commands).join('\n'),
+          commandLines(record.setup.commands).join('\n'),
           'Proposed:',
-          commandLines(record.proposal?.commands ?? {}).join('\n'),
-          trialLine(record),
+          commandLines(record.setup.proposal?.commands ?? {}).join('\n'),
+          trialLine(record.setup),
         ),
         actions: { approve: 'adopt them, for later runs too', reply: 'keep the present commands, and say why' },
       };
     case 'seat':
       return {
         title: `A seat needs your answer (${topic.assignment})`,
-        body: quote(record.seatQuestions.get(topic.assignment) ?? ''),
+        body: quote(record.questions.bySeats.get(topic.assignment) ?? ''),
         actions: { reply: 'answer it' },
       };
     case 'notes':
@@ -69,13 +69,13 @@ export function questionText(topic: Topic, record: RunRecord): Text {
     case 'parked':
       return {
         title: 'The run is parked',
-        body: paragraphs(quote(topic.reason), record.phase === 'gate' ? BACK_TO_CODE : ''),
+        body: paragraphs(quote(topic.reason), record.stages.phase === 'gate' ? BACK_TO_CODE : ''),
         actions: { resume: 'try again, once that is mended' },
       };
   }
 }
 
-function unprotectedQuestion({ commands, baselines: { current } }: RunRecord): Text {
+function unprotectedQuestion({ commands, baselines: { current } }: RunRecord['setup']): Text {
   return {
     title: 'No test passes on the base commit, so none is protected. Go on?',
     body: paragraphs(commandLines(commands).join('\n'), block(current?.explanation ?? 'No test ran.')),
@@ -83,12 +83,12 @@ function unprotectedQuestion({ commands, baselines: { current } }: RunRecord): T
   };
 }
 
-function trialLine({ proposal, baselines }: RunRecord): string {
+function trialLine({ proposal, baselines }: RunRecord['setup']): string {
   const trial = proposal && baselines.trialOf(proposal.commands);
   return trial ? `On the base commit: ${inline(countsText(trial))}` : '';
 }
 
-function leaveQuestion({ baselines: { wanted = {}, current } }: RunRecord): Text {
+function leaveQuestion({ baselines: { wanted = {}, current } }: RunRecord['setup']): Text {
   return {
     title: 'May the Architect try this setup? It would have the network',
     body: paragraphs(
@@ -100,8 +100,8 @@ function leaveQuestion({ baselines: { wanted = {}, current } }: RunRecord): Text
   };
 }
 
-function testsQuestion({ lastGate, handOffs }: RunRecord): Text {
-  const { tests = [], diff = '' } = lastGate?.red?.excusable ?? {};
+function testsQuestion({ gates, work }: RunRecord): Text {
+  const { tests = [], diff = '' } = gates.last?.red?.excusable ?? {};
   const listed = tests.slice(0, MAX_LISTED_TESTS).map(({ why }) => item(inline(why)));
   if (tests.length > listed.length) listed.push(item(`and ${tests.length - listed.length} more`));
   return {
@@ -110,7 +110,7 @@ function testsQuestion({ lastGate, handOffs }: RunRecord): Text {
       listed.join('\n'),
       ...failureMessages(tests),
       "Code's commit message:",
-      quote(handOffs.at(-1)?.message ?? ''),
+      quote(work.handOffs.at(-1)?.message ?? ''),
       diff && block(diff, 'diff'),
     ),
     actions: {
@@ -159,13 +159,13 @@ function limitQuestion(
       };
     case 'gate':
       return {
-        title: `The gate is still red after all the attempts of stage ${record.stage}`,
-        body: block(record.lastGate?.red?.explanation ?? ''),
+        title: `The gate is still red after all the attempts of stage ${record.stages.current}`,
+        body: block(record.gates.last?.red?.explanation ?? ''),
         actions: goOn,
       };
     case 'review':
       return {
-        title: `The review of stage ${record.stage} has used all its rounds`,
+        title: `The review of stage ${record.stages.current} has used all its rounds`,
         body: [
           ...record.findings
             .having('confirmed')
@@ -181,13 +181,13 @@ function limitQuestion(
       };
     case 'criteria':
       return {
-        title: `Stage ${record.stage} still lacks evidence`,
+        title: `Stage ${record.stages.current} still lacks evidence`,
         body: paragraphs(
-          record.missing
-            .map((id) => item(`**${inline(id)}** ${inline(record.validations.get(id)?.missing ?? '')}`))
+          record.stages.missing
+            .map((id) => item(`**${inline(id)}** ${inline(record.stages.validations.get(id)?.missing ?? '')}`))
             .join('\n'),
           "Code's last word:",
-          quote(record.handOffs.at(-1)?.message ?? ''),
+          quote(record.work.handOffs.at(-1)?.message ?? ''),
         ),
         actions: {
           approve: 'send it back to Code',

@@ -10,15 +10,15 @@ const MAX_NEEDED_FILES = 100;
 /** Remembers the commands that a person approved in this run, if they work on the base commit. */
 export async function rememberForBase(context: RunContext): Promise<void> {
   const { record, area } = context;
-  if (record.approvedCommands && workOnBase(context)) await remember(area, area.base, record.approvedCommands);
+  if (record.setup.approved && workOnBase(context)) await remember(area, area.base, record.setup.approved);
 }
 
 /** Approved commands were green on this commit, so they hold for its manifests too: a new dependency ends nothing. */
 export async function rememberForGreen(context: RunContext, commit: string): Promise<void> {
   const { record, area } = context;
-  const entry = record.approvedCommands ?? (await recall(area, area.base));
+  const entry = record.setup.approved ?? (await recall(area, area.base));
   if (!entry || (await changesSeptetYaml(area, area.base, commit))) return;
-  if (!record.approvedCommands) {
+  if (!record.setup.approved) {
     // Nobody has approved the earlier commands for a commit that brings, say, a second project.
     const [before, after] = await Promise.all([
       detectCommands(area.repository, area.base),
@@ -35,8 +35,8 @@ export async function rememberForGreen(context: RunContext, commit: string): Pro
 
 /** Green, or red only as a suite is in which some tests pass and some fail. */
 function workOnBase({ record, area }: RunContext): boolean {
-  const name = observationName(area.base, record.commands);
-  return record.baselines.adopted.some(
+  const name = observationName(area.base, record.setup.commands);
+  return record.setup.baselines.adopted.some(
     ({ observation, gate: { green, tests } }) =>
       observation.startsWith(name) && (green || (tests.passed > 0 && tests.failed > 0)),
   );

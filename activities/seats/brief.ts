@@ -1,13 +1,12 @@
 import type { GateCommands } from '../../domain/gate/gate';
 import { seatName } from '../../domain/models/seats';
 import type { Said } from '../../domain/questions/messages';
+import type { Finding, Note } from '../../domain/review/types';
 import type { RunRecord } from '../../domain/run/record';
-import type { Finding, Note } from '../../domain/run/run-view';
 import { block } from '../../domain/text/markdown';
 import { clip, fairLength } from '../../domain/text/text';
-import type { RunContext } from '../run/context';
 import { outline } from '../run/plan-text';
-import type { Section } from './duty';
+import type { DutyContext, Section } from './duty';
 
 // What more than one seat is shown. Text from the repository and from commands always stands in a fenced block.
 
@@ -37,20 +36,20 @@ export function joinSections(sections: Section[]): string {
   return sections.filter(Boolean).join('\n\n');
 }
 
-export async function commonBrief({ run, record, area }: RunContext): Promise<Section[]> {
+export async function commonBrief({ task, record, area }: DutyContext): Promise<Section[]> {
   const rules = (await area.repository.readFile(area.base, 'AGENTS.md'))?.toString() ?? '';
   const rest = rules.length > MAX_AGENTS_MD_LENGTH && 'That is only its start. Read the file for the rest.';
   return [
-    section('The task', run.task),
+    section('The task', task),
     personsWords(record.messages.all),
     section('The base commit', `The run started from ${area.base.slice(0, 12)}.`),
-    section('The database', ...(record.commands.services ?? []).map(serviceText)),
+    section('The database', ...(record.setup.commands.services ?? []).map(serviceText)),
     rules && section("The repository's conventions (AGENTS.md)", block(rules.slice(0, MAX_AGENTS_MD_LENGTH)), rest),
   ];
 }
 
 /** Of bounded length, whatever was said. What needs an answer comes first for room, and then the latest. */
-export function personsWords(messages: Said[]): Section {
+export function personsWords(messages: readonly Said[]): Section {
   const isOpen = ({ id, answer }: Said): boolean => id !== undefined && !answer;
   const ranked = [...messages.filter(isOpen), ...messages.filter((said) => !isOpen(said)).reverse()];
   const chosen = new Set(ranked.slice(0, MAX_LISTED_MESSAGES));
@@ -74,7 +73,7 @@ export function messageText({ id, about, text, answer }: Said): string {
   ]);
 }
 
-export async function fileList({ area }: RunContext, commit: string): Promise<Section> {
+export async function fileList({ area }: DutyContext, commit: string): Promise<Section> {
   const files = await area.repository.listFiles(commit);
   if (files.length === 0) return section('The repository', 'It is empty.');
   const depth = (path: string): number => path.split('/').length;
@@ -86,9 +85,10 @@ export async function fileList({ area }: RunContext, commit: string): Promise<Se
   return section("The repository's files", block(shown.join('\n')), rest);
 }
 
-export function approvedPlan({ plan, passedStages }: RunRecord, stage: number, { whole = true } = {}): Section {
+export function approvedPlan({ planning, stages }: RunRecord, stage: number, { whole = true } = {}): Section {
+  const { plan } = planning;
   if (!plan) return undefined;
-  const passed = passedStages.size > 0 ? ' The earlier stages have passed.' : '';
+  const passed = stages.passed.size > 0 ? ' The earlier stages have passed.' : '';
   const later = stage < plan.stages.length ? ' The later stages are not due yet.' : '';
   return section(
     'The approved plan',
@@ -106,7 +106,7 @@ export function gateCommandsText(commands: GateCommands): string {
   );
 }
 
-export function excusedTests({ excusePatterns: patterns }: RunRecord): Section {
+export function excusedTests({ excusePatterns: patterns }: RunRecord['gates']): Section {
   const listed = block(patterns.slice(0, MAX_LISTED_EXCUSES).join('\n'));
   return (
     patterns.length > 0 &&
@@ -114,15 +114,14 @@ export function excusedTests({ excusePatterns: patterns }: RunRecord): Section {
   );
 }
 
-export function greenGate(record: RunRecord): Section {
-  const { gates, commands } = record;
-  const { tests, flaky = [] } = gates.at(-1) ?? {};
+export function greenGate({ gates, setup }: RunRecord): Section {
+  const { tests, flaky = [] } = gates.all.at(-1) ?? {};
   return section(
     'The gate',
     `It is green on this commit${tests?.passed ? `: ${tests.passed} tests passed, ${tests.skipped} skipped` : ', by its exit code'}. You need not run it again.`,
     flaky.length > 0 && `Flaky: ${clip(flaky.join(', '), MAX_FLAKY_LENGTH)}`,
-    gateCommandsText(commands),
-    excusedTests(record),
+    gateCommandsText(setup.commands),
+    excusedTests(gates),
   );
 }
 

@@ -26,12 +26,12 @@ export function endingTool<Form>(tool: {
   name: string;
   description: string;
   form: z.ZodType<Form>;
-  conclude(form: Form, callId: string): Promise<Ending>;
+  conclude(form: Form, call: { id: string; signal: AbortSignal }): Promise<Ending>;
 }): SeatTool {
   const { name, description, form, conclude } = tool;
-  const run: SeatTool['run'] = async (args, { id }) => ({
+  const run: SeatTool['run'] = async (args, call) => ({
     text: 'Received.',
-    ending: await conclude(args as Form, id),
+    ending: await conclude(args as Form, call),
   });
   return { name, description, parameters: form, ends: true, run };
 }
@@ -40,8 +40,9 @@ export function refuseIfAny(problems: string[]): void {
   if (problems.length > 0) throw new ToolError(['Not accepted:', ...problems.map((text) => `- ${text}`)].join('\n'));
 }
 
-/** What is wrong with `given` as exactly one entry for each of `wanted`. */
-export function coverage(what: string, wanted: string[], given: string[]): string[] {
+/** What is wrong with `entries` as exactly one for each of `due`. */
+export function coverage(what: string, due: { id: string }[], entries: { id: string }[]): string[] {
+  const [wanted, given] = [due.map(({ id }) => id), entries.map(({ id }) => id)];
   const expected = wanted.length > 0 ? `Expected: ${wanted.join(', ')}.` : 'None is expected.';
   return [
     ...wanted.filter((id) => !given.includes(id)).map((id) => `${what} is missing for ${id}.`),

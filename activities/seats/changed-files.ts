@@ -1,4 +1,4 @@
-import type { UnreadFile } from '../../domain/run/run-view';
+import type { UnreadFile } from '../../domain/review/types';
 import type { Repository } from '../../lib/workspace/types';
 
 export interface ChangedFile {

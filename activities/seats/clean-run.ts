@@ -1,6 +1,6 @@
 import { ToolError } from '../../domain/errors';
 import { commandTimeoutMs } from '../../domain/gate/gate';
-import type { Finding } from '../../domain/run/run-view';
+import type { Finding } from '../../domain/review/types';
 import { expandEnv } from '../../domain/variables';
 import { MachineTrouble, unlessMachineTrouble } from '../../lib/sandbox/machine-trouble';
 import type { CommandResult } from '../../lib/sandbox/types';
@@ -23,7 +23,7 @@ export async function runOnCleanCheckout(
   { area, record, epoch, signal }: Pick<RunContext, 'area' | 'record' | 'signal'> & { epoch: number },
   { name, commit, command }: { name: string; commit: string; command: string },
 ): Promise<NonNullable<Finding['reproduction']>> {
-  const { commands } = record;
+  const { commands } = record.setup;
   const open = (): Promise<Workspace> => area.openWorkspace({ name, commit, commands, epoch });
   const noResult = (what: string, { output }: CommandResult): NoResult =>
     new NoResult(`${what} on a clean checkout of ${commit.slice(0, 12)}:\n${output.slice(-KEPT_LENGTH)}`);

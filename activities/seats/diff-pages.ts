@@ -1,4 +1,4 @@
-import type { UnreadFile } from '../../domain/run/run-view';
+import type { UnreadFile } from '../../domain/review/types';
 import { block } from '../../domain/text/markdown';
 import { fileSize } from '../../domain/text/text';
 import type { WorkArea } from '../../lib/workspace/types';
@@ -22,14 +22,18 @@ export class DiffPages {
   private readonly pieces = new Map<ChangedFile, Piece[]>();
   private readonly fresh: Map<string, ChangedFile>;
 
-  static async of(area: WorkArea, since: string, commit: string): Promise<DiffPages> {
+  static async of(
+    area: Pick<WorkArea, 'base' | 'repository' | 'redact'>,
+    since: string,
+    commit: string,
+  ): Promise<DiffPages> {
     const whole = await changedFiles(area.repository, area.base, commit);
     const fresh = since === area.base ? whole : await changedFiles(area.repository, since, commit);
     return new DiffPages(area, since, fresh, whole);
   }
 
   private constructor(
-    private readonly area: WorkArea,
+    private readonly area: Pick<WorkArea, 'base' | 'repository' | 'redact'>,
     private readonly since: string,
     fresh: ChangedFile[],
     private readonly whole: ChangedFile[],

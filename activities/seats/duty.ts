@@ -1,16 +1,43 @@
+import type { Config } from '../../domain/config';
+import type { Trial } from '../../domain/gate/baselines';
+import type { GateCommands, GateObservation, TestResult } from '../../domain/gate/gate';
+import type { Finding } from '../../domain/review/types';
 import type { Assignment, Trigger } from '../../domain/run/assignment';
+import type { Stamped } from '../../domain/run/journal';
+import type { RunRecord } from '../../domain/run/record';
 import type { Phase } from '../../domain/run/run-view';
-import type { Workspace } from '../../lib/workspace/types';
-import type { RunContext } from '../run/context';
+import type { WorkArea, Workspace } from '../../lib/workspace/types';
 import type { Ending, SeatTool } from './calls';
 
-/** One attempt at an assignment. */
-export interface Attempt<Kind extends Assignment['duty'] = Assignment['duty']> extends RunContext {
-  assignment: Assignment & { duty: Kind };
-  epoch: number;
-  /** Every text that the model has had before it when it replied. It grows as the attempt goes on. */
-  seen: readonly string[];
+/** All that a duty can read and do. It has no store, model or key. `Given` is what its workflow must tell it. */
+export interface DutyContext<Given = unknown> {
+  readonly assignment: Assignment & Given;
+  readonly task: string;
+  /** As it was when the turn began. */
+  readonly record: RunRecord;
+  readonly limits: Config['limits'];
+  readonly area: Pick<WorkArea, 'base' | 'repository' | 'redact' | 'runsHooks'>;
+  /** Every text that the model has had before it when it replied. */
+  seen(): readonly string[];
+  /** The journal as it is now. */
+  events(): Promise<Stamped[]>;
+  observation(name: string): Promise<GateObservation>;
+  baseTests(proposed?: Trial): Promise<TestResult[]>;
+  /** Runs the gate on the base commit with other commands, and puts that on record. */
+  tryOnBase(commands: GateCommands): Promise<Trial>;
+  runOnCleanCheckout(run: {
+    name: string;
+    commit: string;
+    command: string;
+  }): Promise<Required<Finding>['reproduction']>;
+  /** Stores a commit where the loss of the host cannot reach it. */
+  keepCommit(since: string, commit: string): Promise<void>;
+  /** Stores the run's diff up to this commit, for clients. */
+  keepDiff(commit: string): Promise<void>;
 }
+
+/** What a judge is told: the round, and the commit that has passed the gate. */
+export type JudgeContext = DutyContext<{ stage: number; round: number; commit: string }>;
 
 /** What makes one kind of assignment differ from another: what the seat is shown, and what the program accepts. */
 export interface Duty {

@@ -78,8 +78,8 @@ async function eligibleModels({ config, env, record, store, runId, key }: RunCon
 async function meterFor({ store, runId, run, config, record, signal }: RunContext, spender: Spender): Promise<Meter> {
   const { charges } = store;
   const limits = {
-    usd: Math.max(config.limits.usd, record.allowed.usd),
-    tokens: Math.max(config.limits.tokens, record.allowed.tokens),
+    usd: Math.max(config.limits.usd, record.questions.allowed.usd),
+    tokens: Math.max(config.limits.tokens, record.questions.allowed.tokens),
   };
   if (limits.usd !== run.limits.usd || limits.tokens !== run.limits.tokens) await store.runs.setLimits(runId, limits);
   await charges.writeOff(runId, spender.assignment);
@@ -96,7 +96,7 @@ async function meterFor({ store, runId, run, config, record, signal }: RunContex
   };
   return {
     async reserve(charge) {
-      if (charge.usd === null) await askIfHosted(charge.model, config, record.allowed.unpriced);
+      if (charge.usd === null) await askIfHosted(charge.model, config, record.questions.allowed.unpriced);
       for (let othersUnderWay = true; ;) {
         const id = await charges.reserve(spender, charge);
         if (id) return { settle: (used) => retryWhileDatabaseDown(signal, () => charges.settle(id, used)) };

@@ -7,7 +7,7 @@ import { messageText } from './brief';
 const PAGE_LENGTH = 30_000;
 
 /** For what a brief had no room for. `said` reads the journal, since words may come while the seat works. */
-export function readMessagesTool(said: () => Promise<Said[]>): Tool {
+export function readMessagesTool(said: () => Promise<readonly Said[]>): Tool {
   return defineTool({
     name: 'read_messages',
     description: "Read the person's messages whole, if you were told that they were cut.",

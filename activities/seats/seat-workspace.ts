@@ -22,7 +22,7 @@ export async function openSeatWorkspace(
   epoch: number,
 ): Promise<SeatWorkspace> {
   const { name, commit, keepsWork } = duty.checkout;
-  const open = (): Promise<Workspace> => area.openWorkspace({ name, commit, commands: record.commands, epoch });
+  const open = (): Promise<Workspace> => area.openWorkspace({ name, commit, commands: record.setup.commands, epoch });
   const existed = area.hasWorkspace(name);
   let workspace = await open();
   if (!keepsWork) return { workspace, place: '', lost: false };

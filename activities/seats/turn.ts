@@ -14,7 +14,8 @@ import { commonBrief, joinSections, personsWords, section } from './brief';
 import { specOf, type SeatTool } from './calls';
 import { retryWhileDatabaseDown } from './database-retry';
 import { dutyOf } from './duties';
-import type { Duty, Section } from './duty';
+import type { Duty, DutyContext, Section } from './duty';
+import { dutyContext } from './duty-context';
 import { runLoop } from './loop';
 import { modelFor } from './model';
 import { readMessagesTool } from './read-messages';
@@ -32,8 +33,10 @@ const RESTARTED = section(
 /** One turn of an assignment, as a long-running activity. A retry resumes at the step where the last attempt stopped. */
 export async function takeTurn(context: RunContext, turn: Turn): Promise<Outcome> {
   const { assignment } = turn;
-  const { title, phase } = dutyOf({ ...context, assignment, epoch: 0, seen: [] });
-  const { stage, round, agent } = { stage: undefined, round: undefined, agent: undefined, ...assignment };
+  const { stage, round, agent } = assignment;
+  const given = dutyContext(context, assignment, { epoch: () => claim.epoch, seen: () => transcript.seen });
+  const duty: Duty = dutyOf(given);
+  const { title, phase } = duty;
   const [claim] = await Promise.all([
     context.store.transcripts.claim(context.runId, { ...assignment, title, stage, agent }),
     appendEvents(context, { type: 'phase', phase, stage, round: stage && round }),
@@ -43,10 +46,9 @@ export async function takeTurn(context: RunContext, turn: Turn): Promise<Outcome
   const known = transcript.outcomes.get(turn.number);
   if (known) return known;
 
-  const duty = dutyOf({ ...context, assignment, epoch: claim.epoch, seen: transcript.seen });
   const opened = await openSeatWorkspace(context, duty, transcript, claim.epoch);
   try {
-    return await new TurnAttempt({ context, turn, duty, opened, claim, transcript }).work();
+    return await new TurnAttempt({ context, turn, given, duty, opened, claim, transcript }).work();
   } finally {
     // Jobs outlive a crash, a restart and a wait for the person, but not a cancel.
     if (cancellationDetails()?.cancelRequested) await opened.workspace.stop();
@@ -57,6 +59,7 @@ export async function takeTurn(context: RunContext, turn: Turn): Promise<Outcome
 interface Parts {
   context: RunContext;
   turn: Turn;
+  given: DutyContext;
   duty: Duty;
   opened: SeatWorkspace;
   claim: Claim;
@@ -126,12 +129,12 @@ class TurnAttempt {
   }
 
   private async opening(tools: SeatTool[], carryOn: Section): Promise<Entry> {
-    const { context, duty, opened, transcript } = this.parts;
+    const { context, given, duty, opened, transcript } = this.parts;
     const system = ['common', duty.prompt].map((name) =>
       readFileSync(join(__dirname, 'prompts', `${name}.md`), 'utf8'),
     );
     const steps = `Step ${transcript.step + 1} of ${transcript.turn?.lastStep ?? context.config.limits.steps}.`;
-    const sections = await Promise.all([commonBrief(context), duty.brief(opened.workspace)]);
+    const sections = await Promise.all([commonBrief(given), duty.brief(opened.workspace)]);
     const text = context.area.redact(joinSections([...sections.flat(), carryOn, steps]));
     return { kind: 'opening', system: system.join('\n'), tools: tools.map(specOf), text, place: opened.place };
   }

@@ -1,4 +1,5 @@
-import type { Receipt, RunView } from '../../domain/run/run-view';
+import type { Receipt } from '../../domain/questions/questions';
+import type { RunView } from '../../domain/run/run-view';
 import type { Invocation } from './invocation';
 import { lookOf, print, printJson } from './output';
 import { lastShown } from './shown';

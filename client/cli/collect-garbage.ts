@@ -31,11 +31,11 @@ export async function collectGarbage(home: Home, store: Store): Promise<Collecte
 async function reasonToKeep(home: Home, store: Store, runId: string): Promise<string | undefined> {
   const run = await store.runs.get(runId);
   if (!run) return 'this database does not know it';
-  const { end, stage, base } = await store.record(runId);
+  const { end, stages, work } = await store.record(runId);
   if (!end) return 'it has not ended';
-  if (!stage) return undefined;
+  if (!stages.current) return undefined;
   if (run.host !== home.id) return 'it moved to another host, and what it left here is on no branch';
-  if (end.commit === base) return undefined;
+  if (end.commit === work.base) return undefined;
   if (!end.commit) return 'its work is on no branch';
   return (await isOnBranch(run.repo, end.commit)) ? undefined : `its commit is no longer on a branch of ${run.repo}`;
 }

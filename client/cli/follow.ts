@@ -1,6 +1,7 @@
 import { messageOf } from '../../domain/errors';
 import { readApproval } from '../../domain/questions/approval';
-import { hasEnded, type Question, type Receipt, type RunView } from '../../domain/run/run-view';
+import { type Question, type Receipt } from '../../domain/questions/questions';
+import { hasEnded, type RunView } from '../../domain/run/run-view';
 import type { Septet } from '../septet';
 import { printable } from '../wording';
 import { interruptibly } from './output';

@@ -1,6 +1,7 @@
 import { seatName } from '../../domain/models/seats';
 import { readApproval } from '../../domain/questions/approval';
-import type { Evidence, Finding, RunView, StageView } from '../../domain/run/run-view';
+import type { Evidence, Finding } from '../../domain/review/types';
+import type { RunView, StageView } from '../../domain/run/run-view';
 import { cell, code, inline, item, quote, table } from '../../domain/text/markdown';
 import { fairLength } from '../../domain/text/text';
 import {

@@ -37,7 +37,10 @@ export function testMatcher(pattern: string): (test: TestResult) => boolean {
 }
 
 /** The tests that each pattern matches. Only a glob is tried on every test: patterns may be as many as the tests. */
-export function testsMatching<Test extends TestResult>(patterns: string[], tests: Test[]): Map<string, Test[]> {
+export function testsMatching<Test extends TestResult>(
+  patterns: readonly string[],
+  tests: Test[],
+): Map<string, Test[]> {
   const byName = new Map<string, Test[]>();
   for (const test of patterns.length > 0 ? tests : []) {
     const { id, name, file = '' } = test;

@@ -18,7 +18,7 @@ export interface GateRules {
   protections: Protection[];
   /** The tests that failed on the base commit. */
   alreadyFailing: TestResult[];
-  excuses: string[];
+  excuses: readonly string[];
   /** Ids of tests that `excuses` do not reach. */
   renewed?: ReadonlySet<string>;
   /** By test id, the objections that the person read and excused. */
@@ -175,7 +175,7 @@ function unmetRequirements({ perTest, tests }: GateObservation, required: string
     .map((pattern) => `A criterion names a test that did not pass: ${pattern}`);
 }
 
-function matchesAny(patterns: string[], known: TestResult[]): (test: TestResult) => boolean {
+function matchesAny(patterns: readonly string[], known: TestResult[]): (test: TestResult) => boolean {
   const ids = new Set([...testsMatching(patterns, known).values()].flat().map(({ id }) => id));
   return ({ id }) => ids.has(id);
 }

@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import type { Receipt } from '../run/run-view';
 import { readApproval, saysNothing } from './approval';
-import type { Answer, Decision, Topic } from './questions';
+import { kindOf, type Receipt, type Answer, type Decision, type Topic } from './questions';
 import { MAX_ANSWER_LENGTH, type SignalName, type SignalPayload } from './signals';
 
 export interface OpenQuestion {
@@ -67,7 +66,7 @@ export function readSignal(signal: SignalName, args: unknown[], open: OpenQuesti
   if (onlyNote) return signal === 'reply' && text?.trim() ? keptAsNote : ignore('A note is a reply with text.');
   const answer = answerIn(signal, text, topic);
   if (!answer) return ignore(`That neither approves nor asks for anything, so question ${id} is still open.`);
-  if (!decisionsFor(topic).includes(answer.decision)) {
+  if (!kindOf(topic).takes.includes(answer.decision)) {
     if (answer.text) return keptAsNote;
     return ignore(`Question ${id} is not answered by ${signal}, and is still open.`);
   }
@@ -83,26 +82,6 @@ export function readSignal(signal: SignalName, args: unknown[], open: OpenQuesti
 /** The text, if it asks for anything. Whichever signal brings such words, they are kept. */
 function wordsIn(text: string | undefined): string | undefined {
   return text === undefined || saysNothing(text) || readApproval(text).kind === 'approved' ? undefined : text;
-}
-
-function decisionsFor(topic: Topic): Decision[] {
-  switch (topic.kind) {
-    case 'plan':
-    case 'gate':
-      return ['approve', 'reply'];
-    case 'setup':
-      return ['approve', 'resume'];
-    case 'tests':
-      return ['approve', 'excuse', 'reply'];
-    case 'notes':
-      return ['approve', 'drop', 'reply'];
-    case 'seat':
-      return ['reply'];
-    case 'parked':
-      return ['resume'];
-    case 'limit':
-      return topic.limit === 'money' ? ['approve', 'resume'] : ['approve', 'resume', 'reply', 'accept'];
-  }
 }
 
 function answerIn(

@@ -1,5 +1,5 @@
 import type { SeatAnswer } from '../run/journal';
-import type { Message } from '../run/run-view';
+import type { Message } from './questions';
 
 /** Without an id, it is itself an answer, to Code or the Architect. */
 export type Said = Omit<Message, 'id'> & { id?: string };

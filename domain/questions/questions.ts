@@ -1,3 +1,5 @@
+import type { SignalName } from './signals';
+
 export type Limit = 'steps' | 'stuck' | 'money' | 'gate' | 'review' | 'criteria';
 
 /** Money or tokens that the person allows, beyond the configured limit. */
@@ -21,6 +23,33 @@ export type Topic =
 /** `reply` is text for the seats. `excuse`, `drop` and `accept` are replies that give something up. */
 export type Decision = 'approve' | 'resume' | 'reply' | 'excuse' | 'drop' | 'accept';
 
+interface Kind {
+  /** The answers that it takes. */
+  takes: Decision[];
+  /** The run had stopped, so whoever answers may have mended something. */
+  stopped?: true;
+  /** Code or the Architect is itself waiting for the words, so they need no answer of their own. */
+  seatWaits?: true;
+}
+
+const KINDS: Record<Topic['kind'], Kind> = {
+  plan: { takes: ['approve', 'reply'], seatWaits: true },
+  gate: { takes: ['approve', 'reply'] },
+  setup: { takes: ['approve', 'resume'], stopped: true },
+  tests: { takes: ['approve', 'excuse', 'reply'], seatWaits: true },
+  notes: { takes: ['approve', 'drop', 'reply'] },
+  seat: { takes: ['reply'], stopped: true, seatWaits: true },
+  parked: { takes: ['resume'], stopped: true },
+  limit: { takes: ['approve', 'resume', 'reply', 'accept'], stopped: true },
+};
+
+export function kindOf(topic: Topic): Kind {
+  const kind = KINDS[topic.kind];
+  if (topic.kind !== 'limit') return kind;
+  if (topic.limit === 'money') return { ...kind, takes: ['approve', 'resume'] };
+  return topic.limit === 'gate' ? { ...kind, seatWaits: true } : kind;
+}
+
 export interface Answer {
   question: string;
   decision: Decision;
@@ -29,4 +58,43 @@ export interface Answer {
   text?: string;
   /** The tests to excuse or the notes to drop. None means all that the question lists. */
   items?: string[];
+}
+
+export interface Question {
+  id: string;
+  kind: Topic['kind'];
+  title: string;
+  /** Markdown, with text from models and repositories in it. For a plan, the whole plan. */
+  body: string;
+  /** What each signal that this question takes will do, in a few words. */
+  actions: Partial<Record<SignalName, string>>;
+  openedAt: string;
+}
+
+export interface Receipt {
+  signal: SignalName;
+  sender: string;
+  key?: string;
+  question?: string;
+  text?: string;
+  /** `answered` closed the question, `noted` is kept for the seats, `ignored` decided nothing. */
+  outcome: 'answered' | 'noted' | 'ignored';
+  /** The outcome as a sentence. */
+  detail: string;
+  /** The id of the message that its text became. */
+  message?: string;
+  /** Its text came after the last stage had passed, and went to no seat. */
+  late?: boolean;
+  at: string;
+}
+
+/** A person's words, which Code, or the Architect before approval, must answer before the run can be delivered. */
+export interface Message {
+  id: string;
+  /** "A note", or the question that it came in answer to. */
+  about: string;
+  text: string;
+  by: string;
+  /** `commit` is missing when Code handed off no change with its answer. */
+  answer?: { seat: 'architect' | 'code'; text: string; commit?: string };
 }

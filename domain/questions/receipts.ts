@@ -25,7 +25,8 @@ export function signalKey(execution: string | null, { name, nth }: Pick<Arrived,
 
 /** Decides a signal by the question that the journal has open, so an answer is to the very text that is stored there. */
 export function readArrived(record: RunRecord, { name, args, shown, moved }: Arrived): Reading {
-  const { open, signals, end } = record;
+  const { end } = record;
+  const { open, signals } = record.questions;
   const { receipt, answer } = readSignal(name, args, open && { id: open.question.id, topic: open.topic, shown });
   if (receipt.key && signals.some(({ key }) => key === receipt.key)) {
     return { receipt: { ...receipt, key: undefined, outcome: 'ignored', detail: 'A repeat of an earlier signal.' } };

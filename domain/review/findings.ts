@@ -1,5 +1,5 @@
-import type { RaisedFinding, Ruling } from '../run/journal';
-import type { Finding } from '../run/run-view';
+import { acceptsAt, type Line, type RaisedFinding, type Ruling } from '../run/journal';
+import type { Finding } from './types';
 
 export type TrackedFinding = Finding & RaisedFinding;
 
@@ -17,8 +17,24 @@ export class Findings {
     return this.all.find((finding) => finding.id === id);
   }
 
+  apply(line: Line): void {
+    if (line.type === 'broke') {
+      for (const id of line.fixed) this.move(id, 'answered', 'fixed');
+      for (const finding of line.findings) this.raise(finding);
+    } else if (line.type === 'gated') {
+      const { gate, disputed, returned = [] } = line;
+      // Events of 0.1.0 do not name them.
+      const unchanged = this.all.filter(({ commit }) => gate.green && commit === gate.commit).map(({ id }) => id);
+      for (const id of disputed ?? unchanged) this.move(id, 'answered', 'open');
+      for (const finding of returned) this.raise(finding);
+    } else if (line.type === 'ruled') for (const ruling of line.rulings) this.rule(ruling);
+    else if (line.type === 'fixes-planned') for (const { id, fix } of line.fixes) say(this.find(id), 'fix', fix);
+    else if (line.type === 'handed-off') for (const { id, answer } of line.answers) this.answer(id, answer);
+    else if (acceptsAt('review', line)) for (const finding of this.having('confirmed')) finding.status = 'accepted';
+  }
+
   /** A known id comes back as the same finding, with its earlier ruling, for the Skeptic to rule on again. */
-  raise(raised: RaisedFinding): void {
+  private raise(raised: RaisedFinding): void {
     const known = this.find(raised.id);
     if (!known) return void this.all.push({ ...raised, status: 'open' });
     say(known, 'detail', raised.detail);
@@ -27,48 +43,37 @@ export class Findings {
     Object.assign(known, raised, { status: 'open' });
   }
 
-  rule({ id, confirmed, reason, severity, mended }: Ruling): void {
+  private rule({ id, confirmed, reason, severity, status, mended }: Ruling): void {
     const finding = this.find(id);
     if (finding?.status !== 'open') return;
     say(finding, 'ruling', reason);
-    if (mended) return void Object.assign(finding, { status: 'fixed', reproduction: mended });
-    if (severity && severity !== finding.severity) {
+    if (mended) finding.reproduction = mended;
+    else if (severity && severity !== finding.severity) {
       const raisedAs = finding.raisedAs ?? finding.severity;
       Object.assign(finding, { severity, raisedAs: raisedAs === severity ? undefined : raisedAs });
     }
-    const mustFix = finding.severity !== 'minor' && (!finding.older || finding.touched);
-    finding.status = !confirmed ? 'refuted' : mustFix ? 'confirmed' : 'reported';
+    finding.status = status ?? (mended ? 'fixed' : confirmed ? confirmedIn010(finding) : 'refuted');
   }
 
-  plan(id: string, fix: string): void {
+  private answer(id: string, answer: string): void {
+    this.move(id, 'confirmed', 'answered');
+    if (this.find(id)?.status === 'answered') say(this.find(id), 'answer', answer);
+  }
+
+  private move(id: string, from: Finding['status'], to: Finding['status']): void {
     const finding = this.find(id);
-    if (finding) say(finding, 'fix', fix);
-  }
-
-  answer(id: string, answer: string): void {
-    const finding = this.find(id);
-    if (finding?.status !== 'confirmed' && finding?.status !== 'answered') return;
-    say(finding, 'answer', answer);
-    finding.status = 'answered';
-  }
-
-  /** An answer that comes with the very commit that had the bug fixes nothing. It is an argument, for the Skeptic. */
-  reopenUnchanged(commit: string): void {
-    for (const finding of this.having('answered')) if (finding.commit === commit) finding.status = 'open';
-  }
-
-  fixed(id: string): void {
-    const finding = this.find(id);
-    if (finding?.status === 'answered') finding.status = 'fixed';
-  }
-
-  acceptConfirmed(): void {
-    for (const finding of this.having('confirmed')) finding.status = 'accepted';
+    if (finding?.status === from) finding.status = to;
   }
 }
 
+/** Version 0.1.0 stored no status with a ruling, and this is what it meant. */
+function confirmedIn010({ severity, older, touched }: TrackedFinding): Finding['status'] {
+  return severity !== 'minor' && (!older || touched) ? 'confirmed' : 'reported';
+}
+
 /** A seat's new words take the place of its last ones, which are kept. */
-function say(finding: Finding, field: keyof typeof SPEAKERS, text: string | undefined): void {
+function say(finding: Finding | undefined, field: keyof typeof SPEAKERS, text: string | undefined): void {
+  if (!finding) return;
   const last = finding[field];
   if (last && !text?.startsWith(last)) (finding.earlier ??= []).push({ by: SPEAKERS[field], text: last });
   Object.assign(finding, { [field]: text });

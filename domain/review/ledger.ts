@@ -1,9 +1,7 @@
 import type { Answer } from '../questions/questions';
-import type { RaisedNote } from '../run/journal';
-import type { Note } from '../run/run-view';
+import { acceptsAt, type Line, type NoteRuling, type RaisedNote } from '../run/journal';
 import { compareNotes } from './notes';
-
-const MAX_ROUNDS = 2;
+import type { Note } from './types';
 
 /** The Curator's notes. None is ever removed: each ends accepted, merged into another, or dropped by the person. */
 export class Ledger {
@@ -13,9 +11,15 @@ export class Ledger {
     return this.notes.filter((note) => note.status === status);
   }
 
-  /** Gives new notes their ids, and finds what each repeats among the earlier ones and each other. */
-  draft(stage: number, drafts: { title: string; detail: string }[]): RaisedNote[] {
-    const earlier: Pick<Note, 'id' | 'title' | 'status'>[] = this.notes.filter((note) => note.status !== 'merged');
+  find(id: string): Note | undefined {
+    return this.notes.find((note) => note.id === id);
+  }
+
+  /** Gives new notes their ids, and finds what each repeats. None merges into a note that `rulings` are closing. */
+  draft(stage: number, drafts: { title: string; detail: string }[], rulings: NoteRuling[] = []): RaisedNote[] {
+    const earlier = this.notes
+      .filter((note) => note.status !== 'merged')
+      .map(({ id, title, status }) => ({ id, title, status: rulings.find((one) => one.id === id)?.status ?? status }));
     return drafts.map(({ title, detail }, index) => {
       const id = `N${this.notes.length + index + 1}`;
       const same = earlier.findLast((note) => compareNotes(note.title, title) === 'same');
@@ -27,14 +31,23 @@ export class Ledger {
     });
   }
 
-  raise({ repeats, ...raised }: RaisedNote): void {
+  apply(line: Line): void {
+    if (line.type === 'curated') {
+      for (const ruling of line.rulings) this.rule(ruling);
+      for (const note of line.notes) this.raise(note);
+    } else if (line.type === 'handed-off') for (const { id, answer } of line.answers) this.answer(id, answer);
+    else if (line.type === 'answered' && line.topic.kind === 'notes') this.settleHeld(line);
+    else if (acceptsAt('review', line)) this.dropOpen();
+  }
+
+  private raise({ repeats, ...raised }: RaisedNote): void {
     const status = !repeats ? 'open' : repeats.certain ? 'merged' : 'held';
     this.notes.push({ ...raised, status, repeats: repeats?.id, thread: [] });
     const original = repeats?.certain ? this.find(repeats.id) : undefined;
     if (original && original.detail !== raised.detail) original.thread.push({ by: 'curator', text: raised.detail });
   }
 
-  answer(id: string, text: string): void {
+  private answer(id: string, text: string): void {
     const note = this.find(id);
     // After a red gate Code may add to its answer, and that is no further round.
     const given = note?.status === 'answered' ? note.thread.findLast(({ by }) => by === 'code') : undefined;
@@ -44,16 +57,17 @@ export class Ledger {
     note.status = 'answered';
   }
 
-  rule(id: string, accepted: boolean, reason: string): void {
+  private rule({ id, accepted, reason, status }: NoteRuling): void {
     const note = this.find(id);
     if (note?.status !== 'answered') return;
     note.thread.push({ by: 'curator', text: reason });
-    const rounds = note.thread.filter(({ by }) => by === 'code').length;
-    note.status = accepted ? 'accepted' : rounds >= MAX_ROUNDS ? 'held' : 'open';
+    // Version 0.1.0 stored no status, and held a note after Code's second answer.
+    const answeredTwice = note.thread.filter(({ by }) => by === 'code').length >= 2;
+    note.status = status ?? (accepted ? 'accepted' : answeredTwice ? 'held' : 'open');
   }
 
   /** The person's answer on the held notes: those that are not dropped go to the stage. */
-  settleHeld({ decision, items, text }: Answer): void {
+  private settleHeld({ decision, items, text }: Answer): void {
     for (const note of this.having('held')) {
       const dropped = decision === 'drop' && (!items || items.includes(note.id));
       note.status = dropped ? 'dropped' : 'open';
@@ -61,14 +75,10 @@ export class Ledger {
     }
   }
 
-  dropOpen(): void {
+  private dropOpen(): void {
     for (const note of this.having('open')) {
       note.status = 'dropped';
       note.thread.push({ by: 'person', text: 'Dropped at the limit of review rounds.' });
     }
-  }
-
-  private find(id: string): Note | undefined {
-    return this.notes.find((note) => note.id === id);
   }
 }

@@ -1,13 +1,13 @@
 import type { Seat } from '../models/seats';
-import type { Read } from '../run/journal';
-import type { UnreadFile } from '../run/run-view';
+import type { Line, Read } from '../run/journal';
+import type { UnreadFile } from './types';
 
 /** Which judge has reviewed which commit, and what it left unread. */
 export class Readings {
   private readonly all: Read[] = [];
 
-  add(reading: Read): void {
-    this.all.push(reading);
+  apply(line: Line): void {
+    if (line.type === 'read') this.all.push(line);
   }
 
   lastBy(seat: Seat, stage: number): string | undefined {

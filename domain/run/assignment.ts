@@ -2,15 +2,14 @@ import type { Seat } from '../models/seats';
 import type { Allowance, Limit, Topic } from '../questions/questions';
 
 /** A piece of work for one seat. Its brief is made from the run's record, so it carries only ids. */
-export type Assignment = { id: string; seat: Seat } & (
-  | { duty: 'plan' | 'plan-check' }
-  | { duty: 'opinion'; round: number }
-  | { duty: 'code'; stage: number; round: number; solo?: boolean }
-  | { duty: 'agent'; stage: number; agent: string; parent: string }
-  | { duty: 'break' | 'doubt' | 'fix-plan' | 'curate' | 'validate'; stage: number; round: number; commit: string }
-);
-
-export type DutyName = Assignment['duty'];
+export interface Assignment {
+  id: string;
+  seat: Seat;
+  duty: string;
+  stage?: number;
+  round?: number;
+  agent?: string;
+}
 
 /** What has happened since the assignment's last outcome. */
 export type Trigger = 'met' | 'concerns' | 'amended' | 'told' | 'red' | 'agents-done' | 'answered' | 'go-on' | 'mended';

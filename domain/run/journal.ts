@@ -3,9 +3,10 @@ import type { GateCommands, TestResult, GateView } from '../gate/gate';
 import type { Origins } from '../gate/origins';
 import type { Seat } from '../models/seats';
 import type { Sides } from '../models/sides';
-import type { Answer, Topic } from '../questions/questions';
+import type { Answer, Limit, Topic, Question, Receipt } from '../questions/questions';
+import type { Evidence, Finding, Note, Severity, UnreadFile } from '../review/types';
 import type { Plan } from './plan';
-import type { Evidence, Finding, Phase, Question, Receipt, Severity, UnreadFile } from './run-view';
+import type { Phase } from './run-view';
 
 /**
  * What happened in a run, in order. The journal is the lasting record, and `recordOf` reads it. Stored events are
@@ -46,12 +47,14 @@ export type RunEvent =
       red?: Red;
       /** Fixed findings whose commands fail again on this commit. */
       returned?: RaisedFinding[];
+      /** Findings that Code answered without changing the commit, which go back to the Skeptic. */
+      disputed?: string[];
     }
   | Read
   | { type: 'broke'; findings: RaisedFinding[]; fixed: string[] }
   | { type: 'ruled'; rulings: Ruling[] }
   | { type: 'fixes-planned'; fixes: { id: string; fix: string }[] }
-  | { type: 'curated'; notes: RaisedNote[]; rulings: { id: string; accepted: boolean; reason: string }[] }
+  | { type: 'curated'; notes: RaisedNote[]; rulings: NoteRuling[] }
   | { type: 'validated'; commit: string; criteria: Validation[]; tests: TestResult[] }
   | { type: 'stage-passed'; stage: number; commit: string }
   | { type: 'ended'; status: 'delivered' | 'cancelled' | 'failed'; branch?: string; commit?: string; failure?: string };
@@ -59,6 +62,28 @@ export type RunEvent =
 export type Ending = Omit<Extract<RunEvent, { type: 'ended' }>, 'type'>;
 
 export type Stamped = RunEvent & { at: string };
+
+/** An event as the record reads it: an answer comes with the question that it closed. */
+export type Line = Exclude<Stamped, { type: 'answered' }> | Answered;
+export type Answered = Answer & { type: 'answered'; topic: Topic; title: string; at: string };
+export type LineOf<Type extends Line['type']> = Extract<Line, { type: Type }>;
+
+export function linesOf(events: readonly Stamped[]): Line[] {
+  let open: LineOf<'asked'> | undefined;
+  return events.flatMap((event): Line[] => {
+    if (event.type === 'asked') open = event;
+    if (event.type !== 'answered') return [event];
+    if (open?.question.id !== event.answer.question) return [];
+    const { topic, question } = open;
+    open = undefined;
+    return [{ ...event.answer, type: 'answered', topic, title: question.title, at: event.at }];
+  });
+}
+
+/** Whether the person lets a stage pass with what it lacks at this limit. */
+export function acceptsAt(limit: Limit, line: Line): line is Answered {
+  return line.type === 'answered' && line.decision === 'accept' && 'limit' in line.topic && line.topic.limit === limit;
+}
 
 export interface Vote {
   decision: string;
@@ -118,8 +143,16 @@ export interface Ruling {
   confirmed: boolean;
   reason: string;
   severity?: Severity;
+  status?: Finding['status'];
   /** The fix holds, and only its command was outdated. This one passes now, and had this result at `brokenAt`. */
   mended?: Finding['reproduction'];
+}
+
+export interface NoteRuling {
+  id: string;
+  accepted: boolean;
+  reason: string;
+  status?: Note['status'];
 }
 
 export interface RaisedNote {

@@ -1,13 +1,12 @@
 import type { Decision, Limit, Topic } from '../questions/questions';
 import { sameCause, topicOf, type Outcome } from './assignment';
-import type { Stamped } from './journal';
-import { RunRecord } from './record';
+import { linesOf, type Line, type LineOf, type Stamped } from './journal';
+import { recordOf, type RunRecord } from './record';
 
 /** Where a run stands: all that the workflow knows when it chooses the next step. It comes from the journal alone. */
 export interface Progress {
   /** The setup works, or the person has said to go on without it. */
   prepared: boolean;
-  setupFailed: boolean;
   /** No test is protected, and no person has said to go on so. */
   needsConsent: boolean;
   plan: {
@@ -64,40 +63,40 @@ export interface LastTurn {
   answered?: boolean;
 }
 
-/** An answer is of use only with what it is about. */
-type Line = Exclude<Stamped, { type: 'answered' }> | Answered;
-type Answered = { type: 'answered'; topic: Topic; about: keyof Progress['answers']; decision: Decision; at: string };
 type Test = (line: Line) => boolean;
 
 export function progressOf(events: readonly Stamped[], limits: Progress['limits']): Progress {
-  const record = new RunRecord(events);
-  const { findings, ledger, draft, passedStages } = record;
+  const record = recordOf(events);
+  const { findings, ledger } = record;
+  const passedStages = record.stages.passed;
   const lines = linesOf(events);
-  const setupFailed = record.setupFailure !== undefined;
+  const setupFailed = record.setup.setupFailure !== undefined;
   const sinceDraft = since(lines, is('planned'));
   return {
-    prepared: record.base !== undefined && (!setupFailed || lines.some(answers('setup', 'approve'))),
-    setupFailed,
-    needsConsent: record.needsConsent,
+    prepared: record.work.base !== undefined && (!setupFailed || lines.some(answers('setup', 'approve'))),
+    needsConsent: record.setup.needsConsent,
     plan: {
       drafts: count(lines, is('planned')),
       checked: sinceDraft.some(is('plan-checked')),
       // The Architect answers the Curator once. What the Curator still sees then is shown to the person.
-      concernsDue: Boolean(draft?.concerns.length) && count(since(lines, answers('plan')), is('planned')) === 1,
+      concernsDue:
+        Boolean(record.planning.draft?.concerns.length) && count(since(lines, answers('plan')), is('planned')) === 1,
       amended: sinceDraft.some(answers('plan', 'reply')),
       messagesDue: record.messages.unanswered.length > 0 && !sinceDraft.some(asksForApproval),
       revision: count(lines, answers('plan', 'reply')) + 1,
-      approved: record.plan?.approval !== undefined,
+      approved: record.planning.plan?.approval !== undefined,
     },
-    disputed: record.meeting.filter(({ agreed }) => !agreed).length,
-    meetingRound: Math.max(0, ...record.meeting.map(({ debateRounds }) => debateRounds)),
-    stages: record.plan?.stages.length ?? 0,
+    disputed: record.planning.meeting.filter(({ agreed }) => !agreed).length,
+    meetingRound: Math.max(0, ...record.planning.meeting.map(({ debateRounds }) => debateRounds)),
+    stages: record.planning.plan?.stages.length ?? 1,
     passedStages: passedStages.size,
-    round: record.rounds.get(passedStages.size + 1) ?? 1,
-    gateProposed: record.proposal !== undefined,
+    round: record.stages.rounds.get(passedStages.size + 1) ?? 1,
+    gateProposed: record.setup.proposal !== undefined,
     handOff: handOffIn(lines),
     answers: Object.fromEntries(
-      since(lines, is('handed-off')).flatMap((line) => (line.type === 'answered' ? [[line.about, line.decision]] : [])),
+      since(lines, is('handed-off')).flatMap((line) =>
+        line.type === 'answered' ? [[nameOf(line.topic), line.decision]] : [],
+      ),
     ),
     attempts: count(since(lines, isGreen, answers('gate-limit')), is('handed-off')),
     rounds: count(since(lines, is('stage-passed'), answers('review-limit'), answers('criteria-limit')), isGreen),
@@ -112,7 +111,7 @@ export function progressOf(events: readonly Stamped[], limits: Progress['limits'
       held: ledger.having('held').length,
     },
     messages: { unanswered: record.messages.unanswered.length },
-    missingCriteria: record.missing.length,
+    missingCriteria: record.stages.missing.length,
     owesAnswers: !mayPass(record, passedStages.size + 1),
     limits,
   };
@@ -130,13 +129,13 @@ export function lastTurnOf(
 }
 
 /** The last stage has passed, and only delivery is left. A run without a plan has one stage. */
-export function isComplete({ passedStages, plan }: RunRecord): boolean {
-  return passedStages.size >= (plan?.stages.length ?? 1);
+export function isComplete({ stages, planning }: RunRecord): boolean {
+  return stages.passed.size >= (planning.plan?.stages.length ?? 1);
 }
 
 /** After the last stage nobody is left to answer the person, so it passes only once they have all their answers. */
-export function mayPass({ plan, messages }: RunRecord, stage: number): boolean {
-  return stage < (plan?.stages.length ?? 1) || messages.unanswered.length === 0;
+export function mayPass({ planning, messages }: RunRecord, stage: number): boolean {
+  return stage < (planning.plan?.stages.length ?? 1) || messages.unanswered.length === 0;
 }
 
 /** The number of the latest question, or 0. */
@@ -163,18 +162,6 @@ function handOffIn(lines: Line[]): HandedOff | undefined {
   };
 }
 
-function linesOf(events: readonly Stamped[]): Line[] {
-  const topics = new Map<string, Topic>();
-  return events.flatMap((event): Line[] => {
-    if (event.type === 'asked') topics.set(event.question.id, event.topic);
-    if (event.type !== 'answered') return [event];
-    const topic = topics.get(event.answer.question);
-    if (!topic) return [];
-    const about = topic.kind === 'limit' ? (`${topic.limit}-limit` as const) : topic.kind;
-    return [{ type: 'answered', topic, about, decision: event.answer.decision, at: event.at }];
-  });
-}
-
 /** The lines after the last one that passes any of the tests. */
 function since(lines: Line[], ...tests: Test[]): Line[] {
   return lines.slice(lines.findLastIndex((line) => tests.some((test) => test(line))) + 1);
@@ -184,12 +171,17 @@ function count(lines: Line[], test: Test): number {
   return lines.filter(test).length;
 }
 
-function is<Type extends Line['type']>(type: Type): (line: Line) => line is Extract<Line, { type: Type }> {
-  return (line): line is Extract<Line, { type: Type }> => line.type === type;
+function is<Type extends Line['type']>(type: Type): (line: Line) => line is LineOf<Type> {
+  return (line): line is LineOf<Type> => line.type === type;
 }
 
-function answers(about: Answered['about'], decision?: Decision): Test {
-  return (line) => line.type === 'answered' && line.about === about && line.decision === (decision ?? line.decision);
+function answers(about: keyof Progress['answers'], decision?: Decision): Test {
+  return (line) =>
+    line.type === 'answered' && nameOf(line.topic) === about && line.decision === (decision ?? line.decision);
+}
+
+function nameOf(topic: Topic): keyof Progress['answers'] {
+  return topic.kind === 'limit' ? `${topic.limit}-limit` : topic.kind;
 }
 
 function asksForApproval(line: Line): boolean {

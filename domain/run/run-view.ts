@@ -1,7 +1,8 @@
 import type { Independence } from '../config';
 import type { GateCommands, GateView } from '../gate/gate';
 import type { Seat } from '../models/seats';
-import type { SignalName } from '../questions/signals';
+import type { Message, Question, Receipt } from '../questions/questions';
+import type { Evidence, Finding, Note, UnreadFile } from '../review/types';
 import type { Plan } from './plan';
 
 // What a client sees of a run. All of it is plain JSON; times are ISO 8601, and stages count from 1.
@@ -10,6 +11,10 @@ import type { Plan } from './plan';
 export type RunStatus = 'running' | 'waiting' | 'parked' | 'delivered' | 'failed' | 'cancelled';
 
 export type Phase = 'prepare' | 'meeting' | 'plan' | 'code' | 'gate' | 'review' | 'validate' | 'deliver';
+
+export function statusWhileAsking({ kind }: Pick<Question, 'kind'>): RunStatus {
+  return kind === 'parked' ? 'parked' : 'waiting';
+}
 
 export function hasEnded(status: RunStatus): boolean {
   return status === 'delivered' || status === 'failed' || status === 'cancelled';
@@ -66,47 +71,6 @@ export interface RunView extends RunSummary {
   waits?: { from: string; to: string }[];
 }
 
-export type QuestionKind = 'plan' | 'setup' | 'tests' | 'gate' | 'seat' | 'notes' | 'limit' | 'parked';
-
-export interface Question {
-  id: string;
-  kind: QuestionKind;
-  title: string;
-  /** Markdown, with text from models and repositories in it. For a plan, the whole plan. */
-  body: string;
-  /** What each signal that this question takes will do, in a few words. */
-  actions: Partial<Record<SignalName, string>>;
-  openedAt: string;
-}
-
-export interface Receipt {
-  signal: SignalName;
-  sender: string;
-  key?: string;
-  question?: string;
-  text?: string;
-  /** `answered` closed the question, `noted` is kept for the seats, `ignored` decided nothing. */
-  outcome: 'answered' | 'noted' | 'ignored';
-  /** The outcome as a sentence. */
-  detail: string;
-  /** The id of the message that its text became. */
-  message?: string;
-  /** Its text came after the last stage had passed, and went to no seat. */
-  late?: boolean;
-  at: string;
-}
-
-/** A person's words, which Code, or the Architect before approval, must answer before the run can be delivered. */
-export interface Message {
-  id: string;
-  /** "A note", or the question that it came in answer to. */
-  about: string;
-  text: string;
-  by: string;
-  /** `commit` is missing when Code handed off no change with its answer. */
-  answer?: { seat: 'architect' | 'code'; text: string; commit?: string };
-}
-
 export interface DecisionView {
   id: string;
   question: string;
@@ -139,20 +103,6 @@ export interface StageView {
   unfinished?: { agent: string; report: string }[];
 }
 
-/** Only these kinds of file can go unread. `bytes` is missing for one that was deleted. */
-export interface UnreadFile {
-  path: string;
-  why: 'large' | 'binary' | 'lockfile';
-  bytes?: number;
-}
-
-/** Checked by the program against `commit`. */
-export type Evidence = { commit: string } & (
-  | { kind: 'test'; test: string }
-  | { kind: 'command'; command: string; exitCode: number | null; output: string }
-  | { kind: 'lines'; path: string; from: number; to: number }
-);
-
 export interface AssignmentView {
   /** Readable and unique in the run, such as `s1.r2.breaker`. */
   id: string;
@@ -169,49 +119,6 @@ export interface AssignmentView {
   models: { name: string; lab: string }[];
   startedAt: string;
   endedAt?: string;
-}
-
-export type Severity = 'critical' | 'major' | 'minor';
-
-export interface Finding {
-  id: string;
-  stage: number;
-  round: number;
-  /** The Skeptic's, once it has ruled. `raisedAs` is the Breaker's, where that differs. */
-  severity: Severity;
-  raisedAs?: Severity;
-  title: string;
-  place: string;
-  detail: string;
-  /** The bug was there before this run. */
-  older: boolean;
-  reproduction?: { command: string; exitCode: number | null; output: string };
-  /**
-   * `open` waits for the Skeptic, `confirmed` for Code, and `answered` for a control round. The rest are final:
-   * `reported` is real but left for the report, and `accepted` is serious but let through by the person.
-   */
-  status: 'open' | 'confirmed' | 'answered' | 'fixed' | 'refuted' | 'reported' | 'accepted';
-  /** The Skeptic's reason, the Reviewer's fix and Code's answer. */
-  ruling?: string;
-  fix?: string;
-  answer?: string;
-  /** What a seat said of it before it said something else, oldest first. */
-  earlier?: { by: Seat; text: string }[];
-}
-
-export interface Note {
-  id: string;
-  stage: number;
-  title: string;
-  detail: string;
-  /**
-   * `open` waits for Code, `answered` for the Curator, and `held` for the person.
-   * `accepted`, `merged` (into `repeats`) and `dropped` (by the person) are final.
-   */
-  status: 'open' | 'answered' | 'held' | 'accepted' | 'merged' | 'dropped';
-  /** The earlier note that this one certainly or probably repeats. */
-  repeats?: string;
-  thread: { by: 'code' | 'curator' | 'person'; text: string }[];
 }
 
 export interface Excuse {

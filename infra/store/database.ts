@@ -11,7 +11,7 @@ export class DatabaseDown extends Error {
 }
 
 /** Connection failures, too many connections, a server on its way down or up, and a transaction that it ended. */
-const PASSING = /^(08|53300|57P|25P03|40)/;
+const TEMPORARY = /^(08|53300|57P|25P03|40)/;
 /** A server that has frozen, or a lock that is never given up, is an outage like any other. */
 const QUERY_TIMEOUT_MS = 120_000;
 const UNDEFINED_TABLE = '42P01';
@@ -90,6 +90,6 @@ function queryOn(connection: Pool | PoolClient): Query {
 }
 
 function classify(error: unknown): never {
-  if (error instanceof DatabaseError && !PASSING.test(error.code ?? '')) throw error;
+  if (error instanceof DatabaseError && !TEMPORARY.test(error.code ?? '')) throw error;
   throw new DatabaseDown(`Postgres cannot be reached: ${messageOf(error)}`, { cause: error });
 }

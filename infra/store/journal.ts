@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { Mismatch, type Hold, type Mark } from '../../domain/run/hold';
 import type { RunEvent, Stamped } from '../../domain/run/journal';
-import type { RunStatus } from '../../domain/run/run-view';
+import { statusWhileAsking, type RunStatus } from '../../domain/run/run-view';
 import type { Database, Query } from './database';
 
 /** An event with the key that makes it happen once, however often it is sent. */
@@ -119,7 +119,7 @@ export async function appendEvents(
 }
 
 function statusAfter(event: RunEvent): RunStatus | undefined {
-  if (event.type === 'asked') return event.topic.kind === 'parked' ? 'parked' : 'waiting';
+  if (event.type === 'asked') return statusWhileAsking(event.topic);
   if (event.type === 'answered') return 'running';
   return event.type === 'ended' ? event.status : undefined;
 }

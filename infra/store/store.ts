@@ -1,4 +1,4 @@
-import { RunRecord } from '../../domain/run/record';
+import { recordOf, type RunRecord } from '../../domain/run/record';
 import type { RunView } from '../../domain/run/run-view';
 import { Blobs } from './blobs';
 import { Charges } from './charges';
@@ -43,7 +43,7 @@ export class Store {
   }
 
   async record(runId: string): Promise<RunRecord> {
-    return new RunRecord(await this.journal.read(runId));
+    return recordOf(await this.journal.read(runId));
   }
 
   view(runId: string): Promise<RunView> {

@@ -1,8 +1,14 @@
 import { UsageError } from '../../domain/errors';
 import type { Seat } from '../../domain/models/seats';
 import type { Stamped } from '../../domain/run/journal';
-import { RunRecord } from '../../domain/run/record';
-import type { AssignmentView, RunStatus, RunView, SpendLine, StageView } from '../../domain/run/run-view';
+import { recordOf, type RunRecord } from '../../domain/run/record';
+import {
+  statusWhileAsking,
+  type AssignmentView,
+  type RunView,
+  type SpendLine,
+  type StageView,
+} from '../../domain/run/run-view';
 import { shareTime, type Span } from '../../domain/run/time';
 import type { Query } from './database';
 import type { Hosts } from './hosts';
@@ -19,7 +25,9 @@ export async function viewRun(store: Tables, query: Query, runId: string): Promi
   if (!run) throw new UsageError(`There is no run ${runId}. See septet list.`);
   // One after the other, on one connection: opening more would cost a short command more than it saves.
   const events = await store.journal.read(runId);
-  const record = new RunRecord(events);
+  const record = recordOf(events);
+  const { open } = record.questions;
+  const baseline = record.setup.baselines.current?.gate;
   const endedAt = record.end?.at;
   const until = endedAt ? new Date(endedAt) : new Date();
   const charges = await readCharges(query, runId);
@@ -32,35 +40,35 @@ export async function viewRun(store: Tables, query: Query, runId: string): Promi
     runId,
     title: run.title,
     repo: run.repo,
-    status: statusOf(record),
-    phase: record.phase,
+    status: record.end?.status ?? (open ? statusWhileAsking(open.topic) : 'running'),
+    phase: record.stages.phase,
     createdAt: run.createdAt,
     endedAt,
     usd,
     branch: record.end?.branch,
     task: run.task,
-    base: record.base ?? run.from,
-    commit: record.handOffs.at(-1)?.commit,
-    stage: record.stage,
-    round: record.round,
+    base: record.work.base ?? run.from,
+    commit: record.work.handOffs.at(-1)?.commit,
+    stage: record.stages.current,
+    round: record.stages.round,
     failure: record.end?.failure,
     host: { ...host, lost: host.lost && !endedAt },
-    question: record.open?.question,
-    signals: record.signals,
-    messages: record.messages.numbered,
+    question: open?.question,
+    signals: [...record.questions.signals],
+    messages: [...record.messages.numbered],
     independence: record.sides?.independence,
-    gateCommands: record.base ? record.commands : undefined,
+    gateCommands: record.work.base ? record.setup.commands : undefined,
     warnings: [...record.warnings],
-    meeting: record.meeting,
-    plan: record.plan,
+    meeting: [...record.planning.meeting],
+    plan: record.planning.plan,
     stages: stagesOf(record, assignments),
     assignments,
-    gates: record.gates,
+    gates: [...(baseline ? [baseline] : []), ...record.gates.all],
     findings: record.findings.all.map(({ touched, commit, brokenAt, ...finding }) => finding),
-    notes: record.ledger.notes,
+    notes: [...record.ledger.notes],
     unread: record.readings.unreadAt(),
-    excuses: record.excuses,
-    newPackages: record.handOffs.at(-1)?.newPackages ?? [],
+    excuses: [...record.gates.excuses],
+    newPackages: record.work.handOffs.at(-1)?.newPackages ?? [],
     spend: {
       usd,
       limitUsd: run.limits.usd,
@@ -70,14 +78,9 @@ export async function viewRun(store: Tables, query: Query, runId: string): Promi
     },
     time: shareTime([...spans, ...questionSpans(events, until)]),
     waits: questionSpans(events, until)
-      .slice(0, record.open ? -1 : undefined)
+      .slice(0, open ? -1 : undefined)
       .map(({ from, to }) => ({ from: new Date(from).toISOString(), to: new Date(to).toISOString() })),
   };
-}
-
-function statusOf({ end, open }: RunRecord): RunStatus {
-  if (end) return end.status;
-  return !open ? 'running' : open.topic.kind === 'parked' ? 'parked' : 'waiting';
 }
 
 function readCharges(query: Query, runId: string): Promise<ChargeRow[]> {
@@ -145,9 +148,9 @@ async function readAssignments(
 }
 
 function stagesOf(record: RunRecord, assignments: AssignmentView[]): StageView[] {
-  return (record.plan?.stages ?? []).map(({ title, criteria }, index) => {
+  return (record.planning.plan?.stages ?? []).map(({ title, criteria }, index) => {
     const number = index + 1;
-    const commit = record.passedStages.get(number);
+    const commit = record.stages.passed.get(number);
     const labs = (wrote: boolean): string[] => {
       const theirs = assignments.filter(({ stage, seat }) => stage === number && (seat === 'code') === wrote);
       return [...new Set(theirs.flatMap(({ models }) => models.map(({ lab }) => lab)))];
@@ -155,13 +158,13 @@ function stagesOf(record: RunRecord, assignments: AssignmentView[]): StageView[]
     return {
       number,
       title,
-      status: commit ? 'passed' : record.stage === number ? 'active' : 'pending',
+      status: commit ? 'passed' : record.stages.current === number ? 'active' : 'pending',
       commit,
-      rounds: record.rounds.get(number) ?? 0,
-      criteria: criteria.map(({ id, text }) => ({ id, text, evidence: [], ...record.validations.get(id) })),
+      rounds: record.stages.rounds.get(number) ?? 0,
+      criteria: criteria.map(({ id, text }) => ({ id, text, evidence: [], ...record.stages.validations.get(id) })),
       wrote: labs(true),
       judged: labs(false),
-      unfinished: record.allAgents.flatMap(({ name, stage, result }) =>
+      unfinished: record.work.allAgents.flatMap(({ name, stage, result }) =>
         stage === number && result?.complete === false ? { agent: name, report: result.report } : [],
       ),
     };

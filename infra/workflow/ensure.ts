@@ -6,7 +6,7 @@ import type { RunInput } from '../../domain/questions/signals';
 import { Mismatch, type Hold, type Memo } from '../../domain/run/hold';
 import type { RunEvent } from '../../domain/run/journal';
 import { latestQuestion } from '../../domain/run/progress';
-import { RunRecord } from '../../domain/run/record';
+import { recordOf } from '../../domain/run/record';
 import { hasEnded } from '../../domain/run/run-view';
 import { inline, item, quote } from '../../domain/text/markdown';
 import { keyed, OLDER_DATABASE } from '../store/journal';
@@ -46,12 +46,12 @@ export async function ensureWorkflow(
     if (!flaw) return {};
     await temporal.workflow.getHandle(runId, last.runId).terminate(flaw);
   }
-  const { end, base } = await store.record(runId);
+  const { end, work } = await store.record(runId);
   if (end && !(cancel && end.failure)) return { ended: true };
 
   const remains = last && (await readRemains(temporal, runId, last.runId));
   const cancelling = cancel || remains?.cancelRequested;
-  const reason = last ? whyClosed(last, remains?.lastWords) : run.execution || base ? LOST : undefined;
+  const reason = last ? whyClosed(last, remains?.lastWords) : run.execution || work.base ? LOST : undefined;
   let parked: string | undefined;
   try {
     const stored = new Set(await store.journal.keys(runId));
@@ -99,7 +99,7 @@ async function flawIn(
   if (!waitsAt || raw.pendingWorkflowTask) return undefined;
   try {
     await store.journal.check({ runId, execution, mark: waitsAt });
-    if ((await store.record(runId)).open?.question.id === `q${asked}`) return undefined;
+    if ((await store.record(runId)).questions.open?.question.id === `q${asked}`) return undefined;
     throw new Mismatch(
       `The workflow waits at question q${asked}, and the journal is past it: Temporal's data is older.`,
     );
@@ -126,13 +126,13 @@ async function park(
   { cause, asked, left }: { cause: string; asked: number; left: Remains['signals'] },
 ): Promise<string | undefined> {
   const events = await store.journal.read(hold.runId);
-  const [record, latest] = [new RunRecord(events), latestQuestion(events)];
+  const [record, latest] = [recordOf(events), latestQuestion(events)];
   const id = `q${Math.max(latest, asked) + 1}`;
   const reason = cause.slice(0, MAX_REASON_LENGTH);
   // A reset sends signals again that the journal has had.
   const words = left
     .map((signal) => readArrived(record, { ...signal, shown: false }).receipt.text ?? '')
-    .filter((text) => text && !record.signals.some((known) => known.text === text))
+    .filter((text) => text && !record.questions.signals.some((known) => known.text === text))
     .slice(-MAX_QUOTED_SIGNALS)
     .map((text) => item(inline(text.slice(0, MAX_QUOTE_LENGTH))));
   const body = [
@@ -162,7 +162,7 @@ async function park(
 async function takeLeftSignals(store: Store, hold: Hold, left: Remains['signals'], parked: boolean): Promise<void> {
   for (const signal of left) {
     const record = await store.record(hold.runId);
-    const shown = !parked && signal.at >= Date.parse(record.open?.question.openedAt ?? '');
+    const shown = !parked && signal.at >= Date.parse(record.questions.open?.question.openedAt ?? '');
     const reading = readArrived(record, { ...signal, shown });
     await store.journal.append(hold.runId, keyed(signal.key, eventsOfSignal(reading, signal.identity)), hold);
   }

@@ -1,4 +1,5 @@
-import type { AssignmentView, Question, RunView } from '../../domain/run/run-view';
+import type { Question } from '../../domain/questions/questions';
+import type { AssignmentView, RunView } from '../../domain/run/run-view';
 
 const BASE = '1111111aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa';
 const RED = '2222222bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb';

@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import { SEATS } from '../../domain/models/seats';
 import { JUDGES } from '../../domain/models/sides';
-import type { Question } from '../../domain/run/run-view';
+import type { Question } from '../../domain/questions/questions';
 import { useRig } from '../support/runs';
 import {
   type Asked,

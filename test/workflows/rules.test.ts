@@ -1,8 +1,8 @@
 // The real workflow, with signals, faults, cancels and new executions at any point. PROPERTY_SEEDS=7,8 runs just those.
 import { Config } from '../../domain/config';
+import type { Question } from '../../domain/questions/questions';
 import type { RunInput, SignalName, SignalPayload } from '../../domain/questions/signals';
 import type { Stamped } from '../../domain/run/journal';
-import type { Question } from '../../domain/run/run-view';
 import { septet } from '../../workflows';
 import { ContinueAsNew, Execution } from './temporal';
 import { type Deed, Dice, World } from './world';
@@ -82,7 +82,7 @@ async function play(seed: number): Promise<Played> {
       start({ ...input, previous: execution.runId, cancel: played.cancelled });
     } else if (ready.length > 0 && chance(0.98)) ready.splice(Math.floor(dice.roll() * ready.length), 1)[0]!();
     else {
-      const question = world.record.open?.question;
+      const question = world.record.questions.open?.question;
       if (question && !played.cancelled) send(pick(answersTo(question)));
       else if (ready.length === 0) throw new Error('The run waits, and asks nothing.');
     }
@@ -103,7 +103,7 @@ const RULES: Record<string, (played: Played) => void> = {
       if (deed.did === 'submit' && deed.turn.assignment.duty === 'code') green = undefined;
       if (deed.did === 'gate') green = deed.green ? deed.commit : undefined;
       if (deed.did === 'turn' && 'commit' in deed.turn.assignment) expect(deed.turn.assignment.commit).toBe(green);
-      if (deed.did === 'deliver') expect([deed.commit, record.head]).toEqual([green, green]);
+      if (deed.did === 'deliver') expect([deed.commit, record.work.head]).toEqual([green, green]);
     }
   },
 
@@ -145,18 +145,18 @@ const RULES: Record<string, (played: Played) => void> = {
       .map(({ question }) => question.body);
     if (input.approvedBy) approved.push(...eventsOf(before, 'approved-in-advance').map(({ markdown }) => markdown));
     const { title } = eventsOf(events, 'planned').at(-1)!.plan;
-    expect([approved.at(-1), record.plan!.title]).toEqual([expect.stringContaining(title), title]);
+    expect([approved.at(-1), record.planning.plan!.title]).toEqual([expect.stringContaining(title), title]);
   },
 
   '4. No word, finding or note is dropped'(played) {
     const { deeds, record, events } = played.world;
-    expect(record.signals.map(({ key }) => key)).toEqual(played.sent.map(({ key }) => key));
+    expect(record.questions.signals.map(({ key }) => key)).toEqual(played.sent.map(({ key }) => key));
     if (!isDelivered(played)) return;
 
     const actors = deedsOf(deeds, 'submit').filter(({ turn }) => ['plan', 'code'].includes(turn.assignment.duty));
     const heard = actors.flatMap(({ shown }) => shown);
     for (const { words, text, key, question } of played.sent) {
-      const { late, outcome } = record.signals.find((receipt) => receipt.key === key)!;
+      const { late, outcome } = record.questions.signals.find((receipt) => receipt.key === key)!;
       // The sender was told: that its question had closed, or that the run was complete.
       if (words && !late && !(question && outcome === 'ignored')) expect(heard).toContain(text);
     }
@@ -174,7 +174,7 @@ const RULES: Record<string, (played: Played) => void> = {
       expect(['fixed', 'refuted', 'reported', 'accepted']).toContain(status);
     for (const { status } of record.ledger.notes) expect(['accepted', 'merged', 'dropped']).toContain(status);
     const wereAccepted = played.sent.some(({ text }) => text === 'accept');
-    if (!wereAccepted) expect([...record.validations.values()].filter(({ missing }) => missing)).toEqual([]);
+    if (!wereAccepted) expect([...record.stages.validations.values()].filter(({ missing }) => missing)).toEqual([]);
   },
 
   '5. No finished work is lost, or done again'(played) {
@@ -222,7 +222,7 @@ test('the runs meet every kind of question, and of bad timing', () => {
   const met = [...runs.values()].flatMap(({ world: { deeds, events, record }, input, executions }) => [
     ...eventsOf(events, 'asked').map(({ topic }) => ('limit' in topic ? `${topic.limit} limit` : topic.kind)),
     ...record.messages.numbered.map(({ answer }) => `${input.solo ? 'solo ' : ''}answer from ${answer?.seat}`),
-    record.signals.some(({ late }) => late) && 'late words',
+    record.questions.signals.some(({ late }) => late) && 'late words',
     ...deedsOf(deeds, 'submit').map(({ turn }) => `${turn.assignment.duty} ${turn.trigger}`),
     executions > 10 && 'many executions',
     record.end!.status,

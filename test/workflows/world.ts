@@ -1,9 +1,10 @@
 // One run's surroundings: a journal in memory under the real journal activities, and seats and a gate that throw dice.
 import { ApplicationFailure, CancelledFailure } from '@temporalio/common';
 import { recordActivities } from '../../activities/run/journal';
+import { disputedAt, ruleOnFinding, ruleOnNote } from '../../domain/review/rules';
 import type { Outcome, Turn } from '../../domain/run/assignment';
 import type { Stamped } from '../../domain/run/journal';
-import { RunRecord } from '../../domain/run/record';
+import { recordOf, type RunRecord } from '../../domain/run/record';
 import { keyed, type KeyedEvent } from '../../infra/store/journal';
 import { CancellationScope, pause } from './temporal';
 
@@ -87,7 +88,7 @@ export class World {
   }
 
   get record(): RunRecord {
-    return new RunRecord(this.events);
+    return recordOf(this.events);
   }
 
   private now(): string {
@@ -111,10 +112,11 @@ export class World {
       throw ApplicationFailure.nonRetryable('A fault.', this.dice.pick(['Error', 'UsageError']));
   }
 
-  private prepare(key: string): void {
+  private prepare(key: string): object {
     const setupFailure = this.dice.chance(0.1) ? 'No registry.' : undefined;
     const prepared = { type: 'prepared', base: 'base', commands: { test: 'test' }, empty: true, setupFailure };
     this.note(`${key}.${this.clock}`, prepared);
+    return { setupFailed: setupFailure !== undefined };
   }
 
   private gate(key: string, { stage, round, commit }): void {
@@ -123,11 +125,12 @@ export class World {
       this.verdicts.get(commit) ?? this.dice.pick(['green', 'green', 'green', 'red', 'excusable'] as const);
     this.verdicts.set(commit, verdict);
     const test = { ...TEST, id: `old ${commit}`, why: 'It changed.' };
-    const green = verdict === 'green' || this.record.excuses.some(({ pattern }) => pattern === test.id);
+    const green = verdict === 'green' || this.record.gates.excuses.some(({ pattern }) => pattern === test.id);
     const red = { explanation: 'Red.', excusable: verdict === 'excusable' ? { tests: [test], diff: '' } : undefined };
     const gate = { stage, commit, green, reasons: [], tests: COUNTS, flaky: [] };
+    const disputed = green ? disputedAt(commit, this.record.findings.all) : [];
     this.deeds.push({ did: 'gate', commit, green });
-    this.note(key, { type: 'gated', gate, observation: commit, excused: {}, red: green ? undefined : red });
+    this.note(key, { type: 'gated', gate, observation: commit, excused: {}, disputed, red: green ? undefined : red });
   }
 
   private deliver(key: string, commit: string): string {
@@ -170,7 +173,7 @@ export class World {
     if ((duty === 'plan' || duty === 'code') && chance(0.08)) {
       return [{ kind: 'ask' }, { type: 'seat-asked', assignment: id, text: 'Which?' }];
     }
-    if (duty === 'plan' && record.meeting.length === 0 && chance(0.1)) {
+    if (duty === 'plan' && record.planning.meeting.length === 0 && chance(0.1)) {
       const decisions = [{ id: 'D1', question: 'Which?', options: ['A', 'B'].map((id) => ({ id, text: id })) }];
       return [
         { kind: 'delegate', agents: [] },
@@ -222,7 +225,7 @@ export class World {
       case 'code':
         return {
           type: 'handed-off',
-          commit: chance(0.75) ? `commit${unique}` : record.head,
+          commit: chance(0.75) ? `commit${unique}` : record.work.head,
           message: 'Work.',
           answers: answers(...findings.having('confirmed'), ...ledger.having('open'), ...messages.unanswered),
           newPackages: [],
@@ -250,7 +253,7 @@ export class World {
           severity: pick(['major', 'major', 'minor']),
           reason: 'So.',
         });
-        return { type: 'ruled', rulings: findings.having('open').map(ruling) };
+        return { type: 'ruled', rulings: findings.having('open').map((one) => ruleOnFinding(one, ruling(one) as any)) };
       }
       case 'fix-plan':
         return {
@@ -260,12 +263,14 @@ export class World {
       case 'curate': {
         const repeats = ledger.notes.length > 0 && chance(0.5) ? { id: 'N1', certain: chance(0.3) } : undefined;
         const note = { id: `N${ledger.notes.length + 1}`, stage, title: 'A note', detail: 'Look.', repeats };
-        const rulings = ledger.having('answered').map(({ id }) => ({ id, accepted: chance(0.6), reason: 'So.' }));
+        const rulings = ledger
+          .having('answered')
+          .map((one) => ruleOnNote(one, { id: one.id, accepted: chance(0.6), reason: 'So.' }));
         return { type: 'curated', notes: chance(0.25) ? [note] : [], rulings };
       }
       case 'validate': {
         const claim = ({ id }) => ({ id, evidence: [], missing: chance(0.15) ? 'Not so.' : undefined });
-        return { type: 'validated', commit, criteria: record.criteriaOf(stage).map(claim), tests: [] };
+        return { type: 'validated', commit, criteria: record.planning.criteriaOf(stage).map(claim), tests: [] };
       }
     }
   }

@@ -1,16 +1,15 @@
 import { z } from 'zod';
 import type { Workspace } from '../../../lib/workspace/types';
-import { keepCommit } from '../../run/bundles';
 import { agentWorkspace } from '../../run/deliver';
 import { approvedPlan, fileList, gateCommandsText, section } from '../brief';
 import { endingTool, type Ending } from '../calls';
-import type { Attempt, Duty } from '../duty';
+import type { Duty, DutyContext } from '../duty';
 import { Text } from './forms';
 
-export function agent(attempt: Attempt<'agent'>): Duty {
-  const { assignment, record } = attempt;
+export function agent(context: DutyContext<{ stage: number; agent: string; parent: string }>): Duty {
+  const { assignment, record } = context;
   const { agent: name, parent, stage } = assignment;
-  const delegated = record.agents.find((candidate) => candidate.name === name && candidate.parent === parent);
+  const delegated = record.work.agents.find((candidate) => candidate.name === name && candidate.parent === parent);
   if (!delegated) throw new Error(`The journal has no task for the agent ${name}.`);
   const { task, access, snapshot } = delegated;
   const writes = access === 'write';
@@ -20,13 +19,13 @@ export function agent(attempt: Attempt<'agent'>): Duty {
     const refusal = writes ? await workspace.refusal() : undefined;
     const report = refusal ? `${said}\n\nSome of the agent's changes are left out of its work.\n${refusal}` : said;
     const commit = writes ? await workspace.snapshot(`The work of the agent ${name}`) : undefined;
-    if (commit) await keepCommit(attempt, snapshot, commit);
+    if (commit) await context.keepCommit(snapshot, commit);
     return {
       outcome: { kind: 'submitted' },
       events: [{ type: 'agent-finished', name, parent, complete, report, commit }],
     };
   };
-  const others = record.agents.filter((other) => other !== delegated && other.access === 'write');
+  const others = record.work.agents.filter((other) => other !== delegated && other.access === 'write');
   return {
     title: task.split('\n')[0]?.slice(0, 100) ?? name,
     phase: 'code',
@@ -40,9 +39,9 @@ export function agent(attempt: Attempt<'agent'>): Duty {
       warm: writes,
     },
     brief: async () => [
-      await fileList(attempt, snapshot),
+      await fileList(context, snapshot),
       approvedPlan(record, stage),
-      section('The gate', gateCommandsText(record.commands)),
+      section('The gate', gateCommandsText(record.setup.commands)),
       section('What other agents are writing meanwhile', ...others.map((other) => `### ${other.name}\n${other.task}`)),
       section(`Your part, as the ${access} agent "${name}"`, task),
     ],

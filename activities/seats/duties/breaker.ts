@@ -2,12 +2,12 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import type { TrackedFinding } from '../../../domain/review/findings';
 import { compareNotes } from '../../../domain/review/notes';
+import type { Finding } from '../../../domain/review/types';
 import type { RaisedFinding } from '../../../domain/run/journal';
-import type { Finding } from '../../../domain/run/run-view';
 import { commandEnding, findingLine, findingText, joinSections, section } from '../brief';
 import { coverage, endingTool, refuseIfAny, repeated } from '../calls';
-import { NoResult, runOnCleanCheckout } from '../clean-run';
-import type { Attempt, Duty } from '../duty';
+import { NoResult } from '../clean-run';
+import type { Duty, JudgeContext } from '../duty';
 import { Severity, Text, Title } from './forms';
 
 const Found = z.object({
@@ -35,16 +35,15 @@ type Form = z.infer<typeof Form>;
 
 type Result = NonNullable<Finding['reproduction']>;
 
-export function breaker(attempt: Attempt<'break'>): Duty {
-  const { assignment, record, area } = attempt;
+export function breaker(context: JudgeContext): Duty {
+  const { assignment, record, area } = context;
   const { id, commit, stage, round } = assignment;
   const toCheck = record.findings.having('answered');
   const earlier = record.findings.all.filter((finding) => !toCheck.includes(finding));
   const results = new Map<string, Result>();
   const run = async (command: string, on = commit): Promise<Result> => {
     const key = `${on} ${command}`;
-    const result =
-      results.get(key) ?? (await runOnCleanCheckout(attempt, { name: `${id}.proof`, commit: on, command }));
+    const result = results.get(key) ?? (await context.runOnCleanCheckout({ name: `${id}.proof`, commit: on, command }));
     results.set(key, result);
     return result;
   };
@@ -127,11 +126,7 @@ export function breaker(attempt: Attempt<'break'>): Duty {
           const files = older.length > 0 ? await area.repository.listFiles(commit) : [];
           refuseIfAny([
             ...older.filter((path) => !files.includes(path)).map((path) => `This commit has no file ${path}.`),
-            ...coverage(
-              'An entry in `fixes`',
-              toCheck.map((finding) => finding.id),
-              form.fixes.map((fix) => fix.id),
-            ),
+            ...coverage('An entry in `fixes`', toCheck, form.fixes),
             ...repeats(form.findings, record.findings.all),
           ]);
           const { fixed, unfixed } = await checkFixes(form);
@@ -146,7 +141,7 @@ export function breaker(attempt: Attempt<'break'>): Duty {
 }
 
 /** An earlier finding comes back only as itself, with its history, and never as a new one. */
-function repeats(findings: z.infer<typeof Found>[], known: TrackedFinding[]): string[] {
+function repeats(findings: z.infer<typeof Found>[], known: readonly TrackedFinding[]): string[] {
   const reopened = findings.flatMap(({ reopens }) => reopens ?? []);
   const problems = [
     ...reopened

@@ -5,13 +5,12 @@ import type { RunRecord } from '../../../domain/run/record';
 import { block } from '../../../domain/text/markdown';
 import { newPackages } from '../../../lib/workspace/dependencies/provide';
 import type { Workspace } from '../../../lib/workspace/types';
-import { keepCommit } from '../../run/bundles';
 import { CODE_WORKSPACE } from '../../run/deliver';
 import { HOOKS_OFF } from '../../run/prepare';
 import { approvedPlan, excusedTests, fileList, findingText, gateCommandsText, noteText, section } from '../brief';
 import { coverage, endingTool, refuseIfAny, type SeatTool } from '../calls';
-import type { Attempt, Duty, Section } from '../duty';
-import { delegateTool, mergeAgents, unresolvedConflicts } from './delegation';
+import type { Duty, Section } from '../duty';
+import { delegateTool, mergeAgents, unresolvedConflicts, type CodeContext } from './delegation';
 import { Answers, askTool, messagesLeftOpen, Text } from './forms';
 
 const MAX_LISTED_COMMITS = 10;
@@ -28,50 +27,50 @@ const HandOff = z.object({
     .describe("Only if the gate's commands must change. They replace the present ones whole, if the person agrees."),
 });
 
-export function code(attempt: Attempt<'code'>): Duty {
-  const { assignment, record, area } = attempt;
+export function code(context: CodeContext): Duty {
+  const { assignment, record, area } = context;
   const { stage, round } = assignment;
-  const commit = record.head ?? area.base;
+  const commit = record.work.head ?? area.base;
   const reviewed =
-    record.findings.having('confirmed').length + record.ledger.having('open').length + record.missing.length > 0;
+    record.findings.having('confirmed').length + record.ledger.having('open').length + record.stages.missing.length > 0;
   return {
     title: round === 1 ? `Build stage ${stage}` : reviewed ? 'Answer the review' : 'Answer the person',
     phase: 'code',
     prompt: 'code',
     checkout: { name: CODE_WORKSPACE, commit, access: 'write', keepsWork: true, install: true, warm: true },
     brief: async (workspace) => [
-      await fileList(attempt, commit),
+      await fileList(context, commit),
       approvedPlan(record, stage),
-      section('The gate', gateCommandsText(record.commands), excusedTests(record)),
+      section('The gate', gateCommandsText(record.setup.commands), excusedTests(record.gates)),
       commitsSoFar(record),
       section('Confirmed findings: fix and answer each', ...record.findings.having('confirmed').map(findingText)),
       section("The Curator's notes: answer each", ...record.ledger.having('open').map(noteText)),
       section(
         'The Validator found these criteria unmet',
-        ...record.missing.map((id) => `- ${id}: ${record.validations.get(id)?.missing}`),
+        ...record.stages.missing.map((id) => `- ${id}: ${record.stages.validations.get(id)?.missing}`),
       ),
       redGate(record),
-      await mergeAgents(attempt, workspace),
+      await mergeAgents(context, workspace),
     ],
     tell: async (trigger, workspace) => [
       trigger === 'red' && redGate(record),
-      trigger === 'agents-done' && (await mergeAgents(attempt, workspace)),
+      trigger === 'agents-done' && (await mergeAgents(context, workspace)),
     ],
     async restore(workspace) {
-      const snapshot = record.agents[0]?.snapshot;
+      const snapshot = record.work.agents[0]?.snapshot;
       if (snapshot) await workspace.merge({ from: commit, to: snapshot, label: 'before the agents' });
     },
     tools: (workspace) => [
-      handOffTool(attempt, workspace),
-      ...(assignment.solo ? [] : [delegateTool(attempt, workspace)]),
+      handOffTool(context, workspace),
+      ...(assignment.solo ? [] : [delegateTool(context, workspace)]),
       askTool(assignment.id, 'Stops and asks the person: when you are blocked, or a test or the plan is wrong.'),
     ],
   };
 }
 
-function commitsSoFar({ handOffs, gates }: RunRecord): Section {
-  const commits = handOffs.slice(-MAX_LISTED_COMMITS).map(({ commit, message }) => {
-    const gate = gates.findLast((one) => one.commit === commit);
+function commitsSoFar({ work, gates }: RunRecord): Section {
+  const commits = work.handOffs.slice(-MAX_LISTED_COMMITS).map(({ commit, message }) => {
+    const gate = gates.all.findLast((one) => one.commit === commit);
     const verdict =
       gate &&
       ` The gate was ${gate.green ? 'green' : 'red'}${gate.tests.passed ? `: ${gate.tests.passed} tests passed` : ''}.`;
@@ -80,33 +79,33 @@ function commitsSoFar({ handOffs, gates }: RunRecord): Section {
   return section('Commits so far', ...commits);
 }
 
-function redGate({ lastGate, commands }: RunRecord): Section {
-  if (!lastGate?.red) return undefined;
+function redGate({ gates, setup }: RunRecord): Section {
+  if (!gates.last?.red) return undefined;
   return section(
-    `The gate is red on your commit ${lastGate.commit.slice(0, 7)}`,
-    gateCommandsText(commands),
-    block(lastGate.red.explanation),
+    `The gate is red on your commit ${gates.last.commit.slice(0, 7)}`,
+    gateCommandsText(setup.commands),
+    block(gates.last.red.explanation),
     'Mend the cause and hand off again. Answers that you have given stand.',
   );
 }
 
-function handOffTool(attempt: Attempt<'code'>, workspace: Workspace): SeatTool {
-  const { record, area, store, runId, signal } = attempt;
+function handOffTool(context: CodeContext, workspace: Workspace): SeatTool {
+  const { record, area } = context;
   return endingTool({
     name: 'hand_off',
     description: 'Commits all your changes and sends the commit to the gate.',
     form: HandOff,
-    async conclude({ message, answers, gate }) {
+    async conclude({ message, answers, gate }, { signal }) {
       const { findings, ledger } = record;
-      const due = [...findings.having('confirmed'), ...ledger.having('open')].map(({ id }) => id);
+      const due = [...findings.having('confirmed'), ...ledger.having('open')];
       // After a red gate the seat may well repeat its answers, or mention a criterion, and neither does harm.
       const settled = [...findings.having('answered'), ...ledger.having('answered')].map(({ id }) => id);
-      const messages = await messagesLeftOpen(attempt, answers, 'answers');
-      const others = [...settled, ...record.missing, ...messages.known];
-      const given = answers.map(({ id }) => id).filter((id) => !others.includes(id));
+      const messages = await messagesLeftOpen(context, answers, 'answers');
+      const others = [...settled, ...record.stages.missing, ...messages.known];
+      const given = answers.filter(({ id }) => !others.includes(id));
       refuseIfAny([
         ...coverage('An answer', due, given),
-        ...(await unresolvedConflicts(attempt, workspace)),
+        ...(await unresolvedConflicts(context, workspace)),
         ...messages.problems,
       ]);
       if (gate && !gate.commands.test) throw new ToolError('`gate.commands` needs a test command.');
@@ -120,8 +119,8 @@ function handOffTool(attempt: Attempt<'code'>, workspace: Workspace): SeatTool {
       const { commit } = committed;
       const [packages] = await Promise.all([
         newPackages(area.repository, area.base, commit),
-        keepCommit(attempt, record.head ?? area.base, commit),
-        area.repository.diff(area.base, commit).then((diff) => store.blobs.put(runId, 'diff', area.redact(diff))),
+        context.keepCommit(record.work.head ?? area.base, commit),
+        context.keepDiff(commit),
       ]);
       return {
         outcome: { kind: 'submitted' },

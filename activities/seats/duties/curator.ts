@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { ruleOnNote } from '../../../domain/review/rules';
 import { findingLine, noteText, section } from '../brief';
 import { coverage, endingTool, refuseIfAny } from '../calls';
-import type { Attempt, Duty } from '../duty';
+import type { Duty, JudgeContext } from '../duty';
 import { Text, Title } from './forms';
 
 const Form = z.object({
@@ -15,11 +16,11 @@ const Form = z.object({
     .describe('One for each note that is marked "answered".'),
 });
 
-export function curator(attempt: Attempt<'curate'>): Duty {
-  const { assignment, record } = attempt;
+export function curator(context: JudgeContext): Duty {
+  const { assignment, record } = context;
   const { id, commit, stage } = assignment;
   const { ledger, findings } = record;
-  const answered = ledger.having('answered').map((note) => note.id);
+  const answered = ledger.having('answered');
   return {
     title: `Read stage ${stage} against the task`,
     phase: 'review',
@@ -28,11 +29,11 @@ export function curator(attempt: Attempt<'curate'>): Duty {
     brief: async () => [
       section(
         "Code's parallel agents",
-        record.allAgents.map((agent) => `- ${agent.name}: ${agent.access} agent, stage ${agent.stage}`).join('\n'),
+        record.work.allAgents.map((agent) => `- ${agent.name}: ${agent.access} agent, stage ${agent.stage}`).join('\n'),
       ),
       section('Findings of the review, which explain some of the changes', findings.all.map(findingLine).join('\n')),
       section('Every note so far', ...ledger.notes.map(noteText), ledger.notes.length === 0 && 'There are none.'),
-      answered.length > 0 && `Rule on: ${answered.join(', ')}.`,
+      answered.length > 0 && `Rule on: ${answered.map((note) => note.id).join(', ')}.`,
     ],
     tools: () => [
       endingTool({
@@ -40,17 +41,11 @@ export function curator(attempt: Attempt<'curate'>): Duty {
         description: 'Ends your reading. No new notes is a good answer when the work fits the task.',
         form: Form,
         async conclude(form) {
-          refuseIfAny(
-            coverage(
-              'A ruling',
-              answered,
-              form.rulings.map((ruling) => ruling.id),
-            ),
+          refuseIfAny(coverage('A ruling', answered, form.rulings));
+          const rulings = form.rulings.map(({ id, verdict, reason }) =>
+            ruleOnNote(ledger.find(id)!, { id, accepted: verdict === 'accept', reason }),
           );
-          const rulings = form.rulings.map(({ verdict, ...ruling }) => ({ ...ruling, accepted: verdict === 'accept' }));
-          // First, so that a new note cannot merge into one that this same form closes.
-          for (const ruling of rulings) ledger.rule(ruling.id, ruling.accepted, ruling.reason);
-          const notes = ledger.draft(stage, form.notes);
+          const notes = ledger.draft(stage, form.notes, rulings);
           return { outcome: { kind: 'submitted' }, events: [{ type: 'curated', notes, rulings }] };
         },
       }),

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import type { Workspace } from '../../../lib/workspace/types';
-import { keepCommit } from '../../run/bundles';
 import { joinSections, section } from '../brief';
 import { endingTool, refuseIfAny, repeated, type SeatTool } from '../calls';
-import type { Attempt, Section } from '../duty';
+import type { DutyContext, Section } from '../duty';
 import { Text } from './forms';
+
+export type CodeContext = DutyContext<{ stage: number; round: number; solo?: boolean }>;
 
 const AgentTask = z.object({
   name: z.string().regex(/^[a-z][a-z0-9-]{0,23}$/, 'use up to 24 lowercase letters, digits and dashes'),
@@ -12,22 +13,22 @@ const AgentTask = z.object({
   task: Text.describe('The agent sees the task, the plan and this, but not your conversation.'),
 });
 
-export function delegateTool(attempt: Attempt<'code'>, workspace: Workspace): SeatTool {
-  const { assignment, config, record, area } = attempt;
+export function delegateTool(context: CodeContext, workspace: Workspace): SeatTool {
+  const { assignment, limits, record, area } = context;
   return endingTool({
     name: 'delegate',
     description:
       'Runs agents in parallel, each on a copy of your files as they are now, and waits for them all. ' +
       'What write agents change is merged into your files.',
-    form: z.object({ agents: z.array(AgentTask).min(1).max(config.limits.parallelAgents) }),
-    async conclude({ agents }, callId) {
+    form: z.object({ agents: z.array(AgentTask).min(1).max(limits.parallelAgents) }),
+    async conclude({ agents }, { id: callId }) {
       const names = agents.map(({ name }) => name);
       refuseIfAny([
         ...repeated(names).map((name) => `More than one agent is named ${name}.`),
-        ...(await unresolvedConflicts(attempt, workspace)),
+        ...(await unresolvedConflicts(context, workspace)),
       ]);
       const snapshot = await workspace.snapshot(`Before the agents of ${callId}`);
-      await keepCommit(attempt, record.head ?? area.base, snapshot);
+      await context.keepCommit(record.work.head ?? area.base, snapshot);
       return {
         outcome: { kind: 'delegate', agents: names },
         events: [{ type: 'delegated', parent: assignment.id, snapshot, agents }],
@@ -37,9 +38,9 @@ export function delegateTool(attempt: Attempt<'code'>, workspace: Workspace): Se
 }
 
 /** Merges the latest agents' work into Code's files, and reports on it. Doing so again changes nothing. */
-export async function mergeAgents({ record, area }: Attempt<'code'>, workspace: Workspace): Promise<Section> {
+export async function mergeAgents({ record, area }: CodeContext, workspace: Workspace): Promise<Section> {
   const reports: string[] = [];
-  for (const { name, snapshot, result } of record.agents) {
+  for (const { name, snapshot, result } of record.work.agents) {
     if (!result) continue;
     const { commit: to = snapshot, complete, report } = result;
     const changed = await area.repository.changedFiles(snapshot, to);
@@ -60,8 +61,8 @@ export async function mergeAgents({ record, area }: Attempt<'code'>, workspace: 
 }
 
 /** A marker in a document or a fixture would get past the gate, so the program looks for its own. */
-export async function unresolvedConflicts({ record, area }: Attempt<'code'>, workspace: Workspace): Promise<string[]> {
-  if (record.agents.length === 0) return [];
+export async function unresolvedConflicts({ record, area }: CodeContext, workspace: Workspace): Promise<string[]> {
+  if (record.work.agents.length === 0) return [];
   const now = await workspace.snapshot('Looking for conflicts');
   const head = await workspace.head();
   const markers = async (commit: string, path: string): Promise<number> =>

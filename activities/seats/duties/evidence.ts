@@ -1,10 +1,9 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import type { TestResult } from '../../../domain/gate/gate';
-import type { Evidence } from '../../../domain/run/run-view';
+import type { Evidence } from '../../../domain/review/types';
 import { commandResult } from '../brief';
-import { runOnCleanCheckout } from '../clean-run';
-import type { Attempt } from '../duty';
+import type { JudgeContext } from '../duty';
 import { Text } from './forms';
 
 export const Claim = z.object({
@@ -21,10 +20,10 @@ export const Claim = z.object({
 
 /** Holds a claim against the commit. What does not hold is a problem, for the Validator to correct. */
 export async function checkEvidence(
-  attempt: Attempt<'validate'>,
+  context: JudgeContext,
   { claim, passed, name }: { claim: z.infer<typeof Claim>; passed: TestResult[]; name: string },
 ): Promise<{ evidence: Evidence[]; problems: string[] }> {
-  const { commit } = attempt.assignment;
+  const { commit } = context.assignment;
   const evidence: Evidence[] = [];
   const problems: string[] = [];
 
@@ -36,14 +35,14 @@ export async function checkEvidence(
   }
   for (const { path: given, from, to } of claim.lines) {
     const path = posix.normalize(given);
-    const text = (await attempt.area.repository.readFile(commit, path))?.toString();
+    const text = (await context.area.repository.readFile(commit, path))?.toString();
     const count = text ? text.replace(/\n$/, '').split('\n').length : 0;
     if (text === undefined) problems.push(`this commit has no file ${path}.`);
     else if (from > to || to > count) problems.push(`${path} has ${count} lines, so ${from}-${to} is no range in it.`);
     else evidence.push({ kind: 'lines', path, from, to, commit });
   }
   for (const [index, command] of claim.commands.entries()) {
-    const result = await runOnCleanCheckout(attempt, { name: `${name}.${index}`, commit, command });
+    const result = await context.runOnCleanCheckout({ name: `${name}.${index}`, commit, command });
     if (result.exitCode === 0 || claim.missing) evidence.push({ kind: 'command', ...result, commit });
     else problems.push(`this command does not succeed on a clean checkout:\n${commandResult(result)}`);
   }

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import type { SeatAnswer } from '../../../domain/run/journal';
+import { recordOf } from '../../../domain/run/record';
 import { personsWords } from '../brief';
 import { endingTool, type SeatTool } from '../calls';
-import type { Attempt } from '../duty';
+import type { DutyContext } from '../duty';
 
 const ACT = 'Act on these words, and answer each';
 
@@ -17,12 +18,12 @@ export const Answers = z.array(z.object({ id: z.string(), answer: Text })).defau
  * a talkative person cannot keep it from ever submitting.
  */
 export async function messagesLeftOpen(
-  { store, runId, seen }: Attempt,
+  { events, seen }: DutyContext,
   answers: SeatAnswer[],
   field: string,
 ): Promise<{ known: string[]; problems: string[] }> {
-  const { messages } = await store.record(runId);
-  const wasTold = (words: string): boolean => seen.some((text) => text.includes(words));
+  const { messages } = recordOf(await events());
+  const wasTold = (words: string): boolean => seen().some((text) => text.includes(words));
   const open = messages.unanswered
     .filter(({ id }) => !wasTold(ACT) || wasTold(`### ${id} (`))
     .filter((message) => !answers.some(({ id }) => id === message.id));

@@ -1,4 +1,4 @@
-import type { Attempt, Duty } from '../duty';
+import type { Duty, DutyContext } from '../duty';
 import { agent } from './agent';
 import { breaker } from './breaker';
 import { code } from './code';
@@ -11,7 +11,7 @@ import { reviewer } from './reviewer';
 import { skeptic } from './skeptic';
 import { validator } from './validator';
 
-const DUTIES: { [Kind in Attempt['assignment']['duty']]: (attempt: Attempt<Kind>) => Duty } = {
+const DUTIES = {
   plan,
   'plan-check': planCheck,
   opinion,
@@ -23,8 +23,13 @@ const DUTIES: { [Kind in Attempt['assignment']['duty']]: (attempt: Attempt<Kind>
   curate: judging(curator),
   validate: judging(validator),
 };
+type Duties = typeof DUTIES;
 
-export function dutyOf<Kind extends keyof typeof DUTIES>(attempt: Attempt<Kind>): Duty {
-  const kind: Kind = attempt.assignment.duty;
-  return DUTIES[kind](attempt);
+/** What a workflow may assign: a duty's name, with what that duty must be told. */
+export type DutyAssignment = {
+  [Name in keyof Duties]: Parameters<Duties[Name]>[0]['assignment'] & { duty: Name };
+}[keyof Duties];
+
+export function dutyOf(context: DutyContext): Duty {
+  return DUTIES[context.assignment.duty as keyof Duties](context as never);
 }

@@ -6,19 +6,17 @@ import { defineTool } from '../../../lib/tools/types';
 import { approvedPlan, greenGate, section } from '../brief';
 import type { SeatTool } from '../calls';
 import { DiffPages } from '../diff-pages';
-import type { Attempt, Duty, Section } from '../duty';
+import type { Duty, JudgeContext, Section } from '../duty';
 
 const MAX_LISTED_COMMITS = 10;
 
-type Judge = 'break' | 'doubt' | 'fix-plan' | 'curate' | 'validate';
-
 /** Adds what all five judges share: they are shown the same work, and none can finish with a part of it unread. */
-export function judging<Kind extends Judge>(own: (attempt: Attempt<Kind>) => Duty): (attempt: Attempt<Kind>) => Duty {
-  return (attempt) => {
-    const duty = own(attempt);
-    const { assignment, record, area, seen }: Attempt<Judge> = attempt;
+export function judging(own: (context: JudgeContext) => Duty): (context: JudgeContext) => Duty {
+  return (context) => {
+    const duty = own(context);
+    const { assignment, record, area, seen } = context;
     const { seat, stage, commit } = assignment;
-    const since = record.readings.lastBy(seat, stage) ?? record.passedStages.get(stage - 1) ?? area.base;
+    const since = record.readings.lastBy(seat, stage) ?? record.stages.passed.get(stage - 1) ?? area.base;
     let loading: Promise<DiffPages> | undefined;
     const diff = (): Promise<DiffPages> => (loading ??= DiffPages.of(area, since, commit));
 
@@ -37,13 +35,13 @@ export function judging<Kind extends Judge>(own: (attempt: Attempt<Kind>) => Dut
       ...submit,
       async run(form, call) {
         const pages = await diff();
-        const owed = pages.pagesOwed(seen);
+        const owed = pages.pagesOwed(seen());
         if (owed[0]) {
           const refusal = `Not accepted: you have yet to read these pages of the diff: ${owed.join(', ')}.`;
           throw new ToolError(`${refusal} Read them, then submit again. Here is the first.\n\n${pages.show(owed[0])}`);
         }
         const { ending, ...result } = await submit.run(form, call);
-        const unread = pages.unread(seen, record.readings.unreadAt(since));
+        const unread = pages.unread(seen(), record.readings.unreadAt(since));
         const events = [...(ending?.events ?? []), { type: 'read', seat, stage, commit, unread } as const];
         return { ...result, ending: ending && { ...ending, events } };
       },
@@ -64,19 +62,21 @@ export function judging<Kind extends Judge>(own: (attempt: Attempt<Kind>) => Dut
 }
 
 /** Its answers to findings and notes stand with those. */
-function codesAccount({ handOffs, validations }: RunRecord, stage: number): Section {
-  const accounts = handOffs
+function codesAccount({ work, stages }: RunRecord, stage: number): Section {
+  const accounts = work.handOffs
     .filter((handOff) => handOff.stage === stage)
     .map(({ commit, message, answers }) => {
-      const onCriteria = answers.filter(({ id }) => validations.has(id)).map(({ id, answer }) => `On ${id}: ${answer}`);
+      const onCriteria = answers
+        .filter(({ id }) => stages.validations.has(id))
+        .map(({ id, answer }) => `On ${id}: ${answer}`);
       return `At ${commit.slice(0, 7)}:\n${block([message, ...onCriteria].join('\n\n'))}`;
     });
   return section('What Code says of its work, which is no proof', ...accounts.slice(-MAX_LISTED_COMMITS));
 }
 
 /** An agent that calls its part complete may still say what it left out, so every writer's report is shown. */
-function agentsReports({ allAgents }: RunRecord, stage: number): Section {
-  const reports = allAgents.flatMap(({ name, access, task, result, stage: its }) => {
+function agentsReports({ work }: RunRecord, stage: number): Section {
+  const reports = work.allAgents.flatMap(({ name, access, task, result, stage: its }) => {
     if (!result || (result.complete && (access === 'read' || its !== stage))) return [];
     if (result.complete) return `${name} reported:\n${block(result.report)}`;
     return (

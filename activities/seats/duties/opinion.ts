@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { seatName } from '../../../domain/models/seats';
-import { RunRecord } from '../../../domain/run/record';
+import { recordOf } from '../../../domain/run/record';
 import type { DecisionView } from '../../../domain/run/run-view';
 import { fileList, section } from '../brief';
 import { coverage, endingTool, refuseIfAny } from '../calls';
-import type { Attempt, Duty } from '../duty';
+import type { Duty, DutyContext } from '../duty';
 import { Text } from './forms';
 
 const Vote = z.object({
@@ -15,13 +15,13 @@ const Vote = z.object({
   concern: Text.optional().describe('A risk that the plan should meet, whichever option wins.'),
 });
 
-export function opinion(attempt: Attempt<'opinion'>): Duty {
-  const { assignment, area, store, runId } = attempt;
+export function opinion(context: DutyContext<{ round: number }>): Duty {
+  const { assignment, area } = context;
   const { seat, round } = assignment;
   /** The meeting as it stood when this round began, however many of the others have answered since. */
   const agenda = async (): Promise<DecisionView[]> => {
-    const before = (await store.journal.read(runId)).filter((event) => event.type !== 'voted' || event.round < round);
-    return new RunRecord(before).meeting.filter(({ agreed }) => !agreed);
+    const before = (await context.events()).filter((event) => event.type !== 'voted' || event.round < round);
+    return recordOf(before).planning.meeting.filter(({ agreed }) => !agreed);
   };
   return {
     title: round === 0 ? 'Answer the open decisions' : `Debate, round ${round}`,
@@ -29,7 +29,7 @@ export function opinion(attempt: Attempt<'opinion'>): Duty {
     prompt: 'meeting',
     checkout: { name: assignment.id, commit: area.base, access: 'read' },
     brief: async () => [
-      await fileList(attempt, area.base),
+      await fileList(context, area.base),
       section(
         round === 0 ? 'The decisions' : 'The decisions that are disputed, with where each seat stands',
         ...(await agenda()).map((decision) => decisionText(decision, true)),
@@ -45,8 +45,8 @@ export function opinion(attempt: Attempt<'opinion'>): Duty {
           const decisions = await agenda();
           const problems = coverage(
             'A vote',
-            decisions.map(({ id }) => id),
-            votes.map(({ decision }) => decision),
+            decisions,
+            votes.map(({ decision }) => ({ id: decision })),
           );
           for (const { decision, option, new_option: added } of votes) {
             const ids = decisions.find(({ id }) => id === decision)?.options.map(({ id }) => id);

@@ -2,25 +2,27 @@ import { z } from 'zod';
 import { changes, outline } from '../../run/plan-text';
 import { fileList, section } from '../brief';
 import { endingTool } from '../calls';
-import type { Attempt, Duty } from '../duty';
+import type { Duty, DutyContext } from '../duty';
 import { Text } from './forms';
 import { decisionText } from './opinion';
 import { baseline } from './plan-gate';
 
-export function planCheck(attempt: Attempt<'plan-check'>): Duty {
-  const { assignment, record, area } = attempt;
-  const { draft } = record;
+export function planCheck(context: DutyContext): Duty {
+  const { assignment, record, area } = context;
+  const { draft } = record.planning;
   return {
     title: 'Read the plan against the task',
     phase: 'plan',
     prompt: 'curator-plan',
     checkout: { name: assignment.id, commit: area.base, access: 'read' },
     brief: async () => [
-      await fileList(attempt, area.base),
-      baseline(record),
-      section("The team's meeting", ...record.meeting.map((decision) => decisionText(decision, false))),
+      await fileList(context, area.base),
+      baseline(record.setup),
+      section("The team's meeting", ...record.planning.meeting.map((decision) => decisionText(decision, false))),
       draft && section('The plan', outline(draft.plan)),
-      draft && record.plan && section('What changed since the person read it', changes(record.plan, draft.plan)),
+      draft &&
+        record.planning.plan &&
+        section('What changed since the person read it', changes(record.planning.plan, draft.plan)),
       section('Concerns with its previous version', draft?.earlierConcerns.map((concern) => `- ${concern}`).join('\n')),
       section("The Architect's answer", draft?.answers),
     ],

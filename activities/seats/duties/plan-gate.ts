@@ -3,15 +3,12 @@ import { ToolError } from '../../../domain/errors';
 import { protectsTests, type BaseRun, type Trial } from '../../../domain/gate/baselines';
 import { GateCommands } from '../../../domain/gate/gate';
 import { stepsNeedingLeave } from '../../../domain/gate/setup';
-import type { RunRecord } from '../../../domain/run/record';
+import { recordOf, type RunRecord } from '../../../domain/run/record';
 import { block } from '../../../domain/text/markdown';
-import { keyed } from '../../../infra/store/journal';
-import { runOnBase } from '../../run/baseline';
-import { storedObservation } from '../../run/observations';
 import { countsText } from '../../run/plan-gate-text';
 import { gateCommandsText, joinSections, section } from '../brief';
 import type { Ending, SeatTool } from '../calls';
-import type { Attempt, Section } from '../duty';
+import type { DutyContext, Section } from '../duty';
 
 const MAX_LISTED_TESTS = 50;
 const MAX_LISTED_SKIPS = 15;
@@ -23,7 +20,7 @@ the present setup, \`cd DIR\`, making a venv, or a package manager's plain insta
 \`.venv/bin/pip install --only-binary=:all: NAME…\`. Any other setup must wait for the person's leave, so put what needs \
 no network into \`build\`.`;
 
-export function baseline({ commands, baselines: { current } }: RunRecord): Section {
+export function baseline({ commands, baselines: { current } }: RunRecord['setup']): Section {
   if (!commands.test) return section('The gate', 'No test command was found, so the plan must give `gate`.');
   const failing = current?.failing.slice(0, MAX_LISTED_TESTS).join('\n');
   return section(
@@ -35,8 +32,8 @@ export function baseline({ commands, baselines: { current } }: RunRecord): Secti
 }
 
 /** What the Architect is to do about the gate, and what it has tried so far. */
-export async function gateToMend(attempt: Attempt<'plan'>): Promise<Section> {
-  const { baselines, emptyBase, origins } = attempt.record;
+export async function gateToMend(context: DutyContext): Promise<Section> {
+  const { baselines, emptyBase, origins } = context.record.setup;
   const { current, trials } = baselines;
   const isSound = current?.gate.green && (origins.test === 'remembered' || !current.warnings?.length);
   return section(
@@ -45,12 +42,12 @@ export async function gateToMend(attempt: Attempt<'plan'>): Promise<Section> {
       !emptyBase &&
       "The commands may be at fault, and not the code. See how the project's own developers run its tests, try that with " +
         '`try_gate`, and give the best commands as `gate`. Leave out no test in order to get green.',
-    current && (await skippedTests(attempt, current)),
+    current && (await skippedTests(context, current)),
     ...trials.map((trial) => `You tried:\n${gateCommandsText(trial.commands)}\n${countsText(trial)}`),
   );
 }
 
-export function tryGateTool(attempt: Attempt<'plan'>): SeatTool {
+export function tryGateTool(context: DutyContext): SeatTool {
   return {
     name: 'try_gate',
     description: TRY_GATE,
@@ -58,16 +55,19 @@ export function tryGateTool(attempt: Attempt<'plan'>): SeatTool {
     async run(form) {
       const commands = form as GateCommands;
       if (!commands.test) throw new ToolError('Give a test command.');
-      const ending = askingLeave(attempt.record, commands);
+      const ending = askingLeave(context.record.setup, commands);
       if (ending) return { text: 'Not run yet: the person is asked whether this setup may have the network.', ending };
-      const trial = await tryOnBase(attempt, commands);
-      return { text: joinSections([resultText(trial), await skippedTests(attempt, trial)]) };
+      const trial = await context.tryOnBase(commands);
+      return { text: joinSections([resultText(trial), await skippedTests(context, trial)]) };
     },
   };
 }
 
 /** The question that must come before these commands are tried, if any. */
-export function askingLeave({ commands: present, baselines }: RunRecord, commands: GateCommands): Ending | undefined {
+export function askingLeave(
+  { commands: present, baselines }: RunRecord['setup'],
+  commands: GateCommands,
+): Ending | undefined {
   if (stepsNeedingLeave(commands.setup, [present.setup, ...baselines.allowedSetups]).length === 0) return undefined;
   return {
     outcome: { kind: 'ask', topic: { kind: 'gate', trial: true } },
@@ -75,16 +75,16 @@ export function askingLeave({ commands: present, baselines }: RunRecord, command
   };
 }
 
-export function leaveAnswer({ baselines: { wanted, allowedSetups } }: RunRecord): Section {
+export function leaveAnswer({ baselines: { wanted, allowedSetups } }: RunRecord['setup']): Section {
   if (!wanted?.setup) return undefined;
   const verdict = allowedSetups.includes(wanted.setup) ? 'may now be tried. Make your call again' : 'may not be tried';
   return `This setup ${verdict}:\n${block(wanted.setup)}`;
 }
 
 /** Commands enter a plan only with a trial. Where that protects nothing, the Architect must have seen it. */
-export async function trialForPlan(attempt: Attempt<'plan'>, commands: GateCommands): Promise<Trial> {
-  const seen = (await attempt.store.record(attempt.runId)).baselines.trialOf(commands);
-  const trial = seen ?? (await tryOnBase(attempt, commands));
+export async function trialForPlan(context: DutyContext, commands: GateCommands): Promise<Trial> {
+  const seen = recordOf(await context.events()).setup.baselines.trialOf(commands);
+  const trial = seen ?? (await context.tryOnBase(commands));
   if (seen || protectsTests(trial)) return trial;
   throw new ToolError(
     joinSections([
@@ -95,19 +95,13 @@ export async function trialForPlan(attempt: Attempt<'plan'>, commands: GateComma
   );
 }
 
-async function tryOnBase(attempt: Attempt<'plan'>, commands: GateCommands): Promise<Trial> {
-  const trial = { ...(await runOnBase(attempt, commands)).run, commands };
-  await attempt.store.journal.append(attempt.runId, keyed(trial.observation, [{ type: 'tried', ...trial }]));
-  return trial;
-}
-
 function resultText(run: BaseRun): string {
   return joinSections([countsText(run), ...(run.warnings ?? []), run.explanation && block(run.explanation)]);
 }
 
-async function skippedTests(attempt: Attempt<'plan'>, { observation, gate, warnings }: BaseRun): Promise<Section> {
+async function skippedTests(context: DutyContext, { observation, gate, warnings }: BaseRun): Promise<Section> {
   if (gate.tests.skipped === 0 || !warnings?.length) return undefined;
-  const skipped = (await storedObservation(attempt, observation)).tests.filter(({ status }) => status === 'skipped');
+  const skipped = (await context.observation(observation)).tests.filter(({ status }) => status === 'skipped');
   const oneOfEachFile = [...new Map(skipped.map(({ file, id }) => [file ?? id, id])).values()];
   return `Some of the skipped tests:\n${block(oneOfEachFile.slice(0, MAX_LISTED_SKIPS).join('\n'))}`;
 }

@@ -5,26 +5,26 @@ import { testMatcher } from '../../../domain/gate/tests';
 import { Plan } from '../../../domain/run/plan';
 import type { RunRecord } from '../../../domain/run/record';
 import { block } from '../../../domain/text/markdown';
-import { baseIsEmpty, baseTests } from '../../run/baseline';
+import { baseIsEmpty } from '../../run/baseline';
 import { outline } from '../../run/plan-text';
 import { fileList, section } from '../brief';
 import { endingTool, refuseIfAny, repeated, type SeatTool } from '../calls';
-import type { Attempt, Duty, Section } from '../duty';
+import type { Duty, DutyContext, Section } from '../duty';
 import { Answers, askTool, messagesLeftOpen, Text, Title } from './forms';
 import { decisionText } from './opinion';
 import { askingLeave, baseline, gateToMend, leaveAnswer, trialForPlan, tryGateTool } from './plan-gate';
 
 const MAX_LISTED_TESTS = 50;
 
-export function plan(attempt: Attempt<'plan'>): Duty {
-  const { assignment, record, area } = attempt;
+export function plan(context: DutyContext): Duty {
+  const { assignment, record, area } = context;
   const concerns = section(
     "The Curator's concerns with your plan",
-    record.draft?.concerns.map((concern) => `- ${concern}`).join('\n'),
+    record.planning.draft?.concerns.map((concern) => `- ${concern}`).join('\n'),
   );
   const meeting = section(
     'What the meeting decided',
-    ...record.meeting.map((decision) => decisionText(decision, true)),
+    ...record.planning.meeting.map((decision) => decisionText(decision, true)),
   );
   return {
     title: 'Plan the work',
@@ -32,12 +32,12 @@ export function plan(attempt: Attempt<'plan'>): Duty {
     prompt: 'architect',
     checkout: { name: assignment.id, commit: area.base, access: 'write' },
     brief: async () => [
-      await fileList(attempt, area.base),
-      baseline(record),
-      await gateToMend(attempt),
-      await existingTests(attempt),
+      await fileList(context, area.base),
+      baseline(record.setup),
+      await gateToMend(context),
+      await existingTests(context),
       meeting,
-      record.draft && section('Your plan so far', outline(record.draft.plan)),
+      record.planning.draft && section('Your plan so far', outline(record.planning.draft.plan)),
       concerns,
     ],
     async tell(trigger) {
@@ -47,13 +47,13 @@ export function plan(attempt: Attempt<'plan'>): Duty {
       if (trigger === 'concerns')
         return [concerns, 'Submit the whole plan again. Mend each concern, or say in `answers` why not.'];
       return [
-        trigger === 'answered' && leaveAnswer(record),
+        trigger === 'answered' && leaveAnswer(record.setup),
         trigger === 'amended' && 'Submit the whole plan again, with that amendment. It then goes back for approval.',
       ];
     },
     tools: () => [
-      submitPlan(attempt),
-      tryGateTool(attempt),
+      submitPlan(context),
+      tryGateTool(context),
       callMeeting(record),
       askTool(
         assignment.id,
@@ -63,8 +63,8 @@ export function plan(attempt: Attempt<'plan'>): Duty {
   };
 }
 
-async function existingTests(attempt: Attempt<'plan'>): Promise<Section> {
-  const ids = (await baseTests(attempt)).map(({ id }) => id);
+async function existingTests(context: DutyContext): Promise<Section> {
+  const ids = (await context.baseTests()).map(({ id }) => id);
   return section(
     'Existing tests, as the gate names them',
     ids.length > 0 && block(ids.slice(0, MAX_LISTED_TESTS).join('\n')),
@@ -72,7 +72,7 @@ async function existingTests(attempt: Attempt<'plan'>): Promise<Section> {
   );
 }
 
-function submitPlan(attempt: Attempt<'plan'>): SeatTool {
+function submitPlan(context: DutyContext): SeatTool {
   return endingTool({
     name: 'submit_plan',
     description: 'Submits the whole plan, for the Curator to check and the person to approve.',
@@ -83,25 +83,25 @@ function submitPlan(attempt: Attempt<'plan'>): SeatTool {
       ),
     }),
     async conclude({ answers, replies, ...submitted }) {
-      refuseIfAny((await messagesLeftOpen(attempt, replies, 'replies')).problems);
-      const { record } = attempt;
-      const { gate = record.commands } = submitted;
+      refuseIfAny((await messagesLeftOpen(context, replies, 'replies')).problems);
+      const { record } = context;
+      const { gate = record.setup.commands } = submitted;
       refuseIfAny(gate.test ? [] : ['The gate needs a test command: give `gate.test`.']);
-      const needsTrial = !sameCommands(gate, record.commands) && !(await baseIsEmpty(attempt));
-      const question = needsTrial && askingLeave(record, gate);
+      const needsTrial = !sameCommands(gate, record.setup.commands) && !(await baseIsEmpty(context));
+      const question = needsTrial && askingLeave(record.setup, gate);
       if (question) return question;
-      const trial = needsTrial ? await trialForPlan(attempt, gate) : undefined;
-      refuseIfAny(await problemsWith(submitted, attempt, trial));
+      const trial = needsTrial ? await trialForPlan(context, gate) : undefined;
+      refuseIfAny(await problemsWith(submitted, context, trial));
       return { outcome: { kind: 'submitted' }, events: [{ type: 'planned', plan: submitted, answers, replies }] };
     },
   });
 }
 
-async function problemsWith({ stages, excuse }: Plan, attempt: Attempt<'plan'>, trial?: Trial): Promise<string[]> {
+async function problemsWith({ stages, excuse }: Plan, context: DutyContext, trial?: Trial): Promise<string[]> {
   const criteria = stages.flatMap((stage) => stage.criteria);
   const problems = repeated(criteria.map(({ id }) => id)).map((id) => `More than one criterion has the id ${id}.`);
 
-  const existing = await baseTests(attempt, trial);
+  const existing = await context.baseTests(trial);
   for (const name of criteria.flatMap(({ tests }) => tests)) {
     const named = existing.filter(testMatcher(name));
     if (named.length === 0) {
@@ -127,7 +127,9 @@ function callMeeting(record: RunRecord): SeatTool {
     description: 'Puts open design decisions to all seven seats, once, before you plan. You get their answers.',
     form: z.object({ decisions: z.array(Decision).min(1).max(6) }),
     async conclude({ decisions }) {
-      refuseIfAny(record.meeting.length > 0 ? ['The meeting has been held. Decide, and submit the plan.'] : []);
+      refuseIfAny(
+        record.planning.meeting.length > 0 ? ['The meeting has been held. Decide, and submit the plan.'] : [],
+      );
       const framed = decisions.map(({ question, options }, index) => ({
         id: `D${index + 1}`,
         question,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { findingText, section } from '../brief';
 import { coverage, endingTool, refuseIfAny } from '../calls';
-import type { Attempt, Duty } from '../duty';
+import type { Duty, JudgeContext } from '../duty';
 import { Text } from './forms';
 
 const Fix = z.object({
@@ -9,8 +9,8 @@ const Fix = z.object({
   fix: Text.describe('The cause, the change, and the test that will show it fixed.'),
 });
 
-export function reviewer(attempt: Attempt<'fix-plan'>): Duty {
-  const { assignment, record } = attempt;
+export function reviewer(context: JudgeContext): Duty {
+  const { assignment, record } = context;
   const { id, commit } = assignment;
   const confirmed = record.findings.having('confirmed');
   return {
@@ -25,13 +25,7 @@ export function reviewer(attempt: Attempt<'fix-plan'>): Duty {
         description: 'Gives Code a fix for every confirmed finding.',
         form: z.object({ fixes: z.array(Fix) }),
         async conclude({ fixes }) {
-          refuseIfAny(
-            coverage(
-              'A fix',
-              confirmed.map((finding) => finding.id),
-              fixes.map((fix) => fix.id),
-            ),
-          );
+          refuseIfAny(coverage('A fix', confirmed, fixes));
           return { outcome: { kind: 'submitted' }, events: [{ type: 'fixes-planned', fixes }] };
         },
       }),

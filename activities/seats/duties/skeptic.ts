@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { ToolError } from '../../../domain/errors';
+import { ruleOnFinding } from '../../../domain/review/rules';
 import type { Ruling } from '../../../domain/run/journal';
 import { commandResult, findingLine, findingText, section } from '../brief';
 import { coverage, endingTool, refuseIfAny } from '../calls';
-import { runOnCleanCheckout } from '../clean-run';
-import type { Attempt, Duty } from '../duty';
+import type { Duty, JudgeContext } from '../duty';
 import { Severity, Text } from './forms';
 
 // The model is asked for a severity. A form without one is still taken, and then agrees with the Breaker's.
@@ -18,8 +18,8 @@ const Verdict = z
   })
   .meta({ required: ['id', 'verdict', 'severity', 'reason'] });
 
-export function skeptic(attempt: Attempt<'doubt'>): Duty {
-  const { assignment, record } = attempt;
+export function skeptic(context: JudgeContext): Duty {
+  const { assignment, record } = context;
   const { id, commit } = assignment;
   const open = record.findings.having('open');
   const refuted = record.findings.having('refuted');
@@ -38,15 +38,10 @@ export function skeptic(attempt: Attempt<'doubt'>): Duty {
         description: 'Gives one verdict for every finding.',
         form: z.object({ verdicts: z.array(Verdict) }),
         async conclude({ verdicts }) {
-          refuseIfAny(
-            coverage(
-              'A verdict',
-              open.map((finding) => finding.id),
-              verdicts.map((verdict) => verdict.id),
-            ),
-          );
+          refuseIfAny(coverage('A verdict', open, verdicts));
           const rulings: Ruling[] = [];
-          for (const verdict of verdicts) rulings.push(await rulingOf(attempt, verdict));
+          for (const verdict of verdicts)
+            rulings.push(ruleOnFinding(record.findings.find(verdict.id)!, await rulingOf(context, verdict)));
           return { outcome: { kind: 'submitted' }, events: [{ type: 'ruled', rulings }] };
         },
       }),
@@ -58,10 +53,10 @@ export function skeptic(attempt: Attempt<'doubt'>): Duty {
  * A command that failed with the bug, passed with the fix and fails again outranks the Skeptic's word. But later work
  * can outdate a command, so one that tells the same two apart may take its place.
  */
-async function rulingOf(attempt: Attempt<'doubt'>, given: z.infer<typeof Verdict>): Promise<Ruling> {
+async function rulingOf(context: JudgeContext, given: z.infer<typeof Verdict>): Promise<Ruling> {
   const { verdict, command, ...rest } = given;
   const ruling = { ...rest, confirmed: verdict === 'confirmed' };
-  const { brokenAt, reproduction } = attempt.record.findings.find(given.id) ?? {};
+  const { brokenAt, reproduction } = context.record.findings.find(given.id) ?? {};
   if (!brokenAt || reproduction?.exitCode === 0 || (ruling.confirmed && given.severity !== 'minor')) return ruling;
 
   const refusal = (more = ''): ToolError =>
@@ -71,10 +66,10 @@ async function rulingOf(attempt: Attempt<'doubt'>, given: z.infer<typeof Verdict
         `${brokenAt.slice(0, 12)}, which had the bug.${more}`,
     );
   if (ruling.confirmed || !command) throw refusal();
-  const name = `${attempt.assignment.id}.proof`;
-  const now = await runOnCleanCheckout(attempt, { name, commit: attempt.assignment.commit, command });
+  const name = `${context.assignment.id}.proof`;
+  const now = await context.runOnCleanCheckout({ name, commit: context.assignment.commit, command });
   if (now.exitCode !== 0) throw refusal(` Yours fails on this commit:\n${commandResult(now)}`);
-  const mended = await runOnCleanCheckout(attempt, { name, commit: brokenAt, command });
+  const mended = await context.runOnCleanCheckout({ name, commit: brokenAt, command });
   if (mended.exitCode === 0) throw refusal(' Yours passes on both.');
   return { ...ruling, mended };
 }

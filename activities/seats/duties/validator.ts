@@ -5,21 +5,19 @@ import type { Criterion } from '../../../domain/run/plan';
 import type { RunRecord } from '../../../domain/run/record';
 import { block, code, inline, item } from '../../../domain/text/markdown';
 import { defineTool } from '../../../lib/tools/types';
-import { baseTests } from '../../run/baseline';
-import { storedObservation } from '../../run/observations';
 import { findingLine, section } from '../brief';
 import { coverage, endingTool, refuseIfAny } from '../calls';
-import type { Attempt, Duty, Section } from '../duty';
+import type { Duty, JudgeContext, Section } from '../duty';
 import { checkEvidence, Claim } from './evidence';
 
 const MAX_LISTED_TESTS = 200;
 
-export function validator(attempt: Attempt<'validate'>): Duty {
-  const { assignment, record } = attempt;
+export function validator(context: JudgeContext): Duty {
+  const { assignment, record } = context;
   const { id, commit, stage } = assignment;
-  const criteria = record.criteriaOf(stage);
+  const criteria = record.planning.criteriaOf(stage);
   const passedTests = async (): Promise<TestResult[]> => {
-    const { tests, perTest } = await storedObservation(attempt, record.lastGate?.observation ?? '');
+    const { tests, perTest } = await context.observation(record.gates.last?.observation ?? '');
     return perTest ? tests.filter(({ status }) => status === 'passed') : [];
   };
 
@@ -29,7 +27,7 @@ export function validator(attempt: Attempt<'validate'>): Duty {
     prompt: 'validator',
     checkout: { name: id, commit, access: 'write' },
     async brief() {
-      const old = new Set((await baseTests(attempt)).map((test) => test.id));
+      const old = new Set((await context.baseTests()).map((test) => test.id));
       const passed = await passedTests();
       return [
         section('New tests that passed in the gate', listed(passed.filter((test) => !old.has(test.id)))),
@@ -53,19 +51,13 @@ export function validator(attempt: Attempt<'validate'>): Duty {
         name: 'submit_evidence',
         description: 'Gives, for every criterion, either evidence or what is missing.',
         form: z.object({ criteria: z.array(Claim) }),
-        async conclude({ criteria: claims }, callId) {
-          refuseIfAny(
-            coverage(
-              'An entry',
-              criteria.map((criterion) => criterion.id),
-              claims.map((claim) => claim.id),
-            ),
-          );
+        async conclude({ criteria: claims }, { id: callId }) {
+          refuseIfAny(coverage('An entry', criteria, claims));
           const passed = await passedTests();
           const validations: Validation[] = [];
           const problems: string[] = [];
           for (const [index, claim] of claims.entries()) {
-            const checked = await checkEvidence(attempt, { claim, passed, name: `${id}.${callId}.${index}` });
+            const checked = await checkEvidence(context, { claim, passed, name: `${id}.${callId}.${index}` });
             validations.push({ id: claim.id, evidence: checked.evidence, missing: claim.missing });
             problems.push(...checked.problems.map((problem) => `${claim.id}: ${problem}`));
           }
@@ -90,8 +82,8 @@ function reportedBugs({ findings }: RunRecord): Section {
   return lines && section('Known bugs that need no fix', rule, lines);
 }
 
-function criterionText({ id, text, tests }: Criterion, { validations }: RunRecord): string {
-  const { evidence = [], missing } = validations.get(id) ?? {};
+function criterionText({ id, text, tests }: Criterion, { stages }: RunRecord): string {
+  const { evidence = [], missing } = stages.validations.get(id) ?? {};
   const cited = evidence.flatMap((one) => (one.kind === 'test' ? one.test : []));
   return item(`${id}: ${text}`, [
     ...tests.map((test) => `must pass: ${code(test)}`),

@@ -1,5 +1,6 @@
+import type { Question, Receipt } from '../../../domain/questions/questions';
 import { SIGNALS, type SignalName } from '../../../domain/questions/signals';
-import type { Question, Receipt, RunView } from '../../../domain/run/run-view';
+import type { RunView } from '../../../domain/run/run-view';
 import { oneLine, printable, shortCommit } from '../../wording';
 import type { Look } from '../output';
 import { columns, hang, widthOf } from './layout';

@@ -1,5 +1,6 @@
 import { seatName, type Seat } from '../../../domain/models/seats';
-import type { DecisionView, Finding, RunView } from '../../../domain/run/run-view';
+import type { Finding } from '../../../domain/review/types';
+import type { DecisionView, RunView } from '../../../domain/run/run-view';
 import { clip, oneLine, shortCommit, testCounts } from '../../wording';
 import type { Look } from '../output';
 import { speaker } from './board';

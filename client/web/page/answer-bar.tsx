@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { useRef, useState } from 'preact/hooks';
+import { type Question, type Receipt } from '../../../domain/questions/questions';
 import { type SignalName, SIGNALS } from '../../../domain/questions/signals';
-import { hasEnded, type Question, type Receipt, type RunView } from '../../../domain/run/run-view';
+import { hasEnded, type RunView } from '../../../domain/run/run-view';
 import { post, runPath, useAction } from './api';
 import type { Draft } from './drafts';
 import { capitalized } from './format';

@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
-import type { Question } from '../../../domain/run/run-view';
+import type { Question } from '../../../domain/questions/questions';
 
 /** A click this soon after a question appears was aimed at what stood there before. */
 const SETTLE_MS = 800;

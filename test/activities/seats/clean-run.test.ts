@@ -6,7 +6,11 @@ import type { WorkArea } from '../../../lib/workspace/types';
 import { folder, repoWith, areaOf, workspaceOf } from '../../lib/workspace/fixture';
 
 const run = (area: WorkArea, commands: object, command: string) =>
-  runOnCleanCheckout({ area, record: { commands }, epoch: 2 } as any, { name: 'proof', commit: area.base, command });
+  runOnCleanCheckout({ area, record: { setup: { commands } }, epoch: 2 } as any, {
+    name: 'proof',
+    commit: area.base,
+    command,
+  });
 const newWorkArea = (config?: object) => areaOf(repoWith({ 'a.txt': 'a' }).dir, config);
 
 test.each(['setup', 'build'])('a failed %s gives no result, and is not remembered', async (step) => {

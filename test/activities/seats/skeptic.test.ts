@@ -1,6 +1,7 @@
 import { returnedFindings } from '../../../activities/run/fixed-findings';
 import { skeptic } from '../../../activities/seats/duties/skeptic';
-import { RunRecord } from '../../../domain/run/record';
+import { dutyContext } from '../../../activities/seats/duty-context';
+import { recordOf } from '../../../domain/run/record';
 import { repoWith, areaOf } from '../../lib/workspace/fixture';
 
 test('a fixed finding that is back yields to a mended command, and to no word of the Skeptic', async () => {
@@ -20,17 +21,18 @@ test('a fixed finding that is back yields to a mended command, and to no word of
   const attempt = (): any => ({
     area,
     store,
-    epoch: 1,
-    record: new RunRecord(events),
+    record: recordOf(events),
     assignment: { id: 's', commit },
   });
   const returned = await returnedFindings(attempt(), commit);
   events.push({ type: 'gated', gate: { commit, green: true }, excused: {}, returned });
 
   const rule = async (verdict: object) => {
-    const [submit] = skeptic(attempt()).tools(undefined as any);
+    const [submit] = skeptic(
+      dutyContext({ ...attempt(), run: {}, config: {} }, attempt().assignment, { epoch: () => 1 } as any) as any,
+    ).tools(undefined as any);
     const { ending } = await submit!.run({ verdicts: [{ id: 'F1', reason: 'So.', ...verdict }] }, { id: 'c' } as any);
-    return new RunRecord([...events, ...ending!.events!]).findings.find('F1');
+    return recordOf([...events, ...ending!.events!]).findings.find('F1');
   };
   await expect(rule({ verdict: 'refuted' })).rejects.toThrow('its command fails again');
   await expect(rule({ verdict: 'confirmed', severity: 'minor' })).rejects.toThrow('its command fails again');

@@ -1,6 +1,13 @@
 import fc from 'fast-check';
 import { Findings } from '../../../domain/review/findings';
 import { Ledger } from '../../../domain/review/ledger';
+import { ruleOnFinding, ruleOnNote } from '../../../domain/review/rules';
+
+const raise = (ledger, notes) => ledger.apply({ type: 'curated', rulings: [], notes });
+const answer = (ledger, id) => ledger.apply({ type: 'handed-off', answers: [{ id, answer: 'Done.' }] });
+const rule = (ledger, id, accepted) =>
+  ledger.apply({ type: 'curated', notes: [], rulings: [ruleOnNote(ledger.find(id), { id, accepted, reason: 'So.' })] });
+const decide = (ledger, topic, decision) => ledger.apply({ type: 'answered', topic, decision });
 
 const SEEDED = { seed: 11, numRuns: 300 };
 const Title = fc.constantFrom(
@@ -21,18 +28,20 @@ test('every note is kept, none is objected to a third time unasked, and only a c
     fc.property(fc.array(Round, { maxLength: 8 }), (rounds) => {
       const ledger = new Ledger();
       for (const { titles, accepts, drops } of rounds) {
-        for (const { id } of ledger.having('open')) ledger.answer(id, 'Done.');
-        for (const { id } of ledger.having('answered')) ledger.rule(id, accepts.next().value, 'Looked.');
+        for (const { id } of ledger.having('open')) answer(ledger, id);
+        for (const { id } of ledger.having('answered')) rule(ledger, id, accepts.next().value);
         for (const { thread } of ledger.having('open'))
           expect(thread.filter(({ by }) => by === 'code').length).toBeLessThan(2);
-        for (const note of ledger.draft(
-          1,
-          titles.map((title) => ({ title, detail: 'Look.' })),
-        ))
-          ledger.raise(note);
-        ledger.settleHeld({ question: 'q1', by: 'me', decision: drops ? 'drop' : 'approve' });
+        raise(
+          ledger,
+          ledger.draft(
+            1,
+            titles.map((title) => ({ title, detail: 'Look.' })),
+          ),
+        );
+        decide(ledger, { kind: 'notes' }, drops ? 'drop' : 'approve');
       }
-      ledger.dropOpen();
+      decide(ledger, { kind: 'limit', limit: 'review' }, 'accept');
       expect(ledger.notes.map(({ title }) => title)).toEqual(rounds.flatMap(({ titles }) => titles));
       const plain = (title = '') => title.toLowerCase().replace('.', '');
       for (const { status, title, repeats } of ledger.notes) {
@@ -46,13 +55,12 @@ test('every note is kept, none is objected to a third time unasked, and only a c
 
 test('a note that was accepted and comes back goes to the person', () => {
   const ledger = new Ledger();
-  const raise = (stage: number) =>
-    ledger.raise(ledger.draft(stage, [{ title: 'The README is stale', detail: 'See.' }])[0]!);
-  raise(1);
-  raise(1);
-  ledger.answer('N1', 'Done.');
-  ledger.rule('N1', true, 'Yes.');
-  raise(1);
+  const stale = () => raise(ledger, ledger.draft(1, [{ title: 'The README is stale', detail: 'See.' }]));
+  stale();
+  stale();
+  answer(ledger, 'N1');
+  rule(ledger, 'N1', true);
+  stale();
   expect(ledger.notes.map(({ status }) => status)).toEqual(['accepted', 'merged', 'held']);
 });
 
@@ -63,7 +71,12 @@ test.each([
   ['minor', false, true, 'reported'],
 ])('a confirmed %s finding (older: %s, in touched code: %s) is %s', (severity, older, touched, status) => {
   const findings = new Findings();
-  findings.raise({ id: 'F1', severity, older, touched } as any);
-  findings.rule({ id: 'F1', confirmed: true, reason: 'Seen.' });
+  const finding: any = { id: 'F1', severity, older, touched };
+  findings.apply({ type: 'broke', findings: [finding], fixed: [], at: '' });
+  findings.apply({
+    type: 'ruled',
+    rulings: [ruleOnFinding(finding, { id: 'F1', confirmed: true, reason: 'Seen.' })],
+    at: '',
+  });
   expect(findings.find('F1')?.status).toBe(status);
 });

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
-import type { Evidence as Proof, RunView, StageView } from '../../../../domain/run/run-view';
+import type { Evidence as Proof } from '../../../../domain/review/types';
+import type { RunView, StageView } from '../../../../domain/run/run-view';
 import { count, duration, printable, shortCommit, testCounts } from '../../../wording';
 import { Badge, Card, Command, Empty } from '../parts';
 

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { seatName, SEATS } from '../../../../domain/models/seats';
-import type { Message, Question, RunView, StageView } from '../../../../domain/run/run-view';
+import type { Message, Question } from '../../../../domain/questions/questions';
+import type { RunView, StageView } from '../../../../domain/run/run-view';
 import { answeredBy, count, dollars, shortCommit } from '../../../wording';
 import { compact, when } from '../format';
 import { Markdown } from '../markdown';

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
-import type { Finding, Note, RunView, Severity } from '../../../../domain/run/run-view';
+import type { Finding, Note, Severity } from '../../../../domain/review/types';
+import type { RunView } from '../../../../domain/run/run-view';
 import { whyUnread } from '../../../wording';
 import { capitalized } from '../format';
 import { Markdown } from '../markdown';

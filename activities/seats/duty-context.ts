@@ -1,0 +1,33 @@
+import type { Assignment } from '../../domain/run/assignment';
+import { keyed } from '../../infra/store/journal';
+import { baseTests, runOnBase } from '../run/baseline';
+import { keepCommit } from '../run/bundles';
+import type { RunContext } from '../run/context';
+import { storedObservation } from '../run/observations';
+import { runOnCleanCheckout } from './clean-run';
+import type { DutyContext } from './duty';
+
+/** The attempt's epoch and transcript exist only once it has claimed the assignment, under the duty's title. */
+export function dutyContext(
+  context: RunContext,
+  assignment: Assignment,
+  attempt: { epoch(): number; seen(): readonly string[] },
+): DutyContext {
+  const { store, runId, run, record, config, area } = context;
+  const { base, repository, redact, runsHooks } = area;
+  return {
+    ...{ assignment, task: run.task, record, limits: config.limits, area: { base, repository, redact, runsHooks } },
+    seen: attempt.seen,
+    events: () => store.journal.read(runId),
+    observation: (name) => storedObservation(context, name),
+    baseTests: (proposed) => baseTests(context, proposed),
+    async tryOnBase(commands) {
+      const trial = { ...(await runOnBase(context, commands)).run, commands };
+      await store.journal.append(runId, keyed(trial.observation, [{ type: 'tried', ...trial }]));
+      return trial;
+    },
+    runOnCleanCheckout: (request) => runOnCleanCheckout({ ...context, epoch: attempt.epoch() }, request),
+    keepCommit: (since, commit) => keepCommit(context, since, commit),
+    keepDiff: async (commit) => store.blobs.put(runId, 'diff', redact(await repository.diff(base, commit))),
+  };
+}

@@ -1,0 +1,23 @@
+// What sends a stage back to Code. Each is decided once and stored in its event, so changing one alters no past run.
+import type { NoteRuling, RaisedFinding, Ruling } from '../run/journal';
+import type { Finding, Note } from './types';
+
+const MAX_NOTE_ROUNDS = 2;
+
+/** A confirmed bug must be fixed unless it is minor, or is older than the run and in a file that the run leaves alone. */
+export function ruleOnFinding(finding: RaisedFinding, ruling: Ruling): Ruling {
+  const mustFix = (ruling.severity ?? finding.severity) !== 'minor' && (!finding.older || finding.touched);
+  const status = ruling.mended ? 'fixed' : !ruling.confirmed ? 'refuted' : mustFix ? 'confirmed' : 'reported';
+  return { ...ruling, status };
+}
+
+/** A note on which Code and the Curator keep disagreeing is held for the person. */
+export function ruleOnNote({ thread }: Note, ruling: NoteRuling): NoteRuling {
+  const rounds = thread.filter(({ by }) => by === 'code').length;
+  return { ...ruling, status: ruling.accepted ? 'accepted' : rounds >= MAX_NOTE_ROUNDS ? 'held' : 'open' };
+}
+
+/** An answer that comes with the very commit that had the bug fixes nothing. It is an argument, for the Skeptic. */
+export function disputedAt(commit: string, findings: readonly (Finding & RaisedFinding)[]): string[] {
+  return findings.filter((finding) => finding.status === 'answered' && finding.commit === commit).map(({ id }) => id);
+}

@@ -1,0 +1,39 @@
+import type { Line } from './journal';
+import { castVotes } from './meeting';
+import type { Criterion, Plan } from './plan';
+import type { DecisionView, PlanView } from './run-view';
+
+export class Planning {
+  meeting: DecisionView[] = [];
+  /** The Architect's latest plan, the Curator's concerns with it, and the last plan that the person was shown. */
+  draft?: { plan: Plan; answers?: string; concerns: string[]; earlierConcerns: string[] };
+  plan?: PlanView;
+
+  /** What the Validator must prove for a stage: its own criteria, and for the last stage all of them. */
+  criteriaOf(stage: number): Criterion[] {
+    const stages = this.plan?.stages ?? [];
+    return (stage === stages.length ? stages : stages.slice(stage - 1, stage)).flatMap(({ criteria }) => criteria);
+  }
+
+  apply(line: Line): void {
+    if (line.type === 'framed') {
+      this.meeting = line.decisions.map((decision) => ({ ...structuredClone(decision), votes: [], debateRounds: 0 }));
+    } else if (line.type === 'voted') castVotes(this.meeting, line.seat, line.round, line.votes);
+    else if (line.type === 'planned')
+      this.draft = { ...line, concerns: [], earlierConcerns: this.draft?.concerns ?? [] };
+    else if (line.type === 'plan-checked' && this.draft) this.draft.concerns = line.concerns;
+    else if (line.type === 'asked' && line.topic.kind === 'plan') this.show(line.question.body, line.topic.revision);
+    else if (line.type === 'approved-in-advance') this.show(line.markdown, (this.plan?.revision ?? 0) + 1);
+    if (this.plan && 'by' in line && approvesPlan(line))
+      this.plan.approval = { by: line.by, inAdvance: line.type !== 'answered', at: line.at };
+  }
+
+  private show(markdown: string, revision: number): void {
+    if (this.draft) this.plan = { ...this.draft.plan, revision, markdown };
+  }
+}
+
+export function approvesPlan(line: Line): boolean {
+  if (line.type !== 'answered') return line.type === 'approved-in-advance';
+  return line.topic.kind === 'plan' && line.decision === 'approve';
+}
