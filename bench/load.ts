@@ -1,7 +1,7 @@
 // Many runs at once on one worker.
 import { existsSync, readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { listFromProc } from '../lib/sandbox/supervisor/processes';
+import { listFromProc } from '../infra/process-table';
 import { latch, type TestRun } from '../test/support/runs';
 import type { Asked } from '../test/support/team';
 import { type Figures, timed } from './harness/figures';

@@ -8,8 +8,6 @@ import type { Home } from './home';
 import { readText } from './text-file';
 import { parseYaml } from './yaml';
 
-export { parseYaml };
-
 /** Reads `file`, or else the home's own file, which need not exist. */
 export function loadConfig({ file, home, env }: { file?: string; home: Home; env: Env }): Config {
   const path = file ?? home.configFile;

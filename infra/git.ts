@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { delimiter, isAbsolute } from 'node:path';
 import { UsageError } from '../domain/errors';
+import { searchPath } from './path-search';
 import { runProgram } from './spawner';
 
 export interface GitOptions {
@@ -48,8 +48,7 @@ export async function gitBytes(args: string[], { env, ...options }: GitOptions =
     ...options,
     env: {
       ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
-      // A relative entry would find programs among a workspace's files.
-      PATH: process.env.PATH?.split(delimiter).filter(isAbsolute).join(delimiter),
+      PATH: searchPath(process.env.PATH).join(':'),
       LC_ALL: 'C',
       GCM_INTERACTIVE: 'never',
       SSH_ASKPASS_REQUIRE: 'never',

@@ -1,6 +1,7 @@
 import { skippedWarnings, type BaseRun } from '../../domain/gate/baselines';
+import { explainRed } from '../../domain/gate/explanation';
 import type { GateCommands, GateObservation, TestResult } from '../../domain/gate/gate';
-import { explainRed, judgeAlone } from '../../domain/gate/verdict';
+import { judgeAlone } from '../../domain/gate/verdict';
 import type { RunContext } from './context';
 import { observeOnce, storedObservation } from './observations';
 

@@ -1,17 +1,10 @@
-import {
-  WHOLE_SUITE,
-  type GateObservation,
-  type GateVerdict,
-  type Protection,
-  type TestResult,
-} from '../../domain/gate/gate';
-import { protectedBy } from '../../domain/gate/protection';
+import { WHOLE_SUITE, type GateVerdict, type TestResult } from '../../domain/gate/gate';
 import { testsMatching } from '../../domain/gate/tests';
-import { explainRed, judgeGate } from '../../domain/gate/verdict';
 import { disputedAt } from '../../domain/review/rules';
 import type { Red, RunEvent } from '../../domain/run/journal';
 import { keyed } from '../../infra/store/journal';
 import { changesSeptetYaml } from '../../lib/gate/commands';
+import { judgeCommit, type Judged } from '../../lib/gate/judge';
 import { baseIsEmpty, baseTests, EXIT_CODE_ONLY, runOnBase } from './baseline';
 import { appendEvents, type RunContext } from './context';
 import { describeExcusable } from './excusable';
@@ -33,30 +26,21 @@ export async function gate(
   if (record.setup.needsConsent) return 'unprotected';
   await rememberForBase(context);
   const base = await baseTests(context);
-  const { protections, renewed } = protectedBy(
-    { commit: area.base, tests: base.filter(({ status }) => status === 'passed') },
-    await Promise.all(
-      record.gates.checkpoints.map(async ({ observation, excused }) => ({
-        seen: await storedObservation(context, observation),
-        excused,
+  const criteria = (record.planning.plan?.stages ?? []).slice(0, stage).flatMap((built) => built.criteria);
+  const judged = await judgeCommit({
+    base: { commit: area.base, tests: base },
+    checkpoints: await Promise.all(
+      record.gates.checkpoints.map(async (one) => ({
+        ...one,
+        seen: await storedObservation(context, one.observation),
       })),
     ),
-  );
-  const { name, observation, startedAt, endedAt } = await observeOnce(context, {
-    commit,
-    commands: record.setup.commands,
-    protections,
-  });
-
-  const criteria = (record.planning.plan?.stages ?? []).slice(0, stage).flatMap((built) => built.criteria);
-  const verdict = judgeGate(observation, {
-    protections,
-    alreadyFailing: base.filter(({ status }) => status === 'failed'),
     excuses: record.gates.planExcuses,
-    renewed,
     shown: record.gates.shownExcuses,
     required: criteria.flatMap(({ tests }) => tests),
+    observe: (protections) => observeOnce(context, { commit, commands: record.setup.commands, protections }),
   });
+  const { name, observation, protections, verdict, startedAt, endedAt } = judged;
   const { green, reasons, tests, flaky } = verdict;
   const known = [WHOLE_SUITE, ...base, ...protections.flatMap((protection) => protection.tests), ...observation.tests];
   const gated: RunEvent = {
@@ -64,7 +48,7 @@ export async function gate(
     gate: { stage, commit, green, reasons, tests, flaky, startedAt, endedAt },
     observation: name,
     excused: testsByExcuse(record.gates.excusePatterns, verdict, known),
-    red: green ? undefined : await describeRed(context, { observation, verdict, protections }),
+    red: green ? undefined : await describeRed(context, judged),
     disputed: green ? disputedAt(commit, record.findings.all) : [],
     returned: green ? await returnedFindings(context, commit) : undefined,
   };
@@ -99,12 +83,9 @@ function testsByExcuse(
   return Object.fromEntries(covered.map(([pattern, tests]) => [pattern, tests.map(({ id }) => id)]));
 }
 
-async function describeRed(
-  { area }: RunContext,
-  judged: { observation: GateObservation; verdict: GateVerdict; protections: Protection[] },
-): Promise<Red> {
-  const { observation, verdict } = judged;
+async function describeRed({ area }: RunContext, judged: Judged): Promise<Red> {
+  const { verdict } = judged;
   const ignored = await changesSeptetYaml(area, area.base, verdict.commit);
-  const explanation = explainRed(observation, verdict) + (ignored ? `\n\n${SEPTET_YAML_IGNORED}` : '');
+  const explanation = judged.explanation + (ignored ? `\n\n${SEPTET_YAML_IGNORED}` : '');
   return { explanation, excusable: verdict.excusable.length > 0 ? await describeExcusable(area, judged) : undefined };
 }

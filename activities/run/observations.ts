@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { GateCommands, GateObservation, Protection } from '../../domain/gate/gate';
+import { whatFailed } from '../../lib/gate/judge';
 import { observeCommit } from '../../lib/gate/observe';
 import type { RunContext } from './context';
 
@@ -17,9 +18,8 @@ export function observationName(commit: string, commands: GateCommands): string 
 }
 
 /**
- * Runs the gate's commands on a commit, unless an earlier run still answers for it. The machine's trouble can look like
- * any failure. So only a run in which nothing failed lasts; one in which named tests failed holds until the person has
- * next stepped in, and may have mended something; and any other is never used again.
+ * Runs the gate's commands on a commit, unless an earlier run still answers for it. One in which named tests
+ * failed holds until the person has next stepped in, and may have mended something.
  */
 export async function observeOnce(
   context: RunContext,
@@ -38,12 +38,6 @@ export async function observeOnce(
   const name = failed === 'more' ? `${prefix}:${epoch}` : names[failed];
   const observed: Observed = { name, observation, startedAt, endedAt: new Date().toISOString() };
   return JSON.parse(await store.blobs.putOnce(runId, name, JSON.stringify(observed))) as Observed;
-}
-
-function whatFailed({ failure, reportFault, tests, earlier = [] }: GateObservation): 'nothing' | 'tests' | 'more' {
-  const testsFailed = tests.some(({ status }) => status === 'failed');
-  if (reportFault || (failure && (failure.timedOut || failure.missingProgram || !testsFailed))) return 'more';
-  return testsFailed || earlier.some(({ notPassing }) => notPassing.length > 0) ? 'tests' : 'nothing';
 }
 
 export async function storedObservation({ store, runId }: RunContext, name: string): Promise<GateObservation> {

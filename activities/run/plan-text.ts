@@ -4,6 +4,7 @@ import type { Plan } from '../../domain/run/plan';
 import type { RunRecord } from '../../domain/run/record';
 import type { DecisionView } from '../../domain/run/run-view';
 import { block, code, inline, item, quote } from '../../domain/text/markdown';
+import { capped } from '../../domain/text/text';
 import { gateParts } from './plan-gate-text';
 
 const MAX_LISTED_TESTS = 100;
@@ -15,8 +16,7 @@ export function planText(record: RunRecord, { inAdvance = false } = {}): string 
   const { plan } = draft;
   const { notice, gate, log, tried, failing: alreadyFailing, warnings } = gateParts(record, plan.gate, inAdvance);
   const excusing = inAdvance ? 'Approval in advance excuses none of them.' : 'Approving the plan excuses them.';
-  const failing = alreadyFailing.slice(0, MAX_LISTED_TESTS).map((test) => item(code(test)));
-  if (alreadyFailing.length > failing.length) failing.push(item(`and ${alreadyFailing.length - failing.length} more`));
+  const failing = capped(alreadyFailing.map(code), MAX_LISTED_TESTS).map((line) => item(line));
   const excuses = plan.excuse.map(({ tests, reason }) => item(`${code(tests)}: ${inline(reason)}`));
   return [
     `# ${inline(plan.title)}`,

@@ -3,6 +3,7 @@ import type { Topic, Question } from '../../domain/questions/questions';
 import type { Note } from '../../domain/review/types';
 import type { RunRecord } from '../../domain/run/record';
 import { block, code, inline, item, quote } from '../../domain/text/markdown';
+import { capped } from '../../domain/text/text';
 import { commandLines, countsText } from './plan-gate-text';
 import { planText } from './plan-text';
 
@@ -102,8 +103,10 @@ function leaveQuestion({ baselines: { wanted = {}, current } }: RunRecord['setup
 
 function testsQuestion({ gates, work }: RunRecord): Text {
   const { tests = [], diff = '' } = gates.last?.red?.excusable ?? {};
-  const listed = tests.slice(0, MAX_LISTED_TESTS).map(({ why }) => item(inline(why)));
-  if (tests.length > listed.length) listed.push(item(`and ${tests.length - listed.length} more`));
+  const listed = capped(
+    tests.map(({ why }) => inline(why)),
+    MAX_LISTED_TESTS,
+  ).map((line) => item(line));
   return {
     title: `Excuse ${tests.length === 1 ? 'this test' : `these ${tests.length} tests`}? Nothing else keeps the gate red`,
     body: paragraphs(

@@ -36,6 +36,10 @@ export function endingTool<Form>(tool: {
   return { name, description, parameters: form, ends: true, run };
 }
 
+export function submitted(...events: RunEvent[]): Ending {
+  return { outcome: { kind: 'submitted' }, events };
+}
+
 export function refuseIfAny(problems: string[]): void {
   if (problems.length > 0) throw new ToolError(['Not accepted:', ...problems.map((text) => `- ${text}`)].join('\n'));
 }

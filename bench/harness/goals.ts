@@ -11,6 +11,7 @@ export const GOALS: Record<string, Record<string, Goal>> = {
   jobs: { shellCallRatio: ['≤', 1.5], jobStartRatio: ['≤', 1.5], gigabyteGrowthMb: ['<', 50] },
   gateway: { firstByteRatio: ['≤', 3], streamsAtOnce: ['≥', 200], endpointPeakMb: ['<', 300] },
   gate: { gateNodeTestOverheadMs: ['≤', 1000], gateJestOverheadMs: ['≤', 1000] },
+  spawner: { spawnerSpeedup: ['≥', 2] },
   recovery: { recoverySeconds: ['≤', 15], cancelSeconds: ['≤', 3] },
   'large-repo': {
     repoPrepareGrowth: ['≤', 1],

@@ -23,10 +23,7 @@ export interface Protected {
   renewed: Set<string>;
 }
 
-export function protectedBy(
-  base: Protection,
-  checkpoints: { seen: GateObservation; excused: string[] | undefined }[],
-): Protected {
+export function protectedBy(base: Protection, checkpoints: { seen: GateObservation; excused?: string[] }[]): Protected {
   const protections: Protection[] = [{ ...base }];
   const renewed = new Set<string>();
   const ofBase = new Set(base.tests.map(({ id }) => id));

@@ -11,9 +11,6 @@ import {
 import type { Shown } from './protection';
 import { followTests, testMatcher, testsMatching } from './tests';
 
-export { explainRed } from './explanation';
-export { matchesTest } from './tests';
-
 export interface GateRules {
   protections: Protection[];
   /** The tests that failed on the base commit. */

@@ -35,3 +35,8 @@ export function fairLength(lengths: number[], room: number): number {
   }
   return Infinity;
 }
+
+/** The first lines of a list, and then one that counts the rest. */
+export function capped(lines: readonly string[], most: number, rest = (n: number) => `and ${n} more`): string[] {
+  return lines.length > most ? [...lines.slice(0, most), rest(lines.length - most)] : [...lines];
+}

@@ -5,7 +5,7 @@ import { UsageError } from '../../domain/errors';
 import { skippedWarnings } from '../../domain/gate/baselines';
 import type { GateCommands, GateObservation, GateVerdict, Protection } from '../../domain/gate/gate';
 import type { Origins } from '../../domain/gate/origins';
-import { explainRed, judgeAlone, judgeGate } from '../../domain/gate/verdict';
+import { judgeAlone } from '../../domain/gate/verdict';
 import { loadConfig } from '../../infra/config';
 import { askGit, inspectSource } from '../../infra/git';
 import type { Home } from '../../infra/home';
@@ -15,6 +15,7 @@ import { readRecord, writeAtomically } from '../workspace/files';
 import type { WorkArea } from '../workspace/types';
 import { openWorkArea, removeWorkArea } from '../workspace/work-area';
 import { changesSeptetYaml, commandsAgainstBase, findCommands, gateCommands } from './commands';
+import { judgeCommit, whatFailed } from './judge';
 import { observeCommit } from './observe';
 import { toolchainWarnings } from './pins';
 
@@ -40,8 +41,8 @@ export interface GateOutcome extends GateVerdict {
 }
 
 export async function runGate(options: GateOptions): Promise<GateOutcome> {
-  const { home } = options;
-  const config = loadConfig({ file: options.configFile, home, env: process.env });
+  const [{ home }, { env }] = [options, process];
+  const config = loadConfig({ file: options.configFile, home, env });
   // Side by side, since each is several programs in a row. The sandbox's probe is remembered.
   const [head, branch] = await Promise.allSettled([
     inspectSource(options.repo),
@@ -52,20 +53,14 @@ export async function runGate(options: GateOptions): Promise<GateOutcome> {
   const { source, commit, dirty } = head.value;
   if (!commit) throw new UsageError(`${source} has no commit yet. Commit the project and its tests first.`);
   if (branch.status === 'rejected') throw branch.reason;
-  const base = branch.value && (await findBase(source, branch.value.commit!, commit));
+  // Where HEAD left the base branch: tests that the branch gained since then are not HEAD's to keep.
+  const tip = branch.value?.commit;
+  const base = tip && ((await askGit(['merge-base', tip, commit], { cwd: source })) ?? tip);
 
   const dir = join(home.dir, 'gates', randomUUID().slice(0, 8));
   try {
-    const area = await openWorkArea({
-      dir,
-      source,
-      commit,
-      otherCommits: base ? [base] : [],
-      config,
-      env: process.env,
-      home,
-      endsWithCaller: true,
-    });
+    const otherCommits = base ? [base] : [];
+    const area = await openWorkArea({ dir, source, commit, otherCommits, config, env, home, endsWithCaller: true });
     const outcome = await judgeHead(area, commit, base, options);
     outcome.warnings.unshift(...(await area.warnings()));
     if (dirty) outcome.warnings.unshift('Uncommitted changes do not count: the gate ran on HEAD.');
@@ -73,11 +68,6 @@ export async function runGate(options: GateOptions): Promise<GateOutcome> {
   } finally {
     await removeWorkArea(dir);
   }
-}
-
-/** Where HEAD left the base branch: tests that the branch gained since then are not HEAD's to keep. */
-async function findBase(source: string, commit: string, head: string): Promise<string> {
-  return (await askGit(['merge-base', commit, head], { cwd: source })) ?? commit;
 }
 
 async function judgeHead(
@@ -96,26 +86,25 @@ async function judgeHead(
       `No test command was found in ${area.source}. Name one under gate.test, in a committed septet.yaml or in the configuration.`,
     );
   }
-  const observe = (observed: string, using: GateCommands, protections: Protection[]): Promise<GateObservation> => {
-    onProgress?.(`Running ${using.test} on ${observed.slice(0, 7)}`);
-    return observeCommit({ area, commit: observed, commands: using, protections, signal, epoch: 1 });
+  const observe = async (seen: string, using: GateCommands, protections: Protection[]): Promise<GateObservation> => {
+    onProgress?.(`Running ${using.test} on ${seen.slice(0, 7)}`);
+    const observation = await observeCommit({ area, commit: seen, commands: using, protections, signal, epoch: 1 });
+    const asBaseline = { commit: seen, perTest: observation.perTest, tests: observation.tests, flaky: [] };
+    if (whatFailed(observation) === 'nothing')
+      await writeAtomically(baselineFile(area, seen, using), JSON.stringify(asBaseline));
+    return observation;
   };
 
   let baseline: GateObservation | undefined;
   if (base && baseCommands?.test) {
-    baseline = await readRecord<GateObservation>(baselineFile(area, base, baseCommands));
-    baseline ??= await keepAsBaseline(area, baseCommands, await observe(base, baseCommands, []));
+    baseline = (await readRecord(baselineFile(area, base, baseCommands))) ?? (await observe(base, baseCommands, []));
     refuseMissingToolchain(baseline);
   }
-  const baseTests = baseline?.tests ?? [];
-  const protections =
-    base && baseline ? [{ commit: base, tests: baseTests.filter((test) => test.status === 'passed') }] : [];
-  const alreadyFailing = baseTests.filter((test) => test.status === 'failed');
-
-  const observation = await keepAsBaseline(area, commands, await observe(commit, commands, protections));
+  const { observation, verdict, explanation } = await judgeCommit({
+    ...{ base: baseline, excuses, required: [] },
+    observe: async (protections) => ({ observation: await observe(commit, commands, protections) }),
+  });
   if (!baseline) refuseMissingToolchain(observation);
-  const verdict = judgeGate(observation, { protections, alreadyFailing, excuses, required: [] });
-  const explanation = verdict.green ? undefined : explainRed(observation, verdict);
   const warnings = [...warningsOf(observation, base, baseline), ...(await toolchainWarnings(area, commit))];
   if (base && baseCommands?.test && (await changesSeptetYaml(area, base, commit))) {
     warnings.push(
@@ -126,28 +115,8 @@ async function judgeHead(
 }
 
 function baselineFile(area: WorkArea, commit: string, commands: GateCommands): string {
-  const key = hashOf([
-    area.source,
-    commit,
-    Object.entries(commands)
-      .filter(([, value]) => value)
-      .sort(),
-    surroundings(area),
-  ]);
-  return join(area.cacheDir, 'baselines', `${key}.json`);
-}
-
-/** Only a run in which nothing failed is kept: a failure may be the network's or the clock's, and would protect too little. */
-async function keepAsBaseline(
-  area: WorkArea,
-  commands: GateCommands,
-  observation: GateObservation,
-): Promise<GateObservation> {
-  const { commit, failure, reportFault, tests, perTest } = observation;
-  if (!failure && !reportFault && tests.every((test) => test.status !== 'failed')) {
-    await writeAtomically(baselineFile(area, commit, commands), JSON.stringify({ commit, perTest, tests, flaky: [] }));
-  }
-  return observation;
+  const given = Object.entries(commands).filter(([, value]) => value);
+  return join(area.cacheDir, 'baselines', `${hashOf([area.source, commit, given.sort(), surroundings(area)])}.json`);
 }
 
 function refuseMissingToolchain({ failure }: GateObservation): void {

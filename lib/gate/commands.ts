@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { GateCommands } from '../../domain/gate/gate';
 import { layered, type Origin, type SourcedCommands } from '../../domain/gate/origins';
-import { parseYaml } from '../../infra/config';
+import { parseYaml } from '../../infra/yaml';
 import { repoEntry } from '../workspace/repo-settings';
 import type { WorkArea } from '../workspace/types';
 import { detectCommands } from './detect';

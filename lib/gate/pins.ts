@@ -1,5 +1,5 @@
 import type { GateCommands } from '../../domain/gate/gate';
-import { findProgram } from '../sandbox/environment';
+import { findProgram } from '../../infra/path-search';
 import { installerOf } from '../workspace/dependencies/managers';
 import { chooseToolchains, isPinFile } from '../workspace/dependencies/toolchain-pins';
 import type { WorkArea } from '../workspace/types';

@@ -2,7 +2,7 @@ import { chmodSync, cpSync, existsSync, lstatSync, mkdirSync, mkdtempSync } from
 import { readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, posix, relative, resolve } from 'node:path';
 import { quote } from '../../domain/text/shell';
-import { findProgram } from '../sandbox/environment';
+import { findProgram } from '../../infra/path-search';
 import { toolsDir } from '../workspace/dependencies/installs';
 import { failedCommands, FailedPart, markFailures, silentFailures } from './parts';
 import { readText, reportFileReader, reportFiles, type ReportSearch } from './report-files';

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { messageOf, UsageError } from '../../domain/errors';
-import { findProgram } from './environment';
+import { findProgram } from '../../infra/path-search';
 import { bind, systemMounts } from './mounts';
 import type { SandboxSpec } from './types';
 

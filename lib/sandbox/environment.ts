@@ -1,6 +1,6 @@
-import { accessSync, constants, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { isAbsolute, join } from 'node:path';
+import { join } from 'node:path';
 
 /** Each names where a toolchain or a certificate is, so the sandbox shows that path too. */
 export const LOCATIONS = `
@@ -44,23 +44,4 @@ export function cleanEnvironment(): Record<string, string> {
 
 export function withoutPasswords(text: string): string {
   return text.replace(/(\w:\/\/)[^\s/]+@/g, '$1');
-}
-
-export function searchPath(path = ''): string[] {
-  return path.split(':').filter((folder) => isAbsolute(folder));
-}
-
-export function findProgram(name: string): string | undefined {
-  return searchPath(process.env.PATH)
-    .map((folder) => join(folder, name))
-    .find((path) => canAccess(path, constants.X_OK));
-}
-
-export function canAccess(path: string, mode: number): boolean {
-  try {
-    accessSync(path, mode);
-    return true;
-  } catch {
-    return false;
-  }
 }

@@ -2,8 +2,9 @@ import { constants, existsSync, mkdirSync, readFileSync, realpathSync, writeFile
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { UsageError } from '../../domain/errors';
+import { canAccess, findProgram } from '../../infra/path-search';
 import { findBubblewrap, ISOLATION, isRoot, ORDINARY_ID } from './bubblewrap';
-import { canAccess, cleanEnvironment, findProgram } from './environment';
+import { cleanEnvironment } from './environment';
 import { bind, planMounts, type Mount } from './mounts';
 import type { Launch } from './protocol';
 import { certificatesNamedIn, publicSettings } from './settings';
@@ -49,7 +50,7 @@ export async function planLaunch(spec: SandboxSpec): Promise<Launch> {
 /** Closing the host's loopback would cut off a registry or proxy that lives there. */
 function findSlirp(settings: string[]): { program: string; unshare: string } | undefined {
   if (!canAccess('/dev/net/tun', constants.W_OK) || settings.some((text) => LOOPBACK_URL.test(text))) return undefined;
-  const [program, unshare] = ['slirp4netns', 'unshare'].map(findProgram);
+  const [program, unshare] = ['slirp4netns', 'unshare'].map((name) => findProgram(name));
   return program && unshare ? { program, unshare } : undefined;
 }
 

@@ -1,7 +1,8 @@
 import { constants, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { canAccess, withoutPasswords } from './environment';
+import { canAccess } from '../../infra/path-search';
+import { withoutPasswords } from './environment';
 
 /** Where package managers keep the person's choice of registry, proxy and toolchain, relative to the home. */
 const IN_HOME = `

@@ -4,7 +4,8 @@ import { basename, dirname, join } from 'node:path';
 
 import { type Config, type Env } from '../../domain/config';
 import { expandEnv } from '../../domain/variables';
-import { LOCATIONS, searchPath } from './environment';
+import { LOCATIONS } from './environment';
+import { searchPath } from '../../infra/path-search';
 
 /** Version managers and what they installed. None of these holds a credential. */
 const IN_HOME = `

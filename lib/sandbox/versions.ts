@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { findProgram } from './environment';
+import { findProgram } from '../../infra/path-search';
 
 export type Toolchain = 'node' | 'python' | 'rust' | 'java';
 

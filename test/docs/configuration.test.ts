@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { Config } from '../../domain/config';
 import { defaultModels, PRESETS } from '../../domain/models/providers';
 import { formTeam } from '../../domain/models/team';
-import { parseYaml } from '../../infra/config';
+import { parseYaml } from '../../infra/yaml';
 
 const page = readFileSync(join(__dirname, '../../docs/configuration.md'), 'utf8');
 

@@ -12,6 +12,8 @@ module.exports = function buildSupervisor() {
   const shared = [
     'lib/sandbox/protocol.ts',
     'domain/errors.ts',
+    'infra/process-table.ts',
+    'infra/stack/ports.ts',
     'domain/text/shell.ts',
     'domain/text/text.ts',
     'lib/sandbox/paths.ts',

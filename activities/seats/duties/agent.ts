@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Workspace } from '../../../lib/workspace/types';
 import { agentWorkspace } from '../../run/deliver';
 import { approvedPlan, fileList, gateCommandsText, section } from '../brief';
-import { endingTool, type Ending } from '../calls';
+import { endingTool, submitted, type Ending } from '../calls';
 import type { Duty, DutyContext } from '../duty';
 import { Text } from './forms';
 
@@ -20,10 +20,7 @@ export function agent(context: DutyContext<{ stage: number; agent: string; paren
     const report = refusal ? `${said}\n\nSome of the agent's changes are left out of its work.\n${refusal}` : said;
     const commit = writes ? await workspace.snapshot(`The work of the agent ${name}`) : undefined;
     if (commit) await context.keepCommit(snapshot, commit);
-    return {
-      outcome: { kind: 'submitted' },
-      events: [{ type: 'agent-finished', name, parent, complete, report, commit }],
-    };
+    return submitted({ type: 'agent-finished', name, parent, complete, report, commit });
   };
   const others = record.work.agents.filter((other) => other !== delegated && other.access === 'write');
   return {

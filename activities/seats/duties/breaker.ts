@@ -5,7 +5,7 @@ import { compareNotes } from '../../../domain/review/notes';
 import type { Finding } from '../../../domain/review/types';
 import type { RaisedFinding } from '../../../domain/run/journal';
 import { commandEnding, findingLine, findingText, joinSections, section } from '../brief';
-import { coverage, endingTool, refuseIfAny, repeated } from '../calls';
+import { coverage, endingTool, refuseIfAny, repeated, submitted } from '../calls';
 import { NoResult } from '../clean-run';
 import type { Duty, JudgeContext } from '../duty';
 import { Severity, Text, Title } from './forms';
@@ -130,10 +130,7 @@ export function breaker(context: JudgeContext): Duty {
             ...repeats(form.findings, record.findings.all),
           ]);
           const { fixed, unfixed } = await checkFixes(form);
-          return {
-            outcome: { kind: 'submitted' },
-            events: [{ type: 'broke', findings: [...unfixed, ...(await raise(form))], fixed }],
-          };
+          return submitted({ type: 'broke', findings: [...unfixed, ...(await raise(form))], fixed });
         },
       }),
     ],

@@ -8,7 +8,7 @@ import type { Workspace } from '../../../lib/workspace/types';
 import { CODE_WORKSPACE } from '../../run/deliver';
 import { HOOKS_OFF } from '../../run/prepare';
 import { approvedPlan, excusedTests, fileList, findingText, gateCommandsText, noteText, section } from '../brief';
-import { coverage, endingTool, refuseIfAny, type SeatTool } from '../calls';
+import { coverage, endingTool, refuseIfAny, submitted, type SeatTool } from '../calls';
 import type { Duty, Section } from '../duty';
 import { delegateTool, mergeAgents, unresolvedConflicts, type CodeContext } from './delegation';
 import { Answers, askTool, messagesLeftOpen, Text } from './forms';
@@ -122,14 +122,11 @@ function handOffTool(context: CodeContext, workspace: Workspace): SeatTool {
         context.keepCommit(record.work.head ?? area.base, commit),
         context.keepDiff(commit),
       ]);
-      return {
-        outcome: { kind: 'submitted' },
-        events: [
-          // The hooks may have been turned off since the plan was shown.
-          ...(area.runsHooks ? [] : [{ type: 'warned' as const, warnings: [HOOKS_OFF] }]),
-          { type: 'handed-off', commit, message, answers, newPackages: packages, proposal: gate },
-        ],
-      };
+      return submitted(
+        // The hooks may have been turned off since the plan was shown.
+        ...(area.runsHooks ? [] : [{ type: 'warned' as const, warnings: [HOOKS_OFF] }]),
+        { type: 'handed-off', commit, message, answers, newPackages: packages, proposal: gate },
+      );
     },
   });
 }

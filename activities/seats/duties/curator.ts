@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ruleOnNote } from '../../../domain/review/rules';
 import { findingLine, noteText, section } from '../brief';
-import { coverage, endingTool, refuseIfAny } from '../calls';
+import { coverage, endingTool, refuseIfAny, submitted } from '../calls';
 import type { Duty, JudgeContext } from '../duty';
 import { Text, Title } from './forms';
 
@@ -46,7 +46,7 @@ export function curator(context: JudgeContext): Duty {
             ruleOnNote(ledger.find(id)!, { id, accepted: verdict === 'accept', reason }),
           );
           const notes = ledger.draft(stage, form.notes, rulings);
-          return { outcome: { kind: 'submitted' }, events: [{ type: 'curated', notes, rulings }] };
+          return submitted({ type: 'curated', notes, rulings });
         },
       }),
     ],

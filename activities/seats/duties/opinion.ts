@@ -3,7 +3,7 @@ import { seatName } from '../../../domain/models/seats';
 import { recordOf } from '../../../domain/run/record';
 import type { DecisionView } from '../../../domain/run/run-view';
 import { fileList, section } from '../brief';
-import { coverage, endingTool, refuseIfAny } from '../calls';
+import { coverage, endingTool, refuseIfAny, submitted } from '../calls';
 import type { Duty, DutyContext } from '../duty';
 import { Text } from './forms';
 
@@ -59,7 +59,7 @@ export function opinion(context: DutyContext<{ round: number }>): Duty {
             ...vote,
             option: added ?? option,
           }));
-          return { outcome: { kind: 'submitted' }, events: [{ type: 'voted', seat, round, votes: cast }] };
+          return submitted({ type: 'voted', seat, round, votes: cast });
         },
       }),
     ],

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { changes, outline } from '../../run/plan-text';
 import { fileList, section } from '../brief';
-import { endingTool } from '../calls';
+import { endingTool, submitted } from '../calls';
 import type { Duty, DutyContext } from '../duty';
 import { Text } from './forms';
 import { decisionText } from './opinion';
@@ -31,10 +31,7 @@ export function planCheck(context: DutyContext): Duty {
         name: 'submit_concerns',
         description: 'Ends your check. An empty list says that the plan fits the task.',
         form: z.object({ concerns: z.array(Text).max(20) }),
-        conclude: async ({ concerns }) => ({
-          outcome: { kind: 'submitted' },
-          events: [{ type: 'plan-checked', concerns }],
-        }),
+        conclude: async ({ concerns }) => submitted({ type: 'plan-checked', concerns }),
       }),
     ],
   };

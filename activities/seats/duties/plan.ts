@@ -5,10 +5,11 @@ import { testMatcher } from '../../../domain/gate/tests';
 import { Plan } from '../../../domain/run/plan';
 import type { RunRecord } from '../../../domain/run/record';
 import { block } from '../../../domain/text/markdown';
+import { capped } from '../../../domain/text/text';
 import { baseIsEmpty } from '../../run/baseline';
 import { outline } from '../../run/plan-text';
 import { fileList, section } from '../brief';
-import { endingTool, refuseIfAny, repeated, type SeatTool } from '../calls';
+import { endingTool, refuseIfAny, repeated, submitted, type SeatTool } from '../calls';
 import type { Duty, DutyContext, Section } from '../duty';
 import { Answers, askTool, messagesLeftOpen, Text, Title } from './forms';
 import { decisionText } from './opinion';
@@ -65,10 +66,8 @@ export function plan(context: DutyContext): Duty {
 
 async function existingTests(context: DutyContext): Promise<Section> {
   const ids = (await context.baseTests()).map(({ id }) => id);
-  return section(
-    'Existing tests, as the gate names them',
-    ids.length > 0 && block(ids.slice(0, MAX_LISTED_TESTS).join('\n')),
-    ids.length > MAX_LISTED_TESTS && `There are ${ids.length - MAX_LISTED_TESTS} more.`,
+  return (
+    ids.length > 0 && section('Existing tests, as the gate names them', block(capped(ids, MAX_LISTED_TESTS).join('\n')))
   );
 }
 
@@ -82,17 +81,17 @@ function submitPlan(context: DutyContext): SeatTool {
         "For each unanswered message of the person's: how the plan meets it, or why it does not.",
       ),
     }),
-    async conclude({ answers, replies, ...submitted }) {
+    async conclude({ answers, replies, ...draft }) {
       refuseIfAny((await messagesLeftOpen(context, replies, 'replies')).problems);
       const { record } = context;
-      const { gate = record.setup.commands } = submitted;
+      const { gate = record.setup.commands } = draft;
       refuseIfAny(gate.test ? [] : ['The gate needs a test command: give `gate.test`.']);
       const needsTrial = !sameCommands(gate, record.setup.commands) && !(await baseIsEmpty(context));
       const question = needsTrial && askingLeave(record.setup, gate);
       if (question) return question;
       const trial = needsTrial ? await trialForPlan(context, gate) : undefined;
-      refuseIfAny(await problemsWith(submitted, context, trial));
-      return { outcome: { kind: 'submitted' }, events: [{ type: 'planned', plan: submitted, answers, replies }] };
+      refuseIfAny(await problemsWith(draft, context, trial));
+      return submitted({ type: 'planned', plan: draft, answers, replies });
     },
   });
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { findingText, section } from '../brief';
-import { coverage, endingTool, refuseIfAny } from '../calls';
+import { coverage, endingTool, refuseIfAny, submitted } from '../calls';
 import type { Duty, JudgeContext } from '../duty';
 import { Text } from './forms';
 
@@ -26,7 +26,7 @@ export function reviewer(context: JudgeContext): Duty {
         form: z.object({ fixes: z.array(Fix) }),
         async conclude({ fixes }) {
           refuseIfAny(coverage('A fix', confirmed, fixes));
-          return { outcome: { kind: 'submitted' }, events: [{ type: 'fixes-planned', fixes }] };
+          return submitted({ type: 'fixes-planned', fixes });
         },
       }),
     ],

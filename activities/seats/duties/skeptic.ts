@@ -3,7 +3,7 @@ import { ToolError } from '../../../domain/errors';
 import { ruleOnFinding } from '../../../domain/review/rules';
 import type { Ruling } from '../../../domain/run/journal';
 import { commandResult, findingLine, findingText, section } from '../brief';
-import { coverage, endingTool, refuseIfAny } from '../calls';
+import { coverage, endingTool, refuseIfAny, submitted } from '../calls';
 import type { Duty, JudgeContext } from '../duty';
 import { Severity, Text } from './forms';
 
@@ -42,7 +42,7 @@ export function skeptic(context: JudgeContext): Duty {
           const rulings: Ruling[] = [];
           for (const verdict of verdicts)
             rulings.push(ruleOnFinding(record.findings.find(verdict.id)!, await rulingOf(context, verdict)));
-          return { outcome: { kind: 'submitted' }, events: [{ type: 'ruled', rulings }] };
+          return submitted({ type: 'ruled', rulings });
         },
       }),
     ],

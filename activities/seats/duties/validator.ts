@@ -4,9 +4,10 @@ import type { Validation } from '../../../domain/run/journal';
 import type { Criterion } from '../../../domain/run/plan';
 import type { RunRecord } from '../../../domain/run/record';
 import { block, code, inline, item } from '../../../domain/text/markdown';
+import { capped } from '../../../domain/text/text';
 import { defineTool } from '../../../lib/tools/types';
 import { findingLine, section } from '../brief';
-import { coverage, endingTool, refuseIfAny } from '../calls';
+import { coverage, endingTool, refuseIfAny, submitted } from '../calls';
 import type { Duty, JudgeContext, Section } from '../duty';
 import { checkEvidence, Claim } from './evidence';
 
@@ -66,10 +67,7 @@ export function validator(context: JudgeContext): Duty {
             validations.flatMap(({ evidence }) => evidence.map((one) => one.kind === 'test' && one.test)),
           );
           const tests = passed.filter((test) => cited.has(test.id));
-          return {
-            outcome: { kind: 'submitted' },
-            events: [{ type: 'validated', commit, criteria: validations, tests }],
-          };
+          return submitted({ type: 'validated', commit, criteria: validations, tests });
         },
       }),
     ],
@@ -94,14 +92,6 @@ function criterionText({ id, text, tests }: Criterion, { stages }: RunRecord): s
 
 function listed(tests: TestResult[]): string | undefined {
   if (tests.length === 0) return undefined;
-  const rest =
-    tests.length > MAX_LISTED_TESTS ? `\nThere are ${tests.length - MAX_LISTED_TESTS} more: use find_tests.` : '';
-  return (
-    block(
-      tests
-        .slice(0, MAX_LISTED_TESTS)
-        .map(({ id }) => id)
-        .join('\n'),
-    ) + rest
-  );
+  const ids = tests.map(({ id }) => id);
+  return block(capped(ids, MAX_LISTED_TESTS, (more) => `There are ${more} more: use find_tests.`).join('\n'));
 }

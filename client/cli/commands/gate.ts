@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { GateCommands } from '../../../domain/gate/gate';
 import { ORIGIN_TEXT } from '../../../domain/gate/origins';
+import { capped } from '../../../domain/text/text';
 import { Home } from '../../../infra/home';
 import { runGate } from '../../../lib/gate/check-head';
 import { printable } from '../../wording';
@@ -62,6 +63,5 @@ export async function run(call: Invocation): Promise<number> {
 }
 
 function listed(label: string, ids: string[]): string[] {
-  const more = ids.length > LISTED ? [`${label}: ${ids.length - LISTED} more`] : [];
-  return [...ids.slice(0, LISTED).map((id) => `${label}: ${id}`), ...more];
+  return capped(ids, LISTED, (more) => `${more} more`).map((id) => `${label}: ${id}`);
 }

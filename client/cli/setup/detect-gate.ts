@@ -5,9 +5,9 @@ import type { Config, Env } from '../../../domain/config';
 import type { GateCommands } from '../../../domain/gate/gate';
 import { inspectSource } from '../../../infra/git';
 import type { Home } from '../../../infra/home';
+import { findProgram } from '../../../infra/path-search';
 import { gateCommands } from '../../../lib/gate/commands';
 import { programsNeeded, toolchainWarnings } from '../../../lib/gate/pins';
-import { findProgram } from '../../../lib/sandbox/environment';
 import { openWorkArea, removeWorkArea } from '../../../lib/workspace/work-area';
 
 /** The gate that a run on `folder` would start with. Nothing of the repository is run. */
@@ -26,7 +26,10 @@ export async function detectGate(
     const area = await openWorkArea({ ...setting, dir, source, commit });
     const [commands, warnings] = await Promise.all([gateCommands(area, area.base), toolchainWarnings(area, area.base)]);
     const needed = programsNeeded(commands);
-    const programs = { found: needed.filter(findProgram), missing: needed.filter((name) => !findProgram(name)) };
+    const programs = {
+      found: needed.filter((name) => findProgram(name)),
+      missing: needed.filter((name) => !findProgram(name)),
+    };
     return { repo: source, commands, programs, warnings };
   } finally {
     await removeWorkArea(dir);

@@ -4,11 +4,12 @@ import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { quote } from '../../../domain/text/shell';
+import { listFromProc, type Process } from '../../../infra/process-table';
 import { onLines, type Launch } from '../protocol';
 import { OWNER_VARIABLE } from './owner';
 import { Pipes } from './pipes';
 import { giveWay } from './priority';
-import { endProcesses, hostProcesses, listFromProc, type Process, type ProcessTable } from './processes';
+import { endProcesses, hostProcesses, type ProcessTable } from './processes';
 import { connectSlirp } from './slirp';
 
 const KILLED = 137;

@@ -1,9 +1,9 @@
 // One process for each sandbox, started in its state folder. It stays outside the sandbox, with the records, the logs
 // and the secrets, and loads no package, since a host runs dozens.
-import { once } from 'node:events';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer, type AddressInfo, type Socket } from 'node:net';
+import { createServer, type Socket } from 'node:net';
 import { messageOf, ToolError } from '../../../domain/errors';
+import { freePort } from '../../../infra/stack/ports';
 import { encode, onLines, SOCKET, type Calls, type Launch, type Request } from '../protocol';
 import { Jobs } from './jobs';
 import { Launcher } from './launcher';
@@ -95,22 +95,16 @@ class Supervisor {
   }
 }
 
-/** Not held as the stack's ports are: a project's server may lack SO_REUSEADDR, and could then not listen. */
-async function freePort(): Promise<string> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  server.close();
-  return String(port);
-}
-
 async function main(): Promise<void> {
   // An unconfined command that ends every "node" by name must not end this.
   process.title = 'septet-supervisor';
   const launch = JSON.parse(readFileSync(0, 'utf8')) as Launch;
   writeFileSync('pid', String(process.pid));
   await endLeftovers('.');
-  const launcher = new Launcher({ ...launch, env: { PORT: await freePort(), ...launch.env } }, recordOwner('.'));
+  const launcher = new Launcher(
+    { ...launch, env: { PORT: String(await freePort(0, { held: false })), ...launch.env } },
+    recordOwner('.'),
+  );
   await launcher.ready();
 
   const supervisor = new Supervisor(launch, launcher);

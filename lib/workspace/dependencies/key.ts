@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { lstatSync, readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { findProgram } from '../../sandbox/environment';
+import { findProgram } from '../../../infra/path-search';
 import { managedVersions } from '../../sandbox/versions';
 import type { WorkArea } from '../types';
 import { parsePackageJson } from './manifests';

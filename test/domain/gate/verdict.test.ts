@@ -1,5 +1,7 @@
+import { explainRed } from '../../../domain/gate/explanation';
 import { WHOLE_SUITE, type GateObservation, type TestResult } from '../../../domain/gate/gate';
-import { explainRed, judgeGate, matchesTest, type GateRules } from '../../../domain/gate/verdict';
+import { matchesTest } from '../../../domain/gate/tests';
+import { judgeGate, type GateRules } from '../../../domain/gate/verdict';
 
 const result = (name: string, status: TestResult['status'] = 'passed', file = 'test/a.test.js'): TestResult => ({
   id: `${file} > ${name}`,

@@ -4,7 +4,7 @@ import { Config } from '../../../domain/config';
 import { keyVariables } from '../../../domain/models/providers';
 import { possibleLevels, startingConfig } from '../../../domain/models/starting-config';
 import { formTeam } from '../../../domain/models/team';
-import { parseYaml } from '../../../infra/config';
+import { parseYaml } from '../../../infra/yaml';
 
 test('for any keys and any level that they allow, the written file gives the proposed team and wastes no standby', () => {
   fc.assert(

@@ -2,10 +2,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import fc from 'fast-check';
+import { listFromPs } from '../../../infra/process-table';
 import { CleanText } from '../../../lib/sandbox/supervisor/clean-text';
 import { excerpt } from '../../../lib/sandbox/supervisor/excerpt';
 import { Log } from '../../../lib/sandbox/supervisor/log';
-import { endProcesses, hostProcesses, listFromPs } from '../../../lib/sandbox/supervisor/processes';
+import { endProcesses, hostProcesses } from '../../../lib/sandbox/supervisor/processes';
 import { Sandboxes, sleeper } from '../../support/sandbox';
 import { until } from '../../support/until';
 

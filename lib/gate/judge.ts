@@ -1,0 +1,44 @@
+// How a commit is judged, in a run and by `septet gate` alike. They differ only in where they keep observations.
+import { explainRed } from '../../domain/gate/explanation';
+import type { GateObservation, GateVerdict, Protection, TestResult } from '../../domain/gate/gate';
+import { protectedBy } from '../../domain/gate/protection';
+import { judgeGate, type GateRules } from '../../domain/gate/verdict';
+
+interface Judging<Seen> extends Pick<GateRules, 'excuses' | 'shown' | 'required'> {
+  base?: { commit: string; tests: TestResult[] };
+  checkpoints?: Parameters<typeof protectedBy>[1];
+  observe(protections: Protection[]): Promise<Seen>;
+}
+
+/** `explanation` is given for a red gate. */
+export type Judged = {
+  observation: GateObservation;
+  protections: Protection[];
+  verdict: GateVerdict;
+  explanation?: string;
+};
+
+export async function judgeCommit<Seen extends { observation: GateObservation }>(
+  judging: Judging<Seen>,
+): Promise<Seen & Judged> {
+  const { base, checkpoints = [], observe, ...rules } = judging;
+  const onBase = (status: TestResult['status']): TestResult[] =>
+    base?.tests.filter((test) => test.status === status) ?? [];
+  const kept = base ? protectedBy({ commit: base.commit, tests: onBase('passed') }, checkpoints) : { protections: [] };
+  const seen = await observe(kept.protections);
+  const verdict = judgeGate(seen.observation, { ...rules, ...kept, alreadyFailing: onBase('failed') });
+  const explanation = verdict.green ? undefined : explainRed(seen.observation, verdict);
+  return { ...seen, protections: kept.protections, verdict, explanation };
+}
+
+/** The machine's trouble can look like any failure, so only an observation in which nothing failed may be kept for good. */
+export function whatFailed({
+  failure,
+  reportFault,
+  tests,
+  earlier = [],
+}: GateObservation): 'nothing' | 'tests' | 'more' {
+  const testsFailed = tests.some(({ status }) => status === 'failed');
+  if (reportFault || (failure && (failure.timedOut || failure.missingProgram || !testsFailed))) return 'more';
+  return testsFailed || earlier.some(({ notPassing }) => notPassing.length > 0) ? 'tests' : 'nothing';
+}
