@@ -1,91 +1,53 @@
 import { seatName } from '../../domain/models/seats';
 import { readApproval } from '../../domain/questions/approval';
-import type { Evidence, Finding } from '../../domain/review/types';
+import * as parts from '../../domain/report/parts';
+import { brief, commit, firstOf, section, type Block } from '../../domain/report/parts';
+import type { Finding } from '../../domain/review/types';
 import type { RunView, StageView } from '../../domain/run/run-view';
 import { cell, code, inline, item, quote, table } from '../../domain/text/markdown';
-import { fairLength } from '../../domain/text/text';
-import {
-  answeredBy,
-  clip,
-  count,
-  dollars,
-  duration,
-  number,
-  oneLine,
-  shortCommit,
-  testCounts,
-  whyUnread,
-} from '../wording';
+import { answeredBy, clip, count, dollars, duration, number, testCounts } from '../wording';
 
-// GitHub takes 65,536 characters in a pull request's body, and a task alone may be longer.
+// GitHub takes 65,536 characters in a comment, and a task alone may be longer.
 const LONG_TEXT = 6000;
-const SHORT_TEXT = 600;
-const MAX_LISTED_FILES = 50;
-const MAX_LISTED_TESTS = 50;
 /** Leaves room for the notices where a section is cut. */
 const MAX_LENGTH = 62_000;
 
-type Block = string | false | undefined;
-
-/** The run as Markdown that is ready to be a pull request's body. */
+/** All of the run as Markdown, for the person who started it. */
 export function reportOf(run: RunView): string {
+  const whole = code(`septet status ${run.runId} --json`);
+  const listed = (items: string[]): string => firstOf(items, (rest) => item(`${rest}: see ${whole}`)).join('\n');
   const blocks = [
     `# ${brief(run.plan?.title ?? run.title)}`,
     outcome(run),
-    section('What was asked', [long(run.task, `septet status ${run.runId} --json`), amendments(run)]),
-    section('What was built', [
-      run.plan && long(run.plan.design, `septet plan ${run.runId}`),
-      ...run.stages.map(stage),
-    ]),
+    section('What was asked', [long(run.task, whole), amendments(run)]),
+    section('What was built', [...asDelivered(run, whole), ...run.stages.map(stage)]),
     section('Tests', [tests(run)]),
     section('Bugs found and fixed', bugs(run)),
     section('Left open', [leftOpen(run).join('\n') || 'Nothing.']),
-    section('Files that no judge read', [unread(run)]),
-    section('Excused tests', [excuses(run)]),
+    section('Files that no judge read', [listed(parts.unreadFiles(run))]),
+    section('Excused tests', [listed(excuses(run))]),
     section('New packages', [run.newPackages.map((name) => item(code(name))).join('\n')]),
     section('Who wrote and who judged', credits(run)),
     section('Cost and time', costAndTime(run)),
   ];
-  return `${fitted(
-    blocks.flatMap((block) => block || []),
-    run,
-  ).join('\n\n')}\n`;
+  const sections = blocks.flatMap((block) => block || []);
+  const notice = (rest: string): string => `Shortened by ${rest}: ${whole} has all of it.`;
+  return `${parts.joined(parts.fitted(sections, MAX_LENGTH, notice))}\n`;
 }
 
-/** Only the longest sections are cut, between lines, so each of them still begins. */
-function fitted(sections: string[], { runId }: RunView): string[] {
-  const longest = fairLength(
-    sections.map(({ length }) => length),
-    MAX_LENGTH,
-  );
-  return sections.map((text) => {
-    if (text.length <= longest) return text;
-    const end = text.lastIndexOf('\n', longest);
-    const rest = count(text.slice(end + 1).split('\n').length, 'line');
-    return `${text.slice(0, end).trimEnd()}\n\nShortened by ${rest}: ${code(`septet status ${runId} --json`)} has all of it.`;
-  });
-}
-
-function firstOf(lines: string[]): string[] {
-  const rest = lines.length - MAX_LISTED_TESTS;
-  return rest > 0 ? [...lines.slice(0, MAX_LISTED_TESTS), `and ${number(rest)} more`] : lines;
-}
-
-function section(title: string, blocks: Block[]): Block {
-  return blocks.some(Boolean) && [`## ${title}`, ...blocks].filter(Boolean).join('\n\n');
-}
-
-function brief(text: string): string {
-  return inline(clip(oneLine(text), SHORT_TEXT));
+/** Not the plan's design, which reviews and notes may have changed since. */
+function asDelivered({ changes = [] }: RunView, whole: string): Block[] {
+  const { description, since } = parts.asDelivered(changes);
+  return [
+    description && long(description, whole),
+    description && since.length > 0 && 'Since then:',
+    since.map(parts.commitItem).join('\n'),
+  ];
 }
 
 function long(text: string, whole: string): string {
-  const rest = text.length > LONG_TEXT ? `\n\nShortened: ${code(whole)} has all of it.` : '';
+  const rest = text.length > LONG_TEXT ? `\n\nShortened: ${whole} has all of it.` : '';
   return quote(clip(text, LONG_TEXT)) + rest;
-}
-
-function commit(hash: string): string {
-  return code(shortCommit(hash));
 }
 
 function outcome(run: RunView): string {
@@ -115,35 +77,12 @@ function stage(view: StageView): string {
     view.status === 'passed'
       ? `Passed${view.commit ? ` at ${commit(view.commit)}` : ''} after ${count(view.rounds, 'review round')}.`
       : { active: 'Not finished.', pending: 'Not started.' }[view.status];
-  const criteria = view.criteria.map(({ id, text, evidence, missing }) =>
-    item(`[${evidence.length > 0 && !missing ? 'x' : ' '}] **${inline(id)}** ${brief(text)}`, [
-      ...evidence.map(proof),
-      missing && `Missing: ${brief(missing)}`,
-    ]),
-  );
+  const criteria = view.criteria.map(parts.criterion);
   const agents = (view.unfinished ?? []).map(({ agent, report }) => item(`${code(agent)}: ${brief(report)}`));
   const unfinished = agents.length > 0 && `Parts that Code's agents left for Code to finish:\n\n${agents.join('\n')}`;
   return [`### Stage ${view.number}: ${brief(view.title)}`, state, criteria.join('\n'), unfinished]
     .filter(Boolean)
     .join('\n\n');
-}
-
-function proof(evidence: Evidence): string {
-  switch (evidence.kind) {
-    case 'test':
-      return `Test ${code(evidence.test)} passed`;
-    case 'command':
-      return `Command ${ran(evidence)}`;
-    case 'lines':
-      return `Lines ${code(`${evidence.path}:${evidence.from}-${evidence.to}`)} at ${commit(evidence.commit)}`;
-  }
-}
-
-function ran({ command, exitCode }: { command: string; exitCode: number | null }): string {
-  // On one line, a script would read as another command than the one that ran.
-  const [first = '', ...rest] = command.trim().split('\n');
-  const more = rest.length > 0 ? ` (the first of ${rest.length + 1} lines)` : '';
-  return `${code(clip(first, SHORT_TEXT))}${more} ${exitCode === null ? 'did not finish' : `exited with ${exitCode}`}`;
 }
 
 function tests(run: RunView): string {
@@ -169,11 +108,6 @@ function tests(run: RunView): string {
     .join('\n');
 }
 
-function headline({ severity, raisedAs, older, title, place }: Finding): string {
-  const kind = [severity, raisedAs && `raised as ${raisedAs}`, older && 'older than this run'].filter(Boolean);
-  return `**${kind.join(', ')}**: ${brief(title)}${place ? ` (${code(place)})` : ''}`;
-}
-
 function skepticsWords({ ruling }: Finding): Block {
   return ruling && `The Skeptic: ${brief(ruling)}`;
 }
@@ -181,19 +115,13 @@ function skepticsWords({ ruling }: Finding): Block {
 function bugs(run: RunView): Block[] {
   const fixed = run.findings
     .filter(({ status }) => status === 'fixed')
-    .map((finding) =>
-      item(headline(finding), [
-        finding.reproduction && `Before the fix, ${ran(finding.reproduction)}`,
-        skepticsWords(finding),
-        (finding.answer ?? finding.fix) && `Fix: ${brief(finding.answer ?? finding.fix ?? '')}`,
-      ]),
-    );
+    .map((finding) => parts.fixedBug(finding, skepticsWords(finding)));
   const refuted = run.findings
     .filter(({ status }) => status === 'refuted')
     .map(({ title, ruling, reproduction }) =>
       item(brief(title), [
         ruling && brief(ruling),
-        reproduction && reproduction.exitCode !== 0 && `Its command ${ran(reproduction)}`,
+        reproduction && reproduction.exitCode !== 0 && parts.ran('Its command', reproduction),
       ]),
     );
   return [
@@ -202,30 +130,13 @@ function bugs(run: RunView): Block[] {
   ];
 }
 
-const OPEN_FINDINGS: Partial<Record<Finding['status'], string>> = {
-  open: 'Not judged by the Skeptic.',
-  confirmed: 'Confirmed, and not fixed.',
-  answered: 'Code answered it, and no control round has checked that.',
-  reported: 'Real, and left as it is.',
-  accepted: 'Serious, and let through by a person.',
-};
-
 function leftOpen(run: RunView): string[] {
   const findings = run.findings
-    .filter(({ status }) => OPEN_FINDINGS[status])
+    .filter(({ status }) => parts.OPEN_FINDINGS[status])
     .map((finding) =>
-      item(headline(finding), [
-        OPEN_FINDINGS[finding.status],
-        brief(finding.detail),
-        skepticsWords(finding),
-        finding.answer && `Code: ${brief(finding.answer)}`,
-      ]),
+      parts.openBug(finding, [skepticsWords(finding), finding.answer && `Code: ${brief(finding.answer)}`]),
     );
-  const notes = run.notes
-    .filter(({ status }) => status !== 'accepted' && status !== 'merged')
-    .map(({ title, detail, status }) =>
-      item(`**note, ${status === 'dropped' ? 'dropped by a person' : 'unsettled'}**: ${brief(title)}`, [brief(detail)]),
-    );
+  const notes = parts.openNotes(run);
   const messages = (run.messages ?? [])
     .filter(({ answer }) => !answer)
     .map(({ by, text }) => item(`**not answered**: ${inline(by)}: ${brief(text)}`));
@@ -243,31 +154,9 @@ function leftOpen(run: RunView): string[] {
   return [...question, ...stages, ...messages, ...tooLate, ...findings, ...notes, ...disputes, ...warnings];
 }
 
-function unread({ runId, unread: files = [] }: RunView): string {
-  const largest = files.toSorted((a, b) => (b.bytes ?? 0) - (a.bytes ?? 0)).slice(0, MAX_LISTED_FILES);
-  const rest = files.length - largest.length;
-  return [
-    ...largest.map((file) => item(`${code(file.path)}: ${whyUnread(file)}`)),
-    ...(rest > 0 ? [item(`and ${number(rest)} more: see ${code(`septet status ${runId} --json`)}`)] : []),
-  ].join('\n');
+function excuses(run: RunView): string[] {
+  return parts.excusesByReason(run.excuses).map(({ reason, by, tests }) => item(`${reason} (excused by ${by})`, tests));
 }
-
-function excuses({ excuses: all, runId }: RunView): string {
-  const items = all
-    .slice(0, MAX_LISTED_TESTS)
-    .map(({ pattern, by, reason, tests }) =>
-      item(`${code(pattern)}, by ${inline(by)}: ${brief(reason)}`, firstOf(tests.map(code))),
-    );
-  const rest = all.length - items.length;
-  const more = item(`and ${number(rest)} more: see ${code(`septet status ${runId} --json`)}`);
-  return [...items, ...(rest > 0 ? [more] : [])].join('\n');
-}
-
-const INDEPENDENCE = {
-  lab: 'No seat judged what its own lab produced.',
-  model: 'Independence was lowered to `model`: a model may have judged work from its own lab.',
-  seat: 'Independence was lowered to `seat`: a model may have judged its own work.',
-};
 
 function credits(run: RunView): Block[] {
   const { approval, revision = 1 } = run.plan ?? {};
@@ -277,7 +166,7 @@ function credits(run: RunView): Block[] {
     .map((view) => [String(view.number), cell(view.wrote.join(', ')), cell(view.judged.join(', '))]);
   return [
     approval && `${inline(approval.by)} approved ${approval.inAdvance ? 'the plan in advance, unread' : plan}.`,
-    run.independence && INDEPENDENCE[run.independence],
+    run.independence && parts.INDEPENDENCE[run.independence],
     rows.length > 0 && table(['Stage', 'Written by', 'Judged by'], rows, 3),
   ];
 }

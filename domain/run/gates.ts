@@ -16,6 +16,8 @@ export class Gates {
   readonly planExcuses: string[] = [];
   readonly shownExcuses = new Map<string, Shown>();
   readonly checkpoints: Checkpoint[] = [];
+  /** Code's latest commit message, which a question about tests shows as the reason. */
+  private codesReason = '';
 
   constructor(
     private readonly planning: Planning,
@@ -28,6 +30,7 @@ export class Gates {
 
   apply(line: Line): void {
     if (line.type === 'gated') this.gated(line);
+    else if (line.type === 'handed-off') this.codesReason = line.message;
     else if (line.type === 'validated' || (line.type === 'broke' && line.fixed.length > 0)) this.protectReviewed();
     else if (line.type === 'answered' && (line.decision === 'approve' || line.decision === 'excuse')) {
       // Approval in advance is no answer, and excuses no test.
@@ -57,11 +60,11 @@ export class Gates {
     for (const pattern of patterns) this.excuses.push({ pattern, reason, by, tests: [] });
   }
 
-  private excuseShown({ question, items, by }: Answered): void {
+  private excuseShown({ items, by }: Answered): void {
     const { commit = '', red } = this.last ?? {};
     const listed = red?.excusable?.tests ?? [];
     const patterns = items && excusesIn(items, listed);
-    this.excuse(patterns ?? listed.map(({ id }) => id), `Excused in answer to question ${question}.`, by);
+    this.excuse(patterns ?? listed.map(({ id }) => id), this.codesReason, by);
     const covered = patterns ? [...testsMatching(patterns, listed).values()].flat() : listed;
     for (const { id, why } of covered) this.shownExcuses.set(id, { commit, why });
   }

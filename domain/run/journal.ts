@@ -109,6 +109,8 @@ export interface HandOff {
   type: 'handed-off';
   commit: string;
   message: string;
+  /** Of the whole branch, for the report and a pull request. */
+  description?: string;
   answers: SeatAnswer[];
   newPackages: string[];
   proposal?: { commands: GateCommands; reason: string };

@@ -39,6 +39,8 @@ export interface RunView extends RunSummary {
   /** The commit that the run started from, and the latest that Code handed off. */
   base?: string;
   commit?: string;
+  /** Code's hand-offs that changed or described something, oldest first. */
+  changes?: Change[];
   stage?: number;
   round?: number;
   /** Why a failed run failed. */
@@ -69,6 +71,13 @@ export interface RunView extends RunSummary {
   time: { work: number; providers: number; people: number };
   /** When each earlier question was open. */
   waits?: { from: string; to: string }[];
+}
+
+export interface Change {
+  commit: string;
+  message: string;
+  /** Of the whole branch, as it was at this commit. */
+  description?: string;
 }
 
 export interface DecisionView {

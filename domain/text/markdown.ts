@@ -53,13 +53,22 @@ export function table(header: string[], rows: string[][], textColumns: number): 
   return [header, rule, ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n');
 }
 
+/** A detail may go on with a `block`. */
 export function item(text: string, details: (string | undefined | false)[] = []): string {
-  return [`- ${text}`, ...details.filter(Boolean).map((detail) => `  - ${detail}`)].join('\n');
+  const nested = details.flatMap((detail) => (detail ? `  - ${detail.replaceAll('\n', '\n    ')}` : []));
+  return [`- ${text}`, ...nested].join('\n');
 }
 
 export function quote(text: string): string {
+  return paragraphs(text)
+    .split('\n')
+    .map((line) => `> ${line}`.trimEnd())
+    .join('\n');
+}
+
+export function paragraphs(text: string): string {
   const lines = printable(text).trim().split('\n');
-  const quoted: string[] = [];
+  const safe: string[] = [];
   for (let at = 0; at < lines.length; at++) {
     const line = lines[at] ?? '';
     const fence = FENCE.exec(line)?.[1];
@@ -67,12 +76,12 @@ export function quote(text: string): string {
       const block: string[] = [];
       while (++at < lines.length && !lines[at]?.trim().startsWith(fence)) block.push(lines[at] ?? '');
       const ticks = fenceFor(block.join('\n'), 3);
-      quoted.push(ticks, ...block, ticks);
+      safe.push(ticks, ...block, ticks);
     } else {
-      quoted.push(prose(line));
+      safe.push(prose(line));
     }
   }
-  return quoted.map((line) => `> ${line}`.trimEnd()).join('\n');
+  return safe.join('\n');
 }
 
 function prose(line: string): string {

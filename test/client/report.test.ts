@@ -37,10 +37,11 @@ function textOf(node: Node): string {
   return node.value ?? (node.children ?? []).map(textOf).join('');
 }
 
-/** The blocks of a document. A quote is one block, whatever it holds. */
+/** The blocks of a document. A quote is one block, whatever it holds, and a command may be a span or a block. */
 function outline(node: Node): unknown {
   const isLeaf = ['paragraph', 'heading', 'tableCell', 'blockquote'].includes(node.type);
-  return isLeaf ? `${node.type}${node.depth ?? ''}` : [node.type, ...(node.children ?? []).map(outline)];
+  const blocks = (node.children ?? []).filter(({ type }) => type !== 'code');
+  return isLeaf ? `${node.type}${node.depth ?? ''}` : [node.type, ...blocks.map(outline)];
 }
 
 function sectionOf(report: string, title: string): string {
@@ -59,10 +60,10 @@ test.each([
   [
     'What was built',
     [
-      'apply them **after tax**',
+      'applies them **before tax**.\n\nSince then:\n\n- Keep codes in a set. One applied twice.',
       '- [x] **AC-1** An unknown code is refused.',
       'Test `discount.test.js > refuses an unknown code` passed',
-      'Command `node cli.js NOPE` (the first of 2 lines) exited with 1',
+      'Command exited with 1:\n    ```sh\n    node cli.js NOPE\n    exit\n    ```',
       'Lines `src/discount.js:3-9` at `3333333`',
       '- [ ] **AC-2** A total is never negative.\n  - Missing: No test covers 100%.',
     ],
@@ -88,7 +89,7 @@ test.each([
       'unconfined',
     ],
   ],
-  ['Excused tests', ['`test/legacy/**`, by ana@laptop: The old coupons go.\n  - `legacy > coupon`']],
+  ['Excused tests', ['- The old coupons go. (excused by ana@laptop)\n  - `legacy > coupon`']],
   ['New packages', ['- `dinero.js@2.0.0`']],
   ['Who wrote and who judged', ['ana@laptop approved revision 2 of the plan.', '| 1 | deepseek | openai, google |']],
   [
@@ -104,6 +105,38 @@ test.each(['**The `unit` option:** stays', '**`unit`** stays', '**`a * b`** and 
   'a quote keeps %s as it is',
   (text) => expect(quote(text)).toBe(`> ${text}`),
 );
+
+test('the report describes the code as delivered, and not the first design', () => {
+  const run = delivered();
+  expect(sectionOf(reportOf(run), 'What was built')).not.toContain('after tax');
+  run.changes!.push({ commit: run.commit!, message: 'Round', description: 'Codes apply once, to the rounded total.' });
+  expect(sectionOf(reportOf(run), 'What was built')).toMatch(/^What was built\n\n> Codes apply once.*\n\n### Stage 1/);
+});
+
+test('each excuse is given once, under its reason', () => {
+  const excuse = (pattern: string, reason: string, tests = [pattern]) => ({ pattern, reason, tests, by: 'ana' });
+  const excuses = [
+    excuse('a', 'Renamed.'),
+    excuse('*', 'Renamed.', ['a', 'b']),
+    excuse('c', 'Gone.'),
+    excuse('b', 'Renamed.'),
+  ];
+  expect(sectionOf(reportOf({ ...delivered(), excuses }), 'Excused tests').trim()).toBe(
+    'Excused tests\n\n- Renamed. (excused by ana)\n  - `a`\n  - `b`\n- Gone. (excused by ana)\n  - `c`',
+  );
+});
+
+test('a reproduction is given whole, for a bug that is fixed, refuted or left open', () => {
+  const run = delivered();
+  const commands = [
+    `cat > t.py <<'END'\nif x:\n\tprint("\`\`\`")\n\nEND`,
+    `node -e '${'x; '.repeat(900)}'`,
+    "grep 'a  b' c",
+  ];
+  run.findings.forEach((finding, at) => (finding.reproduction = { command: commands[at]!, exitCode: 1, output: '' }));
+  const blocks = nodesOf(parse([reportOf(run)])[0]!).filter(({ type }) => type === 'code');
+  expect(blocks.map(({ value }) => value)).toEqual(expect.arrayContaining(commands));
+});
 
 test('what is settled is not left open', () => {
   expect(sectionOf(reportOf(delivered()), 'Left open')).not.toMatch(/applies twice|case-sensitive|comment was removed/);

@@ -63,6 +63,10 @@ export function busyRun(): RunView {
     usd: 3.2,
     base: BASE,
     commit: GREEN,
+    changes: [
+      { commit: RED, message: 'Parse codes', description: 'The cart takes codes, and applies them **before tax**.' },
+      { commit: GREEN, message: 'Keep codes in a set\n\nOne applied twice.' },
+    ],
     stage: 2,
     round: 1,
     host: { id: 'home1', name: 'laptop', lost: false },
