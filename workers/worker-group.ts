@@ -25,7 +25,10 @@ const TUNING = {
   // Every step of a seat is stored, so cancelling one soon loses only the request in flight.
   shutdownGraceTime: '2s',
   shutdownForceTime: FORCE_SHUTDOWN_MS,
-} satisfies Partial<WorkerOptions>;
+  // The SDK breaks off a workflow's code after 5 s by the clock, which a freeze or heavy swapping runs down too. Node
+  // does not survive that: it ends the process with "async hook stack has become corrupted".
+  isolateExecutionTimeout: '5 minutes',
+} satisfies Partial<WorkerOptions> & { isolateExecutionTimeout: string };
 
 export interface WorkerGroupOptions {
   home: Home;

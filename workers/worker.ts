@@ -15,6 +15,7 @@ import { freePort, LOOPBACK } from '../infra/stack/ports';
 import { reviveServers } from '../infra/stack/servers';
 import { runningServers, stopServer } from '../infra/stack/stop';
 import { workerDaemon } from '../infra/stack/worker';
+import type { Guard } from './guard';
 import { type Health, serveHealth } from './http';
 import { log } from './log';
 import { WorkerGroup } from './worker-group';
@@ -34,8 +35,9 @@ interface Options {
 }
 
 /** Works until a signal asks it to stop. This process must be on record as the home's worker. */
-export async function runWorker(options: Options): Promise<void> {
+export async function runWorker(options: Options, guard?: Guard): Promise<void> {
   const stop = new AbortController();
+  stop.signal.addEventListener('abort', () => guard?.dismiss());
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => stop.abort());
   delegatePrograms();
   const exporterPort = await installRuntime();
@@ -45,7 +47,10 @@ export async function runWorker(options: Options): Promise<void> {
   let servers = runningServers(options.home);
   try {
     const { url, server } = await serveHealth({ listen, health: () => running.health, exporterPort });
-    const handovers = await receiveHandovers((message) => running.take(HandoverMessage.parse(message)));
+    const handovers = await receiveHandovers(async (message) => {
+      await running.take(HandoverMessage.parse(message)).finally(() => guard?.remember(running.env));
+    });
+    guard?.remember(running.env);
     const record = daemon.last();
     if (record?.pid === process.pid) daemon.save({ ...record, serving: { channel: handovers.channel, url } });
     log.info('Ready', { url, home: options.home.id });
@@ -58,6 +63,7 @@ export async function runWorker(options: Options): Promise<void> {
     }
     handovers.server.close();
     server.close();
+    guard?.dismiss();
   } finally {
     await running.drain();
     if (!existsSync(options.home.dir)) await Promise.all(servers.map(stopServer));
@@ -85,6 +91,10 @@ class WorkerProcess {
 
   get health(): Health {
     return { polling: this.group.polling, ...this.reachable };
+  }
+
+  get env(): Env {
+    return this.group.options.env;
   }
 
   async take({ configFile, variables, path }: Handover): Promise<void> {

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { Connections } from '../../client/connections';
 import { hostQueue, workflowQueue } from '../../domain/questions/signals';
@@ -110,6 +111,24 @@ test('it logs JSON lines and serves Prometheus metrics', async () => {
   expect(entries).toContainEqual(expect.objectContaining({ level: 'info', message: 'Ready', home: stack.home.id }));
   const { url } = await ensureWorker(stack);
   expect(await (await fetch(`${url}/metrics`)).text()).toMatch(/^temporal_worker_task_slots_available\{.*\} \d+$/m);
+});
+
+test("a worker outlives a freeze in the middle of a workflow's code", async () => {
+  const { worker } = stack.pids();
+  const handle = await client.workflow.start('spin', { workflowId: randomUUID(), taskQueue: hostQueue(stack.home.id) });
+  await until(() => log().includes('Spinning'));
+  process.kill(worker!, 'SIGSTOP');
+  // Longer than the SDK would allow that code.
+  await sleep(5500);
+  process.kill(worker!, 'SIGCONT');
+  await handle.result();
+  expect(stack.pids().worker).toBe(worker);
+});
+
+test('with no command running, a worker that is killed comes back, with the keys that it was handed', async () => {
+  await up(stack, { OPENAI_API_KEY: 'sk-handed-over' });
+  await stack.kill('worker');
+  expect(await call('variable', 'OPENAI_API_KEY')).toBe('sk-handed-over');
 });
 
 test('a worker of another build drains, and its work goes on in the new one', async () => {
