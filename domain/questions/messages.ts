@@ -7,10 +7,7 @@ export type Said = Omit<Message, 'id'> & { id?: string };
 /** The person's own words. Every later assignment is shown all of them, and only a seat's answer closes one. */
 export class Messages {
   readonly all: Said[] = [];
-
-  get numbered(): Message[] {
-    return this.all.filter((said): said is Message => said.id !== undefined);
-  }
+  readonly numbered: Message[] = [];
 
   get unanswered(): Message[] {
     return this.numbered.filter(({ answer }) => !answer);
@@ -19,13 +16,16 @@ export class Messages {
   /** Returns the id by which a seat must answer. */
   add(said: Pick<Said, 'about' | 'text' | 'by'>, { needsAnswer }: { needsAnswer: boolean }): string | undefined {
     const id = needsAnswer ? `M${this.numbered.length + 1}` : undefined;
-    this.all.push({ ...said, id });
+    const message = { ...said, id };
+    this.all.push(message);
+    if (id) this.numbered.push(message as Message);
     return id;
   }
 
   answer(answers: SeatAnswer[], from: Omit<NonNullable<Message['answer']>, 'text'>): void {
+    const texts = new Map(answers.map(({ id, answer }) => [id, answer]));
     for (const message of this.numbered) {
-      const text = answers.find(({ id }) => id === message.id)?.answer;
+      const text = texts.get(message.id);
       const given = message.answer;
       if (!text) continue;
       if (!given) message.answer = { ...from, text };

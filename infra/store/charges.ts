@@ -9,6 +9,8 @@ export interface Spender {
   assignment: string;
   seat: Seat;
   epoch: number;
+  /** Told the id of each reservation. */
+  reserved?(id: string): void;
 }
 
 /** A request's worst case. `usd` is null for a model with no known price, whose tokens count instead. */
@@ -24,7 +26,7 @@ export class Charges {
   constructor(private readonly query: Query) {}
 
   /** Returns the reservation's id, or nothing when it does not fit the limit. */
-  async reserve({ runId, assignment, seat, epoch }: Spender, charge: Charge): Promise<string | undefined> {
+  async reserve({ runId, assignment, seat, epoch, reserved }: Spender, charge: Charge): Promise<string | undefined> {
     const id = randomUUID();
     const [row] = await this.query<{ held: boolean; fits: boolean }>(
       `with held as (
@@ -43,7 +45,9 @@ export class Charges {
       [id, runId, assignment, seat, charge.model, charge.lab, charge.usd, unpricedTokens(charge), epoch],
     );
     if (!row?.held) throw new Superseded(`A later attempt has taken over ${assignment}.`);
-    return row.fits ? id : undefined;
+    if (!row.fits) return undefined;
+    reserved?.(id);
+    return id;
   }
 
   /** Not fenced: what a stale attempt's request cost was spent all the same. */

@@ -3,6 +3,7 @@ import { Mismatch, type Hold, type Mark } from '../../domain/run/hold';
 import type { RunEvent, Stamped } from '../../domain/run/journal';
 import { statusWhileAsking, type RunStatus } from '../../domain/run/run-view';
 import type { Database, Query } from './database';
+import { JournalLines } from './journal-lines';
 
 /** An event with the key that makes it happen once, however often it is sent. */
 export interface KeyedEvent {
@@ -20,7 +21,11 @@ export function keyed(prefix: string, events: RunEvent[]): KeyedEvent[] {
 }
 
 export class Journal {
-  constructor(private readonly database: Database) {}
+  private readonly lines: JournalLines;
+
+  constructor(private readonly database: Database) {
+    this.lines = new JournalLines(database.query);
+  }
 
   /** Returns the events that were new. With a hold, nothing is stored unless it stands. */
   append(runId: string, events: KeyedEvent[], hold?: Hold): Promise<RunEvent[]> {
@@ -49,11 +54,8 @@ export class Journal {
   }
 
   async read(runId: string): Promise<Stamped[]> {
-    const rows = await this.database.query<{ data: string; at: Date }>(
-      'select data, at from septet.events where run_id = $1 order by seq',
-      [runId],
-    );
-    return rows.map(({ data, at }) => ({ ...(JSON.parse(data) as RunEvent), at: at.toISOString() }));
+    // Parsed anew, so that no reader can change what the next one gets.
+    return (await this.lines.of(runId)).map(({ data, at }) => Object.assign(JSON.parse(data) as RunEvent, { at }));
   }
 }
 

@@ -1,8 +1,10 @@
 import type { Message } from '../../domain/models/conversation';
+import type { Seat } from '../../domain/models/seats';
 import type { Outcome } from '../../domain/run/assignment';
 import { Mismatch } from '../../domain/run/hold';
 import type { AssignmentView } from '../../domain/run/run-view';
 import type { Entry } from '../../domain/run/transcript';
+import type { Spender } from './charges';
 import type { Database, Query } from './database';
 import { appendEvents, OLDER_DATABASE, type KeyedEvent } from './journal';
 
@@ -89,6 +91,8 @@ function messageIn(entry: Entry): Message | undefined {
 /** One attempt's hold on an assignment. Every write checks, in the same statement, that the hold still stands. */
 export class Claim {
   private count: number;
+  /** The charge of this attempt's latest request. */
+  private charge?: string;
 
   constructor(
     private readonly database: Database,
@@ -101,6 +105,12 @@ export class Claim {
 
   get epoch(): number {
     return this.hold.epoch;
+  }
+
+  /** A reply is stored only beside its settled charge, which a restore may have taken away while it was in flight. */
+  spender(seat: Seat): Spender {
+    const { runId, id, epoch } = this.hold;
+    return { runId, assignment: id, seat, epoch, reserved: (charge) => (this.charge = charge) };
   }
 
   /** Stores the entries, and any events that they bring about, all or nothing. Sending them again adds nothing. */
@@ -137,6 +147,7 @@ export class Claim {
          set status = $4, step = $5, doing = $6, ended_at = case when $4 = 'done' then clock_timestamp() end
          where run_id = $1 and id = $2 and claim = $3
            and ($7 = 0 or exists (select from septet.entries where run_id = $1 and assignment = $2 and position = $7))
+           and ($9::uuid is null or exists (select from septet.charges where id = $9 and state = 'settled'))
          returning id
        ), added as (
          insert into septet.entries (run_id, assignment, position, data)
@@ -153,6 +164,7 @@ export class Claim {
         JSON.stringify(doing),
         this.count,
         entries.map(({ kind, ...rest }) => JSON.stringify({ kind, ...rest })),
+        entries.some((entry) => messageIn(entry)?.role === 'assistant') ? this.charge : undefined,
       ],
     );
     if (held.length > 0) return;

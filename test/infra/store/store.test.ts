@@ -1,6 +1,7 @@
 import { ensureDatabase } from '../../../infra/stack';
 import { keyed } from '../../../infra/store/journal';
 import { Store } from '../../../infra/store/store';
+import { backUp } from '../../support/faults';
 import { createHome } from '../../support/stack';
 
 const home = createHome();
@@ -108,4 +109,50 @@ test('a request whose worker died counts at its worst case', async () => {
   expect((await store.view(runId)).usd).toBe(0);
   await store.charges.writeOff(runId, 'a');
   expect((await store.view(runId)).usd).toBe(0.4);
+});
+
+test.each(['before', 'after'])(
+  'a reply whose charge a restore took away, %s it was settled, is not stored',
+  async (when) => {
+    const { runId, claim } = await newRun();
+    const held = await claim();
+    await held.append([said('Begin.')], WORKING);
+    const reply = { kind: 'message', message: { role: 'assistant', text: 'Done.', calls: [] } } as any;
+    const url = await ensureDatabase(home);
+    const unreserved = await backUp(url, runId);
+    const id = await store.charges.reserve(held.spender('code'), { model: 'm', lab: 'l', usd: 0.4, tokens: 1 });
+    const unsettled = await backUp(url, runId);
+    const settle = () =>
+      store.charges.settle(id!, { usage: { input: 1, cached: 0, cacheWrite: 0, output: 1 }, usd: 0.1 });
+
+    if (when === 'before') await unreserved.restore().then(settle);
+    else await settle().then(unsettled.restore);
+    await expect(held.append([reply], WORKING)).rejects.toMatchObject({ name: 'Mismatch' });
+    await unsettled.restore().then(settle);
+    await held.append([reply], WORKING);
+    expect((await claim()).entries).toHaveLength(2);
+  },
+);
+
+test('a journal that was read before is read right after a restore, however far it has grown again', async () => {
+  const { runId } = await newRun();
+  const warn = (...texts: string[]) =>
+    store.journal.append(
+      runId,
+      keyed(
+        'step',
+        texts.map((text) => ({ type: 'warned', warnings: [text] })),
+      ),
+    );
+  const read = async () => (await store.journal.read(runId)).flatMap((event: any) => event.warnings.splice(0)).join('');
+  await warn('a');
+  const dump = await backUp(await ensureDatabase(home), runId);
+  expect(await read()).toBe('a');
+  await warn('b', 'c');
+  expect(await read()).toBe('abc');
+  for (const since of ['xc', 'yzc', '']) {
+    await dump.restore();
+    await warn(...since);
+    expect(await read()).toBe(`a${since}`);
+  }
 });
