@@ -15,14 +15,32 @@ export class NoResult extends Error {
   override readonly name = 'NoResult';
 }
 
+type Place = Pick<RunContext, 'area' | 'record' | 'signal'> & { epoch: number };
+type Request = { name: string; commit: string; command: string };
+type Result = NonNullable<Finding['reproduction']>;
+
 /**
  * Runs a seat's command for the record. It gets a clean, built checkout of its own, so that nothing the seat did to its
  * scratch files, and no other such command, can shape the result.
  */
-export async function runOnCleanCheckout(
-  { area, record, epoch, signal }: Pick<RunContext, 'area' | 'record' | 'signal'> & { epoch: number },
-  { name, commit, command }: { name: string; commit: string; command: string },
-): Promise<NonNullable<Finding['reproduction']>> {
+export async function runOnCleanCheckout(place: Place, request: Request): Promise<Result> {
+  const { command } = request;
+  // Once, it may have been another program that used the machine up.
+  const result = (await runOnce(place, request)) ?? (await runOnce(place, request));
+  if (result) return result;
+  // Parking would not do, since each `resume` would run the command again. A seat gets its form back and can change
+  // it. Nobody is there to change a finding's stored command, so that one has not passed.
+  const output = `The machine ran out of memory, processes or disk space under this command:\n${command}`;
+  const isStored = place.record.findings.all.some(({ reproduction }) => reproduction?.command === command);
+  if (!isStored) throw new ToolError(output);
+  return { command, exitCode: null, output };
+}
+
+/** Gives nothing when the command may itself have used up the machine. */
+async function runOnce(
+  { area, record, epoch, signal }: Place,
+  { name, commit, command }: Request,
+): Promise<Result | undefined> {
   const { commands } = record.setup;
   const open = (): Promise<Workspace> => area.openWorkspace({ name, commit, commands, epoch });
   const noResult = (what: string, { output }: CommandResult): NoResult =>
@@ -45,9 +63,8 @@ export async function runOnCleanCheckout(
       () => sandbox.run({ command, env: seatsEnv(area), timeoutMs: TIMEOUT_MS, signal }),
     ).catch((error: unknown) => {
       if (!(error instanceof MachineTrouble && error.mayBeTheWork)) throw error;
-      // Each `resume` would run the stored form's command again. So the seat gets its form back, and can change it.
-      throw new ToolError(`The machine ran out of memory or processes under this command:\n${command}`);
     });
+    if (!result) return undefined;
     const { ending, exitCode, output } = result;
     if (ending === 'lost' || ending === 'stopped') throw noResult("A seat's command was cut off", result);
     const long = output.length > 2 * KEPT_LENGTH;

@@ -21,12 +21,12 @@ const NEARLY_FULL_BYTES = 64 * MB;
 const SAYS_QUOTA = /EDQUOT|disk quota exceeded|system error -122/i;
 
 export class MachineTrouble extends UsageError {
-  /** Memory and processes are given back when the work ends, so the work itself may have taken them all. */
-  readonly mayBeTheWork: boolean;
-
-  constructor(trouble: string) {
+  constructor(
+    trouble: string,
+    /** What ran out was there when the work began, so the work itself may have taken it all. */
+    readonly mayBeTheWork = false,
+  ) {
     super(`${trouble} That says nothing about the code, so no result was kept.`);
-    this.mayBeTheWork = [OUT_OF_MEMORY, OUT_OF_PROCESSES].includes(trouble);
   }
 }
 
@@ -51,6 +51,9 @@ export async function unlessMachineTrouble<Result>(
 ): Promise<Result> {
   const before = readCounters(systemRoot);
   let leastFree = freeBytes(dir);
+  const roomy = [dir, tmpdir()].filter(isRoomy).map(diskFull);
+  const failure = (trouble: string): MachineTrouble =>
+    new MachineTrouble(trouble, [OUT_OF_MEMORY, OUT_OF_PROCESSES, ...roomy].includes(trouble));
   const sample = (): number => (leastFree = Math.min(leastFree, freeBytes(dir)));
   const timer = setInterval(sample, SAMPLE_MS).unref();
 
@@ -71,14 +74,14 @@ export async function unlessMachineTrouble<Result>(
     result = await work();
   } catch (error) {
     if (error instanceof MachineTrouble) throw error;
-    if (leastFree < NEARLY_FULL_BYTES && LOST_SANDBOX.test(messageOf(error))) throw new MachineTrouble(diskFull(dir));
+    if (leastFree < NEARLY_FULL_BYTES && LOST_SANDBOX.test(messageOf(error))) throw failure(diskFull(dir));
     const trouble = troubleIn(error, dir) ?? (await troubleBehind(messageOf(error)));
-    throw trouble ? new MachineTrouble(trouble) : error;
+    throw trouble ? failure(trouble) : error;
   } finally {
     clearInterval(timer);
   }
   const trouble = await troubleBehind(complaintOf?.(result));
-  if (trouble) throw new MachineTrouble(trouble);
+  if (trouble) throw failure(trouble);
   return result;
 }
 
@@ -104,6 +107,16 @@ async function tryWriting(dir: string, bytes: number): Promise<string | undefine
     return troubleIn(error, dir);
   } finally {
     await rm(path, { force: true }).catch(() => undefined);
+  }
+}
+
+/** With this much free, nobody can be asked to free more. */
+function isRoomy(dir: string): boolean {
+  try {
+    const { blocks, bsize } = statfsSync(dir);
+    return freeBytes(dir) >= Math.min(LOW_BYTES, (blocks * bsize) / 2);
+  } catch {
+    return false;
   }
 }
 
