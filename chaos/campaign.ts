@@ -73,6 +73,7 @@ export async function runCampaign(campaign: Campaign): Promise<Report> {
         await run.play();
         const found = await check(run);
         violations.push(...found);
+        if (found.length > 0) await stack.inTurn(() => run.keepEvidence(join(stack.dir, 'logs'))).catch(progress);
         progress(describe(run, found));
       }
     };
@@ -88,8 +89,9 @@ export async function runCampaign(campaign: Campaign): Promise<Report> {
   } finally {
     await stack.stop();
     await team.provider.close();
+    violations.push(...stack.witness.deaths.map((detail) => ({ check: 'worker-died', detail })));
     violations.push(...(await leftovers(stack.dir, 'septet down')));
-    if (violations.length > 0 && !campaign.sabotage) progress(`The home and its logs are kept in ${stack.dir}`);
+    if (violations.length > 0 && !campaign.sabotage) progress(`Every log is kept in ${join(stack.dir, 'logs')}`);
     else rmSync(stack.dir, { recursive: true, force: true, maxRetries: 3 });
   }
 

@@ -2,7 +2,7 @@
 import type { LoggedMessage } from '../infra/store/transcripts';
 import { type Request, USAGE } from './models';
 import type { ChaosRun } from './run';
-import { executionsIn, RECALL, RED_CODE } from './script';
+import { AGENT_REPORT_STEP, executionsIn, RECALL, RED_CODE } from './script';
 
 export interface Evidence {
   run: ChaosRun;
@@ -31,9 +31,9 @@ export const CHECKS: Record<string, (evidence: Evidence) => Iterable<string>> = 
     const { run, thaws } = evidence;
     for (const [answered, storedAt] of storedReplies(evidence)) {
       const again = run.log.filter((request) => request.moment === answered.moment && request.at > storedAt);
-      // An agent's checkout is removed when it has finished. If a restore takes that end away, it begins anew.
-      const anew = ({ brief }: Request): boolean => run.restored && brief.includes('attempt was lost');
-      if (again.some((request) => !anew(request) && !leftBeforeFreeze(request, run.log, thaws))) {
+      if (
+        again.some((request) => !beginsAnew(request, answered, evidence) && !leftBeforeFreeze(request, run.log, thaws))
+      ) {
         yield `${answered.moment} was asked for again after its reply was stored.`;
       }
     }
@@ -133,6 +133,22 @@ function storedReplies({ run: { log, lost }, stored }: Evidence): Map<Request, n
     return [request, Math.min(row ? Date.parse(row.at) : Infinity, quoted?.at ?? Infinity)];
   });
   return new Map(times.filter(([, at]) => at < Infinity));
+}
+
+/**
+ * An agent's checkout is removed once its report is stored. If a restore then takes that report away, the steps that
+ * are left speak of files that are gone, so the agent opens a new conversation. Each link of that must be seen.
+ */
+function beginsAnew(request: Request, answered: Request, { run: { log, lost }, stored }: Evidence): boolean {
+  const reportWasLost = log.some(
+    ({ conversation, step, at, mark }) =>
+      conversation === request.conversation &&
+      step === AGENT_REPORT_STEP &&
+      at <= lost.to &&
+      !stored.some(({ message }) => message.text === mark),
+  );
+  const acrossRestore = answered.at <= lost.to && request.at > lost.to;
+  return request.duty === 'agent' && reportWasLost && acrossRestore && request.brief.includes('attempt was lost');
 }
 
 /**

@@ -1,8 +1,7 @@
 // A small filesystem for the home, so that filling it touches no other.
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, statfsSync } from 'node:fs';
-import { join } from 'node:path';
+import { statfsSync } from 'node:fs';
 
 const INSIDE = 'SEPTET_CHAOS_OWN_MOUNTS';
 const ROOMY = 2 ** 31;
@@ -44,10 +43,7 @@ export class Disk {
     this.full = !this.resize(ROOMY);
   }
 
-  /** Leaves the logs behind, on the disk below. */
   unmount(): void {
-    const [logs, aside] = [join(this.dir, 'logs'), `${this.dir}-logs`];
-    if (existsSync(logs)) cpSync(logs, aside, { recursive: true });
     execFileSync('umount', ['--lazy', this.dir]);
   }
 

@@ -1,4 +1,5 @@
 // One run, and the person who answers it: too early, too late and twice, besides in earnest.
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../domain/errors';
 import type { SignalName, SignalPayload } from '../domain/questions/signals';
@@ -67,6 +68,21 @@ export class ChaosRun implements Listener {
 
   fail(error: unknown): void {
     this.failures.push(messageOf(error).slice(0, 1000));
+  }
+
+  /** The servers' data goes with the disk, so what they hold of this run is written out. */
+  async keepEvidence(dir: string): Promise<void> {
+    const { store } = this.stack;
+    const evidence = {
+      ...{ scenario: this.scenario, parkings: this.parkings, lost: this.lost, thaws: this.stack.thaws },
+      requests: this.log.map(({ moment, from, at, mark, news }) => ({ moment, from, at, mark, news })),
+      journal: await store.journal.read(this.runId),
+      transcripts: await store.transcripts.read(this.runId),
+      view: await store.view(this.runId),
+      history: await this.handle.fetchHistory().catch(messageOf),
+    };
+    mkdirSync(dir, { recursive: true });
+    writeFileSync(join(dir, `run-${this.scenario.number}.json`), JSON.stringify(evidence, null, 1));
   }
 
   signalsAt(moment: string): Promise<unknown> {

@@ -31,6 +31,8 @@ export function executionsIn(text: string): { command: string; times: number }[]
   return [...text.matchAll(/^(\w+) has run +(\d+) times$/gm)].map(([, command, times]) => ({ command, times: +times }));
 }
 
+export const AGENT_REPORT_STEP = 2;
+
 function agentSteps(name: string): Call[][] {
   return [
     [write(`${name}.md`, 'END\n'), shell(name)],

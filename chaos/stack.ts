@@ -15,6 +15,7 @@ import { connectTemporal } from '../infra/temporal';
 import { processesUnder, sendSignal } from '../test/support/process-table';
 import { createHome, type TestHome } from '../test/support/stack';
 import { Disk } from './disk';
+import { Witness } from './witness';
 import { copyBuild, type Sabotage } from './sabotage';
 import type { Fault } from './schedule';
 
@@ -39,6 +40,7 @@ export class ChaosStack {
   readonly dir: string;
   readonly test: TestHome;
   readonly thaws: number[] = [];
+  readonly witness: Witness;
   store: Store;
   temporal: Client;
   servers: Servers;
@@ -53,6 +55,7 @@ export class ChaosStack {
     this.test = createHome({ env: { [keys.variable]: keys.worker } });
     this.dir = dirname(this.test.home.dir);
     this.dist = copyBuild(join(this.dir, 'build'), sabotage);
+    this.witness = new Witness(this.test.home);
   }
 
   async start(config: object, { ownDisk }: { ownDisk: boolean }): Promise<void> {
@@ -77,6 +80,7 @@ export class ChaosStack {
   }
 
   async killWorker({ dice: [downtime] }: Fault): Promise<void> {
+    this.witness.expectEnd(this.test.pids().worker);
     await this.test.kill('worker');
     await sleep(1000 * downtime);
     await this.command('up');
@@ -144,7 +148,8 @@ export class ChaosStack {
   async stop(): Promise<void> {
     await this.queue;
     await this.disconnect();
-    await this.command('down');
+    this.witness.expectEnd(this.test.pids().worker);
+    await this.command('down').finally(() => this.witness.close(join(this.dir, 'logs')));
     this.disk?.unmount();
   }
 
