@@ -1,5 +1,9 @@
-// Prints the closing line from Jest's JSON report. A skipped test and a suite that could not run count as failed.
+// Prints the slowest suites and the closing line from Jest's JSON report. A skipped test and a suite that could not run
+// count as failed.
 import { readFileSync } from 'node:fs';
+import { relative } from 'node:path';
+
+const SLOWEST_SHOWN = 15;
 
 const { testResults, numPassedTests } = JSON.parse(readFileSync(process.argv[2], 'utf8') || '{"testResults":[]}');
 
@@ -9,6 +13,13 @@ const failures = testResults.flatMap(({ name, status, assertionResults }) => {
   return notPassed.map((test) => `${test.status === 'failed' ? 'failed' : 'skipped'}: ${test.fullName}`);
 });
 
+const slowest = testResults
+  .map(({ name, startTime, endTime }) => ({ name: relative('.', name), seconds: (endTime - startTime) / 1000 }))
+  .sort((a, b) => b.seconds - a.seconds)
+  .slice(0, SLOWEST_SHOWN);
+
+console.log('The slowest suites:');
+for (const { name, seconds } of slowest) console.log(`${seconds.toFixed(0).padStart(5)} s  ${name}`);
 for (const failure of failures) console.log(failure);
 console.log(`${numPassedTests ?? 0} passed, ${failures.length} failed`);
 process.exitCode = failures.length === 0 && numPassedTests > 0 ? 0 : 1;

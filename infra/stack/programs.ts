@@ -77,7 +77,7 @@ export async function bubblewrapProgram(options: StackOptions): Promise<string> 
   );
 }
 
-function fromConda(spec: string, env: Env): Source {
+export function fromConda(spec: string, env: Env): Source {
   const client = findProgram('micromamba', env) ?? findProgram('mamba', env) ?? findProgram('conda', env);
   return {
     title: `${spec} from conda-forge`,

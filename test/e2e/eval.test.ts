@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { needs } from '../support/needs';
 import { writeFiles } from '../support/repo';
 import { latch } from '../support/runs';
+import { onSharedServers } from '../support/shared-servers';
 import { createHome } from '../support/stack';
 import { buildPart, call, handOff, PROJECT, startTeam, type Team, write } from '../support/team';
 
@@ -22,6 +23,7 @@ const taskFiles = (text: string) => ({
 });
 
 beforeAll(async () => {
+  await onSharedServers(home);
   team = await startTeam({
     async code(asked) {
       const alone = !asked.brief.includes('The approved plan');

@@ -6,7 +6,8 @@ import { Septet } from '../../client';
 import { freePort } from '../../infra/stack/ports';
 import { makeRepo, writeFiles } from '../support/repo';
 import { latch, waiting } from '../support/runs';
-import { createHome, startStack } from '../support/stack';
+import { onSharedServers } from '../support/shared-servers';
+import { createHome } from '../support/stack';
 import { buildPart, call, handOff, planOf, PROJECT, startTeam, write } from '../support/team';
 
 test('when a host is lost, status says so, and resume carries on at another that shares no folder with it', async () => {
@@ -23,7 +24,7 @@ test('when a host is lost, status says so, and resume carries on at another that
     },
     agent: ({ step }) => (step === 0 ? buildPart(2)[1] : undefined),
   });
-  const servers = await startStack();
+  const servers = await onSharedServers(createHome());
   const { databaseUrl, temporal } = servers.servers;
   const env = { ...team.env, SEPTET_DATABASE_URL: databaseUrl, TEMPORAL_ADDRESS: temporal.address };
   const [first, second] = [createHome({ env }), createHome({ env })];

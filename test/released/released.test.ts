@@ -1,19 +1,17 @@
 // What released versions stored must open whole. The fixtures are never edited; record.ts adds a version's own.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ensureDatabase } from '../../infra/stack';
 import { Database } from '../../infra/store/database';
 import { MIGRATIONS } from '../../infra/store/migrations';
 import { Store } from '../../infra/store/store';
-import { createHome } from '../support/stack';
+import { emptyDatabase } from '../support/shared-servers';
 
 const FIXTURES = join(__dirname, 'fixtures');
 const read = (path: string) => readFileSync(join(FIXTURES, path), 'utf8');
 
 test.each(readdirSync(FIXTURES))('the database of %s shows the same run', async (version) => {
   const { schema, tables, view } = JSON.parse(read(`${version}/database.json`));
-  const home = createHome();
-  const url = await ensureDatabase(home);
+  const url = await emptyDatabase();
   const database = new Database(url);
   let store: Store | undefined;
   try {
@@ -31,6 +29,5 @@ test.each(readdirSync(FIXTURES))('the database of %s shows the same run', async 
     expect((await store.transcripts.read(view.runId)).at(0)?.message.text).toContain(view.task);
   } finally {
     await Promise.all([database.close(), store?.close()]);
-    await home.stop();
   }
 });

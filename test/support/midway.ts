@@ -8,7 +8,7 @@ import { type Asked, buildPart, type Call, call, handOff, type Reply, write } fr
 import { until } from './until';
 
 /** Without npm, which would take most of each gate's time. */
-export const GATE = { setup: 'true', test: 'node --test' };
+export const GATE = { test: 'node --test' };
 
 /** A command that notes each start in `NAME.log`, and ends once the test has called `release(NAME)`. */
 export const held = (name: string): string =>

@@ -1,12 +1,13 @@
-import { spawnSync } from 'node:child_process';
+import { findProgram } from '../../infra/path-search';
 
 /** The program's path, if it is on PATH. */
-export function which(program) {
-  return spawnSync('sh', ['-c', 'command -v "$1"', 'sh', program], { encoding: 'utf8' }).stdout.trim() || undefined;
-}
+export const which = (program: string): string | undefined => findProgram(program);
 
-/** `test` and `describe` for cases that need optional programs: skipped aloud without them, but never in CI. */
-export function needs(...programs) {
+/**
+ * `test` and `describe` for cases that need programs: a toolchain, or one that programs.ts lists. Where one could not be
+ * had they are skipped aloud, but never in CI.
+ */
+export function needs(...programs: string[]) {
   const missing = programs.filter((program) => !which(program)).join(', ');
   if (!missing) return { test, describe };
   if (process.env.CI) throw new Error(`CI must run every test, but lacks ${missing}`);

@@ -9,7 +9,8 @@ import { hasEnded, type RunView } from '../../domain/run/run-view';
 import { connectTemporal } from '../../infra/temporal';
 import type { Dialect } from './providers';
 import { type Files, makeRepo, type TestRepo } from './repo';
-import { startStack, type TestStack } from './stack';
+import { onSharedServers } from './shared-servers';
+import { createHome, startStack, type TestStack } from './stack';
 import { PROJECT, type Script, startTeam, type Team } from './team';
 
 export interface RunOptions {
@@ -50,8 +51,9 @@ export interface Rig {
   stop(): Promise<void>;
 }
 
-export async function startRig(): Promise<Rig> {
-  const stack = await startStack();
+/** A rig with servers of its own, unless it is given a stack. */
+export async function startRig(given?: TestStack): Promise<Rig> {
+  const stack = given ?? (await startStack());
   const temporal = await connectTemporal(stack.servers);
   const closers: (() => Promise<unknown>)[] = [];
 
@@ -128,10 +130,10 @@ export function waiting(septet: Septet, runId: string): Pick<TestRun, 'until' | 
 /** Starting npm would take most of each gate's time. */
 const WITHOUT_NPM = { 'sum.js': PROJECT['sum.js'], 'sum.test.js': PROJECT['sum.test.js'] };
 
-/** A rig for the tests of one file. */
-export function useRig(): Pick<Rig, 'start'> & { readonly now: Rig } {
+/** A rig for the tests of one file, with a worker of its own. Only a suite that stops a server needs `ownServers`. */
+export function useRig({ ownServers = false } = {}): Pick<Rig, 'start'> & { readonly now: Rig } {
   let now: Rig;
-  beforeAll(async () => void (now = await startRig()));
+  beforeAll(async () => void (now = await startRig(ownServers ? undefined : await onSharedServers(createHome()))));
   afterAll(() => now?.stop());
   return {
     start: (options) => now.start({ files: WITHOUT_NPM, ...options }),

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { ensureDatabase } from '../../../infra/stack';
 import { Database } from '../../../infra/store/database';
 import { MIGRATIONS } from '../../../infra/store/migrations';
+import { emptyDatabase } from '../../support/shared-servers';
 import { createHome } from '../../support/stack';
 
 const home = createHome();
@@ -14,7 +14,7 @@ test('a released migration is never edited', () => {
 });
 
 test('workers that start at once migrate once, a failed migration leaves nothing, and a newer schema is refused', async () => {
-  const url = await ensureDatabase(home);
+  const url = await emptyDatabase();
   const databases = Array.from({ length: 6 }, () => new Database(url));
   const [{ query }] = databases as [Database];
   const next = [...MIGRATIONS, 'create table septet.later (n integer); insert into septet.later values (1)'];
@@ -26,7 +26,7 @@ test('workers that start at once migrate once, a failed migration leaves nothing
     ).rejects.toThrow('nonsense');
     expect(await query('select n from septet.later')).toEqual([{ n: 1 }]);
 
-    const { code, stderr } = await home.septet(['list']);
+    const { code, stderr } = await home.septet(['list'], { env: { SEPTET_DATABASE_URL: url } });
     expect([code, stderr]).toEqual([2, expect.stringContaining(`schema version ${next.length}`)]);
   } finally {
     await Promise.all(databases.map((database) => database.close()));
