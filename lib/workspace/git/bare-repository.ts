@@ -43,6 +43,22 @@ export class BareRepository {
     return (await this.git(args, options)).trimEnd();
   }
 
+  /** None if the two share no history. */
+  async mergeBases(one: string, other: string): Promise<string[]> {
+    const listing = await this.git(['merge-base', '--all', one, other]).catch((error: unknown) =>
+      error instanceof GitError && error.exitCode === 1 ? '' : Promise.reject(error),
+    );
+    return listing.match(/\w+/g) ?? [];
+  }
+
+  /** Whether `ancestor` is in the history of `commit`. One that this repository lacks is not. */
+  contains(commit: string, ancestor: string): Promise<boolean> {
+    return this.git(['merge-base', '--is-ancestor', ancestor, commit]).then(
+      () => true,
+      (error: unknown) => (error instanceof GitError ? false : Promise.reject(error)),
+    );
+  }
+
   /** Reads a committed file of git settings. One that is missing or broken has none. */
   settingsIn(commit: string, path: string, pattern: string): Promise<Settings> {
     const where = { cwd: this.gitDir, env: privateEnv(this.gitDir) };

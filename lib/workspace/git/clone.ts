@@ -44,7 +44,7 @@ export async function fetchCommit(clone: Clone, commit: string): Promise<string[
 }
 
 /** Runs with the person's git settings, which hold their credentials, proxies and URL aliases. */
-async function fetchHistory(clone: Clone, commit: string): Promise<void> {
+export async function fetchHistory(clone: Clone, commit: string): Promise<void> {
   const { gitDir, source, namedByRepository } = clone;
   // As for `git submodule`, this rules out the person's folders and the transports that run a program.
   const [limits, env] = namedByRepository

@@ -1,5 +1,7 @@
 import { UsageError } from '../../../domain/errors';
 import { git, GitError, isGitUrl, withoutCredentials } from '../../../infra/git';
+import type { BareRepository } from './bare-repository';
+import { deliverLfsObjects } from './lfs-transfer';
 
 /** The receiving end of a push to a folder runs on this host, so its hooks and housekeeping are ours to turn off. */
 const QUIET_RECEIVER = [
@@ -10,36 +12,85 @@ const QUIET_RECEIVER = [
   'receive-pack',
 ].join(' ');
 
-interface Delivery {
-  gitDir: string;
-  source: string;
-  branch: string;
-  commit: string;
+/** Why a branch was left where it is. */
+export type Obstacle = 'checked-out' | 'moved' | 'refused';
+
+export async function addBranch(clone: BareRepository, branch: string, commit: string): Promise<void> {
+  const ref = `refs/heads/${branch}`;
+  const failure = await push(clone, { ref, commit, expected: '' });
+  if (!failure) return;
+  const found = await branchTip(clone, ref).catch(() => undefined);
+  if (found === commit) return;
+  if (!found) throw cannotPush(clone, branch, failure);
+  throw new UsageError(
+    `The branch ${branch} in ${withoutCredentials(clone.source)} is at ${found.slice(0, 12)}, not at ` +
+      `${commit.slice(0, 12)}, the commit to deliver. Septet never moves a branch that is not its own: ` +
+      'rename or delete that one, then resume the run.',
+  );
 }
 
-export async function deliverBranch({ gitDir, source, branch, commit }: Delivery): Promise<void> {
-  const ref = `refs/heads/${branch}`;
-  const shown = withoutCredentials(source);
-  const run = (args: string[]): Promise<string> => git(args, { cwd: gitDir, env: { GIT_DIR: gitDir } });
+/** Moves a branch to `commit` if that is forward, both from where it is and from `tip`, where it was seen last. */
+export async function advanceBranch(
+  clone: BareRepository,
+  { name, tip: seen }: { name: string; tip?: string },
+  commit: string,
+): Promise<Obstacle | undefined> {
+  const ref = `refs/heads/${name}`;
+  const tip = await branchTip(clone, ref).catch((error: unknown) => {
+    throw error instanceof GitError ? cannotPush(clone, name, error) : error;
+  });
+  if (tip === commit) return undefined;
+  if (tip && !((await clone.contains(commit, tip)) && (await clone.contains(tip, seen ?? tip)))) return 'moved';
+  const failure = await push(clone, { ref, commit, expected: tip ?? '' });
+  if (!failure) return undefined;
+  if (!/\[(remote )?rejected\]/.test(failure.stderr)) throw cannotPush(clone, name, failure);
+  if (/currently checked out/.test(failure.stderr)) return 'checked-out';
+  const now = await branchTip(clone, ref);
+  return now === commit ? undefined : now === tip ? 'refused' : 'moved';
+}
+
+/** Where a ref of the person's repository is now. */
+export async function branchTip(clone: BareRepository, ref: string): Promise<string | undefined> {
+  const lines = (await withPersonsSettings(clone, ['ls-remote', '--', clone.source, ref])).split('\n');
+  return lines.find((line) => line.endsWith(`\t${ref}`))?.split('\t')[0];
+}
+
+/** The receiver checks under its lock that the ref is as `expected`. Empty means that there is none. */
+async function push(
+  clone: BareRepository,
+  { ref, commit, expected }: { ref: string; commit: string; expected: string },
+): Promise<GitError | undefined> {
+  const { source } = clone;
+  await deliverLfsObjects(clone, commit);
   const receiver = isGitUrl(source) && !source.startsWith('file://') ? [] : [`--receive-pack=${QUIET_RECEIVER}`];
-  // An empty lease means "only if there is no such branch", and the receiver checks that under its lock.
-  const options = [`--force-with-lease=${ref}:`, '--no-follow-tags', '--no-signed', '--recurse-submodules=no'];
-  try {
-    await run(['push', '--quiet', ...options, ...receiver, '--', source, `${commit}:${ref}`]);
-  } catch (error) {
-    if (!(error instanceof GitError)) throw error;
-    const listing = await run(['ls-remote', '--', source, ref]).catch(() => '');
-    const found = listing
-      .split('\n')
-      .find((line) => line.endsWith(`\t${ref}`))
-      ?.split('\t')[0];
-    if (found === commit) return;
-    throw new UsageError(
-      found
-        ? `The branch ${branch} in ${shown} is at ${found.slice(0, 12)}, not at ${commit.slice(0, 12)}, the commit ` +
-            'to deliver. Septet never moves a branch: rename or delete that one, then resume the run.'
-        : `Cannot add the branch ${branch} to ${shown}. Mend what git reports, then resume the run.\n` +
-            error.stderr.replaceAll(source, shown),
-    );
-  }
+  const options = [
+    `--force-with-lease=${ref}:${expected}`,
+    '--no-follow-tags',
+    '--no-signed',
+    '--recurse-submodules=no',
+  ];
+  return withPersonsSettings(clone, [
+    'push',
+    '--quiet',
+    ...options,
+    ...receiver,
+    '--',
+    source,
+    `${commit}:${ref}`,
+  ]).then(
+    () => undefined,
+    (error: unknown) => (error instanceof GitError ? error : Promise.reject(error)),
+  );
+}
+
+function withPersonsSettings({ gitDir }: BareRepository, args: string[]): Promise<string> {
+  return git(args, { cwd: gitDir, env: { GIT_DIR: gitDir } });
+}
+
+function cannotPush({ source }: BareRepository, branch: string, { stderr }: GitError): UsageError {
+  const shown = withoutCredentials(source);
+  return new UsageError(
+    `Cannot add the branch ${branch} to ${shown}. Mend what git reports, then resume the run.\n` +
+      stderr.replaceAll(source, shown),
+  );
 }

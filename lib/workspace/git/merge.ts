@@ -2,11 +2,14 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { GitError } from '../../../infra/git';
 import { readRecord, removeFolder, temporaryBeside } from '../files';
+import type { BareRepository } from './bare-repository';
 import type { Checkout } from './checkout';
 import { filtersOf } from './filters';
 import { LFS } from './lfs';
 import { splitAtNul } from './repository';
 import { forGit, WorkTree } from './work-tree';
+
+const GITLINK = '160000';
 
 interface Change {
   from: string;
@@ -37,28 +40,51 @@ export async function mergeInto(checkout: Checkout, change: Change): Promise<str
 }
 
 async function workOut(checkout: Checkout, { from, to, label }: Change): Promise<Merge> {
-  const { clone } = checkout;
   const before = await checkout.snapshot('Before a merge');
-  const temporary = temporaryBeside(checkout.dir);
+  const { tree, conflicts } = await mergeTrees(checkout.clone, { ancestors: [from], ours: before, theirs: to, label });
+  return { before, after: tree, conflicts, applied: false };
+}
+
+/** The paths at which a merge of two commits would stop. Undefined if they share no history. */
+export async function conflictsBetween(
+  clone: BareRepository,
+  ours: string,
+  theirs: string,
+): Promise<string[] | undefined> {
+  const ancestors = await clone.mergeBases(ours, theirs);
+  if (ancestors.length === 0) return undefined;
+  if (ancestors.includes(ours) || ancestors.includes(theirs)) return [];
+  return (await mergeTrees(clone, { ancestors, ours, theirs, label: 'theirs' })).conflicts;
+}
+
+/** Lines that conflict are left in the tree with both sides marked, unless `favour` says whose to take. */
+export async function mergeTrees(
+  clone: BareRepository,
+  request: { ancestors: string[]; ours: string; theirs: string; label: string; favour?: 'ours' | 'theirs' },
+): Promise<{ tree: string; conflicts: string[] }> {
+  const { ancestors, ours, theirs, label, favour } = request;
+  const temporary = temporaryBeside(join(clone.gitDir, 'merging'));
   const dir = join(temporary, 'files');
-  const sides = { [`GITHEAD_${before}`]: 'yours', [`GITHEAD_${to}`]: label.replace(/[\s\0]+/g, ' ') };
+  const sides = { [`GITHEAD_${ours}`]: 'yours', [`GITHEAD_${theirs}`]: label.replace(/[\s\0]+/g, ' ') };
   // Stored forms are merged, so that no marker is ever put through a filter as if it were stored.
   const files = new WorkTree(clone, dir, join(temporary, 'index'), { ...sides, GIT_DIR: clone.gitDir });
   try {
     await mkdir(dir, { recursive: true });
-    await files.git(['read-tree', '--reset', '-u', before]);
-    await files
-      .git(['-c', 'merge.directoryRenames=false', 'merge-recursive', from, '--', before, to])
-      .catch((error: unknown) => {
-        const conflicted = error instanceof GitError && error.exitCode === 1;
-        if (!conflicted) throw error;
-      });
+    await files.git(['read-tree', '--reset', '-u', ours]);
+    const merge = ['merge-recursive', ...(favour ? [`--${favour}`] : []), ...ancestors, '--', ours, theirs];
+    await files.git(['-c', 'merge.directoryRenames=false', ...merge]).catch((error: unknown) => {
+      const conflicted = error instanceof GitError && error.exitCode === 1;
+      if (!conflicted) throw error;
+    });
     const unmerged = await unmergedPaths(files);
+    // No seat can move a submodule, so one that both sides moved goes where the other side has it.
+    for (const [path, [, own, other = own]] of unmerged) {
+      if (other?.mode === GITLINK) await files.git(['update-index', '--add', '--cacheinfo', GITLINK, other.blob, path]);
+    }
     await files.git(['add', '--all', '--force']);
     const resolved = await mergeFiltered(new WorkTree(clone, dir, files.index), unmerged, Object.values(sides));
-    const after = await files.line(['write-tree']);
     const conflicts = [...unmerged.keys()].filter((path) => !resolved.includes(path));
-    return { before, after, conflicts, applied: false };
+    return { tree: await files.line(['write-tree']), conflicts };
   } finally {
     await removeFolder(temporary);
   }

@@ -3,12 +3,11 @@ import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { askGit, GitError } from '../../../infra/git';
 import { temporaryBeside, writeAtomically } from '../files';
-import type { Repository } from '../types';
+import type { Repository, WorkArea } from '../types';
 import { BareRepository, privateEnv } from './bare-repository';
-import { deliverBranch } from './deliver';
+import { addBranch } from './deliver';
 import { readCheckedOut, storeFile, unfiltered } from './filtered-files';
 import { objectsAdded, takeObjects, withObjects } from './lfs';
-import { deliverLfsObjects } from './lfs-transfer';
 import { signCommit, wantsSigning } from './signing';
 
 /** As `info/attributes` this wins over any `.gitattributes`, so no file is converted, filtered or hidden from a diff. */
@@ -32,12 +31,18 @@ export class Clone extends BareRepository implements Repository {
   }
 
   /** Only a commit that may be delivered is signed. */
-  async commitTree(tree: string, parent: string, message: string, { deliverable = false } = {}): Promise<string> {
+  async commitTree(
+    tree: string,
+    parent: string | string[],
+    message: string,
+    { deliverable = false } = {},
+  ): Promise<string> {
+    const parents = [parent].flat();
     const input = `${message.replaceAll('\0', '').trim()}\n`;
     const commit =
       deliverable && (await wantsSigning(this))
-        ? await signCommit(this, { tree, parents: [parent], message: input })
-        : await this.line(['commit-tree', tree, '-p', parent], { input });
+        ? await signCommit(this, { tree, parents, message: input })
+        : await this.line(['commit-tree', tree, ...parents.flatMap((id) => ['-p', id])], { input });
     await this.keep(commit);
     return commit;
   }
@@ -113,8 +118,11 @@ export class Clone extends BareRepository implements Repository {
     }
   }
 
-  async deliver(branch: string, commit: string): Promise<void> {
-    await deliverLfsObjects(this, commit);
-    await deliverBranch({ gitDir: this.gitDir, source: this.source, branch, commit });
+  deliver(branch: string, commit: string): Promise<void> {
+    return addBranch(this, branch, commit);
   }
+}
+
+export function cloneOf({ repository, source }: Pick<WorkArea, 'repository' | 'source'>): Clone {
+  return new Clone(repository.gitDir, source);
 }
