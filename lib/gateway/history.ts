@@ -42,20 +42,10 @@ export function nativeOf(message: AssistantMessage): Native | undefined {
   return (message.native ?? undefined) as Native | undefined;
 }
 
-/** A conversation's last request, as one model was sent it. */
-interface Told {
-  listener: string;
-  messages: Message[];
-  turns: SentMessage[];
-  takeId: ReturnType<typeof idTaker>;
-}
-
-const lastTold = new WeakMap<readonly Message[], Told>();
-
 /**
  * The conversation as `model` can accept it: legal tool names, legal and unique call ids, one result straight after
  * each call, and no other model's reasoning. A turn never depends on a later answer, so each request extends the one
- * before it, and only its new turns need to be made.
+ * before it.
  */
 export function turnsFor(
   model: ResolvedModel,
@@ -70,18 +60,11 @@ export function turnsFor(
     return own && native?.api === model.api ? native : undefined;
   };
   const replayFrom = withReasoning ? messages.findLastIndex((message) => ownNative(message)?.restart) : Infinity;
-  const listener = JSON.stringify([model.provider, model.model, model.api, model.quirks, `${replayFrom}`]);
-  const last = lastTold.get(messages);
-  const told: Told =
-    last?.listener === listener && goesOn(last.messages, messages)
-      ? last
-      : { listener, messages: [], turns: [], takeId: idTaker(model.quirks.shortCallIds) };
-  lastTold.set(messages, told);
-  const { turns, takeId } = told;
+  const turns: SentMessage[] = [];
+  const takeId = idTaker(model.quirks.shortCallIds);
   const placed = new Set<Message>();
 
-  for (const message of messages.slice(told.messages.length)) {
-    const position = told.messages.push(message) - 1;
+  for (const [position, message] of messages.entries()) {
     if (message.role === 'user') turns.push({ role: 'user', text: orNothing(message.text) });
     else if (message.role === 'tool') {
       if (!placed.delete(message)) turns.push({ role: 'user', text: `A tool returned:\n${message.text}` });
@@ -101,12 +84,7 @@ export function turnsFor(
       });
     }
   }
-  return turns.slice();
-}
-
-/** Whether `now` is `before` and then an answer. Anything else, such as a late result, may change an earlier turn. */
-function goesOn(before: readonly Message[], now: readonly Message[]): boolean {
-  return now[before.length]?.role === 'assistant' && before.every((message, position) => message === now[position]);
+  return turns;
 }
 
 function orNothing(text: string): string {

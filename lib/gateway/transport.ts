@@ -36,12 +36,12 @@ interface Exchange {
  * that are meant for their own lab, and it follows no redirect: a key goes only to its own provider.
  */
 export function fetchFor({ model, key, env, byteStallMs, answerBytes, signal, accepted, fail }: Exchange): Fetch {
-  const send = async (url: string, body: string | Buffer): Promise<Response> => {
+  const send = async (url: string, body: string): Promise<Response> => {
     const proxy = proxyFor(url, env);
     const response = await request(url, {
       method: 'POST',
       headers: headersFor(model, key),
-      body: typeof body === 'string' ? wellFormed(body) : body,
+      body: wellFormed(body),
       dispatcher: proxy ? through(proxy) : direct,
       signal,
       headersTimeout: byteStallMs,
@@ -64,7 +64,7 @@ export function fetchFor({ model, key, env, byteStallMs, answerBytes, signal, ac
     } as unknown as Response;
   };
   return (url, init) =>
-    send(String(url), init?.body as string | Buffer).catch((error: unknown) => {
+    send(String(url), init?.body as string).catch((error: unknown) => {
       fail(error instanceof Failure ? error : networkFailure(error, byteStallMs));
       throw error;
     });
@@ -111,7 +111,7 @@ function headersFor({ api }: ResolvedModel, key: string | undefined): Record<str
 }
 
 /** Output that was cut in the middle of an emoji leaves half a surrogate pair, which providers refuse as bad JSON. */
-export function wellFormed(json: string): string {
+function wellFormed(json: string): string {
   if (!json.includes('\\ud')) return json;
   return json.replace(/\\(?:\\|ud[89a-f][\da-f]{2})/g, (escape) => (escape === '\\\\' ? escape : '\\ufffd'));
 }

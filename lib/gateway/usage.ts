@@ -19,18 +19,10 @@ export interface PromptSize {
   worst: number;
 }
 
-const measured = new WeakMap<Message, number>();
-
 function bytesOf(message: Message): number {
-  let bytes = measured.get(message);
-  if (bytes === undefined) {
-    bytes = FRAMING_BYTES + Buffer.byteLength(message.text);
-    for (const call of message.role === 'assistant' ? message.calls : []) {
-      bytes += FRAMING_BYTES + Buffer.byteLength(call.name) + Buffer.byteLength(call.arguments);
-    }
-    measured.set(message, bytes);
-  }
-  return bytes;
+  const calls = message.role === 'assistant' ? message.calls : [];
+  const texts = [message.text, ...calls.map((call) => call.name + call.arguments)];
+  return texts.reduce((bytes, text) => bytes + FRAMING_BYTES + Buffer.byteLength(text), 0);
 }
 
 /** In tokens, without a tokenizer: no two labs share one. */

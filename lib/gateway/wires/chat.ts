@@ -1,7 +1,6 @@
 import type { Quirks } from '../../../domain/models/presets';
 import type { ResolvedModel } from '../../../domain/models/providers';
 import type { SentReply, SentMessage } from '../history';
-import { wellFormed } from '../transport';
 import { type ChatReplay, chatReader } from './chat-reader';
 import { postStream } from './openai-client';
 import { renamed, toolChoice, type Wire, type WireRequest } from './wire';
@@ -11,20 +10,21 @@ type ChatMessage = { role: string; content: unknown } & Record<string, unknown>;
 /** Stands between a tool result and a user message where the two may not touch. */
 const BRIDGE: ChatMessage = { role: 'assistant', content: 'I have the results.' };
 
-/** The turns that a conversation has sent, by its first: that stays the same object while turns are only added. */
-const written = new WeakMap<SentMessage, { count: number; json: Buffer }>();
-
 export const chat: Wire = {
   send: (request, fetch) => postStream(request.model, { path: '/chat/completions', body: bodyOf(request), fetch }),
   reader: chatReader,
 };
 
-function settingsOf(request: WireRequest): object {
-  const { model, tools, budget, conversationId } = request;
+function bodyOf(request: WireRequest): object {
+  const { model, system, tools, turns, budget, conversationId } = request;
   const { quirks } = model;
   const { reasoning_effort: effort = model.effort, tool_choice: _, parallel_tool_calls, ...sampling } = request.options;
   return {
     model: model.model,
+    messages: [
+      ...(system ? [{ role: 'system', content: contentOf(system, model, true) }] : []),
+      ...turns.flatMap((turn, n) => messagesOf(turn, turns[n - 1], model, n === turns.length - 1)),
+    ],
     ...(tools.length > 0 && {
       tools: tools.map((tool) => ({ type: 'function', function: tool })),
       tool_choice: toolChoice(request),
@@ -38,27 +38,6 @@ function settingsOf(request: WireRequest): object {
     ...quirks.fields,
     ...renamed(model, sampling),
   };
-}
-
-/** Every request repeats the whole conversation, so only the turns that are new since the last one are written. */
-function bodyOf(request: WireRequest): Buffer {
-  const { model, system, turns } = request;
-  const listed = (from: number, to: number, mark: boolean): ChatMessage[] =>
-    turns.slice(from, to).flatMap((turn, n) => messagesOf(turn, turns[from + n - 1], model, mark));
-
-  const settled = Math.max(0, turns.length - 1);
-  const before = (turns[0] && written.get(turns[0])) ?? { count: 0, json: Buffer.alloc(0) };
-  const json = Buffer.concat([before.json, withCommas(listed(before.count, settled, false))]);
-  if (turns[0]) written.set(turns[0], { count: settled, json });
-
-  const first = system ? [{ role: 'system', content: contentOf(system, model, true) }] : [];
-  const all = Buffer.concat([withCommas(first), json, withCommas(listed(settled, turns.length, true))]);
-  const settings = wellFormed(JSON.stringify(settingsOf(request))).slice(1);
-  return Buffer.concat([Buffer.from('{"messages":['), all.subarray(0, -1), Buffer.from(`],${settings}`)]);
-}
-
-function withCommas(messages: ChatMessage[]): Buffer {
-  return Buffer.from(messages.map((message) => `${wellFormed(JSON.stringify(message))},`).join(''));
 }
 
 function messagesOf(
