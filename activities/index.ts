@@ -25,7 +25,7 @@ type Activity<Work> = Work extends (context: never, ...args: infer Args) => Prom
   : never;
 
 export function createActivities(parts: Omit<WorkerServices, 'gateway'>): HostActivities & RecordActivities {
-  const gateway = createGateway();
+  const gateway = createGateway(parts.home);
   // The gateway has limits of its own for a provider that stalls, and a wait for a slot may rightly take any time.
   const complete: typeof gateway.complete = (request) => mayTake('a model', Infinity, gateway.complete(request));
   const host = { ...parts, gateway: { complete } };

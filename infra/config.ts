@@ -2,9 +2,11 @@ import { existsSync } from 'node:fs';
 import type { z } from 'zod';
 import { Config, type Env } from '../domain/config';
 import { UsageError } from '../domain/errors';
-import { LABS } from '../domain/models/catalogue';
-import { defaultModels, PRESETS } from '../domain/models/providers';
+import { LABS, type ModelList } from '../domain/models/catalogue';
+import { defaultModels, PRESETS, resolveModel } from '../domain/models/providers';
+import { newestOf } from '../domain/models/versions';
 import type { Home } from './home';
+import { savedList } from './saved-lists';
 import { readText } from './text-file';
 import { parseYaml } from './yaml';
 
@@ -16,7 +18,22 @@ export function loadConfig({ file, home, env }: { file?: string; home: Home; env
     throw new UsageError(`${path} does not exist. Check --config, or write it with septet init.`);
   }
   const schema = Config.transform((config) => withDefaultModels(config, env)).superRefine(checkReferences);
-  return parseYaml(exists ? readText(path) : '', schema, path);
+  return withNewestModels(parseYaml(exists ? readText(path) : '', schema, path), home);
+}
+
+/**
+ * Puts a model in the place of each line whose provider's list is saved in the home. It is done once, here, so that the
+ * model whose independence was checked is the one that is asked. Other lines go by the built-in list.
+ */
+export function withNewestModels(config: Config, home: Home): Config {
+  const lists = new Map<string, ModelList | undefined>();
+  const models = Object.entries(config.models).map(([name, written]) => {
+    const at = written.model.includes('*') ? resolveModel(name, config) : undefined;
+    if (!at?.hasLiveList) return [name, written];
+    if (!lists.has(at.baseUrl)) lists.set(at.baseUrl, savedList(home, at.baseUrl)?.models);
+    return [name, { ...written, model: newestOf(written.model, lists.get(at.baseUrl) ?? new Map()) ?? written.model }];
+  });
+  return { ...config, models: Object.fromEntries(models) };
 }
 
 function withDefaultModels(config: Config, env: Env): Config {
@@ -25,7 +42,7 @@ function withDefaultModels(config: Config, env: Env): Config {
   // A seat may name a lab whose key this shell lacks. That stops a run, but not `septet status`.
   for (const { name: lab, choice } of LABS) {
     if (!choice || !Object.values(config.seats).includes(lab)) continue;
-    models[lab] ??= { provider: choice.provider, model: choice.model, lab, standby: [] };
+    models[lab] ??= { provider: choice.provider, model: choice.lines[0], lab, standby: [] };
   }
   return { ...config, models };
 }

@@ -1,4 +1,5 @@
 import type { ToolCall } from '../../domain/models/conversation';
+import { wroteCallAsText } from '../../domain/models/text-calls';
 import type { Outcome } from '../../domain/run/assignment';
 import type { Entry } from '../../domain/run/transcript';
 import { GatewayError, type ModelReply } from '../../lib/gateway/types';
@@ -82,12 +83,14 @@ async function prompt({ transcript, tools, recalls, redact }: Loop): Promise<voi
   const reply = transcript.replies.at(-1);
   if (reply?.cut)
     lines.push('Your reply was cut off at the output limit, and none of it was used. Take smaller steps.');
-  else if (reply?.calls.length === 0) {
+  else if (reply && wroteCallAsText(reply.message, tools)) {
+    lines.push('Your call arrived as plain text, so it did not run. Make it as a tool call.');
+  } else if (reply?.calls.length === 0) {
     const endings = tools.filter(({ ends }) => ends).map(({ name }) => name);
     lines.push(`Nobody reads plain text here. Go on with your tools, and finish by calling ${endings.join(' or ')}.`);
   }
   lines.push(`Step ${transcript.step + 1} of ${transcript.turn?.lastStep}.`);
-  transcript.say(lines.join('\n\n'), {
+  transcript.addAside(lines.join('\n\n'), {
     reported: finished.length > 0 ? finished.map(({ jobId }) => jobId) : undefined,
   });
 }

@@ -10,26 +10,32 @@ import { askIfHosted, OverLimit } from './over-limit';
 import type { Transcript } from './transcript';
 
 /** Output tokens for one reply, reasoning included. Each reply that is cut off doubles it, up to the model's cap. */
-const BUDGETS: Record<Seat, number> = {
-  architect: 32_768,
-  code: 32_768,
-  breaker: 16_384,
-  skeptic: 16_384,
-  reviewer: 16_384,
-  validator: 16_384,
-  curator: 8192,
-};
+export const OUTPUT_TOKENS = 64_000;
 const MAX_DOUBLINGS = 2;
 const WAIT_FOR_ROOM_MS = 250;
+
+/** The Curator reads and compares. Every other seat has something to work out. */
+export function effortFor(seat: Seat): string {
+  return seat === 'curator' ? 'medium' : 'high';
+}
+
+interface Asker {
+  spender: Spender;
+  transcript: Transcript;
+  /** Its conversation waits through gates and reviews. */
+  longCache: boolean;
+  onWait(reason: string): void;
+}
 
 /** A seat's line to its models: only those that independence allows, and only within the run's money. */
 export async function modelFor(
   context: RunContext,
-  { spender, transcript, onWait }: { spender: Spender; transcript: Transcript; onWait(reason: string): void },
+  { spender, transcript, longCache, onWait }: Asker,
 ): Promise<() => Promise<ModelReply>> {
   const { gateway, config, env, signal, stopwatch, store, runId } = context;
   const models = await eligibleModels(context, spender.seat);
   const meter = await meterFor(context, spender);
+  const warned = new Set(context.record.warnings);
   return async () => {
     if (models.length === 0) {
       const seat = seatName(spender.seat);
@@ -42,7 +48,10 @@ export async function modelFor(
       const reply = await gateway.complete({
         ...{ config, env, models, meter, signal, system, tools },
         messages: transcript.messages,
-        maxOutputTokens: BUDGETS[spender.seat] * 2 ** Math.min(cuts, MAX_DOUBLINGS),
+        maxOutputTokens: OUTPUT_TOKENS * 2 ** Math.min(cuts, MAX_DOUBLINGS),
+        fitBudget: true,
+        effort: effortFor(spender.seat),
+        longCache,
         conversationId: `${runId}.${spender.assignment}.${transcript.openedAt.length}`,
         onWait(reason) {
           stopwatch.waitingSince(askedAt);
@@ -50,8 +59,9 @@ export async function modelFor(
         },
       });
       stopwatch.workingSince(Math.max(askedAt + 1, Date.now() - reply.workMs));
-      const warnings = reply.warnings.filter((warning) => !context.record.warnings.has(warning));
+      const warnings = reply.warnings.filter((warning) => !warned.has(warning));
       if (warnings.length > 0) await store.journal.append(runId, keyed(context.key, [{ type: 'warned', warnings }]));
+      for (const warning of warnings) warned.add(warning);
       return reply;
     } catch (error) {
       const waits = error instanceof GatewayError && (error.kind === 'outage' || error.kind === 'rate-limit');
@@ -95,8 +105,11 @@ async function meterFor({ store, runId, run, config, record, signal }: RunContex
     });
   };
   return {
-    async reserve(charge) {
-      if (charge.usd === null) await askIfHosted(charge.model, config, record.questions.allowed.unpriced);
+    async reserve({ usdIfBilled, ...charge }) {
+      if (charge.usd === null && (await askIfHosted(charge.model, config, record.questions.allowed.unpriced))) {
+        // Until it is known whether the provider sends bills, the request must fit both limits.
+        if (usdIfBilled && (await charges.tokensFit(runId, charge.tokens))) charge.usd = usdIfBilled;
+      }
       for (let othersUnderWay = true; ;) {
         const id = await charges.reserve(spender, charge);
         if (id) return { settle: (used) => retryWhileDatabaseDown(signal, () => charges.settle(id, used)) };

@@ -14,11 +14,12 @@ export class OverLimit extends GatewayError {
   }
 }
 
-/** For a model with no known price. The money limit cannot hold for it, so somebody else's server needs a yes. */
-export async function askIfHosted(name: string, config: Config, allowed: string[]): Promise<void> {
+/** For a model with no known price. The money limit cannot hold for it, so somebody else's server needs a yes. Returns whether it is hosted. */
+export async function askIfHosted(name: string, config: Config, allowed: string[]): Promise<boolean> {
   const { model, provider, baseUrl } = resolveModel(name, config);
   const id = `${provider} ${model}`;
-  if (allowed.includes(id) || !(await isHosted(baseUrl))) return;
+  if (allowed.includes(id)) return true;
+  if (!(await isHosted(baseUrl))) return false;
   throw new OverLimit(
     `No price is known for ${name} (${model} at ${provider}), so limits.usd cannot hold for it. ` +
       `Set models.${name}.price, such as { input: 2, output: 10 } in dollars for a million tokens. ` +

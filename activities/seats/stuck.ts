@@ -1,4 +1,5 @@
 import type { ToolCall } from '../../domain/models/conversation';
+import { PARSER_ADVICE, wroteCallAsText } from '../../domain/models/text-calls';
 import type { Outcome } from '../../domain/run/assignment';
 import type { SeatTool } from './calls';
 import type { Transcript } from './transcript';
@@ -14,8 +15,11 @@ export function limitReached({ step, turn, replies }: Transcript, tools: SeatToo
 
   const lastFew = replies.slice(-MAX_EMPTY_REPLIES);
   if (lastFew.length === MAX_EMPTY_REPLIES && lastFew.every(({ calls }) => calls.length === 0)) {
-    const how = lastFew.every(({ cut }) => cut) ? 'were cut off at the output limit' : 'called no tool';
-    return stuck(`Its last ${MAX_EMPTY_REPLIES} replies ${how}.`);
+    const which = `Its last ${MAX_EMPTY_REPLIES} replies`;
+    if (lastFew.every(({ cut }) => cut)) return stuck(`${which} were cut off at the output limit.`);
+    if (lastFew.every(({ message }) => !message.text.trim())) return stuck(`${which} were empty.`);
+    const asText = lastFew.some(({ message }) => wroteCallAsText(message, tools));
+    return stuck(asText ? `Its tool calls arrive as text. ${PARSER_ADVICE}` : `${which} called no tool.`);
   }
 
   const failed = replies.at(-1)?.failed ?? [];

@@ -1,4 +1,4 @@
-import type { Message, ToolCall } from '../../domain/models/conversation';
+import type { AssistantMessage, Message, ToolCall } from '../../domain/models/conversation';
 import type { Outcome } from '../../domain/run/assignment';
 import type { Entry } from '../../domain/run/transcript';
 
@@ -22,7 +22,7 @@ export class Transcript {
   /** `asked` until the model has answered the request for a summary, then `given`. */
   summary?: 'asked' | 'given';
   /** This turn's replies, each with the calls that failed. */
-  replies: { calls: ToolCall[]; failed: ToolCall[]; cut: boolean }[] = [];
+  replies: { message: AssistantMessage; calls: ToolCall[]; failed: ToolCall[]; cut: boolean }[] = [];
   /** What the model was told and has replied to, in all conversations. A result that it never got to see is not here. */
   readonly seen: string[] = [];
   private unseen: string[] = [];
@@ -33,10 +33,7 @@ export class Transcript {
   }
 
   /** True when the model has spoken last, or its tools have, so the program owes it a line before asking again. */
-  get needsPrompt(): boolean {
-    return this.messages.at(-1)?.role !== 'user' || this.lastWasCut;
-  }
-
+  needsPrompt = false;
   private lastWasCut = false;
 
   add(...entries: Entry[]): void {
@@ -44,8 +41,14 @@ export class Transcript {
     this.unsaved.push(...entries);
   }
 
-  say(text: string, marks: Pick<EntryOf<'message'>, 'reported' | 'asksSummary'> = {}): void {
+  /** A user message, which models take to be a person's words. Many keep their reasoning only back to the last one. */
+  say(text: string, marks: Pick<EntryOf<'message'>, 'asksSummary'> = {}): void {
     this.add({ kind: 'message', message: { role: 'user', text }, ...marks });
+  }
+
+  /** The program's words. They end the last tool result, and are a user message only if there is none to end. */
+  addAside(text: string, marks: Pick<EntryOf<'message'>, 'reported'> = {}): void {
+    this.add({ kind: 'message', message: { role: 'user', text }, aside: true, ...marks });
   }
 
   answer(call: ToolCall, result: { text: string; failed?: boolean; reported?: string }): void {
@@ -68,6 +71,7 @@ export class Transcript {
         this.fullness = 0;
         this.summary = undefined;
         this.lastWasCut = false;
+        this.needsPrompt = false;
         break;
       case 'turn':
         this.turn = entry;
@@ -81,11 +85,17 @@ export class Transcript {
     }
   }
 
-  private applyMessage({ message, reported = [], cut, fullness, asksSummary }: EntryOf<'message'>): void {
+  private applyMessage({ message, reported = [], cut, fullness, asksSummary, aside }: EntryOf<'message'>): void {
     for (const job of reported) this.reportedJobs.add(job);
+    const last = this.messages.at(-1);
+    // A result that has been sent never changes, and a reply that was cut off shows that it has been.
+    if (aside && last?.role === 'tool' && !this.lastWasCut) {
+      this.messages.splice(-1, 1, { ...last, text: `${last.text}\n\n${message.text}` });
+    }
     // A reply that was cut off is kept for the record, but half a tool call can be neither run nor sent back.
+    else if (!cut) this.messages.push(message);
     this.lastWasCut = cut === true;
-    if (!cut) this.messages.push(message);
+    this.needsPrompt = message.role !== 'user';
     if (asksSummary) this.summary = 'asked';
 
     if (message.role !== 'assistant') this.unseen.push(message.text);
@@ -96,7 +106,7 @@ export class Transcript {
       if (this.summary) this.summary = 'given';
       else {
         this.owed = cut ? [] : message.calls;
-        this.replies.push({ calls: this.owed, failed: [], cut: this.lastWasCut });
+        this.replies.push({ message, calls: this.owed, failed: [], cut: this.lastWasCut });
       }
     }
     if (message.role === 'tool') {

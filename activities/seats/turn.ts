@@ -78,8 +78,9 @@ class TurnAttempt {
     const messages = readMessagesTool(async () => (await context.store.record(runId)).messages.all);
     const tools = [...toolbox.tools, messages, ...duty.tools(workspace)];
     const spender = { runId, assignment: turn.assignment.id, seat: turn.assignment.seat, epoch: claim.epoch };
+    const longCache = turn.assignment.duty === 'code';
     const [model] = await Promise.all([
-      modelFor(context, { spender, transcript, onWait: (reason) => void this.showWait(reason) }),
+      modelFor(context, { spender, transcript, longCache, onWait: (reason) => void this.showWait(reason) }),
       this.begin(tools),
     ]);
     if (warm) workspace.warmUp();
@@ -121,8 +122,11 @@ class TurnAttempt {
       const goOn =
         turn.trigger === 'go-on' &&
         'You had reached a limit, and the person lets you go on. Change what was not working.';
-      const text = joinSections([personsWords(record.messages.all.slice(earlier?.heard)), ...told, goOn]);
-      if (text) transcript.say(context.area.redact(`${text}\n\nStep ${transcript.step + 1} of ${lastStep}.`));
+      const words = personsWords(record.messages.all.slice(earlier?.heard));
+      const text = context.area.redact(joinSections([words, ...told, goOn]));
+      const steps = `Step ${transcript.step + 1} of ${lastStep}.`;
+      if (text) transcript.addAside(words ? steps : `${text}\n\n${steps}`);
+      if (words) transcript.say(text);
     }
     if (earlier?.number === turn.number) return;
     transcript.add({ kind: 'turn', number: turn.number, heard: record.messages.all.length, lastStep });

@@ -1,9 +1,12 @@
+import type { Image } from './images';
+
 /** A conversation as it is stored, in no provider's dialect. Messages are only ever appended. */
 export type Message = UserMessage | AssistantMessage | ToolMessage;
 
 export interface UserMessage {
   role: 'user';
   text: string;
+  images?: Image[];
 }
 
 export interface AssistantMessage {
@@ -29,6 +32,7 @@ export interface ToolMessage {
   callId: string;
   text: string;
   failed: boolean;
+  images?: Image[];
 }
 
 export interface ToolSpec {

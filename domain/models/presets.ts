@@ -1,6 +1,11 @@
 export type Api = 'chat' | 'responses' | 'anthropic';
 
-export type ProviderFailure = 'outage' | 'rate-limit' | 'no-credit' | 'bad-key' | 'overflow' | 'bad-request';
+/** `declined`: this model will not serve the request, though another may. It is retired, blocked or refusing. */
+export type ProviderFailure =
+  'outage' | 'rate-limit' | 'no-credit' | 'bad-key' | 'overflow' | 'declined' | 'bad-request';
+
+/** A part of a request that can be left out, if the provider refuses it. */
+export type Extra = 'reasoning' | 'summaries' | 'images';
 
 /** Tried against an error's whole body, before its status is looked at. */
 export interface FailureRule {
@@ -8,6 +13,8 @@ export interface FailureRule {
   kind: ProviderFailure;
   /** Used when the provider sends no `Retry-After`. */
   retryAfterMs?: number;
+  /** What mends it, where the provider's words mislead. */
+  advice?: string;
 }
 
 /** How a provider departs from the plain form of a wire format. */
@@ -24,6 +31,12 @@ export interface Quirks {
   cacheKey?: true;
   /** Chat: the models that cache only what `cache_control` marks. */
   cacheMarks?: RegExp;
+  /** The models whose cache marks can last an hour. */
+  longCache?: RegExp;
+  /** Responses: it streams nothing while it thinks, unless it is asked for summaries. */
+  summaries?: true;
+  /** In one request, if fewer than most take. */
+  maxImages?: number;
   /** Chat: every assistant message needs `reasoning_content`, even if empty. */
   reasoningRequired?: true;
   /** Chat: `reasoning_content` is an unknown field. */
@@ -49,11 +62,13 @@ export interface Preset {
   lab?: string;
   quirks?: Partial<Record<Api, Quirks>>;
   failures?: FailureRule[];
+  /** What a 403 means, if not a bad key. */
+  forbidden?: ProviderFailure;
 }
 
 const STATELESS_REASONING = { store: false, include: ['reasoning.encrypted_content'] };
 const FIXED_SAMPLING = { temperature: null, top_p: null };
-const MISTRAL_TEMPLATE: Quirks = { shortCallIds: true, noUserAfterTool: true, noReasoningContent: true };
+const MISTRAL_TEMPLATE: Quirks = { shortCallIds: true, noUserAfterTool: true, noReasoningContent: true, maxImages: 8 };
 
 export const PRESETS: Readonly<Record<string, Preset>> = {
   openai: {
@@ -63,7 +78,7 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     keyVariables: ['OPENAI_API_KEY'],
     lab: 'openai',
     quirks: {
-      responses: { fields: STATELESS_REASONING, cacheKey: true, renamed: FIXED_SAMPLING },
+      responses: { fields: STATELESS_REASONING, cacheKey: true, summaries: true, renamed: FIXED_SAMPLING },
       chat: { budgetField: 'max_completion_tokens', cacheKey: true, noReasoningContent: true },
     },
   },
@@ -72,6 +87,7 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     baseUrl: 'https://api.anthropic.com',
     keyVariables: ['ANTHROPIC_API_KEY'],
     lab: 'anthropic',
+    quirks: { anthropic: { longCache: /claude/ } },
   },
   gemini: {
     api: 'chat',
@@ -111,7 +127,12 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
       { body: /"code":"?1305\b/, kind: 'outage' },
       { body: /"code":"?1302\b/, kind: 'rate-limit' },
       { body: /"code":"?1308\b/, kind: 'rate-limit', retryAfterMs: 600_000 },
-      { body: /"code":"?1113\b/, kind: 'no-credit' },
+      {
+        body: /"code":"?1113\b/,
+        kind: 'no-credit',
+        advice: "a Coding Plan's key needs the provider's baseUrl set to https://api.z.ai/api/coding/paas/v4",
+      },
+      { body: /"code":"?(1211|1301|1311)\b/, kind: 'declined' },
       { body: /"code":"?1261\b/, kind: 'overflow' },
     ],
   },
@@ -142,7 +163,18 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     api: 'chat',
     baseUrl: 'https://openrouter.ai/api/v1',
     keyVariables: ['OPENROUTER_API_KEY'],
-    quirks: { chat: { nestedEffort: true, noForcedTools: true, cacheMarks: /^~?(anthropic|qwen)\// } },
+    quirks: {
+      chat: {
+        nestedEffort: true,
+        noForcedTools: true,
+        // It keeps a conversation on one host, whose cache then serves it.
+        cacheKey: true,
+        cacheMarks: /^~?(anthropic|qwen)\//,
+        longCache: /^~?anthropic\//,
+      },
+    },
+    // A guardrail, a moderation flag or a region. For a key it answers 401.
+    forbidden: 'declined',
   },
   ollama: { api: 'chat', baseUrl: 'http://127.0.0.1:11434/v1', keyVariables: [] },
   vllm: { api: 'chat', baseUrl: 'http://127.0.0.1:8000/v1', keyVariables: [] },
@@ -159,28 +191,47 @@ export const THINKING_MODES: readonly { models: RegExp; mode?: 'budget' | 'adapt
   { models: /claude-/, mode: 'adaptive' },
 ];
 
-/** A provider no longer accepts reasoning that it wrote: the conversation was edited, or the account changed. */
-export const STALE_REASONING =
-  /bound to a different conversation|Invalid `?signature`? in `?thinking|latest assistant message cannot be modified|invalid_encrypted_content|Could not decrypt the provided encrypted_content|(Corrupted|Invalid) thought.signature|Thought signature is not valid/i;
+/** How a provider says that it would take the request without an extra. */
+export const REFUSED_EXTRAS: Readonly<Record<Extra, RegExp>> = {
+  // It no longer accepts reasoning that it wrote: the conversation was edited, or the account changed.
+  reasoning:
+    /bound to a different conversation|Invalid `?signature`? in `?thinking|latest assistant message cannot be modified|invalid_encrypted_content|Could not decrypt the provided encrypted_content|(Corrupted|Invalid) thought.signature|Thought signature is not valid/i,
+  summaries: /verified to generate reasoning summaries|"param":"reasoning\.summary"/,
+  images: /(?<![a-z])(images?|vision)(?![a-z])|multi-?modal|mmproj|content\.type/i,
+};
 
 /** Tried after a preset's own rules, for every provider: routers and proxies pass on their upstream's words. */
 export const COMMON_FAILURES: readonly FailureRule[] = [
   // These quote the request, whose words could match any rule below.
-  { body: /"detail":\[\{|flagged_input|input was flagged/, kind: 'bad-request' },
+  { body: /"detail":\[\{/, kind: 'bad-request' },
   {
-    body: /insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|credit balance is too low|specified API usage limits|credits are depleted|exceeded_current_quota_error|Arrearage|used all available credits|run out of credits|Key limit exceeded|Insufficient Balance/i,
+    body: /flagged_input|(input|prompt) was flagged|"error_type":"refusal"|content_policy_violation|"(bio|cyber)_policy"|content_filter|content filtering policy|data_inspection_failed|Content Exists Risk|data_residency_mismatch|unsupported_country_region|location is not supported/i,
+    kind: 'declined',
+  },
+  // Alibaba's throttle, as a router passes it on.
+  {
+    body: /model-studio\/error-code#token-limit|^(?=.*"provider_name":"Alibaba).*insufficient_quota/s,
+    kind: 'rate-limit',
+    retryAfterMs: 60_000,
+  },
+  {
+    body: /insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|credit balance is too low|specified API usage limits|credits are depleted|exceeded_current_quota_error|Arrearage|used all available credits|run out of credits|Key limit exceeded|monthly spending cap|"error_type":"(payment_required|token_limit_exceeded)"|Insufficient Balance/i,
     kind: 'no-credit',
   },
   {
-    body: /context_length_exceeded|exceeds the context window|prompt is too long|request_too_large|maximum (context|prompt) length|input token count.{0,40}exceeds the maximum|exceeded model token limit|Range of input length should be|too large for model with|exceeds the available context size|exceed context limit|context length is only|no user query found in messages/i,
+    body: /context_length_exceeded|exceeds the context window|prompt (is )?too long|prompt exceeds max length|input is too long|maximum allowed input length|longer than the model'?s context length|greater than the context length|context window exceed|reduce the length of the messages|configured context size is|"error_type":"(payload_too_large|string_too_long)"|request_too_large|maximum (context|prompt) length|input token count.{0,40}exceeds the maximum|exceeded model token limit|Range of input length should be|too large for model with|exceeds the available context size|exceed context limit|context length is only|no user query found in messages/i,
     kind: 'overflow',
   },
   // Sent as a rate limit, but this one request is larger than a whole minute's allowance.
   { body: /Request too large for .{0,200}tokens per min/, kind: 'overflow' },
   {
-    body: /invalid_api_key|authentication_error|API_KEY_INVALID|API key not valid|pass a valid API key|API key expired|Incorrect API key/i,
+    body: /invalid_api_key|authentication_error|"error_type":"authentication"|API_KEY_INVALID|API key not valid|pass a valid API key|API key expired|Incorrect API key/i,
     kind: 'bad-key',
   },
-  { body: /overloaded/i, kind: 'outage' },
+  {
+    body: /model_not_found|model_deprecated|model_decommissioned|invalid_model|Model Not Exist|not a valid model ID|No endpoints found|model\b.{0,100}(does not exist|has been (deprecated|retired|decommissioned)|no longer (available|supported))|"error_type":"(not_found|permission_denied)"/i,
+    kind: 'declined',
+  },
+  { body: /overloaded|"error_type":"(provider_unavailable|server|timeout)"/i, kind: 'outage' },
   { body: /rate_limit|slow_down|RESOURCE_EXHAUSTED/, kind: 'rate-limit' },
 ];

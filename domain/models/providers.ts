@@ -1,12 +1,17 @@
 import type { Config, Env, ModelConfig, Price } from '../config';
 import { UsageError } from '../errors';
-import { CATALOGUE, LABS, type Surcharge } from './catalogue';
+import { builtInList, LABS, type ModelFacts, type ModelList, type Surcharge } from './catalogue';
 import { type Api, type FailureRule, LAB_QUIRKS, type Preset, PRESETS, type Quirks } from './presets';
+import { newestOf } from './versions';
 
 export { PRESETS };
 
 const UNLISTED_CONTEXT_TOKENS = 128_000;
 const UNLISTED_OUTPUT_TOKENS = 32_768;
+/** Where a provider lets an answer fill most of the window, a prompt needs room too. */
+const SHARED_OUTPUT_TOKENS = 131_072;
+/** These choose among a model's hosts at OpenRouter, and have no entry of their own. */
+const ROUTING_VARIANT = /(:(nitro|floor|online|exacto))+$/;
 
 /** Of each pair, the first that is set counts. */
 export const PROXY_VARIABLES = ['https_proxy', 'HTTPS_PROXY'];
@@ -18,6 +23,8 @@ type Models = Pick<Config, 'providers' | 'models'>;
 export interface ResolvedModel {
   name: string;
   provider: string;
+  /** The name of its provider's preset, or else of its provider. */
+  preset: string;
   model: string;
   /** The provider's name, when neither the configuration nor the model's id tells. */
   lab: string;
@@ -31,14 +38,21 @@ export interface ResolvedModel {
   contextTokens: number;
   maxOutputTokens: number;
   tokensPerSecond?: number;
+  /** What the configuration asks for, and the levels that the model is known to have. */
   effort?: string;
+  efforts: string[];
+  /** Absent: unknown. */
+  vision?: boolean;
   /** Absent: unknown. */
   price?: Price;
   surcharge?: Surcharge;
-  /** Its provider's `/models` has prices. */
-  listsPrices: boolean;
+  /** The configuration gives the price, which no bill replaces. */
+  ownPrice: boolean;
+  /** Its provider answers `GET /models` as OpenRouter does. */
+  hasLiveList: boolean;
   quirks: Quirks;
   failures: FailureRule[];
+  forbidden?: Preset['forbidden'];
 }
 
 /** One model for each lab that the keys reach, named after the lab. A lab's own key comes before OpenRouter's. */
@@ -47,38 +61,58 @@ export function defaultModels(env: Env): Record<string, ModelConfig> {
   const models: Record<string, ModelConfig> = {};
   for (const { name: lab, choice } of LABS) {
     if (!choice) continue;
-    if (reaches(choice.provider)) models[lab] = { provider: choice.provider, model: choice.model, lab, standby: [] };
+    if (reaches(choice.provider)) models[lab] = { provider: choice.provider, model: choice.lines[0], lab, standby: [] };
     else if (reaches('openrouter')) models[lab] = { provider: 'openrouter', model: choice.routed, lab, standby: [] };
   }
   return models;
 }
 
-export function resolveModel(name: string, config: Models): ResolvedModel {
+/** `live` is its provider's own list, whose facts come before the built-in ones. */
+export function resolveModel(name: string, config: Models, live?: ModelList): ResolvedModel {
   const written = own(config.models, name);
   if (!written) {
     const known = Object.keys(config.models).join(', ');
     throw new UsageError(`There is no model "${name}" under models. ${known ? `Use one of: ${known}.` : 'Add it.'}`);
   }
   const { presetName, preset, api, baseUrl, keyVariables } = resolveProvider(written.provider, name, config);
-  const listed = own(own(CATALOGUE, presetName) ?? {}, written.model);
-  const contextTokens = written.contextTokens ?? listed?.contextTokens ?? UNLISTED_CONTEXT_TOKENS;
-  const cap = Math.min(listed?.maxOutputTokens ?? UNLISTED_OUTPUT_TOKENS, Math.ceil(contextTokens / 2));
-  const maker = LABS.find(({ models }) => models.test(written.model))?.name;
+  const hasLiveList = presetName === 'openrouter' || baseUrl.startsWith(PRESETS.openrouter!.baseUrl);
+  const builtIn = builtInList(hasLiveList ? 'openrouter' : presetName);
+  const model = newestOf(written.model, builtIn) ?? written.model;
+  const latest = Object.entries(factsIn(live, model) ?? {}).filter(([, value]) => value !== undefined);
+  const listed: ModelFacts = { ...factsIn(builtIn, model), ...Object.fromEntries(latest) };
+  const contextTokens = written.contextTokens ?? listed.contextTokens ?? UNLISTED_CONTEXT_TOKENS;
+  const { maxOutputTokens: most = UNLISTED_OUTPUT_TOKENS } = listed;
+  const cap = most > contextTokens / 2 ? Math.min(SHARED_OUTPUT_TOKENS, Math.ceil(contextTokens / 2)) : most;
+  const maker = LABS.find(({ models }) => models.test(model))?.name;
   return {
     ...written,
     name,
+    model,
+    preset: hasLiveList ? 'openrouter' : presetName,
     lab: (written.lab ?? maker ?? preset?.lab ?? written.provider).toLowerCase(),
     api,
     baseUrl,
     keyVariables,
     contextTokens,
     maxOutputTokens: written.maxOutputTokens ?? cap,
-    price: written.price ?? listed?.price,
-    surcharge: written.price ? undefined : listed?.surcharge,
-    listsPrices: presetName === 'openrouter' || baseUrl.startsWith(PRESETS.openrouter!.baseUrl),
+    efforts: listed.efforts ?? [],
+    vision: listed.vision,
+    price: written.price ?? listed.price,
+    surcharge: written.price ? undefined : listed.surcharge,
+    ownPrice: Boolean(written.price),
+    hasLiveList,
     quirks: { ...(maker && LAB_QUIRKS[maker]), ...preset?.quirks?.[api] },
     failures: preset?.failures ?? [],
+    forbidden: preset?.forbidden,
   };
+}
+
+export function factsIn(list: ModelList | undefined, id: string): ModelFacts | undefined {
+  return list?.get(id) ?? list?.get(plainId(id));
+}
+
+export function plainId(id: string): string {
+  return id.replace(ROUTING_VARIANT, '');
 }
 
 /** Every variable that may hold a provider's key, whether or not a model uses it. */

@@ -1,5 +1,5 @@
 import { Config, type Env, type Independence, type ModelConfig } from '../config';
-import { CATALOGUE } from './catalogue';
+import { LABS } from './catalogue';
 import { defaultModels } from './providers';
 import { SEATS } from './seats';
 import { formTeam } from './team';
@@ -29,21 +29,14 @@ export function startingConfig(independence: Independence, env: Env): Config {
 function modelsFor(independence: Independence, env: Env): Record<string, ModelConfig> {
   const models = defaultModels(env);
   if (independence !== 'model') return models;
-  const siblings = Object.values(models).flatMap((first) =>
-    Object.keys(CATALOGUE[first.provider] ?? {})
-      .filter((id) => id !== first.model)
-      .map((id) => ({ sibling: { ...first, model: id }, distance: distance(first, id) })),
+  const siblings = LABS.flatMap(({ name, choice }) =>
+    choice && models[name]?.provider === choice.provider
+      ? choice.lines.slice(1).map((model, place) => ({ sibling: { ...models[name]!, model }, place }))
+      : [],
   );
   const wanted = Math.max(0, PARTIES_NEEDED - Object.keys(models).length);
-  for (const { sibling } of siblings.sort((a, b) => a.distance - b.distance).slice(0, wanted)) {
-    models[sibling.model] = sibling;
+  for (const { sibling } of siblings.sort((a, b) => a.place - b.place).slice(0, wanted)) {
+    models[sibling.model.replace(/-?[kv]?\*/, '')] = sibling;
   }
   return models;
-}
-
-/** Price is the only sign of ability here. A judge should not be much weaker than Code, so cheaper counts double. */
-function distance({ provider, model }: ModelConfig, other: string): number {
-  const price = (id: string): number => CATALOGUE[provider]?.[id]?.price?.output ?? 1;
-  const ratio = Math.log(price(other) / price(model));
-  return Math.max(ratio, -2 * ratio);
 }

@@ -18,5 +18,7 @@ export type Entry =
       fullness?: number;
       /** On a user message: it asks for the summary that the next conversation starts from. */
       asksSummary?: true;
+      /** On a user message: the program's own line, which the model gets at the end of the last tool result. */
+      aside?: true;
     }
   | { kind: 'outcome'; turn: number; outcome: Outcome };

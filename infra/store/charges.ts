@@ -66,6 +66,12 @@ export class Charges {
     );
   }
 
+  /** Whether the run may still spend this many tokens on models with no known price. */
+  async tokensFit(runId: string, tokens: number): Promise<boolean> {
+    const sql = 'select from septet.runs where id = $1 and unpriced_tokens + $2::float8 <= limit_tokens';
+    return (await this.query(sql, [runId, tokens])).length > 0;
+  }
+
   /** Whether requests are under way, whose settling may make room. */
   async anyReserved(runId: string): Promise<boolean> {
     const sql = `select from septet.charges where run_id = $1 and state = 'reserved' limit 1`;

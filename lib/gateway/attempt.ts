@@ -1,69 +1,89 @@
 import { outputBudget } from '../../domain/models/budget';
-import type { AssistantMessage, Usage } from '../../domain/models/conversation';
+import type { AssistantMessage, Message, Usage } from '../../domain/models/conversation';
 import type { ResolvedModel } from '../../domain/models/providers';
-import type { Draft } from './draft';
+import { PARSER_ADVICE, wroteCallAsText } from '../../domain/models/text-calls';
+import type { Bills } from './bills';
+import { type Draft, mostOutput } from './draft';
 import { type Ask, exchange } from './exchange';
 import type { Failure } from './failure';
 import type { Native } from './history';
-import type { Prices } from './prices';
+import { imagesIn, withImagesFor } from './images';
+import { portableTool } from './schemas';
 import type { ModelReply, ModelRequest } from './types';
-import { costOf, NO_USAGE, promptSize, promptWasCut, tokensIn, usageOf, worstCost } from './usage';
+import { NO_USAGE, type PromptSize, promptSize, promptWasCut, tokensIn, usageOf } from './usage';
 
 const FIRST_TOKEN_MS = 60_000;
+/** A cache entry that lasts an hour costs this many times the input. */
+const LONG_CACHE_TIMES = 2;
 
 export type Attempted = { reply: ModelReply } | { failure: Failure; began: boolean };
 
 /** One paid request: its worst case is reserved before it is sent, and settled however it ends. */
-export async function attempt(ask: Omit<Ask, 'budget'>, prices: Prices): Promise<Attempted> {
-  const { request } = ask;
-  const model = await prices.priced(ask.model, ask.key, request.env);
+export async function attempt(ask: Omit<Ask, 'budget'>, bills: Bills): Promise<Attempted> {
+  const { leftOut } = ask;
+  const model = ask.request.longCache ? atLongCachePrice(ask.model) : ask.model;
+  const sees = model.vision !== false && !leftOut.has('images');
+  const messages = withImagesFor(model, ask.request.messages, sees);
+  const request = { ...ask.request, messages, tools: ask.request.tools.map(portableTool) };
   const { meter, signal } = request;
-  const budget = budgetFor(request, model);
   const prompt = promptSize(request);
-  const charge = { model: model.name, lab: model.lab, usd: worstCost(model, prompt, budget) ?? prices.guess(model) };
-  const reservation = await meter.reserve({ ...charge, tokens: prompt.worst + budget });
+  const budget = budgetFor(request, model, prompt);
+  const reservation = await meter.reserve(bills.worstCase(model, prompt.worst, mostOutput(budget)));
 
   const started = performance.now();
-  const exchanged = signal.aborted ? undefined : await exchange({ ...ask, budget });
+  const exchanged = signal.aborted ? undefined : await exchange({ ...ask, request, budget });
   const workMs = Math.round(performance.now() - started);
-  const usage = exchanged?.accepted ? usageOf(exchanged.draft, prompt) : NO_USAGE;
-  const listed = costOf(model, usage);
-  // A price that the operator wrote stands.
-  const billed = request.config.models[model.name]?.price ? undefined : billedFor(exchanged?.draft, listed);
-  if (billed) prices.billed(model, billed);
-  // A broken stream reports no cost, and is charged for all the same.
-  await reservation.settle({ usage, usd: billed ?? listed ?? (exchanged?.accepted ? charge.usd : null) });
+  const charged = exchanged?.accepted ? exchanged.draft : undefined;
+  const usage = charged ? usageOf(charged, prompt) : NO_USAGE;
+  await reservation.settle({ usage, usd: bills.cost(model, usage, charged) });
   if (!exchanged || signal.aborted) throw signal.reason;
 
   const { draft, failure, began } = exchanged;
   if (failure) return { failure, began };
-  const warnings = promptWasCut(draft, prompt)
-    ? [
-        `${model.name} read ${draft.reported.input} tokens of a prompt of about ${prompt.likely}. ` +
-          "Its server may be dropping messages: raise the server's context size, and set contextTokens to match.",
-      ]
-    : [];
-  const message = messageOf(draft, model, usage, ask.withReasoning);
+  const message = messageOf(draft, ask, usage);
+  const warnings = [
+    promptWasCut(draft, prompt) &&
+      `${model.name} read ${draft.reported.input} tokens of a prompt of about ${prompt.likely}. ` +
+        "Its server may be dropping messages: raise the server's context size, and set contextTokens to match.",
+    wroteCallAsText(message, request.tools) &&
+      !messages.some((earlier) => calledBy(earlier, model)) &&
+      `${model.name}'s tool calls arrive as text. ${PARSER_ADVICE}`,
+    !sees &&
+      ask.request.messages.some((earlier) => imagesIn(earlier).length > 0) &&
+      `${model.name} (${model.model}) ${model.vision === false ? 'cannot see images' : 'refused an image'}, and works without them. ` +
+        'Say in words what they show, or seat a model that can see.',
+  ].flatMap((warning) => warning || []);
   const { finish = 'done', reasoning } = draft;
   return { reply: { message, finish, usage, contextTokens: model.contextTokens, workMs, warnings, reasoning } };
 }
 
-function billedFor(draft: Draft | undefined, listed: number | null): number | undefined {
-  if (!draft?.billedByLab) return draft?.reportedUsd;
-  return listed === null ? undefined : listed + (draft.reportedUsd ?? 0);
+function calledBy(message: Message, model: ResolvedModel): boolean {
+  return message.role === 'assistant' && message.by.name === model.name && message.calls.length > 0;
 }
 
-function budgetFor({ maxOutputTokens, config }: ModelRequest, model: ResolvedModel): number {
+function atLongCachePrice(model: ResolvedModel): ResolvedModel {
+  const { price, quirks } = model;
+  if (!price || !quirks.longCache?.test(model.model)) return model;
+  return { ...model, price: { ...price, cacheWrite: Math.max(price.cacheWrite ?? 0, price.input * LONG_CACHE_TIMES) } };
+}
+
+function budgetFor(
+  { maxOutputTokens, fitBudget, config }: ModelRequest,
+  model: ResolvedModel,
+  prompt: PromptSize,
+): number {
   const { deadline } = config.gateway;
+  // Most providers refuse a prompt and a budget that pass the window together.
+  const room = Math.max(model.contextTokens - prompt.worst, Math.floor(model.contextTokens / 4));
   return outputBudget({
-    requested: [maxOutputTokens],
+    requested: [maxOutputTokens, fitBudget && room],
     cap: model.maxOutputTokens,
     tokensPerSecond: model.tokensPerSecond,
     deadlineSeconds: (deadline - Math.min(FIRST_TOKEN_MS, deadline / 10)) / 1000,
   });
 }
 
-function messageOf(draft: Draft, model: ResolvedModel, usage: Usage, withReasoning: boolean): AssistantMessage {
+function messageOf(draft: Draft, { model, leftOut }: Omit<Ask, 'budget'>, usage: Usage): AssistantMessage {
   const { text, calls, providerIds, replay } = draft;
   const shown = tokensIn(draft.outputBytes - Buffer.byteLength(draft.reasoning));
   const native: Native = {
@@ -71,7 +91,8 @@ function messageOf(draft: Draft, model: ResolvedModel, usage: Usage, withReasoni
     providerIds,
     replay,
     reasoningTokens: Math.max(0, usage.output - shown),
-    ...(!withReasoning && { restart: true }),
+    ...(leftOut.has('reasoning') && { restart: true }),
+    ...(leftOut.has('images') && { withoutImages: true }),
   };
   const by = { name: model.name, provider: model.provider, model: model.model, lab: model.lab };
   return { role: 'assistant', text, calls, by, native };

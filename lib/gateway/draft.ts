@@ -2,11 +2,16 @@ import { randomUUID } from 'node:crypto';
 import type { ToolCall, Usage } from '../../domain/models/conversation';
 import type { ModelReply, Piece } from './types';
 
-/** Twice what is usual, so that an answer within its budget is not cut. */
-const MOST_BYTES_PER_TOKEN = 8;
-/** Some providers count no reasoning against a budget, and a small one would leave no room for it. */
-const SMALLEST_BUDGET = 4096;
+export const TYPICAL_BYTES_PER_TOKEN = 4;
 export const MAX_CALLS = 1000;
+
+/**
+ * The tokens at which an answer is stopped, and so what is reserved for it. Tokens are only estimated while it
+ * arrives, and some providers count no reasoning against a budget, so there is room above the budget.
+ */
+export function mostOutput(budget: number): number {
+  return budget + Math.max(4096, Math.ceil(budget / 4));
+}
 
 /** The provider has ignored the budget. */
 export class Overrun extends Error {}
@@ -36,7 +41,7 @@ export class Draft {
     readonly budget: number,
     private readonly onOutput: (piece?: Piece) => void,
   ) {
-    this.maxBytes = Math.max(budget, SMALLEST_BUDGET) * MOST_BYTES_PER_TOKEN;
+    this.maxBytes = mostOutput(budget) * TYPICAL_BYTES_PER_TOKEN;
   }
 
   add(kind: 'text' | 'reasoning', text: string | null | undefined): void {

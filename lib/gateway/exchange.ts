@@ -1,5 +1,7 @@
+import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import type { Api } from '../../domain/models/presets';
+import { nearestEffort } from '../../domain/models/budget';
+import type { Api, Extra } from '../../domain/models/presets';
 import type { ResolvedModel } from '../../domain/models/providers';
 import { Draft, Overrun } from './draft';
 import { classify, Failure } from './failure';
@@ -10,19 +12,22 @@ import type { ModelRequest, Piece } from './types';
 import { anthropic } from './wires/anthropic';
 import { chat } from './wires/chat';
 import { responses } from './wires/responses';
-import type { Wire } from './wires/wire';
+import type { Wire, WireRequest } from './wires/wire';
 
 const WIRES: Record<Api, Wire> = { chat, responses, anthropic };
 
 /** What is kept to be sent back repeats the answer, with signatures and encrypted reasoning. */
 const HIDDEN_TIMES = 8;
+/** OpenAI refuses a longer one. */
+const MAX_CACHE_KEY_LENGTH = 64;
 
 export interface Ask {
   request: ModelRequest;
   model: ResolvedModel;
   key: string | undefined;
   budget: number;
-  withReasoning: boolean;
+  /** What the provider has refused. */
+  leftOut: ReadonlySet<Extra>;
   onOutput(piece?: Piece): void;
 }
 
@@ -37,8 +42,9 @@ export interface Exchanged {
 }
 
 /** One request to one model, within the deadline and both stall limits. It never throws: whatever happened has a cost. */
-export async function exchange({ request, model, key, budget, withReasoning, onOutput }: Ask): Promise<Exchanged> {
-  const { system, tools, messages, conversationId, options = {}, env, signal } = request;
+export async function exchange(ask: Ask): Promise<Exchanged> {
+  const { request, model, key, budget, onOutput } = ask;
+  const { env, signal } = request;
   const { deadline, byteStall, outputStall } = request.config.gateway;
   const wire = WIRES[model.api];
   const stop = new AbortController();
@@ -65,7 +71,6 @@ export async function exchange({ request, model, key, budget, withReasoning, onO
   });
 
   try {
-    const turns = turnsFor(model, messages, withReasoning, tools);
     const onAccepted = (): void => void (accepted = true);
     const fetch = fetchFor({
       model,
@@ -77,7 +82,7 @@ export async function exchange({ request, model, key, budget, withReasoning, onO
       accepted: onAccepted,
       fail,
     });
-    const sent = { model, system, tools, turns, budget, conversationId, options };
+    const sent = wireRequest(ask);
     const events = await wire.send(sent, fetch);
     const read = wire.reader(draft, sent);
     for await (const event of events) read(event);
@@ -86,7 +91,9 @@ export async function exchange({ request, model, key, budget, withReasoning, onO
     if (!draft.finish) fail(new Failure('outage', 'the stream ended before the answer did'));
   } catch (error) {
     if (error instanceof Overrun) draft.cutOff();
-    fail(failureOf(error, model, byteStall));
+    const cause = failureOf(error, model, byteStall);
+    if (cause.outOfBudget && accepted) draft.finish = 'length';
+    fail(cause);
   } finally {
     if (draft.finish) draft.fillEmptyArguments();
     clearTimeout(stall);
@@ -95,6 +102,21 @@ export async function exchange({ request, model, key, budget, withReasoning, onO
   }
   // After the finish only usage can be missing, and that can be estimated.
   return { draft, accepted, began, failure: draft.finish ? undefined : failure };
+}
+
+function wireRequest({ request, model, budget, leftOut }: Ask): WireRequest {
+  const { system, tools, conversationId: id, options = {} } = request;
+  return {
+    ...{ model, system, tools, budget, options },
+    turns: turnsFor(model, request, !leftOut.has('reasoning')),
+    effort: options.reasoning_effort ?? model.effort ?? nearestEffort(request.effort, model.efforts),
+    summaries: Boolean(model.quirks.summaries && !leftOut.has('summaries')),
+    cacheKey: id.length > MAX_CACHE_KEY_LENGTH ? createHash('sha256').update(id).digest('hex') : id,
+    cacheMark: {
+      type: 'ephemeral',
+      ...(request.longCache && model.quirks.longCache?.test(model.model) && { ttl: '1h' }),
+    },
+  };
 }
 
 function missedDeadline(deadlineMs: number, began: boolean): Failure {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { COMMON_FAILURES, type ProviderFailure, STALE_REASONING } from '../../domain/models/presets';
+import { COMMON_FAILURES, type Extra, type ProviderFailure, REFUSED_EXTRAS } from '../../domain/models/presets';
 import type { ResolvedModel } from '../../domain/models/providers';
-import { GatewayError } from './types';
+import { GatewayError, type ModelReply } from './types';
 
 const MAX_RETRY_AFTER_MS = 15 * 60_000;
 const MAX_CAUSE_LENGTH = 400;
@@ -9,19 +9,25 @@ const MAX_CAUSE_LENGTH = 400;
 /** Why one model gave no answer. */
 export class Failure extends Error {
   readonly retryAfterMs?: number;
-  /** The same request may succeed without the reasoning that it replays. */
-  readonly staleReasoning?: boolean;
+  /** The same request may succeed without one of these, if it has any. */
+  readonly refusedExtras?: Extra[];
+  /** The provider reports an answer that reached its budget as an error. */
+  readonly outOfBudget?: boolean;
+  /** The model did answer, but with a refusal or with nothing. */
+  readonly reply?: ModelReply;
   /** The provider was still answering when our own deadline passed. */
   readonly overdue?: boolean;
 
   constructor(
     readonly kind: ProviderFailure,
     cause: string,
-    details: Pick<Failure, 'retryAfterMs' | 'staleReasoning' | 'overdue'> = {},
+    details: Pick<Failure, 'retryAfterMs' | 'refusedExtras' | 'outOfBudget' | 'reply' | 'overdue'> = {},
   ) {
     super(cause);
     this.retryAfterMs = details.retryAfterMs;
-    this.staleReasoning = details.staleReasoning;
+    this.refusedExtras = details.refusedExtras;
+    this.outOfBudget = details.outOfBudget;
+    this.reply = details.reply;
     this.overdue = details.overdue;
   }
 
@@ -39,20 +45,41 @@ interface Refusal {
 }
 
 /** By the body first: providers send an empty account as 400 or 429, and an overload as 429. */
-export function classify(model: Pick<ResolvedModel, 'failures'>, { status, body, headers = {} }: Refusal): Failure {
+export function classify(
+  model: Pick<ResolvedModel, 'failures' | 'forbidden'>,
+  { status, body, headers = {} }: Refusal,
+): Failure {
   const json = parseJson(body);
   // Rules are written for compact JSON, without escapes.
   const text = json === undefined ? body : JSON.stringify(json);
   const rule = [...model.failures, ...COMMON_FAILURES].find((candidate) => candidate.body.test(text));
   const retryAfterMs = retryAfter(headers) ?? rule?.retryAfterMs;
-  const kind = rule?.kind ?? kindOfStatus(status ?? statusInside(text), retryAfterMs !== undefined);
+  const code = status ?? statusInside(text);
+  const kind =
+    rule?.kind ?? (code === 403 ? model.forbidden : undefined) ?? kindOfStatus(code, retryAfterMs !== undefined);
   const cause = [status && `HTTP ${status}`, wordsOf(json) ?? body.trim()].filter(Boolean).join(': ');
-  return new Failure(kind, cause, { retryAfterMs, staleReasoning: STALE_REASONING.test(text) });
+  return new Failure(kind, rule?.advice ? `${cause}; ${rule.advice}` : cause, {
+    retryAfterMs,
+    refusedExtras: refusedExtras(kind, text),
+    outOfBudget: text.includes('"error_type":"max_tokens_exceeded"'),
+  });
+}
+
+/** llama.cpp refuses an image with a 500. Any other outage or limit that mentions one is not about it. */
+function refusedExtras(kind: ProviderFailure, text: string): Extra[] {
+  const aboutRequest =
+    kind === 'bad-request' ||
+    kind === 'declined' ||
+    /image input is not supported|missing data required for image/.test(text);
+  return (Object.keys(REFUSED_EXTRAS) as Extra[]).filter(
+    (extra) => REFUSED_EXTRAS[extra].test(text) && (extra !== 'images' || aboutRequest),
+  );
 }
 
 function kindOfStatus(status: number, toldToRetry: boolean): ProviderFailure {
   if (status === 401 || status === 403) return 'bad-key';
   if (status === 402) return toldToRetry ? 'rate-limit' : 'no-credit';
+  if (status === 404 || status === 410 || status === 451) return 'declined';
   if (status === 413) return 'overflow';
   if (status === 429) return 'rate-limit';
   return status >= 500 || status === 408 || status === 409 ? 'outage' : 'bad-request';
@@ -61,7 +88,7 @@ function kindOfStatus(status: number, toldToRetry: boolean): ProviderFailure {
 /** An error that follows a 200 is the provider's own, unless it says otherwise. */
 function statusInside(body: string): number {
   const stated = /"code":"?([45]\d\d)\b/.exec(body)?.[1];
-  return stated ? Number(stated) : /invalid_request_error|invalid_prompt/.test(body) ? 400 : 500;
+  return stated ? Number(stated) : /invalid_request_error|invalid_prompt|"code":"\w*image\w*"/.test(body) ? 400 : 500;
 }
 
 function retryAfter(headers: NonNullable<Refusal['headers']>): number | undefined {
@@ -102,6 +129,7 @@ const LABELS: Record<ProviderFailure, string> = {
   'no-credit': 'has no credit left',
   'bad-key': 'has no working key',
   overflow: 'cannot fit the conversation',
+  declined: 'will not serve this request',
   'bad-request': 'refused the request',
 };
 
@@ -116,7 +144,15 @@ export function describe(model: ResolvedModel, key: string | undefined, failure:
 }
 
 /** A shorter conversation can go on now, an outage later, and the rest only with a person's help. */
-const PRECEDENCE: ProviderFailure[] = ['overflow', 'outage', 'rate-limit', 'bad-key', 'no-credit', 'bad-request'];
+const PRECEDENCE: ProviderFailure[] = [
+  'overflow',
+  'outage',
+  'rate-limit',
+  'bad-key',
+  'no-credit',
+  'declined',
+  'bad-request',
+];
 
 export interface ModelFailure {
   model: ResolvedModel;
@@ -132,7 +168,11 @@ export function giveUp(failed: ModelFailure[]): GatewayError {
   const kind = kinds.find((candidate) => failures.some((failure) => failure.kind === candidate)) ?? 'bad-request';
   const waits = failures.filter((failure) => failure.temporary).map((failure) => failure.retryAfterMs ?? 0);
   const message = failed.map(({ model, key, failure }) => describe(model, key, failure)).join('. ');
-  return new GatewayError(kind, `${message}.`, waits.length > 0 ? Math.min(...waits) || undefined : undefined);
+  const wait = waits.length > 0 ? Math.min(...waits) || undefined : undefined;
+  if (kind !== 'declined') return new GatewayError(kind, `${message}.`, wait);
+  const all = failed.length > 1 ? `All ${failed.length} models that may take this request refused it. ` : '';
+  const advice = 'Name another model, or add a standby; septet doctor names a model that is gone.';
+  return new GatewayError(kind, `${all}${message}. ${advice}`, undefined, failures.find(({ reply }) => reply)?.reply);
 }
 
 /** An outage has a wait only once it has opened the circuit. */

@@ -1,8 +1,13 @@
-import { keyIn, type ResolvedModel, resolveModel } from '../../domain/models/providers';
+import type { Extra } from '../../domain/models/presets';
+import { keyIn, type ResolvedModel } from '../../domain/models/providers';
+import type { Home } from '../../infra/home';
 import { attempt } from './attempt';
+import { Bills } from './bills';
 import { Circuit } from './circuit';
 import { describe, Failure, giveUp, type ModelFailure } from './failure';
-import { Prices } from './prices';
+import { type Native, nativeOf } from './history';
+import { imagesIn } from './images';
+import { ModelLists } from './model-lists';
 import { Slots, waitForSlot } from './slots';
 import { type Gateway, GatewayError, type ModelReply, type ModelRequest, type Piece } from './types';
 
@@ -14,41 +19,75 @@ const SETTLE_GRACE_MS = 100;
 interface Lane {
   slots: Slots;
   circuit: Circuit;
+  bills: Bills;
+  /** What this account may not ask for. */
+  forbidden: Set<Extra>;
 }
 
 /** One request's dealings with one of its models. */
 interface Route extends Lane {
   model: ResolvedModel;
   key?: string;
-  prices: Prices;
   repeatsLeft: number;
-  withReasoning: boolean;
+  leftOut: Set<Extra>;
   /** Set once this request has given the model up. */
   failure?: Failure;
 }
 
-export function createGateway(): Gateway {
+/** With a home, providers' lists of models are kept in it. */
+export function createGateway(home?: Home): Gateway {
   const lanes = new Map<string, Lane>();
-  const prices = new Prices();
+  const lists = new ModelLists(home);
 
-  function routeTo(name: string, { config, env }: ModelRequest): Route {
-    const model = resolveModel(name, config);
+  async function routeTo(name: string, { config, env, messages }: ModelRequest): Promise<Route> {
+    const model = await lists.resolve(name, config, env);
     const key = keyIn(model.keyVariables, env);
     // A corrected address or key starts afresh.
     const identity = JSON.stringify([name, model.baseUrl, model.model, key]);
-    const lane = lanes.get(identity) ?? { slots: new Slots(), circuit: new Circuit() };
+    const lane = lanes.get(identity) ?? {
+      slots: new Slots(),
+      circuit: new Circuit(),
+      bills: new Bills(),
+      forbidden: new Set(),
+    };
     lanes.set(identity, lane);
     lane.slots.resize(model.slots);
-    return { ...lane, model, key, prices, repeatsLeft: REPEATS, withReasoning: true, failure: keyFailure(model, key) };
+    const leftOut = new Set(lane.forbidden);
+    const own = messages.filter((message) => message.role === 'assistant' && idOf(message.by) === idOf(model));
+    if (lastNative(own)?.withoutImages) leftOut.add('images');
+    return { ...lane, model, key, repeatsLeft: REPEATS, leftOut, failure: keyFailure(model, key) };
   }
 
-  return {
-    async complete(request) {
-      if (request.models.length === 0) throw new GatewayError('bad-request', 'The request names no model.');
-      const routes = [...new Set(request.models)].map((name) => routeTo(name, request));
-      return unlessAborted(answer(request, routes), request.signal);
-    },
-  };
+  async function complete(request: ModelRequest): Promise<ModelReply> {
+    if (request.models.length === 0) throw new GatewayError('bad-request', 'The request names no model.');
+    const routes = await Promise.all([...new Set(request.models)].map((name) => routeTo(name, request)));
+    // A refusal is paid for, and would be repeated at every step.
+    const earlier = lastNative(request.messages)?.declinedBy ?? [];
+    const lateness = ({ model }: Route): number => Number(earlier.includes(idOf(model)));
+    const reply = await answer(
+      request,
+      routes.toSorted((a, b) => lateness(a) - lateness(b)),
+    );
+    const declined = obstacles(routes).filter(({ failure }) => failure.kind === 'declined' && !isEmpty(failure.reply));
+    const { by } = reply.message;
+    const declinedBy = [...earlier, ...declined.map(({ model }) => idOf(model))].filter((id) => id !== idOf(by));
+    if (declinedBy.length > 0) Object.assign(reply.message.native as Native, { declinedBy: [...new Set(declinedBy)] });
+    reply.warnings.push(
+      ...declined.map(({ model, key, failure }) => `${describe(model, key, failure)}. ${by.name} took over.`),
+    );
+    return reply;
+  }
+
+  return { complete: (request) => unlessAborted(complete(request), request.signal) };
+}
+
+function idOf({ provider, model }: { provider: string; model: string }): string {
+  return `${provider} ${model}`;
+}
+
+function lastNative(messages: ModelRequest['messages']): Native | undefined {
+  const last = messages.findLast((message) => message.role === 'assistant');
+  return last && nativeOf(last);
 }
 
 /** After an abort the work only settles its reservation. A slow meter finishes that without the caller. */
@@ -74,7 +113,12 @@ async function answer(request: ModelRequest, routes: Route[]): Promise<ModelRepl
     signal.throwIfAborted();
     const blocked = obstacles(routes);
     const [first, ...standbys] = routes.filter((route) => !blocked.some(({ model }) => model === route.model));
-    if (!first) throw giveUp(blocked);
+    if (!first) {
+      // With nobody else to ask, an empty answer is the caller's to deal with.
+      const empty = blocked.map(({ failure }) => failure.reply).find(isEmpty);
+      if (empty) return empty;
+      throw giveUp(blocked);
+    }
 
     let route = first;
     if (!first.slots.tryTake()) {
@@ -98,7 +142,7 @@ async function answer(request: ModelRequest, routes: Route[]): Promise<ModelRepl
 
 /** Without a reply, the route has either been given up or is ready to be tried again. */
 async function tryRoute(request: ModelRequest, route: Route): Promise<ModelReply | undefined> {
-  const { model, key, withReasoning } = route;
+  const { model, key, leftOut } = route;
   const passage = route.circuit.enter();
   let passedOn = false;
   const onOutput = (piece?: Piece): void => {
@@ -108,22 +152,39 @@ async function tryRoute(request: ModelRequest, route: Route): Promise<ModelReply
     request.onPiece(piece, model.name);
   };
   try {
-    const attempted = await attempt({ request, model, key, withReasoning, onOutput }, route.prices);
+    const attempted = await attempt({ request, model, key, leftOut, onOutput }, route.bills);
     if ('reply' in attempted) {
+      const { reply } = attempted;
       passage.succeeded();
-      return attempted.reply;
+      if (reply.finish !== 'refused' && !isEmpty(reply)) return reply;
+      const cause =
+        reply.finish === 'refused' ? 'it refused to answer, or a safety filter stopped it' : 'its answer was empty';
+      route.failure = new Failure('declined', cause, { reply });
+      if (passedOn) throw giveUp(obstacles([route]));
+      return undefined;
     }
     const { failure, began } = attempted;
-    passage.failed(failure, request.config.gateway.cooldown);
+    const extra = failure.refusedExtras?.find((it) => !leftOut.has(it) && (it !== 'images' || hasImages(request)));
+    if (!extra) passage.failed(failure, request.config.gateway.cooldown);
     if (passedOn) throw giveUp([{ model, key, failure }]);
     const broken = began && failure.kind === 'outage' && !failure.overdue;
-    if (failure.staleReasoning && withReasoning) route.withReasoning = false;
+    if (extra === 'summaries') route.forbidden.add(extra);
+    if (extra) leftOut.add(extra);
     else if (broken && route.repeatsLeft > 0) route.repeatsLeft--;
     else route.failure = failure;
     return undefined;
   } finally {
     passage.leave();
   }
+}
+
+/** A host that is still warming up answers with nothing. */
+function isEmpty(reply: ModelReply | undefined): boolean {
+  return reply?.finish === 'done' && !reply.message.text && !reply.reasoning && reply.message.calls.length === 0;
+}
+
+function hasImages({ messages }: ModelRequest): boolean {
+  return messages.some((message) => imagesIn(message).length > 0);
 }
 
 /** An open circuit knows how long the wait is, so it speaks for a failure that time may mend. */

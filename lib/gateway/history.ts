@@ -3,6 +3,8 @@ import type { AssistantMessage, Message, ToolCall, ToolMessage, ToolSpec } from 
 import type { Api } from '../../domain/models/presets';
 import type { ResolvedModel } from '../../domain/models/providers';
 import { parseJson } from './failure';
+import { imagesIn } from './images';
+import type { ModelRequest } from './types';
 
 /** What the gateway keeps in an assistant message's `native`. */
 export interface Native {
@@ -13,6 +15,10 @@ export interface Native {
   reasoningTokens?: number;
   /** Written after the provider refused the reasoning before it, which is therefore never sent again. */
   restart?: true;
+  /** Written after the provider refused an image, so the conversation goes on without them. */
+  withoutImages?: true;
+  /** The models that declined this conversation. They are asked last from here on. */
+  declinedBy?: string[];
 }
 
 export interface SentCall {
@@ -31,8 +37,16 @@ export interface SentReply {
   replay?: unknown;
 }
 
+export interface SentImage {
+  mediaType: string;
+  /** Base64. */
+  data: string;
+}
+
 export type SentMessage =
-  { role: 'user'; text: string } | SentReply | { role: 'tool'; id: string; text: string; failed: boolean };
+  | { role: 'user'; text: string; images: SentImage[] }
+  | SentReply
+  | { role: 'tool'; id: string; text: string; images: SentImage[]; failed: boolean };
 
 /** Providers refuse empty messages. */
 const NOTHING = '(empty)';
@@ -49,9 +63,8 @@ export function nativeOf(message: AssistantMessage): Native | undefined {
  */
 export function turnsFor(
   model: ResolvedModel,
-  messages: readonly Message[],
+  { messages, tools, images: bytes }: Pick<ModelRequest, 'messages' | 'tools' | 'images'>,
   withReasoning: boolean,
-  tools: readonly ToolSpec[] = [],
 ): SentMessage[] {
   const ownNative = (message: Message): Native | undefined => {
     if (message.role !== 'assistant') return undefined;
@@ -59,15 +72,18 @@ export function turnsFor(
     const own = message.by.provider === model.provider && message.by.model === model.model;
     return own && native?.api === model.api ? native : undefined;
   };
+  const imagesOf = (message: Message | undefined): SentImage[] =>
+    (message ? imagesIn(message) : []).map(({ id, mediaType }) => ({ mediaType, data: bytes?.get(id) ?? '' }));
   const replayFrom = withReasoning ? messages.findLastIndex((message) => ownNative(message)?.restart) : Infinity;
   const turns: SentMessage[] = [];
   const takeId = idTaker(model.quirks.shortCallIds);
   const placed = new Set<Message>();
 
   for (const [position, message] of messages.entries()) {
-    if (message.role === 'user') turns.push({ role: 'user', text: orNothing(message.text) });
+    if (message.role === 'user') turns.push({ role: 'user', text: orNothing(message.text), images: imagesOf(message) });
     else if (message.role === 'tool') {
-      if (!placed.delete(message)) turns.push({ role: 'user', text: `A tool returned:\n${message.text}` });
+      if (!placed.delete(message))
+        turns.push({ role: 'user', text: `A tool returned:\n${message.text}`, images: imagesOf(message) });
     } else {
       const native = ownNative(message);
       const intact = native?.providerIds.length === message.calls.length;
@@ -80,7 +96,8 @@ export function turnsFor(
       calls.forEach(({ id }, n) => {
         const result = resultAfter(messages, position, message.calls[n]?.id, placed);
         if (result) placed.add(result);
-        turns.push({ role: 'tool', id, text: orNothing(result?.text ?? UNANSWERED), failed: result?.failed ?? true });
+        const text = orNothing(result?.text ?? UNANSWERED);
+        turns.push({ role: 'tool', id, text, images: imagesOf(result), failed: result?.failed ?? true });
       });
     }
   }

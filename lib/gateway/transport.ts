@@ -3,7 +3,7 @@ import type { Env } from '../../domain/config';
 import { messageOf } from '../../domain/errors';
 import type { ResolvedModel } from '../../domain/models/providers';
 import { Overrun } from './draft';
-import { classify, Failure } from './failure';
+import { classify, Failure, parseJson } from './failure';
 import { proxyFor } from './proxy';
 import { through } from './tunnel';
 
@@ -92,7 +92,9 @@ export async function getJson(path: string, model: ResolvedModel, key: string | 
     dispatcher: proxy ? through(proxy) : direct,
     signal: AbortSignal.timeout(LIST_TIMEOUT_MS),
   });
-  return JSON.parse(await startOf(response, MAX_LIST_BYTES));
+  const body = await startOf(response, MAX_LIST_BYTES);
+  if (response.statusCode >= 300) throw new Error(`HTTP ${response.statusCode}`);
+  return parseJson(body);
 }
 
 export function networkFailure(error: unknown, byteStallMs: number): Failure {

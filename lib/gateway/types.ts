@@ -1,5 +1,6 @@
 import type { Config, Env } from '../../domain/config';
 import type { AssistantMessage, Message, ToolSpec, Usage } from '../../domain/models/conversation';
+import type { ProviderFailure } from '../../domain/models/presets';
 
 /** One for each process: slots and circuits are shared by all that use it. */
 export interface Gateway {
@@ -16,7 +17,15 @@ export interface ModelRequest {
   system: string;
   tools: ToolSpec[];
   messages: readonly Message[];
+  /** The bytes of the messages' images, as base64 by id. */
+  images?: ReadonlyMap<string, string>;
   maxOutputTokens: number;
+  /** Lowers the budget to what the prompt leaves of the window. */
+  fitBudget?: boolean;
+  /** For a model that is known to have such levels, and whose configuration names none. */
+  effort?: string;
+  /** The conversation has long pauses, so a cache entry that lasts an hour is worth its price. */
+  longCache?: boolean;
   /** The same for all requests of one conversation, for prompt caches. */
   conversationId: string;
   meter: Meter;
@@ -50,7 +59,7 @@ export interface ClientOptions {
 
 export interface ModelReply {
   message: AssistantMessage;
-  /** `length`: cut off by the budget, so its calls must not run. */
+  /** `length`: cut off by the budget, so its calls must not run. `refused`: only in a `GatewayError`. */
   finish: 'done' | 'length' | 'refused';
   usage: Usage;
   /** The context window of the model that answered. */
@@ -62,9 +71,19 @@ export interface ModelReply {
   reasoning?: string;
 }
 
+export interface Charge {
+  model: string;
+  lab: string;
+  /** Null for a model with no known price. */
+  usd: number | null;
+  tokens: number;
+  /** With no known price: what to allow for, in case the provider sends a bill. */
+  usdIfBilled?: number;
+}
+
 export interface Meter {
   /** Called before each request is sent, with its worst case. Throws a `GatewayError` of kind `limit` to refuse. */
-  reserve(charge: { model: string; lab: string; usd: number | null; tokens: number }): Promise<Reservation>;
+  reserve(charge: Charge): Promise<Reservation>;
 }
 
 export interface Reservation {
@@ -72,7 +91,7 @@ export interface Reservation {
   settle(used: { usage: Usage; usd: number | null }): Promise<void>;
 }
 
-export type GatewayFailure = 'outage' | 'rate-limit' | 'no-credit' | 'bad-key' | 'overflow' | 'bad-request' | 'limit';
+export type GatewayFailure = ProviderFailure | 'limit';
 
 export class GatewayError extends Error {
   override readonly name = 'GatewayError';
@@ -81,6 +100,8 @@ export class GatewayError extends Error {
     readonly kind: GatewayFailure,
     message: string,
     readonly retryAfterMs?: number,
+    /** The answer in which a model refused, if that is why the request failed. */
+    readonly refusal?: ModelReply,
   ) {
     super(message);
   }

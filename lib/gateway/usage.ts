@@ -1,13 +1,17 @@
+import type { Price } from '../../domain/config';
+import type { Surcharge } from '../../domain/models/catalogue';
 import type { Message, Usage } from '../../domain/models/conversation';
-import type { ResolvedModel } from '../../domain/models/providers';
-import type { Draft } from './draft';
+import { type Draft, mostOutput, TYPICAL_BYTES_PER_TOKEN } from './draft';
 import { nativeOf } from './history';
+import { imagesIn } from './images';
 import type { ModelRequest } from './types';
 
-const TYPICAL_BYTES_PER_TOKEN = 4;
 /** Dense code, numbers and Korean come close to this. */
 const FEWEST_BYTES_PER_TOKEN = 2;
 const FRAMING_BYTES = 16;
+/** Providers charge for an image by its area, after scaling it down to limits that differ widely. */
+const PIXELS_PER_TOKEN = 750;
+const IMAGE_TOKENS = { likely: 750, least: 1200, most: 16_384 };
 /** No server's context is smaller, so no shorter prompt was cut. */
 const SMALLEST_CONTEXT_TOKENS = 4096;
 
@@ -28,12 +32,20 @@ function bytesOf(message: Message): number {
 /** In tokens, without a tokenizer: no two labs share one. */
 export function promptSize({ system, tools, messages }: ModelRequest): PromptSize {
   let bytes = Buffer.byteLength(system) + Buffer.byteLength(JSON.stringify(tools));
-  let reasoningTokens = 0;
+  const beyondText = { likely: 0, worst: 0 };
   for (const message of messages) {
     bytes += bytesOf(message);
-    if (message.role === 'assistant') reasoningTokens += nativeOf(message)?.reasoningTokens ?? 0;
+    if (message.role === 'assistant') beyondText.worst += nativeOf(message)?.reasoningTokens ?? 0;
+    for (const { width, height } of imagesIn(message)) {
+      const tokens = Math.ceil((width * height) / PIXELS_PER_TOKEN);
+      beyondText.likely += Math.min(tokens, IMAGE_TOKENS.likely);
+      beyondText.worst += Math.min(Math.max(tokens, IMAGE_TOKENS.least), IMAGE_TOKENS.most);
+    }
   }
-  return { likely: tokensIn(bytes), worst: Math.ceil(bytes / FEWEST_BYTES_PER_TOKEN) + reasoningTokens };
+  return {
+    likely: tokensIn(bytes) + beyondText.likely,
+    worst: Math.ceil(bytes / FEWEST_BYTES_PER_TOKEN) + beyondText.worst,
+  };
 }
 
 export function tokensIn(bytes: number): number {
@@ -46,7 +58,8 @@ export function usageOf(draft: Draft, prompt: PromptSize): Usage {
   const input = (!promptWasCut(draft, prompt) && count(reported.input)) || prompt.likely;
   const cached = Math.min(count(reported.cached), input);
   const cacheWrite = Math.min(count(reported.cacheWrite), input - cached);
-  if (draft.overran) return { input, cached, cacheWrite, output: Math.max(count(reported.output), draft.budget) };
+  if (draft.overran)
+    return { input, cached, cacheWrite, output: Math.max(count(reported.output), mostOutput(draft.budget)) };
   const seen = Math.min(tokensIn(draft.outputBytes), draft.budget);
   // An unfinished stream's count dates from its start.
   const output = draft.finish ? count(reported.output) || seen : Math.max(count(reported.output), seen);
@@ -63,8 +76,12 @@ function count(value: number | null | undefined): number {
   return value && Number.isSafeInteger(value) && value > 0 ? value : 0;
 }
 
-export function costOf({ price, surcharge }: ResolvedModel, usage: Usage): number | null {
-  if (!price) return null;
+interface Terms {
+  price: Price;
+  surcharge?: Surcharge;
+}
+
+export function costOf({ price, surcharge }: Terms, usage: Usage): number {
   const times = surcharge && usage.input > surcharge.above ? surcharge : { input: 1, output: 1 };
   const input =
     (usage.input - usage.cached - usage.cacheWrite) * price.input +
@@ -73,13 +90,8 @@ export function costOf({ price, surcharge }: ResolvedModel, usage: Usage): numbe
   return (input * times.input + usage.output * price.output * times.output) / 1_000_000;
 }
 
-/** Nothing is read from the cache, and the whole budget is used. */
-export function worstCost(model: ResolvedModel, prompt: PromptSize, budget: number): number | null {
-  const dearerToCache = (model.price?.cacheWrite ?? 0) > (model.price?.input ?? 0);
-  return costOf(model, {
-    input: prompt.worst,
-    cached: 0,
-    cacheWrite: dearerToCache ? prompt.worst : 0,
-    output: budget,
-  });
+/** Nothing is read from the cache. */
+export function worstCost(terms: Terms, input: number, output: number): number {
+  const dearerToCache = (terms.price.cacheWrite ?? 0) > terms.price.input;
+  return costOf(terms, { input, cached: 0, cacheWrite: dearerToCache ? input : 0, output });
 }

@@ -52,6 +52,30 @@ test("when Code's provider dies in mid-conversation, the standby of another lab 
   }
 });
 
+test('a refusal moves a seat to its standby, and parks one that has none', async () => {
+  let refusing = true;
+  const run = await rig.start({
+    config: ({ config: { models } }: Team) => ({
+      models: {
+        ...models,
+        code: { ...models.code, standby: ['spare'] },
+        spare: { ...models.code, model: 'spare', lab: 'spare-lab' },
+      },
+    }),
+    script: {
+      code: ({ model }) => (model === 'code' ? { refused: true } : undefined),
+      break: () => (refusing ? { refused: true } : undefined),
+    },
+  });
+  expect(await run.question()).toMatchObject({ kind: 'parked', body: expect.stringContaining('safety filter') });
+  expect(run.team.of('break')).toHaveLength(1);
+  refusing = false;
+  await run.septet.resume(run.runId);
+  const { warnings } = await run.delivered();
+  expect(warnings).toContainEqual(expect.stringMatching(/^code .* safety filter.* spare took over/));
+  expect(run.team.of('code').map(({ model }) => model)).toEqual(['code', 'spare', 'spare']);
+});
+
 test('a wrong key parks the run, and resume picks up the corrected one', async () => {
   const run = await rig.start({
     script: { 'plan-check': () => void (run.team.provider.key = 'sk-rotated-0123456789') },
@@ -72,7 +96,7 @@ test('parallel seats cannot overshoot the money limit, share one question, and g
   const decisions = [{ question: 'Which?', options: ['This', 'That'] }];
   const votes = [{ decision: 'D1', option: 'A', reason: 'Why not.' }];
   const run = await rig.start({
-    config: { limits: { usd: 0.11 } },
+    config: { limits: { usd: 0.15 } },
     script: {
       plan: ({ step }) => (step === 0 ? call('call_meeting', { decisions }) : undefined),
       opinion: () => ({ usage, calls: [call('submit_votes', { votes })] }),
@@ -82,11 +106,11 @@ test('parallel seats cannot overshoot the money limit, share one question, and g
   expect(question.title).toBe('The run has reached its spending limit');
   const { usd } = await run.until(({ assignments }) => assignments.every(({ status }) => status !== 'working'));
   expect(usd).toBeGreaterThan(0.05);
-  expect(usd).toBeLessThanOrEqual(0.11);
+  expect(usd).toBeLessThanOrEqual(0.15);
 
   await run.septet.resume(run.runId);
   const again = await run.question();
-  expect(again.actions.approve).toBe('raise it to $0.22');
+  expect(again.actions.approve).toBe('raise it to $0.30');
   run.configure({ limits: { usd: 5 } });
   await run.septet.approve(run.runId, { question: again.id });
   const { spend } = await run.delivered();

@@ -8,6 +8,7 @@ import { Home } from '../../infra/home';
 import { ensureServers, type Servers, stackPids } from '../../infra/stack';
 import { builtFile } from '../../infra/stack/build';
 import { identify, stopProcess } from '../../infra/stack/processes';
+import { withoutRealHosts } from './providers/no-network';
 
 type Variables = Record<string, string | undefined>;
 
@@ -56,7 +57,7 @@ export function createHome({ name = 'home', env: extra }: { name?: string; env?:
   const start: TestHome['spawn'] = (args, options = {}) => {
     const child = spawn(process.execPath, [builtFile('client/cli/main.js'), ...args], {
       cwd: options.cwd ?? parent,
-      env: { ...env, ...options.env },
+      env: withoutRealHosts({ ...env, ...options.env }),
     });
     children.push(child);
     return child;

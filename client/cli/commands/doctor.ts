@@ -6,18 +6,27 @@ import { count, printable } from '../../wording';
 import type { Invocation } from '../invocation';
 import { type Look, lookOf, print, printJson, progress } from '../output';
 import { type Check, runChecks } from '../setup/checks';
-import { checkModels } from '../setup/live-check';
+import { checkVersions, readLists } from '../setup/model-check';
 import { teamTable } from '../setup/team-table';
 import { hang, pad, widthOf } from '../terminal/layout';
 
 export async function run(call: Invocation): Promise<number> {
   const stack = { home: new Home(), env: process.env, progress };
-  const config = loadConfig({ ...stack, file: call.config });
-  const checks = await runChecks({ ...stack, config });
-  if (call.options.live) checks.push(...(await liveChecks(config)));
-  const failures = checks.filter(({ status }) => status === 'failed');
-  const seated = !failures.some(({ name }) => name === 'keys' || name === 'independence');
+  const load = (): Config => loadConfig({ ...stack, file: call.config });
+  const listings = await readLists(load(), stack.env, stack.home);
+  // A list that has just been read may name newer models.
+  const config = load();
+  const checks = [...(await runChecks({ ...stack, config })), checkVersions(config, listings)];
+  const seated = !checks.some(
+    ({ name, status }) => status === 'failed' && (name === 'keys' || name === 'independence'),
+  );
   const team = seated ? formTeam(config, stack.env) : undefined;
+  if (call.options.live) {
+    progress(`Talking to ${count(Object.keys(config.models).length, 'model')}`);
+    const { checkModels } = await import('../setup/live-check');
+    checks.push(...(await checkModels({ ...stack, config }, team)));
+  }
+  const failures = checks.filter(({ status }) => status === 'failed');
 
   if (call.json) printJson({ ok: failures.length === 0, checks, seats: team?.seats });
   else {
@@ -31,15 +40,6 @@ export async function run(call: Invocation): Promise<number> {
     ]);
   }
   return failures.length === 0 ? 0 : 1;
-}
-
-async function liveChecks(config: Config): Promise<Check[]> {
-  progress(`Talking to ${count(Object.keys(config.models).length, 'model')}`);
-  return (await checkModels(config, process.env)).map(({ model, ok, steps, seconds, tokens, detail }) => ({
-    name: `model ${model}`,
-    status: !ok ? 'failed' : detail ? 'warning' : 'ok',
-    detail: `${count(steps, 'step')}, ${count(tokens, 'token')}, ${seconds} s. ${detail}`.trim(),
-  }));
 }
 
 function checkLines(checks: Check[], { colours, width }: Look): string[] {

@@ -21,7 +21,8 @@ export async function run(call: Invocation): Promise<number> {
   if (!/^[ -~]+$/.test(token)) {
     throw new UsageError('Set SEPTET_GATEWAY_TOKEN to a secret in plain ASCII. Clients send it as their API key.');
   }
-  const config = loadConfig({ file: call.config, home: new Home(), env });
+  const home = new Home();
+  const config = loadConfig({ file: call.config, home, env });
   const models = Object.keys(config.models);
   if (models.length === 0) {
     throw new UsageError(
@@ -34,7 +35,7 @@ export async function run(call: Invocation): Promise<number> {
   }
 
   const stopped = new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
-  const { url, close } = await serveGateway({ config, env, token, host, port, log: progress });
+  const { url, close } = await serveGateway({ config, env, home, token, host, port, log: progress });
   if (call.json) printJson({ url, models });
   else print([printable(`Serving ${models.join(', ')} at ${url}`)]);
   await stopped;

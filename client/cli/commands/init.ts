@@ -3,9 +3,10 @@ import { dirname, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { type Config, type Env, Independence } from '../../../domain/config';
 import { messageOf, UsageError } from '../../../domain/errors';
-import { defaultModels } from '../../../domain/models/providers';
+import { defaultModels, resolveModel } from '../../../domain/models/providers';
 import { possibleLevels, startingConfig } from '../../../domain/models/starting-config';
 import { formTeam, WEAKER_LEVELS } from '../../../domain/models/team';
+import { withNewestModels } from '../../../infra/config';
 import { askGit } from '../../../infra/git';
 import { Home } from '../../../infra/home';
 import { count, oneLine } from '../../wording';
@@ -13,6 +14,7 @@ import type { Invocation } from '../invocation';
 import { lookOf, print, printJson } from '../output';
 import { configText, type DetectedGate } from '../setup/config-text';
 import { detectGate } from '../setup/detect-gate';
+import { readLists } from '../setup/model-check';
 import { teamTable } from '../setup/team-table';
 import { hang } from '../terminal/layout';
 
@@ -28,14 +30,21 @@ export async function run(call: Invocation): Promise<number> {
   const team = formTeam(config, env);
   const { gate, gateLines } = await findGate(config, env, home);
   const backup = save(file, configText(config, gate), force);
+  await readLists(config, env, home);
+  const today = withNewestModels(config, home);
 
   if (call.json) {
-    const { independence, models } = config;
+    const { independence } = config;
+    const ids = Object.entries(today.models).map(([name, it]) => [
+      name,
+      { ...it, model: resolveModel(name, today).model },
+    ]);
+    const models = Object.fromEntries(ids);
     printJson({ file, backup, independence, models, seats: team.seats, warnings: team.warnings, gate });
     return 0;
   }
   const { colours, width } = lookOf();
-  const [heading = '', ...seats] = teamTable(team, config);
+  const [heading = '', ...seats] = teamTable(team, today);
   const lines = [
     ...team.warnings.map((warning) => colours.yellow(warning)),
     ...gateLines,

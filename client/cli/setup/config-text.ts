@@ -27,7 +27,8 @@ export function configText(config: Config, gate?: DetectedGate): string {
   return [
     "# Septet's configuration. Keys stay in the environment. docs/configuration.md lists every setting.",
     '',
-    '# A standby takes over while a model is down or busy.',
+    '# A * stands for the newest version. Write a whole id to stay with one.',
+    '# A standby takes over while a model is down, busy or refusing.',
     'models:',
     ...models,
     '',

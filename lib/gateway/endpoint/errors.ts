@@ -27,6 +27,7 @@ const STATUSES: Record<GatewayFailure, [status: number, code: string]> = {
   limit: [402, 'insufficient_quota'],
   'bad-key': [502, 'provider_key_refused'],
   overflow: [400, 'context_length_exceeded'],
+  declined: [400, 'provider_refused_request'],
   'bad-request': [400, 'provider_refused_request'],
 };
 

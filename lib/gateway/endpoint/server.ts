@@ -2,8 +2,9 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { Config, Env } from '../../../domain/config';
 import { resolveModel } from '../../../domain/models/providers';
+import type { Home } from '../../../infra/home';
 import { createGateway } from '../gateway';
-import type { Meter } from '../types';
+import { GatewayError, type Meter } from '../types';
 import { ChunkStream, completionOf, sendError, sendJson } from './answer';
 import { HttpError, httpErrorOf } from './errors';
 import { AnswerMemory } from './memory';
@@ -18,13 +19,15 @@ export interface EndpointOptions {
   config: Config;
   env: Env;
   token: string;
+  /** Keeps providers' lists of models. */
+  home?: Home;
   /** Told of waits, standbys, warnings and providers' failures. */
   log(line: string): void;
 }
 
 /** The gateway as an OpenAI-compatible server, not yet listening. */
-export function createEndpoint({ config, env, token, log }: EndpointOptions): Server {
-  const gateway = createGateway();
+export function createEndpoint({ config, env, token, home, log }: EndpointOptions): Server {
+  const gateway = createGateway(home);
   const memory = new AnswerMemory();
   const tokenDigest = digest(token);
   const names = Object.keys(config.models);
@@ -43,16 +46,22 @@ export function createEndpoint({ config, env, token, log }: EndpointOptions): Se
     if (!names.includes(chat.model)) throw unknownModel(chat.model);
     const model = resolveModel(chat.model, config);
     const stream = chat.stream && !left.signal.aborted ? new ChunkStream(response) : undefined;
-    const reply = await gateway.complete({
-      ...askedBy(chat, model, memory),
-      config,
-      env,
-      models: [model.name, ...model.standby],
-      meter: UNMETERED,
-      signal: left.signal,
-      onWait: log,
-      onPiece: stream?.piece.bind(stream),
-    });
+    const reply = await gateway
+      .complete({
+        ...askedBy(chat, model, memory),
+        config,
+        env,
+        models: [model.name, ...model.standby],
+        meter: UNMETERED,
+        signal: left.signal,
+        onWait: log,
+        onPiece: stream?.piece.bind(stream),
+      })
+      .catch((error: unknown) => {
+        // This format has a finish reason for it.
+        if (error instanceof GatewayError && error.refusal) return error.refusal;
+        throw error;
+      });
     memory.remember(reply.message);
     for (const warning of reply.warnings) log(warning);
     if (stream) stream.end(reply, chat.stream_options?.include_usage);

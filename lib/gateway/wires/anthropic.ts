@@ -5,7 +5,6 @@ import { anthropicReader, type Block } from './anthropic-reader';
 import { sdkOptions, type Wire, type WireRequest } from './wire';
 
 const MIN_THINKING_TOKENS = 1024;
-const CACHE_MARK = { cache_control: { type: 'ephemeral' } };
 /** By default the newer models stream nothing while they think, and a long thought would be ended as a stall. */
 const ADAPTIVE_THINKING = { type: 'adaptive', display: 'summarized' };
 
@@ -26,8 +25,8 @@ export const anthropic: Wire = {
   reader: anthropicReader,
 };
 
-function bodyOf({ model, system, tools, turns, budget, options }: WireRequest): object {
-  const { reasoning_effort: effort = model.effort, response_format: format, temperature, top_p } = options;
+function bodyOf({ model, system, tools, turns, budget, effort, cacheMark, options }: WireRequest): object {
+  const { response_format: format, temperature, top_p } = options;
   const mode = THINKING_MODES.find(({ models }) => models.test(model.model))?.mode;
   const thinking = mode === 'adaptive' ? ADAPTIVE_THINKING : mode && budgetThinking(turns, budget);
   const schema = format?.json_schema?.schema;
@@ -37,8 +36,11 @@ function bodyOf({ model, system, tools, turns, budget, options }: WireRequest): 
   };
   return {
     model: model.model,
-    ...(system && { system: [{ type: 'text', text: system, ...CACHE_MARK }] }),
-    messages: markForCache(messagesOf(turns, { signedOnly: Boolean(mode), thinks: !mode || Boolean(thinking) })),
+    ...(system && { system: [{ type: 'text', text: system, cache_control: cacheMark }] }),
+    messages: markForCache(
+      messagesOf(turns, { signedOnly: Boolean(mode), thinks: !mode || Boolean(thinking) }),
+      cacheMark,
+    ),
     ...(tools.length > 0 && {
       tools: tools.map(({ name, description, parameters }) => ({ name, description, input_schema: parameters })),
       // A forced choice is refused while the model thinks.
@@ -77,12 +79,18 @@ function messagesOf(turns: SentMessage[], thoughts: Thoughts): AnthropicMessage[
       messages.push({ role: 'assistant', content: assistantBlocks(turn, thoughts) });
       return;
     }
-    const block =
+    const images = turn.images.map(({ mediaType, data }) => ({
+      type: 'image',
+      source: { type: 'base64', media_type: mediaType, data },
+    }));
+    const said = [...images, { type: 'text', text: turn.text }];
+    const content = images.length > 0 ? said : turn.text;
+    const blocks =
       turn.role === 'user'
-        ? { type: 'text', text: turn.text }
-        : { type: 'tool_result', tool_use_id: turn.id, content: turn.text, ...(turn.failed && { is_error: true }) };
-    if (turns[position - 1]?.role === 'tool') messages.at(-1)?.content.push(block);
-    else messages.push({ role: 'user', content: [block] });
+        ? said
+        : [{ type: 'tool_result', tool_use_id: turn.id, content, ...(turn.failed && { is_error: true }) }];
+    if (turns[position - 1]?.role === 'tool') messages.at(-1)?.content.push(...blocks);
+    else messages.push({ role: 'user', content: blocks });
   });
   return messages;
 }
@@ -103,10 +111,10 @@ function toolUse({ id, name, input }: SentCall): object {
 }
 
 /** Marks the end of this request, and of the one before it: the cache looks back only twenty blocks from a mark. */
-function markForCache(messages: AnthropicMessage[]): AnthropicMessage[] {
+function markForCache(messages: AnthropicMessage[], mark: object): AnthropicMessage[] {
   const lastAnswer = messages.findLastIndex(({ role }) => role === 'assistant');
   for (const message of [messages[lastAnswer - 1], messages.at(-1)]) {
-    if (message?.role === 'user') Object.assign(message.content.at(-1) ?? {}, CACHE_MARK);
+    if (message?.role === 'user') Object.assign(message.content.at(-1) ?? {}, { cache_control: mark });
   }
   return messages;
 }

@@ -1,9 +1,8 @@
 import type { Quirks } from '../../../domain/models/presets';
-import type { ResolvedModel } from '../../../domain/models/providers';
-import type { SentReply, SentMessage } from '../history';
+import type { SentImage, SentMessage, SentReply } from '../history';
 import { type ChatReplay, chatReader } from './chat-reader';
 import { postStream } from './openai-client';
-import { renamed, toolChoice, type Wire, type WireRequest } from './wire';
+import { dataUrl, renamed, toolChoice, type Wire, type WireRequest } from './wire';
 
 type ChatMessage = { role: string; content: unknown } & Record<string, unknown>;
 
@@ -16,15 +15,12 @@ export const chat: Wire = {
 };
 
 function bodyOf(request: WireRequest): object {
-  const { model, system, tools, turns, budget, conversationId } = request;
+  const { model, tools, budget, effort, cacheKey } = request;
   const { quirks } = model;
-  const { reasoning_effort: effort = model.effort, tool_choice: _, parallel_tool_calls, ...sampling } = request.options;
+  const { reasoning_effort: _effort, tool_choice: _choice, parallel_tool_calls, ...sampling } = request.options;
   return {
     model: model.model,
-    messages: [
-      ...(system ? [{ role: 'system', content: contentOf(system, model, true) }] : []),
-      ...turns.flatMap((turn, n) => messagesOf(turn, turns[n - 1], model, n === turns.length - 1)),
-    ],
+    messages: messagesOf(request),
     ...(tools.length > 0 && {
       tools: tools.map((tool) => ({ type: 'function', function: tool })),
       tool_choice: toolChoice(request),
@@ -34,29 +30,39 @@ function bodyOf(request: WireRequest): object {
     stream: true,
     ...(!quirks.noStreamOptions && { stream_options: { include_usage: true } }),
     ...(effort && (quirks.nestedEffort ? { reasoning: { effort } } : { reasoning_effort: effort })),
-    ...(quirks.cacheKey && { prompt_cache_key: conversationId }),
+    ...(quirks.cacheKey && { prompt_cache_key: cacheKey }),
     ...quirks.fields,
     ...renamed(model, sampling),
   };
 }
 
-function messagesOf(
-  turn: SentMessage,
-  previous: SentMessage | undefined,
-  model: ResolvedModel,
-  mark: boolean,
-): ChatMessage[] {
-  if (turn.role === 'assistant') return [assistantMessage(turn, model.quirks)];
-  const content = contentOf(turn.text, model, mark);
-  if (turn.role === 'tool') return [{ role: 'tool', tool_call_id: turn.id, content }];
-  const bridged = model.quirks.noUserAfterTool && previous?.role === 'tool';
-  return [...(bridged ? [BRIDGE] : []), { role: 'user', content }];
+function messagesOf({ model: { model, quirks }, system, turns, cacheMark }: WireRequest): ChatMessage[] {
+  const listed = withImagesAfterResults(turns);
+  // Only a part can carry a mark, and a message must keep its form once the mark has moved on.
+  const marks = quirks.cacheMarks?.test(model);
+  const contentOf = (text: string, images: SentImage[], marked: boolean): unknown => {
+    if (!marks && images.length === 0) return text;
+    const pictures = images.map((image) => ({ type: 'image_url', image_url: { url: dataUrl(image) } }));
+    return [...pictures, { type: 'text', text, ...(marks && marked && { cache_control: cacheMark }) }];
+  };
+  const messages = listed.flatMap((turn, n): ChatMessage[] => {
+    if (turn.role === 'assistant') return [assistantMessage(turn, quirks)];
+    const last = n === listed.length - 1;
+    if (turn.role === 'tool') return [{ role: 'tool', tool_call_id: turn.id, content: contentOf(turn.text, [], last) }];
+    const bridged = quirks.noUserAfterTool && listed[n - 1]?.role === 'tool';
+    return [...(bridged ? [BRIDGE] : []), { role: 'user', content: contentOf(turn.text, turn.images, last) }];
+  });
+  return system ? [{ role: 'system', content: contentOf(system, [], true) }, ...messages] : messages;
 }
 
-/** Only a part can carry a mark, and a message must keep its form once the mark has moved on. */
-function contentOf(text: string, { model, quirks }: ResolvedModel, mark: boolean): unknown {
-  if (!quirks.cacheMarks?.test(model)) return text;
-  return [{ type: 'text', text, ...(mark && { cache_control: { type: 'ephemeral' } }) }];
+/** In this format a result is text only, and nothing may come between the results of one reply. */
+function withImagesAfterResults(turns: SentMessage[]): SentMessage[] {
+  const waiting: SentImage[] = [];
+  return turns.flatMap((turn, n): SentMessage[] => {
+    if (turn.role === 'tool') waiting.push(...turn.images);
+    if (waiting.length === 0 || turns[n + 1]?.role === 'tool') return [turn];
+    return [turn, { role: 'user', text: 'The tools above returned these images.', images: waiting.splice(0) }];
+  });
 }
 
 function assistantMessage({ text, calls, replay }: SentReply, quirks: Quirks): ChatMessage {

@@ -4,7 +4,7 @@ import type { Draft } from '../draft';
 import { classify } from '../failure';
 import type { SentReply, SentCall, SentMessage } from '../history';
 import { postStream } from './openai-client';
-import { Count, renamed, Text, toolChoice, type Wire, type WireRequest } from './wire';
+import { Count, dataUrl, renamed, Text, toolChoice, type Wire, type WireRequest } from './wire';
 
 const MIN_OUTPUT_TOKENS = 16;
 
@@ -46,8 +46,10 @@ export const responses: Wire = {
 };
 
 function bodyOf(request: WireRequest): object {
-  const { model, system, tools, turns, budget, conversationId, options } = request;
-  const { reasoning_effort: effort = model.effort, response_format: format, temperature, top_p } = options;
+  const { model, system, tools, turns, budget, effort, cacheKey, options } = request;
+  // A long thought in silence would be ended as a stall. A model that does not reason refuses the field.
+  const summary = request.summaries && (effort || model.efforts.length > 0) ? 'auto' : undefined;
+  const { response_format: format, temperature, top_p } = options;
   const choice = toolChoice(request);
   return {
     model: model.model,
@@ -61,18 +63,21 @@ function bodyOf(request: WireRequest): object {
     }),
     max_output_tokens: Math.max(budget, MIN_OUTPUT_TOKENS),
     stream: true,
-    ...(effort && { reasoning: { effort } }),
+    ...((effort || summary) && { reasoning: { effort, summary } }),
     ...(format && { text: { format: { type: format.type, ...format.json_schema } } }),
-    ...(model.quirks.cacheKey && { prompt_cache_key: conversationId }),
+    ...(model.quirks.cacheKey && { prompt_cache_key: cacheKey }),
     ...model.quirks.fields,
     ...renamed(model, { temperature, top_p }),
   };
 }
 
 function itemsOf(turn: SentMessage): object | object[] {
-  if (turn.role === 'user') return { role: 'user', content: turn.text };
-  if (turn.role === 'tool') return { type: 'function_call_output', call_id: turn.id, output: turn.text };
-  return assistantItems(turn);
+  if (turn.role === 'assistant') return assistantItems(turn);
+  const images = turn.images.map((image) => ({ type: 'input_image', image_url: dataUrl(image), detail: 'auto' }));
+  const content = images.length > 0 ? [...images, { type: 'input_text', text: turn.text }] : turn.text;
+  return turn.role === 'user'
+    ? { role: 'user', content }
+    : { type: 'function_call_output', call_id: turn.id, output: content };
 }
 
 function assistantItems({ text, calls, replay }: SentReply): object[] {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { ToolSpec } from '../../../domain/models/conversation';
 import type { ResolvedModel } from '../../../domain/models/providers';
 import type { Draft } from '../draft';
-import type { SentMessage } from '../history';
+import type { SentImage, SentMessage } from '../history';
 import { LONGEST_TIMER_MS } from '../timer';
 import type { Fetch } from '../transport';
 import type { ClientOptions } from '../types';
@@ -13,7 +13,11 @@ export interface WireRequest {
   tools: ToolSpec[];
   turns: SentMessage[];
   budget: number;
-  conversationId: string;
+  effort?: string;
+  /** Whether summaries of the reasoning may be asked for. */
+  summaries: boolean;
+  cacheKey: string;
+  cacheMark: object;
   options: ClientOptions;
 }
 
@@ -50,6 +54,10 @@ export function renamed({ quirks }: ResolvedModel, fields: Record<string, unknow
 
 export function toolChoice({ model, options: { tool_choice: choice } }: WireRequest): ClientOptions['tool_choice'] {
   return model.quirks.noForcedTools && choice && choice !== 'none' ? 'auto' : choice;
+}
+
+export function dataUrl({ mediaType, data }: SentImage): string {
+  return `data:${mediaType};base64,${data}`;
 }
 
 export const Text = z.string().nullish();

@@ -12,7 +12,10 @@ afterEach(() => jest.restoreAllMocks());
 
 function questionFor(host: string, allowed: string[] = [], model = 'new'): Promise<OverLimit | void> {
   const file = { providers: { at: { baseUrl: `https://${host}/v1` } }, models: { coder: { provider: 'at', model } } };
-  return askIfHosted('coder', Config.parse(file), allowed).catch((error: OverLimit) => error);
+  return askIfHosted('coder', Config.parse(file), allowed).then(
+    () => undefined,
+    (error: OverLimit) => error,
+  );
 }
 
 test.each([

@@ -28,6 +28,8 @@ test('a machine that is ready passes, with the team shown and nothing started', 
   expect(code).toBe(0);
   for (const name of ['git', 'temporal', 'postgres', 'keys', 'independence'])
     expect(stdout).toMatch(new RegExp(`^ok +${name} `, 'm'));
+  // Tests are kept from OpenRouter's real list.
+  expect(stdout).toMatch(/^warning +models +.*cannot be read\s+\(HTTPS_PROXY/m);
   expect(stdout).toMatch(/^Curator +\w+/m);
   expect(existsSync(join(place.home.dir, 'stack'))).toBe(false);
 });

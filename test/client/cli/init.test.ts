@@ -25,6 +25,8 @@ test('one OpenRouter key fills seven seats from seven labs, and the key is store
   const { seats, models } = loaded();
   expect(new Set(Object.values(seats)).size).toBe(7);
   for (const name of Object.values(seats)) expect(models[name]?.standby).not.toEqual([]);
+  expect(Object.values(models).filter(({ model }) => !model.includes('*'))).toEqual([]);
+  expect(stdout).toMatch(/anthropic\/claude-sonnet-\d/);
   expect(stdout + written()).not.toContain('secret');
 });
 

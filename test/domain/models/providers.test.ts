@@ -1,6 +1,6 @@
 import { Config } from '../../../domain/config';
 import { UsageError } from '../../../domain/errors';
-import { CATALOGUE } from '../../../domain/models/catalogue';
+import { builtInList } from '../../../domain/models/catalogue';
 import { defaultModels, keyVariables, missingKey, PRESETS, resolveModel } from '../../../domain/models/providers';
 
 const resolve = (model: object, providers: object = {}) =>
@@ -27,7 +27,9 @@ describe('default models', () => {
     (name, preset) => {
       const models = defaultModels({ [preset.keyVariables[0]!]: 'k' });
       expect(Object.keys(models)).toEqual([preset.lab]);
-      expect(Object.keys(CATALOGUE[name]!)).toContain(models[preset.lab!]!.model);
+      const { model } = resolveModel(preset.lab!, { providers: {}, models });
+      expect(builtInList(name).get(model)).toMatchObject({ price: expect.anything() });
+      expect(builtInList(name).get(model)).not.toHaveProperty('retires');
     },
   );
 });

@@ -109,11 +109,14 @@ test('a backslash before "ud83d" stays as it was written, beside half an emoji',
 });
 
 describe('prompt caching', () => {
-  test.each(['openai', 'xai', 'mistral'] as const)('%s gets the conversation as its cache key', async (dialect) => {
-    const { at, ask } = await rig({ model: dialect });
-    await ask();
-    expect(at.model.requests[0]!.body.prompt_cache_key).toBe('conversation-1');
-  });
+  test.each(['openai', 'xai', 'mistral', 'openrouter'] as const)(
+    '%s gets the conversation as its cache key',
+    async (dialect) => {
+      const { at, ask } = await rig({ model: dialect });
+      await ask();
+      expect(at.model.requests[0]!.body.prompt_cache_key).toBe('conversation-1');
+    },
+  );
 
   test.each(['anthropic', 'openrouter'] as const)('Claude at %s gets marks on system and the end', async (dialect) => {
     const { at, step } = await rig({ model: dialect });
@@ -172,11 +175,5 @@ describe('plain Chat servers', () => {
         response.write(bytes.subarray(0, cut), () => setTimeout(() => response.end(bytes.subarray(cut)), 20)),
     });
     expect((await ask()).message.text).toBe('계획');
-  });
-
-  test('a filtered answer is a refusal', async () => {
-    const { at, ask } = await rig({ model: 'llamacpp' });
-    at.model.queue.push({ deliver: (response) => response.end(chunk({}, 'content_filter')) });
-    expect((await ask()).finish).toBe('refused');
   });
 });

@@ -19,7 +19,7 @@ test.each<[string, number, unknown, string]>([
     'overflow',
   ],
   ['openai', 429, error('Rate limit reached for gpt-6.2-sol on tokens per min (TPM): Limit 30000'), 'rate-limit'],
-  ['openai', 404, error('The model does not exist', { code: 'model_not_found' }), 'bad-request'],
+  ['openai', 404, error('The model does not exist', { code: 'model_not_found' }), 'declined'],
   ['anthropic', 529, error('Overloaded', { type: 'overloaded_error' }), 'outage'],
   ['anthropic', 400, error('Your credit balance is too low'), 'no-credit'],
   ['anthropic', 429, error('Cap', { type: 'rate_limit_error', code: 'enforced_spend_limit_reached' }), 'no-credit'],
@@ -47,7 +47,7 @@ test.each<[string, number, unknown, string]>([
   ['mistral', 422, { message: { detail: [{ type: 'extra_forbidden' }] } }, 'bad-request'],
   ['mistral', 422, { message: { detail: [{ input: 'fix the overloaded rate_limit function' }] } }, 'bad-request'],
   ['openrouter', 403, error('Key limit exceeded'), 'no-credit'],
-  ['openrouter', 403, error('Your input was flagged by moderation'), 'bad-request'],
+  ['openrouter', 403, error('Your input was flagged by moderation'), 'declined'],
   ['openrouter', 408, error('Timed out'), 'outage'],
   [
     'openrouter',
@@ -59,6 +59,36 @@ test.each<[string, number, unknown, string]>([
   ['vllm', 400, error("You passed 8193 input tokens. However, the model's context length is only 8192"), 'overflow'],
   ['vllm', 502, '<html>Bad Gateway</html>', 'outage'],
   ['vllm', 401, '', 'bad-key'],
+  [
+    'gemini',
+    429,
+    [error('Your project has exceeded its monthly spending cap.', { status: 'RESOURCE_EXHAUSTED' })],
+    'no-credit',
+  ],
+  ['gemini', 404, [error('models/gemini-4-argon is no longer available.')], 'declined'],
+  ['anthropic', 404, error('model: claude-2', { type: 'not_found_error' }), 'declined'],
+  ['deepseek', 400, error('Model Not Exist'), 'declined'],
+  ['openai', 403, error('Project does not have access to model', { code: 'model_not_found' }), 'declined'],
+  ['openai', 403, error('Missing scopes'), 'bad-key'],
+  ['openrouter', 403, error('Request blocked: prompt injection patterns detected', { code: 403 }), 'declined'],
+  ['openrouter', 404, error('No endpoints found matching your data policy'), 'declined'],
+  ['openrouter', 400, error('lab/x is not a valid model ID'), 'declined'],
+  ['openrouter', 400, error('No', { metadata: { error_type: 'content_policy_violation' } }), 'declined'],
+  ['openrouter', 400, error('No', { metadata: { error_type: 'refusal' } }), 'declined'],
+  ['openrouter', 400, error('No', { metadata: { error_type: 'token_limit_exceeded' } }), 'no-credit'],
+  ['openrouter', 400, error('No', { metadata: { error_type: 'string_too_long' } }), 'overflow'],
+  ['openrouter', 400, error('No', { metadata: { error_type: 'invalid_request' } }), 'bad-request'],
+  [
+    'openrouter',
+    429,
+    error('Provider returned error', { metadata: { raw: '{"code":"insufficient_quota"}', provider_name: 'Alibaba' } }),
+    'rate-limit',
+  ],
+  ['vllm', 400, error("The input (9000 tokens) is longer than the model's context length (8192 tokens)."), 'overflow'],
+  ['vllm', 400, error('Input length 9000 exceeds the maximum allowed input length of 8192 tokens.'), 'overflow'],
+  ['vllm', 400, error('tokens to keep from the initial prompt is greater than the context length'), 'overflow'],
+  ['vllm', 400, error('Prompt exceeds max length'), 'overflow'],
+  ['ollama', 400, error('prompt too long; exceeded max context length by 100 tokens'), 'overflow'],
 ])('%s: %d %j is %s', (provider, status, body, kind) => {
   const text = typeof body === 'string' ? body : JSON.stringify(body, null, 2);
   expect(classify(modelAt(provider), { status, body: text }).kind).toBe(kind);
@@ -68,7 +98,12 @@ test.each([
   ['xai', { error: 'Could not decrypt the provided encrypted_content.' }],
   ['anthropic', error('`thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified.')],
 ])('%s: %j refuses only the reasoning', (provider, body) => {
-  expect(classify(modelAt(provider), { status: 400, body: JSON.stringify(body) }).staleReasoning).toBe(true);
+  expect(classify(modelAt(provider), { status: 400, body: JSON.stringify(body) }).refusedExtras).toEqual(['reasoning']);
+});
+
+test("Z.ai's empty balance names the address that a subscription's key needs", () => {
+  const body = JSON.stringify(error('Insufficient balance', { code: '1113' }));
+  expect(classify(modelAt('zai'), { status: 429, body }).message).toContain('/api/coding/paas/v4');
 });
 
 test('a 402 that says when to retry is a rate limit', () => {

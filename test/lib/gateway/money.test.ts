@@ -1,6 +1,3 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { type Answer, type Dialect, sse } from '../../support/providers';
 import { DOWN, FORMATS, latch, rig } from './rig';
 
@@ -62,10 +59,9 @@ test('an abort does not wait for the meter, and what it reserves later is given 
   const settle = jest.fn(async () => settled.release());
   const asked = ask({
     signal: controller.signal,
-    meter: { reserve: () => reserved.released.then(() => ({ settle })) },
+    meter: { reserve: () => (controller.abort('left'), reserved.released.then(() => ({ settle }))) },
   });
 
-  controller.abort('left');
   await expect(asked).rejects.toBe('left');
   reserved.release();
   await settled.released;
@@ -121,36 +117,25 @@ test.each([
   expect(charges[0]!.settled!.usd).toBeCloseTo(usd, 9);
 });
 
-test('an unlisted model is booked at its reported cost, and reserved at the dearest so far', async () => {
+test('an unlisted model is booked at its reported cost, and even its first request is reserved for in dollars', async () => {
   const { at, ask, charges } = await rig({ routed: { dialect: 'openrouter', model: 'lab/new' } });
-  at.routed.queue.push(...[0.6, 0.1, 0.2].map((cost) => ({ deliver: billing({ cost }) })));
+  at.routed.queue.push(...[0.02, 0.1, 0.05].map((cost) => ({ deliver: billing({ cost }) })));
   for (let n = 0; n < 3; n++) await ask();
-  expect(charges.map(({ usd }) => usd)).toEqual([null, 0.6, 0.6]);
-  expect(charges.map(({ settled }) => settled!.usd)).toEqual([0.6, 0.1, 0.2]);
+  const [first, second, third] = charges;
+  expect(first).toMatchObject({ usd: null, usdIfBilled: second!.usd });
+  expect(second!.usd).toBeGreaterThan(0.6);
+  expect(third!.usd).toBeGreaterThan(4 * second!.usd!);
+  expect(charges.map(({ settled }) => settled!.usd)).toEqual([0.02, 0.1, 0.05]);
 });
 
-test("an unlisted model's price comes from OpenRouter's list, which is read once", async () => {
-  const data = [
-    { id: 'openrouter/auto', pricing: { prompt: '-1', completion: '-1' } },
-    { id: 'lab/new', pricing: { prompt: '0.00001', completion: '0.0001' } },
-  ];
-  const lists: unknown[] = [];
-  const server = createServer((request, response) => {
-    if (request.method === 'POST') return void billing({})(response, []);
-    lists.push(request.url);
-    response.end(JSON.stringify({ data }));
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { config, ask, charges } = await rig({ routed: 'openrouter' });
-  config.providers['routed-host']!.baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}/api/v1`;
-  for (const model of ['lab/new', 'lab/new:nitro', 'openrouter/auto']) {
-    config.models.routed!.model = model;
-    await ask();
-  }
-  server.close().closeAllConnections();
-  expect(lists).toEqual(['/api/v1/models']);
-  expect(charges[0]!.usd).toBeGreaterThan(0.4096);
-  expect(charges.map(({ settled }) => settled!.usd)).toEqual([expect.closeTo(0.02), expect.closeTo(0.02), null]);
+test('a server that has sent no bill is not expected to', async () => {
+  const { ask, charges } = await rig({ local: 'vllm' });
+  await ask();
+  await ask();
+  expect(charges.map(({ usd, usdIfBilled }) => [usd, Boolean(usdIfBilled)])).toEqual([
+    [null, true],
+    [null, false],
+  ]);
 });
 
 describe('a stream that ignores its budget is stopped, and booked within its reservation', () => {
@@ -177,7 +162,9 @@ describe('a stream that ignores its budget is stopped, and booked within its res
     expect(sent).toBeLessThan(FLOOD_BYTES / 2);
     expect(JSON.stringify(message).length).toBeLessThan(200_000);
     expect(charges).toHaveLength(1);
-    expect(charges[0]!.settled!.usage.output).toBe(4096);
+    expect(charges[0]!.settled!.usage.output).toBeGreaterThanOrEqual(
+      [message.text, ...message.calls.map((call) => call.arguments)].join('').length / 4,
+    );
     expect(charges[0]!.settled!.usd).toBeLessThanOrEqual(charges[0]!.usd! * 1.01);
   }
 

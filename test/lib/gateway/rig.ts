@@ -87,7 +87,7 @@ export async function rig<Name extends string>(setups: Record<Name, Setup>, timi
     for (const call of reply.message.calls) {
       messages.push({ role: 'tool', callId: call.id, text: `Result of ${call.arguments}`, failed: false });
     }
-    messages.push({ role: 'user', text: `Step ${messages.length} of 150` });
+    messages.push({ role: 'user', text: 'Go on.' });
     return reply;
   }
 

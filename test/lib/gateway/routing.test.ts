@@ -324,6 +324,9 @@ describe('errors inside a 200', () => {
     ['openai', failed('context_length_exceeded'), 'overflow'],
     ['openai', sse({ type: 'error', code: 'rate_limit_exceeded', message: 'Slow.' }, 'error'), 'rate-limit'],
     ['openrouter', sse({ error: { code: 402, message: 'Add credits.' } }), 'no-credit'],
+    ...['bio_policy', 'cyber_policy', 'data_residency_mismatch'].map(
+      (code) => ['openai', failed(code), 'declined'] as const,
+    ),
     ['openrouter', finish('error'), 'outage'],
     ['deepseek', finish('insufficient_system_resource'), 'outage'],
     ['zai', finish('model_context_window_exceeded'), 'overflow'],

@@ -3,7 +3,9 @@ import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
+import { imageComplaints } from './image-rules';
 import { anthropicComplaints, chatComplaints, responsesComplaints } from './rules';
+import { schemaComplaints } from './schema-rules';
 import { anthropicEvents, chatEvents, type Dialect, type Issued, responsesEvents, type Speech } from './streams';
 
 export { type Dialect, sse, withoutCacheMarks } from './streams';
@@ -35,6 +37,9 @@ export interface Provider {
   queue: Answer[];
   /** Answers once the queue is empty. */
   respond(body: any): Answer | Promise<Answer>;
+  /** Its answer to `GET /models`, and how often that was asked for. With none, it answers 404. */
+  models?: object[];
+  listings: number;
   /** How many requests are open now, and the most that ever were. */
   open: number;
   peak: number;
@@ -50,6 +55,11 @@ export interface Provider {
 export async function startProvider(dialect: Dialect, respond?: Provider['respond']): Promise<Provider> {
   const issued: Issued = { reasoning: new Map(), signatures: new Map() };
   const server = createServer((request, response) => {
+    if (request.method === 'GET') {
+      const data = request.url === '/v1/models' ? provider.models : undefined;
+      provider.listings++;
+      return sendError(response, { status: data ? 200 : 404, body: { data } });
+    }
     provider.peak = Math.max(provider.peak, ++provider.open);
     response.on('close', () => provider.open--);
     text(request)
@@ -72,7 +82,7 @@ export async function startProvider(dialect: Dialect, respond?: Provider['respon
     if (provider.key && key !== provider.key) return refuse(401, `Wrong key: ${key}`, 'authentication_error');
     if (dialect === 'anthropic' && !headers['anthropic-version']) return refuse(400, 'anthropic-version is required');
     if (/\\ud[89a-f]/.test(raw.replaceAll('\\\\', ''))) return refuse(400, 'no low surrogate in string');
-    const [complaint] = format.complaints;
+    const [complaint] = [...format.complaints, ...schemaComplaints(dialect, body), ...imageComplaints(dialect, body)];
     if (complaint) return refuse(dialect === 'mistral' ? 422 : 400, complaint);
 
     const answer = provider.queue.shift() ?? (await provider.respond(body));
@@ -97,6 +107,7 @@ export async function startProvider(dialect: Dialect, respond?: Provider['respon
     refusals: [],
     queue: [],
     respond: respond ?? (() => ({ text: `Hello from ${dialect}.` })),
+    listings: 0,
     open: 0,
     peak: 0,
     async received(count) {

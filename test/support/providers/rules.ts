@@ -28,6 +28,9 @@ export function* chatComplaints(dialect: Dialect, body: any, issued: Issued): Co
     yield 'Thinking mode does not support this tool_choice';
   }
   if (dialect === 'kimi' && 'temperature' in body) yield 'invalid temperature: only 1 is allowed for this model';
+  if (/^mistral-medium/.test(body.model) && ![undefined, 'none', 'high'].includes(body.reasoning_effort)) {
+    yield `reasoning_effort='${body.reasoning_effort}' is not supported for this model`;
+  }
   for (const field of dialect === 'mistral' ? Object.keys(body) : []) {
     if (!MISTRAL_FIELDS.split(' ').includes(field)) yield `extra_forbidden: ${field}`;
   }
@@ -92,6 +95,8 @@ function* reasoningComplaints(dialect: Dialect, body: any, index: number, issued
 
 export function* responsesComplaints(body: any, issued: Issued): Complaints {
   if (body.max_output_tokens < 16) yield "Invalid 'max_output_tokens': integer below minimum value.";
+  if (body.prompt_cache_key?.length > 64) yield "Invalid 'prompt_cache_key': string too long.";
+  if (body.reasoning && /^gpt-4/.test(body.model)) yield "Unsupported parameter: 'reasoning.effort'";
   for (const field of ['max_tokens', 'messages', 'stop', 'seed', 'stream_options', 'response_format']) {
     if (field in body) yield `Unknown parameter: '${field}'.`;
   }
@@ -124,6 +129,8 @@ export function* anthropicComplaints(body: any, issued: Issued): Complaints {
   if (thinking?.budget_tokens < 1024 || thinking?.budget_tokens >= body.max_tokens)
     yield 'budget_tokens is out of range';
   if (thinking && 'temperature' in body) yield '`temperature` may only be set to 1 when thinking is enabled.';
+  if (budgetMode && /haiku|sonnet/.test(body.model) && body.output_config?.effort)
+    yield 'This model does not support the effort parameter.';
   if (isForced(body.tool_choice?.type)) yield 'Thinking may not be enabled when tool_choice forces tool use.';
   if (JSON.stringify(body).split('"cache_control":').length > 5) yield 'A maximum of 4 blocks with cache_control';
 

@@ -22,6 +22,8 @@ export interface Speech {
   /** `arguments` given as a string are sent as they are, JSON or not. */
   calls?: { name: string; arguments?: object | string; id?: string }[];
   cutOff?: boolean;
+  /** A safety filter ends the answer. */
+  refused?: boolean;
   /** `input` includes `cached`. Absent: a count of the request's size. Null: no usage is sent. */
   usage?: { input: number; output: number; cached?: number } | null;
 }
@@ -102,9 +104,8 @@ export function chatEvents(dialect: Dialect, speech: Speech, body: any, issued: 
     }
   });
 
-  events.push(
-    chunk({}, speech.cutOff ? 'length' : speech.calls?.length && dialect !== 'gemini' ? 'tool_calls' : 'stop'),
-  );
+  const finish = speech.cutOff ? 'length' : speech.calls?.length && dialect !== 'gemini' ? 'tool_calls' : 'stop';
+  events.push(chunk({}, speech.refused ? 'content_filter' : finish));
   const usage = usageOf(speech, body);
   if (usage && (body.stream_options?.include_usage || dialect === 'mistral')) {
     const cached = usage.cached ?? 0;
@@ -160,9 +161,13 @@ export function responsesEvents(speech: Speech, body: any, issued: Issued): stri
     output_tokens: counts.output,
     input_tokens_details: { cached_tokens: counts.cached ?? 0 },
   };
-  const details = speech.cutOff ? { reason: 'max_output_tokens' } : null;
+  const details = speech.refused
+    ? { reason: 'content_filter' }
+    : speech.cutOff
+      ? { reason: 'max_output_tokens' }
+      : null;
   const response = { output, usage, incomplete_details: details };
-  return [...events, event(speech.cutOff ? 'response.incomplete' : 'response.completed', { response })];
+  return [...events, event(details ? 'response.incomplete' : 'response.completed', { response })];
 }
 
 export function anthropicEvents(speech: Speech, body: any, issued: Issued): string[] {
@@ -196,6 +201,9 @@ export function anthropicEvents(speech: Speech, body: any, issued: Issued): stri
   }
 
   const stopReason = speech.cutOff ? 'max_tokens' : speech.calls?.length ? 'tool_use' : 'end_turn';
-  const ending = { delta: { stop_reason: stopReason }, usage: counts && { output_tokens: counts.output } };
+  const ending = {
+    delta: { stop_reason: speech.refused ? 'refusal' : stopReason },
+    usage: counts && { output_tokens: counts.output },
+  };
   return [...events, event('message_delta', ending), event('message_stop')];
 }
