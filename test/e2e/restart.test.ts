@@ -10,6 +10,7 @@ import { until } from '../support/until';
 const rig = useRig();
 const config = { gate: GATE };
 const AMENDABLE: Script = { plan: ({ news }) => planOf(1, { design: /Redis/.test(news) ? 'On Redis.' : 'On files.' }) };
+const NOT_JSON = { payloads: [{ metadata: { encoding: Buffer.from('json/plain') }, data: Buffer.from('{not json') }] };
 const parked = (reason: RegExp) => ({ kind: 'parked', body: expect.stringMatching(reason) });
 const closed = async ({ handle }: TestRun) => until(async () => (await handle.describe()).status.name !== 'RUNNING');
 const backup = (run: TestRun): Promise<Backup> => backUp(rig.now.stack.servers.databaseUrl, run.runId);
@@ -97,6 +98,31 @@ test('a restore in the middle of a turn is noticed, and leaves no gap in the tra
   expect(run.team.of('code').map(({ step }) => step)).toEqual([0, 1, 2, 0, 1, 2]);
 });
 
+test('an agent whose report a restore took away begins anew, since its checkout is gone', async () => {
+  let dump: Backup | undefined;
+  let restored = false;
+  const run = await rig.start({
+    config,
+    script: {
+      async agent({ step }) {
+        if (step === 0) return write('by-agent.txt', '');
+        dump ??= await backup(run);
+      },
+      async code(asked) {
+        if (asked.step === 0) return call('delegate', { agents: [{ name: 'one', access: 'write', task: 'Write.' }] });
+        if (!restored) restored = await dump.restore().then(() => true);
+        return [...buildPart(1), handOff(asked)];
+      },
+    },
+  });
+  expect(await run.question()).toMatchObject(parked(/database is older/));
+  await run.septet.resume(run.runId);
+  const { branch } = await run.delivered();
+  const steps = run.team.of('agent').map(({ step, brief }) => `${step}${brief.includes('was lost') ? ' anew' : ''}`);
+  expect(steps).toEqual(['0', '1', '0 anew', '1 anew']);
+  expect(run.repo.git('diff', '--name-only', 'main', branch)).toContain('by-agent.txt');
+});
+
 test('a reset changes nothing in a delivered run, and parks one that is under way', async () => {
   const run = await rig.start({ approvePlan: false, config, script: AMENDABLE });
   await run.question();
@@ -150,7 +176,7 @@ test('a workflow whose run was never stored ends, as does one with an input that
     requestId: randomUUID(),
     workflowType: { name: 'septet' },
     taskQueue: { name: taskQueue },
-    input: { payloads: [{ metadata: { encoding: Buffer.from('json/plain') }, data: Buffer.from('{not json') }] },
+    input: NOT_JSON,
   });
   await expect(temporal.workflow.result('b')).rejects.toMatchObject({
     cause: { message: "The workflow's input cannot be decoded." },
@@ -191,8 +217,20 @@ test('a cancel keeps the work whatever has become of the configuration, and says
   expect((await run.septet.list()).find(({ runId }) => runId === run.runId)).toMatchObject({ branch });
 });
 
-test('a fault that lasts parks after three tries, though no heartbeat gets through', async () => {
-  // The step fails long before its first heartbeat, and on a busy worker no later one is sent.
+test('a fault that lasts parks after three tries on a busy worker, and a result that cannot be decoded parks', async () => {
+  let isHeld = true;
+  const decisions = [{ question: 'Where?', options: ['Here.', 'There.'] }];
+  const busy = await rig.start({
+    config,
+    approvePlan: false,
+    script: {
+      plan: ({ step }) => (step ? undefined : call('call_meeting', { decisions })),
+      opinion: () => (isHeld ? endless() : undefined),
+    },
+  });
+  await busy.until(() => busy.team.of('opinion').length === 7);
+
+  // The step fails long before its first heartbeat, and beside seven others no later one is sent.
   await sql(`alter table septet.assignments add constraint refused check (id <> 'plan.architect') not valid`);
   try {
     const run = await rig.start({ config });
@@ -202,4 +240,15 @@ test('a fault that lasts parks after three tries, though no heartbeat gets throu
   } finally {
     await sql('alter table septet.assignments drop constraint refused');
   }
+
+  isHeld = false;
+  await rig.now.temporal.workflowService.respondActivityTaskCompletedById({
+    namespace: rig.now.temporal.options.namespace,
+    workflowId: busy.runId,
+    activityId: (await busy.handle.describe()).raw.pendingActivities[0].activityId,
+    result: NOT_JSON,
+  });
+  expect(await busy.question()).toMatchObject(parked(/result cannot be decoded/));
+  await busy.septet.resume(busy.runId);
+  expect(await busy.question()).toMatchObject({ kind: 'plan' });
 });
