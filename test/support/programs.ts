@@ -20,6 +20,7 @@ const PROGRAMS: Record<string, Provide> = {
   git: condaForge('git'),
   'git-crypt': debian('git-crypt', 'usr/bin/git-crypt'),
   'git-lfs': condaForge('git-lfs'),
+  gitea: condaForge('gitea'),
   gpg: condaForge('gnupg'),
   initdb: postgresBinaries,
   make: condaForge('make'),
