@@ -3,8 +3,10 @@ import type { Client } from '@temporalio/client';
 import type { Env } from '../domain/config';
 import { messageOf, UsageError } from '../domain/errors';
 import { Home } from '../infra/home';
+import { wentDownSince } from '../infra/stack/choices';
 import { ensureDatabase } from '../infra/stack/database';
 import { ensureServers } from '../infra/stack/servers';
+import type { Servers } from '../infra/stack/types';
 import { ensureWorker, workerDaemon } from '../infra/stack/worker';
 import { Store } from '../infra/store/store';
 import { connectTemporal } from '../infra/temporal';
@@ -22,7 +24,7 @@ export class Connections {
   private readonly madeAt = Date.now();
   private readonly held: Map<string, { value: string | undefined; since: number }>;
   private readonly stores = new Map<string, Promise<Store>>();
-  private current?: Store;
+  private current?: { store: Store; since: number };
 
   constructor({ home, config, env = process.env, progress = () => undefined, staysDown }: SeptetOptions) {
     this.home = new Home(home ?? (env.SEPTET_HOME || undefined));
@@ -39,11 +41,13 @@ export class Connections {
   }
 
   async store(): Promise<Store> {
+    const since = Date.now();
     const url = await ensureDatabase(this);
     const opening = this.stores.get(url) ?? Store.open(url);
     this.stores.set(url, opening);
     try {
-      return (this.current = await opening);
+      this.current = { store: await opening, since };
+      return this.current.store;
     } catch (error) {
       this.stores.delete(url);
       throw error;
@@ -52,9 +56,10 @@ export class Connections {
 
   /** For work that may be repeated. Postgres may have stopped or moved since the last time, so it gets two tries. */
   async read<T>(work: (store: Store) => Promise<T>): Promise<T> {
-    if (this.current) {
+    // After `septet down` the port may be another user's, who must not be offered the password.
+    if (this.current && !wentDownSince(this.home, this.current.since)) {
       try {
-        return await work(this.current);
+        return await work(this.current.store);
       } catch (error) {
         if (error instanceof UsageError) throw error;
       }
@@ -83,11 +88,12 @@ export class Connections {
   }
 
   /** Leaves the servers up, and a worker that has the variables which the configuration names. */
-  async ensureStack(loaded: LoadedConfig | undefined): Promise<void> {
+  async ensureStack(loaded: LoadedConfig | undefined): Promise<Servers> {
     const { home, env, progress, openedAt } = this;
     const stack = { home, env, progress, openedAt, heldSince: (name: string) => this.heldSince(name) };
-    await ensureServers(stack);
+    const servers = await ensureServers(stack);
     await ensureWorker({ ...stack, configFile: loaded?.file, variables: loaded?.variables });
+    return servers;
   }
 
   /** A program may correct a key in the environment that it gave, which is then a new choice. */

@@ -5,6 +5,7 @@ import { formTeam } from '../domain/models/team';
 import { MAX_TASK_LENGTH, workflowQueue, type RunOptions } from '../domain/questions/signals';
 import { inspectSource, withoutCredentials } from '../infra/git';
 import { workflowVersion } from '../infra/stack/build';
+import { refuseIfOpen } from '../infra/stack/other-users';
 import { startWorkflow } from '../infra/workflow/start';
 import type { Connections } from './connections';
 import { sender } from './sender';
@@ -36,7 +37,7 @@ export async function startRun(
   const { fleet, limits } = loaded.config;
   formTeam(loaded.config, connections.env);
 
-  await connections.ensureStack(loaded);
+  refuseIfOpen(connections, (await connections.ensureStack(loaded)).temporal.open);
   const store = await connections.store();
   const runId = newRunId();
   const title = titleOf(task);

@@ -12,8 +12,9 @@ import { delegatePrograms } from '../infra/spawner';
 import { ensureServers } from '../infra/stack';
 import { type Handover, joinPaths, receiveHandovers } from '../infra/stack/handover';
 import { freePort, LOOPBACK } from '../infra/stack/ports';
+import { stopServer } from '../infra/stack/server';
 import { reviveServers } from '../infra/stack/servers';
-import { runningServers, stopServer } from '../infra/stack/stop';
+import { runningServers } from '../infra/stack/stop';
 import { workerDaemon } from '../infra/stack/worker';
 import type { Guard } from './guard';
 import { type Health, serveHealth } from './http';
@@ -61,7 +62,7 @@ export async function runWorker(options: Options, guard?: Guard): Promise<void> 
       servers = runningServers(options.home);
       await sleep(BEAT_MS, undefined, { signal: stop.signal }).catch(() => undefined);
     }
-    handovers.server.close();
+    handovers.stop();
     server.close();
     guard?.dismiss();
   } finally {

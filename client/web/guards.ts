@@ -1,17 +1,17 @@
+import type { HttpBindings } from '@hono/node-server';
 import type { MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
 import { secureHeaders } from 'hono/secure-headers';
 import { timingSafeEqual } from 'hono/utils/buffer';
-
-/** Any port, so that a forwarded one works. A name that could be pointed at this machine from outside is refused. */
-const LOOPBACK = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
+import type { Peers } from '../../infra/stack/peers';
+import { LOOPBACK_HOST } from '../../infra/stack/ports';
 
 /** Room for the longest task, with every character escaped. */
 const MAX_BODY_MIB = 2;
 
 /** What every request passes, in order, before it reaches a route. */
-export function guards(token: string): MiddlewareHandler[] {
+export function guards(token: string, peers: Peers): MiddlewareHandler[] {
   const headers = secureHeaders({
     contentSecurityPolicy: {
       defaultSrc: ["'none'"],
@@ -30,8 +30,11 @@ export function guards(token: string): MiddlewareHandler[] {
   });
 
   const caller: MiddlewareHandler = async (c, next) => {
+    // The token is on the browser's command line, which every user can read.
+    const { socket } = (c.env as HttpBindings).incoming;
+    if (!(await peers.isOwner(socket))) throw refusal(403, 'This workspace belongs to another user.');
     const { host = '', origin, authorization } = c.req.header();
-    if (!LOOPBACK.test(host)) throw refusal(403, 'The workspace answers only to 127.0.0.1 and localhost.');
+    if (!LOOPBACK_HOST.test(host)) throw refusal(403, 'The workspace answers only to 127.0.0.1 and localhost.');
     if (origin !== undefined && origin !== `http://${host}`) throw refusal(403, 'Other origins are refused.');
     const given = authorization?.replace(/^Bearer /i, '') ?? c.req.query('token') ?? '';
     if (!(await timingSafeEqual(token, given))) {

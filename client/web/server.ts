@@ -6,6 +6,7 @@ import { getRequestListener } from '@hono/node-server';
 import { Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { messageOf, UsageError } from '../../domain/errors';
+import { Peers } from '../../infra/stack/peers';
 import type { Septet } from '../septet';
 import { api } from './api';
 import { guards } from './guards';
@@ -24,8 +25,9 @@ export async function serveWorkspace(
   { port = 0, repo }: { port?: number; repo: string },
 ): Promise<Workspace> {
   const token = randomBytes(24).toString('hex');
+  const peers = await Peers.open();
   const app = new Hono()
-    .use(...guards(token))
+    .use(...guards(token, peers))
     .route('/', pageFiles({ token, repo }))
     .route('/api', api(septet))
     .notFound((c) => c.json({ error: `There is no ${c.req.method} ${c.req.path}.` }, 404))
@@ -36,6 +38,7 @@ export async function serveWorkspace(
 
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   await once(server.listen(port, '127.0.0.1'), 'listening').catch((error: unknown) => {
+    peers.close();
     throw new UsageError(`Port ${port} cannot be used (${messageOf(error)}). Name another, or leave --port out.`);
   });
 
@@ -45,6 +48,7 @@ export async function serveWorkspace(
     async close() {
       server.close().closeAllConnections();
       await once(server, 'close');
+      peers.close();
     },
   };
 }

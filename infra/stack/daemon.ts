@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Env } from '../../domain/config';
 import { UsageError } from '../../domain/errors';
@@ -12,6 +13,9 @@ import { withLock } from './lock';
 import { identify, isRunning, type ProcessId, stopProcess } from './processes';
 
 const START_TIMEOUT_MS = 90_000;
+
+/** The descriptor of a companion's first file. A shell can name none above 9. */
+export const COMPANION_FILE = 5;
 
 export type DaemonName = 'postgres' | 'temporal' | 'worker';
 
@@ -30,10 +34,14 @@ export interface Launch {
   cwd?: string;
   /** The user and group to run as, and an open folder that the process inherits as descriptor 3. */
   as?: { id: number; folder: number };
+  /** The start of a command that runs the rest, such as bubblewrap's. */
+  within?: string[];
+  /** A child of the process, which alone inherits `files`. Its last argument is its parent's pid. */
+  companion?: { command: string[]; files: number[] };
 }
 
 /** Outlives its process, so that the next one can have the same ports. */
-export type DaemonRecord<Details> = ProcessId & { ready?: boolean; folder?: number } & Details;
+export type DaemonRecord<Details> = ProcessId & { ready?: boolean; folder?: number; companion?: ProcessId } & Details;
 
 export class StartFailure extends UsageError {
   constructor(
@@ -70,7 +78,12 @@ export class Daemon<Details = object> {
 
   running(): DaemonRecord<Details> | undefined {
     const record = this.last();
-    return record && isRunning(record) && record.folder === this.folderId() ? record : undefined;
+    return record && isRunning(record) && this.owns(record) ? record : undefined;
+  }
+
+  /** A copy of a home holds the records of the original's processes, which are not its own. */
+  owns(record: DaemonRecord<Details>): boolean {
+    return record.folder === this.folderId();
   }
 
   save(record: DaemonRecord<Details>): DaemonRecord<Details> {
@@ -86,16 +99,17 @@ export class Daemon<Details = object> {
   }
 
   /** Starts the process with an empty log; the one before is kept beside it. */
-  async launch({ command, env, cwd = '/', as }: Launch, details: Details): Promise<DaemonRecord<Details>> {
+  async launch(launch: Launch, details: Details): Promise<DaemonRecord<Details>> {
+    const { command, env, cwd = '/', as, within = [], companion } = launch;
     mkdirSync(join(this.home.dir, 'logs'), { recursive: true, mode: 0o700 });
     if (existsSync(this.logFile)) renameSync(this.logFile, `${this.logFile}.1`);
     const log = openSync(this.logFile, 'a', 0o600);
-    // The shell becomes the program only once its record is saved: a command killed in between leaves no orphan.
-    const child = spawn('/bin/sh', ['-c', 'read -r _ && exec "$@" </dev/null', this.name, ...command], {
+    const [program = '', ...args] = [...within, '/bin/sh', '-c', startScript(companion), this.name, ...command];
+    const child = spawn(program, args, {
       cwd,
       env,
       detached: true,
-      stdio: ['pipe', log, log, as?.folder ?? 'ignore'],
+      stdio: ['pipe', log, log, as?.folder ?? 'ignore', 'pipe', ...(companion?.files ?? [])],
       uid: as?.id,
       gid: as?.id,
     });
@@ -104,7 +118,8 @@ export class Daemon<Details = object> {
     child.unref();
     child.stdin?.on('error', () => undefined);
     try {
-      const record = this.save({ ...identify(child.pid ?? 0), ...details });
+      const [own = identify(child.pid ?? 0), beside] = await reportedBy(child.stdio[4] as Readable);
+      const record = this.save({ ...own, companion: beside, ...details });
       child.stdin?.write('\n');
       return record;
     } finally {
@@ -140,10 +155,26 @@ export class Daemon<Details = object> {
     return existsSync(`${this.dir}.lock`) || this.last() !== undefined;
   }
 
-  /** A copy of a home holds the records of the original's processes, which are not its own. */
   private folderId(): number | undefined {
     return statSync(dirname(this.dir), { throwIfNoEntry: false })?.ino;
   }
+}
+
+/** The shell becomes the program only once its record is saved: a command killed in between leaves no orphan. */
+function startScript(companion: Launch['companion']): string {
+  const words = companion?.command.map((word) => `'${word.replaceAll("'", `'\\''`)}'`);
+  const closing = companion?.files.map((_, index) => `${COMPANION_FILE + index}<&-`) ?? [];
+  return [
+    ...(words ? [`${words.join(' ')} $$ 4>&- &`] : []),
+    'echo $$ $! >&4',
+    `read -r _ && exec "$@" </dev/null 4>&- ${closing.join(' ')}`,
+  ].join('\n');
+}
+
+/** The shell and its companion. What it runs within may be another process, or may have failed. */
+async function reportedBy(pipe: Readable): Promise<ProcessId[]> {
+  for await (const line of pipe) return String(line).trim().split(' ').map(Number).map(identify);
+  return [];
 }
 
 /** What a server needs of the environment, which is never a provider's key. */

@@ -1,12 +1,11 @@
 // How a command gives the running worker its keys: over loopback, memory to memory, behind a token in an owner-only file.
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, request, type Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { createServer, type IncomingMessage, request } from 'node:http';
 import { isAbsolute } from 'node:path';
 import { json, text } from 'node:stream/consumers';
 import { messageOf, UsageError } from '../../domain/errors';
-import { LOOPBACK } from './ports';
+import { LOOPBACK, portOf } from './ports';
 
 const TIMEOUT_MS = 30_000;
 
@@ -49,9 +48,11 @@ export function joinPaths(own = '', handed = ''): string {
 
 export async function receiveHandovers(
   take: (handover: unknown) => Promise<void>,
-): Promise<{ channel: HandoverChannel; server: Server }> {
+): Promise<{ channel: HandoverChannel; stop(): void }> {
   const token = randomBytes(32).toString('hex');
+  let stopped = false;
   const server = createServer((incoming, response) => {
+    if (stopped) return void response.writeHead(503, { connection: 'close' }).end();
     if (!timingSafeEqual(digest(incoming.headers.authorization ?? ''), digest(token))) {
       response.writeHead(403, { connection: 'close' }).end();
       return;
@@ -64,7 +65,9 @@ export async function receiveHandovers(
       );
   });
   await once(server.listen(0, LOOPBACK), 'listening');
-  return { channel: { port: (server.address() as AddressInfo).port, token }, server };
+  // The port is held until the process ends. Till then commands send keys there, which another user must not get.
+  server.unref();
+  return { channel: { port: portOf(server), token }, stop: () => void (stopped = true) };
 }
 
 function digest(value: string): Buffer {

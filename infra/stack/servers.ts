@@ -3,6 +3,7 @@ import { messageOf, UsageError } from '../../domain/errors';
 import { checkTemporal } from '../temporal';
 import { Daemon, type DaemonName, type StackOptions } from './daemon';
 import { ensureDatabase } from './database';
+import { closeToOthers } from './other-users';
 import { ensurePrivateTemporal } from './temporal-server';
 import type { Servers, TemporalServer } from './types';
 
@@ -15,6 +16,7 @@ export async function ensureServers(options: StackOptions): Promise<Servers> {
   // Selected servers are checked first, so that a wrong address starts nothing.
   const selected = await selectedTemporal(options.env);
   if (selected) await checkTemporal(selected);
+  closeToOthers(options.home);
   const database = ensureDatabase(options);
   if (options.env.SEPTET_DATABASE_URL) await database;
   const [databaseUrl, temporal] = await Promise.all([database, selected ?? ensurePrivateTemporal(options)]);

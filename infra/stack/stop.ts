@@ -1,10 +1,10 @@
 import type { Home } from '../home';
 import { Daemon, type DaemonName } from './daemon';
 import { type ProcessId, stopProcess } from './processes';
+import { stopServer } from './server';
 import { WORKER_STOP_GRACE_MS } from './worker';
 
 const SERVERS = ['temporal', 'postgres'] as const;
-const SERVER_STOP_GRACE_MS = 10_000;
 
 /** The pids of the home's processes that are running. */
 export function stackPids(home: Home): Partial<Record<DaemonName, number>> {
@@ -14,11 +14,6 @@ export function stackPids(home: Home): Partial<Record<DaemonName, number>> {
 
 export function runningServers(home: Home): ProcessId[] {
   return SERVERS.flatMap((name) => new Daemon(home, name).running() ?? []);
-}
-
-export function stopServer(server: ProcessId): Promise<void> {
-  // On SIGTERM, Postgres would wait for its clients to leave.
-  return stopProcess(server, 'SIGINT', SERVER_STOP_GRACE_MS);
 }
 
 /** Stops the home's worker and its private servers, and returns the names of those that ran. Their data stays. */

@@ -4,6 +4,8 @@ export interface TemporalServer {
   address: string;
   namespace: string;
   uiUrl?: string;
+  /** Why the machine's other users can reach the private server, if they can. */
+  open?: string;
   /** Present for a server that `TEMPORAL_*` selects. Holds secrets: never print or store it. */
   credentials?: Pick<NativeConnectionOptions, 'tls' | 'metadata'> & { apiKey?: string };
 }

@@ -3,12 +3,13 @@ import { writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { Septet } from '../../client';
+import { ensureServers, type Servers } from '../../infra/stack';
 import { connectTemporal } from '../../infra/temporal';
 import { endless, GATE } from '../support/midway';
 import { sendSignal } from '../support/process-table';
 import { makeRepo } from '../support/repo';
 import { waiting } from '../support/runs';
-import { startStack } from '../support/stack';
+import { createHome } from '../support/stack';
 import { buildPart, call, handOff, PROJECT, type Script, startTeam, write } from '../support/team';
 import { until } from '../support/until';
 import { buildRelease, hasCommit } from './build';
@@ -21,14 +22,15 @@ const withHistory = hasCommit(RELEASE) ? test : test.skip;
 withHistory(
   'runs that were delivered, waiting, parked, in mid-turn and continued as new all come through an upgrade',
   async () => {
-    const stack = await startStack();
+    const stack = createHome();
     const dir = dirname(stack.home.dir);
-    const temporal = await connectTemporal(stack.servers);
-    const closers: (() => Promise<unknown>)[] = [() => temporal.connection.close()];
+    const closers: (() => Promise<unknown>)[] = [];
     try {
-      const old: { Septet: typeof Septet } = createRequire(__filename)(
-        join(buildRelease(RELEASE, join(dir, 'release')), 'client'),
-      );
+      const release = createRequire(join(buildRelease(RELEASE, join(dir, 'release')), 'index.js'));
+      const old: { Septet: typeof Septet } = release('./client');
+      const servers: Servers = await release('./infra/stack').ensureServers(stack);
+      const temporal = await connectTemporal(servers);
+      closers.push(() => temporal.connection.close());
       async function start(name: string, script: Script, approvePlan = true) {
         const team = await startTeam(script);
         const config = join(dir, `${name}.yaml`);
@@ -100,6 +102,10 @@ withHistory(
       sendSignal(stack.pids().worker, 'SIGTERM');
       await until(() => !stack.pids().worker);
       await answered.handle.signal('approve');
+      // The release's Temporal, which any user could reach, still runs. It is moved, and keeps its address.
+      const openServer = stack.pids().temporal;
+      expect(await ensureServers(stack)).toMatchObject(servers);
+      expect(stack.pids().temporal).not.toBe(openServer);
       await stack.septet(['down']);
       upgraded = true;
       const requests = () => [asking, parked, continued].map(({ team }) => team.asked.length);

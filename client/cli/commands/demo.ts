@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { UsageError } from '../../../domain/errors';
 import { hasEnded } from '../../../domain/run/run-view';
 import { startRepository } from '../../../infra/git';
+import { TRUST } from '../../../infra/stack/other-users';
 import { withSeptet } from '../client';
 import { exitCodeOf, follow } from '../follow';
 import type { Invocation } from '../invocation';
@@ -24,6 +25,8 @@ export async function run(call: Invocation): Promise<number> {
     stream,
   );
 
+  // Nothing here is private or costs money. A real run on the same servers asks for itself.
+  process.env[TRUST] = 'true';
   const models = await demo.serveModels();
   const settings = mkdtempSync(join(tmpdir(), 'septet-demo-config-'));
   const config = join(settings, 'config.yaml');

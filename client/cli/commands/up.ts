@@ -11,20 +11,24 @@ export async function run(call: Invocation): Promise<number> {
   const servers = await ensureServers(stack);
   const worker = await ensureWorker({ ...stack, configFile: call.config, variables: namedVariables(config) });
 
-  const { address, namespace, uiUrl } = servers.temporal;
+  const { address, namespace, uiUrl, credentials, open } = servers.temporal;
+  // A selected server's variables tell the CLI as much as they tell Septet.
+  const cli = credentials ? undefined : `temporal workflow list --address ${address}`;
   const databaseUrl = withoutPassword(servers.databaseUrl);
   if (call.json) {
     printJson({
       home: stack.home.dir,
-      temporal: { address, namespace, uiUrl },
+      temporal: { address, namespace, uiUrl, cli, open },
       postgres: { url: databaseUrl },
       worker: { url: worker.url },
       pids: stackPids(stack.home),
     });
   } else {
+    const access = open ? 'any user of this machine; septet doctor says why' : 'only your Unix user, who needs no key';
     print([
       `Temporal     ${address} (namespace ${namespace})`,
       ...(uiUrl ? [`Temporal UI  ${uiUrl}`] : []),
+      ...(cli ? [`Temporal CLI ${cli}`, `Access       ${access}`] : []),
       `Postgres     ${databaseUrl}`,
       `Worker       ${worker.url}/health (pid ${worker.pid})`,
       `Home         ${stack.home.dir}`,

@@ -32,8 +32,10 @@ function portOf(text = '0'): number {
 }
 
 function openBrowser(url: string): void {
-  const opener = process.platform === 'darwin' ? 'open' : 'xdg-open';
-  spawn(opener, [url], { stdio: 'ignore', detached: true })
-    .on('error', () => progress(`${opener} was not found. Paste the address into a browser.`))
-    .unref();
+  // On macOS only the token guards the page, so it stays off the command line, which every user can read.
+  const [opener, args, input] =
+    process.platform === 'darwin' ? ['osascript', [], `open location "${url}"`] : ['xdg-open', [url], ''];
+  const child = spawn(opener, args, { stdio: ['pipe', 'ignore', 'ignore'], detached: true });
+  child.stdin.on('error', () => undefined).end(input);
+  child.on('error', () => progress(`${opener} was not found. Paste the address into a browser.`)).unref();
 }

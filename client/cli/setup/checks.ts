@@ -12,8 +12,10 @@ import { referencedVariables } from '../../../domain/variables';
 import { askGit, git } from '../../../infra/git';
 import { ensureDatabase, postgresBinaries, type StackOptions, stackPids, withoutPassword } from '../../../infra/stack';
 import { Daemon } from '../../../infra/stack/daemon';
+import { refuseIfOpen } from '../../../infra/stack/other-users';
 import { temporalProgram } from '../../../infra/stack/programs';
 import { selectedTemporal } from '../../../infra/stack/servers';
+import { whyTemporalIsOpen } from '../../../infra/stack/temporal-server';
 import { checkTemporal } from '../../../infra/temporal';
 import { isConfined } from '../../../lib/sandbox/sandbox';
 import { detectGate } from './detect-gate';
@@ -46,6 +48,7 @@ export async function runChecks(setting: Setting): Promise<Check[]> {
     home,
     temporal,
     postgres,
+    privacy,
     sandbox,
     keys,
     independence,
@@ -103,6 +106,14 @@ async function privateServer(name: 'temporal' | 'postgres', program: string, set
   } catch (error) {
     return failed(`${program} does not run. Install it again. ${messageOf(error)}`);
   }
+}
+
+async function privacy(setting: Setting): Promise<Finding> {
+  const isPrivate = !(await selectedTemporal(setting.env));
+  const open = isPrivate ? await whyTemporalIsOpen(setting) : undefined;
+  refuseIfOpen(setting, open);
+  if (open) return warning(`Temporal's ports are open to this machine, whose other users are none or trusted. ${open}`);
+  return ok(isPrivate ? 'only your user can reach your runs' : 'the selected Temporal decides who reaches your runs');
 }
 
 async function sandbox({

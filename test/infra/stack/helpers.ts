@@ -1,6 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { createServer, type Server } from 'node:net';
+import { dirname, join } from 'node:path';
 import { Client } from 'pg';
 import { identify, type ProcessId } from '../../../infra/stack/processes';
 import { createHome, type TestHome } from '../../support/stack';
@@ -49,4 +51,11 @@ export function withDescendants(pids: (number | undefined)[]): ProcessId[] {
   const family = new Set(pids);
   for (const member of family) for (const [pid, parent] of pairs) if (parent === member) family.add(pid);
   return [...family].map((pid) => identify(pid!));
+}
+
+/** Writes a shell script beside the home, and returns its folder. */
+export function program({ home }: TestHome, name: string, script: string): string {
+  const folder = dirname(home.dir);
+  writeFileSync(join(folder, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  return folder;
 }

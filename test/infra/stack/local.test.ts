@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import * as fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { ensureDatabase, ensureServers, withoutPassword } from '../../../infra/stack';
 import { builtFile } from '../../../infra/stack/build';
 import { Daemon } from '../../../infra/stack/daemon';
@@ -12,7 +12,7 @@ import { openSandbox } from '../../../lib/sandbox/sandbox';
 import { sandboxDir } from '../../../lib/workspace/sandboxes';
 import { createHome, type TestHome } from '../../support/stack';
 import { until } from '../../support/until';
-import { homesForEachTest, occupy, portOf, query, up, withDescendants } from './helpers';
+import { homesForEachTest, occupy, portOf, program, query, up, withDescendants } from './helpers';
 
 const newHome = homesForEachTest();
 
@@ -37,8 +37,7 @@ describe('one home through its life', () => {
 
   test('up prints the addresses, and no password', async () => {
     const { stdout, stderr } = await home.septet(['up']);
-    for (const shown of [first.temporal.address, first.temporal.uiUrl, first.postgres.url])
-      expect(stdout).toContain(shown);
+    for (const shown of [first.temporal.cli, first.temporal.uiUrl, first.postgres.url]) expect(stdout).toContain(shown);
     expect(stdout).not.toContain(new URL(await ensureDatabase(home)).password);
     expect(stderr).toBe('');
   });
@@ -229,13 +228,6 @@ test('down on a home that was never used creates nothing', async () => {
   expect(await home.septet(['down'])).toEqual({ code: 0, stdout: 'Nothing was running.\n', stderr: '' });
   expect(fs.existsSync(home.home.dir)).toBe(false);
 });
-
-/** Writes a shell script beside the home, and returns its folder. */
-function program({ home }: TestHome, name: string, script: string): string {
-  const folder = dirname(home.dir);
-  fs.writeFileSync(join(folder, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
-  return folder;
-}
 
 function realTemporal(): string {
   return execFileSync('sh', ['-c', 'command -v temporal'], { encoding: 'utf8' }).trim();
