@@ -101,6 +101,8 @@ export const Config = z.strictObject({
       network: z.enum(['none', 'host']).default('none'),
     })
     .prefault({}),
+  /** For every seat, in every repository. */
+  instructions: z.string().max(32_000).optional(),
   notify: Name.optional(),
   fleet: z
     .string()
