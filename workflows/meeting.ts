@@ -4,7 +4,7 @@ import type { Run } from './steps';
 
 const DEBATE_ROUNDS = 2;
 
-/** In round 0 each seat answers alone. Later rounds debate only what is still disputed. */
+/** In round 0 each seat answers alone. Later rounds debate what is still disputed, for as long as somebody moves. */
 export async function holdMeeting(run: Run): Promise<void> {
   for (let round = 0; round <= DEBATE_ROUNDS; round++) {
     const id = `plan.meeting${round + 1}`;
@@ -12,7 +12,7 @@ export async function holdMeeting(run: Run): Promise<void> {
       SEATS.map((seat) => new AssignedSeat(run, { id: `${id}.${seat}`, seat, duty: 'opinion', round }).submission()),
     );
     // A later round that has begun is held to its end, whatever its first votes say.
-    const { disputed, meetingRound } = await run.progress();
-    if (disputed === 0 && meetingRound <= round) return;
+    const { meeting } = await run.progress();
+    if (meeting.round <= round && (meeting.disputed === 0 || meeting.movedIn < round)) return;
   }
 }

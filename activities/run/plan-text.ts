@@ -39,6 +39,7 @@ export function planText(record: RunRecord, { inAdvance = false } = {}): string 
         [quote(draft.answers)],
         draft.earlierConcerns.map((c) => item(inline(c))).join('\n'),
       ),
+    plan.found && section('What the Architect found, for Code', [quote(plan.found)]),
     section('Gate', [gate.join('\n\n')]),
     section('Other commands that were tried on the base commit', tried),
     section('Tests that may be changed or removed', excuses, excusing),

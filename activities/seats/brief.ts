@@ -4,48 +4,41 @@ import type { Said } from '../../domain/questions/messages';
 import type { Finding, Note } from '../../domain/review/types';
 import type { RunRecord } from '../../domain/run/record';
 import { block } from '../../domain/text/markdown';
-import { clip, fairLength } from '../../domain/text/text';
+import { capped, clip, fairLength } from '../../domain/text/text';
 import { outline } from '../run/plan-text';
-import type { DutyContext, Section } from './duty';
+import type { Section } from './duty';
 
 // What more than one seat is shown. Text from the repository and from commands always stands in a fenced block.
 
-const MAX_AGENTS_MD_LENGTH = 32_000;
-const MAX_LISTED_FILES = 200;
-const MAX_LISTED_EXCUSES = 100;
+const MAX_LISTED_EXCUSES = 30;
 const MAX_LISTED_MESSAGES = 100;
 /** Room for the longest note. */
 const MAX_MESSAGES_LENGTH = 60_000;
-const MAX_FLAKY_LENGTH = 5000;
-
-const SERVICES = { postgres: 'a Postgres at $DATABASE_URL', redis: 'a Redis at $REDIS_URL' };
-
-function serviceText(name: keyof typeof SERVICES): string {
-  return (
-    `Your commands find ${SERVICES[name]}. It starts empty, and no other seat or agent shares it. ` +
-    'The gate, and each command that the program runs for you, gets a fresh one.'
-  );
-}
+const MAX_FLAKY_LENGTH = 2000;
+const MAX_ENTRIES_LENGTH = 60_000;
+/** Room for an entry's id and title, so that none is ever left out. */
+const MIN_ENTRY_LENGTH = 400;
 
 export function section(title: string, ...parts: Section[]): Section {
   const body = joinSections(parts);
   return body && `## ${title}\n\n${body}`;
 }
 
-export function joinSections(sections: Section[]): string {
-  return sections.filter(Boolean).join('\n\n');
+/** A section of findings, notes or reports. Where there is too much of them, the longest are cut. */
+export function entries(title: string, texts: string[]): Section {
+  const lengths = texts.map(({ length }) => length);
+  const longest = Math.max(MIN_ENTRY_LENGTH, fairLength(lengths, MAX_ENTRIES_LENGTH));
+  return section(title, ...texts.map((text) => closeFence(clip(text, longest, { counted: true }))));
 }
 
-export async function commonBrief({ task, record, area }: DutyContext): Promise<Section[]> {
-  const rules = (await area.repository.readFile(area.base, 'AGENTS.md'))?.toString() ?? '';
-  const rest = rules.length > MAX_AGENTS_MD_LENGTH && 'That is only its start. Read the file for the rest.';
-  return [
-    section('The task', task),
-    personsWords(record.messages.all),
-    section('The base commit', `The run started from ${area.base.slice(0, 12)}.`),
-    section('The database', ...(record.setup.commands.services ?? []).map(serviceText)),
-    rules && section("The repository's conventions (AGENTS.md)", block(rules.slice(0, MAX_AGENTS_MD_LENGTH)), rest),
-  ];
+function closeFence(text: string): string {
+  let open: string | undefined;
+  for (const [fence] of text.matchAll(/^`{3,}/gm)) open = !open ? fence : fence === open ? undefined : open;
+  return open ? `${text}\n${open}` : text;
+}
+
+export function joinSections(sections: Section[]): string {
+  return sections.filter(Boolean).join('\n\n');
 }
 
 /** Of bounded length, whatever was said. What needs an answer comes first for room, and then the latest. */
@@ -73,18 +66,6 @@ export function messageText({ id, about, text, answer }: Said): string {
   ]);
 }
 
-export async function fileList({ area }: DutyContext, commit: string): Promise<Section> {
-  const files = await area.repository.listFiles(commit);
-  if (files.length === 0) return section('The repository', 'It is empty.');
-  const depth = (path: string): number => path.split('/').length;
-  const shown = files
-    .toSorted((a, b) => depth(a) - depth(b))
-    .slice(0, MAX_LISTED_FILES)
-    .sort();
-  const rest = files.length > shown.length && `There are ${files.length - shown.length} more, deeper down.`;
-  return section("The repository's files", block(shown.join('\n')), rest);
-}
-
 export function approvedPlan({ planning, stages }: RunRecord, stage: number, { whole = true } = {}): Section {
   const { plan } = planning;
   if (!plan) return undefined;
@@ -98,6 +79,10 @@ export function approvedPlan({ planning, stages }: RunRecord, stage: number, { w
   );
 }
 
+export function architectsFindings({ planning }: RunRecord): Section {
+  return section('What the Architect found in the repository', planning.plan?.found);
+}
+
 export function gateCommandsText(commands: GateCommands): string {
   return block(
     Object.entries(commands)
@@ -107,7 +92,7 @@ export function gateCommandsText(commands: GateCommands): string {
 }
 
 export function excusedTests({ excusePatterns: patterns }: RunRecord['gates']): Section {
-  const listed = block(patterns.slice(0, MAX_LISTED_EXCUSES).join('\n'));
+  const listed = block(capped(patterns, MAX_LISTED_EXCUSES).join('\n'));
   return (
     patterns.length > 0 &&
     `The person has excused these tests, for one change each. Their new versions are protected:\n${listed}`

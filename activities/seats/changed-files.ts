@@ -1,4 +1,7 @@
 import type { UnreadFile } from '../../domain/review/types';
+import { block } from '../../domain/text/markdown';
+import { capped, fileSize } from '../../domain/text/text';
+import { lockfileChanges } from '../../lib/workspace/dependencies/lockfiles';
 import type { Repository } from '../../lib/workspace/types';
 
 export interface ChangedFile {
@@ -10,8 +13,11 @@ export interface ChangedFile {
   spared?: UnreadFile['why'];
   /** Its size, when it is spared. */
   bytes?: number;
+  /** For a lockfile: what it installs that it did not before, and the reverse. */
+  packages?: string;
 }
 
+const MAX_LISTED_FILES = 200;
 /** Nobody writes this much in one file between two reviews. */
 const MAX_PATCH_LENGTH = 1_000_000;
 /** Fixtures and settings are data too, and written by hand. So data must be read, smallest first, up to this much. */
@@ -42,6 +48,9 @@ export async function changedFiles(repository: Repository, from: string, to: str
       file.patch = (await repository.git(args)).replaceAll('\0', '␀');
     }
     file.spared = isHuge && BINARY_PATCH.test(file.patch) ? 'large' : reasonToSpare(file);
+    if (file.spared !== 'lockfile') continue;
+    const [before, after] = await Promise.all([from, to].map((commit) => repository.readFile(commit, file.path)));
+    file.packages = lockfileChanges(String(before ?? ''), String(after ?? ''));
   }
   let dataLength = 0;
   for (const file of files
@@ -57,6 +66,14 @@ export async function changedFiles(repository: Repository, from: string, to: str
       patch: file.patch.length > MAX_PATCH_LENGTH || BINARY_PATCH.test(file.patch) ? '' : file.patch,
       bytes: file.spared && sizes.get(file.path),
     }));
+}
+
+export function listChanges(files: ChangedFile[]): string | undefined {
+  const line = ({ change, path, spared, bytes, patch, packages }: ChangedFile): string => {
+    const facts = [spared, bytes && fileSize(bytes), patch ? 'you need not read it' : 'not in the diff'];
+    return `${change} ${path}${spared ? ` (${facts.filter(Boolean).join(', ')})` : ''}${packages ? `\n${packages}` : ''}`;
+  };
+  return files.length > 0 ? block(capped(files.map(line), MAX_LISTED_FILES).join('\n')) : undefined;
 }
 
 function reasonToSpare({ path, patch }: ChangedFile): ChangedFile['spared'] {

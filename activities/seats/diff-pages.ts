@@ -1,14 +1,14 @@
 import type { UnreadFile } from '../../domain/review/types';
 import { block } from '../../domain/text/markdown';
-import { fileSize } from '../../domain/text/text';
 import type { WorkArea } from '../../lib/workspace/types';
 import { joinSections, section } from './brief';
-import { changedFiles, type ChangedFile } from './changed-files';
+import { changedFiles, listChanges, type ChangedFile } from './changed-files';
 import type { Section } from './duty';
 
 const PAGE_LENGTH = 48_000;
 const PIECE_LENGTH = 4000;
-const MAX_LISTED_FILES = 200;
+/** What a judge need not read goes in its brief only if there is no more of it than this. */
+const MAX_OPTIONAL_LENGTH = 8000;
 
 /** A stretch of one file's patch. It has been read once the model was shown its very text. */
 interface Piece {
@@ -18,7 +18,8 @@ interface Piece {
 
 /** What a judge has before it: what is new since `since`, which it must read, and then the rest of the run's change. */
 export class DiffPages {
-  private readonly pages: Piece[][] = [];
+  private readonly pages: Piece[][];
+  private readonly inBrief: boolean;
   private readonly pieces = new Map<ChangedFile, Piece[]>();
   private readonly fresh: Map<string, ChangedFile>;
 
@@ -39,20 +40,22 @@ export class DiffPages {
     private readonly whole: ChangedFile[],
   ) {
     this.fresh = new Map(fresh.map((file) => [file.path, file]));
-    let room = 0;
-    for (const file of new Set([...fresh, ...whole])) {
-      const pieces = cut(area.redact(file.patch)).map((text) => ({ file, text }));
-      this.pieces.set(file, pieces);
-      if (!this.isFresh(file) && this.fresh.get(file.path)?.patch === file.patch) continue;
-      for (const piece of pieces) {
-        if (piece.text.length > room) {
-          this.pages.push([]);
-          room = PAGE_LENGTH;
-        }
-        this.pages.at(-1)?.push(piece);
-        room -= piece.text.length;
-      }
-    }
+    const files = [...new Set([...fresh, ...whole])];
+    for (const file of files)
+      this.pieces.set(
+        file,
+        cut(area.redact(file.patch)).map((text) => ({ file, text })),
+      );
+    const shown = files.filter((file) => this.isFresh(file) || this.fresh.get(file.path)?.patch !== file.patch);
+    const piecesOf = (wanted: (file: ChangedFile) => unknown): Piece[] =>
+      shown.filter(wanted).flatMap((file) => this.pieces.get(file) ?? []);
+    const owed = piecesOf((file) => !file.spared && this.isFresh(file));
+    const earlier = piecesOf((file) => !file.spared && !this.isFresh(file));
+    const bulk = piecesOf((file) => file.spared);
+    const isShort = earlier.reduce((sum, { text }) => sum + text.length, 0) <= MAX_OPTIONAL_LENGTH;
+    const [first, ...others] = isShort ? [[...owed, ...earlier], bulk] : [owed, earlier, bulk];
+    this.inBrief = first!.length > 0;
+    this.pages = [first!, ...others].flatMap(paged);
   }
 
   get count(): number {
@@ -63,16 +66,16 @@ export class DiffPages {
     const later = this.since !== this.area.base;
     const last = this.pagesOwed([]).at(-1) ?? 0;
     return [
-      section('The files that this run changes', listed(this.whole) ?? 'None.'),
+      section('The files that this run changes', listChanges(this.whole) ?? 'None.'),
       later &&
         section(
           `New since the last review, of ${this.since.slice(0, 12)}`,
-          listed([...this.fresh.values()]) ?? 'Nothing.',
+          listChanges([...this.fresh.values()]) ?? 'Nothing.',
         ),
       section(
         'The diff',
         last > 1 && `You cannot finish until you have read it up to page ${last}.`,
-        this.count > 0 && this.show(1),
+        this.inBrief ? this.show(1) : this.count > 0 && 'You need not read any of it. read_diff has it, from page 1.',
       ),
     ];
   }
@@ -88,7 +91,9 @@ export class DiffPages {
       this.count > 1 && `Page ${number} of ${this.count}.`,
       part(true),
       part(false),
-      number < this.count ? `The diff goes on: call read_diff with page ${number + 1}.` : 'That is the end of it.',
+      this.pagesOwed([]).includes(number + 1)
+        ? `The diff goes on: call read_diff with page ${number + 1}.`
+        : `That is all that you must read.${number < this.count ? ' The later pages hold earlier changes, lockfiles and data.' : ''}`,
     ]);
   }
 
@@ -121,13 +126,15 @@ export class DiffPages {
   }
 }
 
-function listed(files: ChangedFile[]): string | undefined {
-  const line = ({ change, path, spared, bytes, patch }: ChangedFile): string => {
-    const facts = [spared, bytes && fileSize(bytes), patch ? 'you need not read it' : 'not in the diff'];
-    return `${change} ${path}${spared ? ` (${facts.filter(Boolean).join(', ')})` : ''}`;
-  };
-  const rest = files.length > MAX_LISTED_FILES ? [`and ${files.length - MAX_LISTED_FILES} more`] : [];
-  return files.length > 0 ? block([...files.slice(0, MAX_LISTED_FILES).map(line), ...rest].join('\n')) : undefined;
+function paged(pieces: Piece[]): Piece[][] {
+  const pages: Piece[][] = [];
+  let room = 0;
+  for (const piece of pieces) {
+    if (piece.text.length > room) [pages[pages.length], room] = [[], PAGE_LENGTH];
+    pages.at(-1)?.push(piece);
+    room -= piece.text.length;
+  }
+  return pages;
 }
 
 /** At the ends of lines where there are any, and never within a character. */

@@ -17,6 +17,7 @@ export function dutyContext(
   const { base, repository, redact, runsHooks } = area;
   return {
     ...{ assignment, task: run.task, record, limits: config.limits, area: { base, repository, redact, runsHooks } },
+    instructions: config.instructions,
     seen: attempt.seen,
     events: () => store.journal.read(runId),
     observation: (name) => storedObservation(context, name),

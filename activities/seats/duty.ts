@@ -13,6 +13,7 @@ import type { Ending, SeatTool } from './calls';
 export interface DutyContext<Given = unknown> {
   readonly assignment: Assignment & Given;
   readonly task: string;
+  readonly instructions?: string;
   /** As it was when the turn began. */
   readonly record: RunRecord;
   readonly limits: Config['limits'];
@@ -52,16 +53,20 @@ export interface Duty {
     /** What is written there is the work itself. Any other checkout is thrown away. */
     keepsWork?: boolean;
     install?: boolean;
+    /** The gate's build runs before the seat's first command, as it does before those in its form. */
+    built?: boolean;
     /** The seat is all but sure to run commands, so its sandbox starts while the model thinks. */
     warm?: boolean;
   };
   /** Sections that are complete in themselves, so that a fresh conversation can start from them at any time. */
   brief(workspace: Workspace): Promise<Section[]>;
+  /** An earlier assignment whose conversation this one goes on with where it can, and what to say in place of the brief. */
+  continues?: { assignment: string; brief: Section[] };
   /** What the seat is told at the start of a later turn. */
   tell?(trigger: Trigger, workspace: Workspace): Promise<Section[]>;
   /** Puts into a fresh checkout what can be saved of a lost one. */
   restore?(workspace: Workspace): Promise<void>;
-  /** Its submit tool, and any others of its own. */
+  /** Its submit tool, and any others of its own. Where the checkout is kept, the submit tool comes first. */
   tools(workspace: Workspace): SeatTool[];
   /** Ends the turn at a limit of its own, in place of a question to the person. */
   giveUp?(reason: string, workspace: Workspace): Promise<Ending>;

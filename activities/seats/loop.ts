@@ -7,7 +7,7 @@ import type { Toolbox } from '../../lib/tools/types';
 import { runCall, type Ending, type SeatTool } from './calls';
 import { OverLimit } from './over-limit';
 import { limitReached } from './stuck';
-import { FULL, MIN_STEPS_BETWEEN_SUMMARIES, SUMMARY_REQUEST, summaryOf } from './summary';
+import { FULL, MIN_STEPS_BETWEEN_SUMMARIES, SUMMARY_REQUEST, summaryOf, USEFUL_CONTEXT } from './summary';
 import type { Transcript } from './transcript';
 
 export interface Loop {
@@ -40,7 +40,7 @@ export async function runLoop(loop: Loop): Promise<Ending> {
     await loop.save('thinking');
     try {
       const { message, finish, usage, contextTokens } = await loop.model();
-      const fullness = (usage.input + usage.output) / contextTokens;
+      const fullness = (usage.input + usage.output) / Math.min(contextTokens, USEFUL_CONTEXT);
       transcript.add({ kind: 'message', message, fullness, cut: finish === 'length' ? true : undefined });
     } catch (error) {
       const outcome = await afterRefusal(loop, error);
@@ -114,8 +114,9 @@ async function afterRefusal({ transcript, reopen }: Loop, error: unknown): Promi
     : undefined;
 }
 
-function stepsInConversation({ step, openedAt }: Transcript): number {
-  return step - (openedAt.at(-1) ?? 0);
+function stepsInConversation({ step, openedAt, opening }: Transcript): number {
+  const earlier = opening?.earlier?.messages.filter(({ role }) => role === 'assistant').length ?? 0;
+  return earlier + step - (openedAt.at(-1) ?? 0);
 }
 
 /** The tool, and the start of its first text argument: a command, a path or a pattern. */

@@ -52,7 +52,7 @@ export async function modelFor(
         fitBudget: true,
         effort: effortFor(spender.seat),
         longCache,
-        conversationId: `${runId}.${spender.assignment}.${transcript.openedAt.length}`,
+        conversationId: `${runId}.${spender.seat}`,
         onWait(reason) {
           stopwatch.waitingSince(askedAt);
           onWait(reason);

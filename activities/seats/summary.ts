@@ -2,6 +2,9 @@ import type { Message } from '../../domain/models/conversation';
 import { clip } from '../../domain/text/text';
 import type { Transcript } from './transcript';
 
+/** Beyond this many tokens, models lose track and providers charge more, however large the window is. */
+export const USEFUL_CONTEXT = 200_000;
+
 /** Leaves room for the tool results that the last reply brought, and for the summary itself. */
 export const FULL = 0.75;
 

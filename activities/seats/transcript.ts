@@ -64,11 +64,11 @@ export class Transcript {
     switch (entry.kind) {
       case 'opening':
         this.opening = entry;
-        this.messages = [{ role: 'user', text: entry.text }];
+        this.messages = entry.earlier ? [...entry.earlier.messages] : [{ role: 'user', text: entry.text }];
         this.unseen = [entry.text];
         this.openedAt.push(this.step);
         this.owed = [];
-        this.fullness = 0;
+        this.fullness = entry.earlier?.fullness ?? 0;
         this.summary = undefined;
         this.lastWasCut = false;
         this.needsPrompt = false;

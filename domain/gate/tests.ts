@@ -97,3 +97,24 @@ export function followTests(known: TestResult[], results: TestResult[]): Map<str
   }
   return found;
 }
+
+/** A parametrised test, or one with subtests, by the id that all its cases share. */
+export function familyOf({ id }: TestResult): string {
+  return id.replace(/(\[.*\]| \(#\d+\))$|(?<= > (Test|Fuzz)\w*)(\/| > ).*$/s, '');
+}
+
+/** The tests that a seat means: one by its id or name, or else the cases of one family, suite or glob. */
+export function testsCited(cited: string, tests: TestResult[]): TestResult[] {
+  const exact = tests.filter(({ id }) => id === cited);
+  if (exact.length > 0) return exact;
+  const isCase = (full: string): boolean =>
+    full.startsWith(cited) && /^($|\[|\/| > | \(#)/.test(full.slice(cited.length));
+  const inPytest = ({ file, name }: TestResult): string => `${file}::${name.replaceAll(NAME_SEPARATOR, '::')}`;
+  const glob = cited.includes('*') && cited.includes(NAME_SEPARATOR) && globToRegExp(cited, '.');
+  const found = tests.filter(
+    (test) => [test.id, test.name, inPytest(test)].some(isCase) || (glob && glob.test(test.id)),
+  );
+  // A whole file, or namesakes in several, would say nothing of where the proof is.
+  const files = new Set(found.map(({ file }) => file));
+  return files.size === 1 && !`${[...files][0]}/`.startsWith(`${cited.replace(/ > \*+$/, '')}/`) ? found : [];
+}

@@ -52,7 +52,7 @@ export interface UnreadFile {
 
 /** Checked by the program against `commit`. */
 export type Evidence = { commit: string } & (
-  | { kind: 'test'; test: string }
+  | { kind: 'test'; test: string; cases?: number }
   | { kind: 'command'; command: string; exitCode: number | null; output: string }
   | { kind: 'lines'; path: string; from: number; to: number }
 );

@@ -2,8 +2,9 @@ import { SEATS, type Seat } from '../models/seats';
 import type { Vote } from './journal';
 import type { DecisionView } from './run-view';
 
-/** Counts one seat's votes. A decision is agreed only when every seat has chosen the same option. */
-export function castVotes(decisions: DecisionView[], seat: Seat, round: number, votes: Vote[]): void {
+/** Counts one seat's votes, and says whether it took a new position. A decision is agreed when all choose the same. */
+export function castVotes(decisions: DecisionView[], seat: Seat, round: number, votes: Vote[]): boolean {
+  let moved = false;
   for (const { decision: id, option: choice, reason, concern } of votes) {
     const decision = decisions.find((candidate) => candidate.id === id);
     if (!decision) continue;
@@ -13,6 +14,7 @@ export function castVotes(decisions: DecisionView[], seat: Seat, round: number, 
       decision.options.push(option);
     }
     const earlier = decision.votes.find((vote) => vote.seat === seat);
+    moved ||= earlier?.option !== option.id;
     decision.votes = [
       ...decision.votes.filter((vote) => vote !== earlier),
       { seat, option: option.id, reason, concern: concern ?? earlier?.concern },
@@ -21,6 +23,7 @@ export function castVotes(decisions: DecisionView[], seat: Seat, round: number, 
     const unanimous = decision.votes.length === SEATS.length && decision.votes.every((v) => v.option === option.id);
     decision.agreed = unanimous ? option.id : undefined;
   }
+  return moved;
 }
 
 function sameText(a: string, b: string): boolean {

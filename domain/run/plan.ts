@@ -24,6 +24,14 @@ export type Stage = z.infer<typeof Stage>;
 export const Plan = z.object({
   title: z.string().trim().min(1).max(200),
   design: z.string().trim().min(1).describe('Markdown: the approach, its reasons, and what is left out.'),
+  found: z
+    .string()
+    .trim()
+    .max(20_000)
+    .optional()
+    .describe(
+      'For Code, so that it need not search again: the files and lines that matter, what to reuse, how to run one test, and any traps.',
+    ),
   stages: z.array(Stage).min(1).max(100),
   gate: GateCommands.optional().describe('Only when the gate is missing or must change. Replaces it whole.'),
   excuse: z

@@ -5,6 +5,8 @@ import type { DecisionView, PlanView } from './run-view';
 
 export class Planning {
   meeting: DecisionView[] = [];
+  /** The meeting's latest round in which a seat took a new position. */
+  movedIn = 0;
   /** The Architect's latest plan, the Curator's concerns with it, and the last plan that the person was shown. */
   draft?: { plan: Plan; answers?: string; concerns: string[]; earlierConcerns: string[] };
   plan?: PlanView;
@@ -18,8 +20,9 @@ export class Planning {
   apply(line: Line): void {
     if (line.type === 'framed') {
       this.meeting = line.decisions.map((decision) => ({ ...structuredClone(decision), votes: [], debateRounds: 0 }));
-    } else if (line.type === 'voted') castVotes(this.meeting, line.seat, line.round, line.votes);
-    else if (line.type === 'planned')
+    } else if (line.type === 'voted') {
+      if (castVotes(this.meeting, line.seat, line.round, line.votes)) this.movedIn = line.round;
+    } else if (line.type === 'planned')
       this.draft = { ...line, concerns: [], earlierConcerns: this.draft?.concerns ?? [] };
     else if (line.type === 'plan-checked' && this.draft) this.draft.concerns = line.concerns;
     else if (line.type === 'asked' && line.topic.kind === 'plan') this.show(line.question.body, line.topic.revision);

@@ -21,9 +21,8 @@ export interface Progress {
     revision: number;
     approved: boolean;
   };
-  /** The meeting's decisions that are not agreed, and the latest of its rounds that has a vote. */
-  disputed: number;
-  meetingRound: number;
+  /** Its decisions that are not agreed, its latest round with a vote, and the latest in which a seat moved. */
+  meeting: { disputed: number; round: number; movedIn: number };
   stages: number;
   passedStages: number;
   /** The latest round that has begun in the first stage that has not passed. */
@@ -86,8 +85,11 @@ export function progressOf(events: readonly Stamped[], limits: Progress['limits'
       revision: count(lines, answers('plan', 'reply')) + 1,
       approved: record.planning.plan?.approval !== undefined,
     },
-    disputed: record.planning.meeting.filter(({ agreed }) => !agreed).length,
-    meetingRound: Math.max(0, ...record.planning.meeting.map(({ debateRounds }) => debateRounds)),
+    meeting: {
+      disputed: record.planning.meeting.filter(({ agreed }) => !agreed).length,
+      round: Math.max(0, ...record.planning.meeting.map(({ debateRounds }) => debateRounds)),
+      movedIn: record.planning.movedIn,
+    },
     stages: record.planning.plan?.stages.length ?? 1,
     passedStages: passedStages.size,
     round: record.stages.rounds.get(passedStages.size + 1) ?? 1,

@@ -1,10 +1,16 @@
 import type { Message, ToolSpec } from '../models/conversation';
 import type { Outcome } from './assignment';
 
+/** What a conversation held when another assignment took it over. The model gets this in place of a brief. */
+interface Earlier {
+  messages: Message[];
+  fullness: number;
+}
+
 /** One line of an assignment's transcript. Entries are only ever appended. */
 export type Entry =
   /** Begins a conversation: the first, one after a summary, or one on another host. It fixes the prompt and tools. */
-  | { kind: 'opening'; system: string; tools: ToolSpec[]; text: string; place: string }
+  | { kind: 'opening'; system: string; tools: ToolSpec[]; text: string; place: string; earlier?: Earlier }
   /** Begins a turn. `heard` counts the person's messages passed on so far, and `lastStep` is the step limit. */
   | { kind: 'turn'; number: number; heard: number; lastStep: number }
   | {

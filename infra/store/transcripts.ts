@@ -47,12 +47,16 @@ export class Transcripts {
        on conflict (run_id, id) do update set claim = septet.next_epoch() returning claim::float8 as epoch`,
       [runId, id, seat, agent, stage, JSON.stringify(title)],
     );
-    const rows = await query<{ data: string }>(
+    const entries = await this.entries(runId, id);
+    return new Claim(this.database, { runId, id, epoch: claimed!.epoch }, entries);
+  }
+
+  async entries(runId: string, id: string): Promise<Entry[]> {
+    const rows = await this.database.query<{ data: string }>(
       'select data from septet.entries where run_id = $1 and assignment = $2 order by position',
       [runId, id],
     );
-    const entries = rows.map(({ data }) => JSON.parse(data) as Entry);
-    return new Claim(this.database, { runId, id, epoch: claimed!.epoch }, entries);
+    return rows.map(({ data }) => JSON.parse(data) as Entry);
   }
 
   /** The latest turn that the assignment has begun, or else the first. */

@@ -1,20 +1,47 @@
 import type { GateCommands } from '../../domain/gate/gate';
 import { findProgram } from '../../infra/path-search';
+import { defaultVersion, type Toolchain } from '../sandbox/versions';
 import { installerOf } from '../workspace/dependencies/managers';
-import { chooseToolchains, isPinFile } from '../workspace/dependencies/toolchain-pins';
-import type { WorkArea } from '../workspace/types';
+import { chooseToolchains, isPinFile, type Choice } from '../workspace/dependencies/toolchain-pins';
+import type { Repository, WorkArea } from '../workspace/types';
 import { readScript } from './evidence/recipe';
 import { Project } from './project';
 
-const NAMES = { node: 'Node', python: 'Python', rust: 'Rust', java: 'Java' };
+const NAMES = { node: 'Node', python: 'Python', rust: 'Rust', java: 'Java', go: 'Go' };
+const CALLED_BY: Record<Toolchain, RegExp> = {
+  node: /\b(node|npm|npx|yarn|pnpm)\b/,
+  python: /\b(python3?|pytest|pip|uv|poetry)\b/,
+  rust: /\bcargo\b/,
+  java: /\b(mvnw?|gradlew?|javac?)\b/,
+  go: /\bgo\b/,
+};
+
+async function choicesAt(repository: Repository, commit: string): Promise<Choice[]> {
+  const root = await Project.of(repository, commit);
+  const pinFiles = root.files.filter(isPinFile);
+  return chooseToolchains(
+    await Promise.all(pinFiles.map(async (file): Promise<[string, string]> => [file, await root.text(file)])),
+  );
+}
+
+/** The toolchains that the commit pins or the commands call, each with the version that commands get. */
+export async function toolchainVersions(
+  repository: Repository,
+  commit: string,
+  commands: GateCommands,
+): Promise<string[]> {
+  const choices = await choicesAt(repository, commit);
+  const script = [commands.setup, commands.build, commands.test].join('\n');
+  return (Object.keys(CALLED_BY) as Toolchain[]).flatMap((toolchain) => {
+    const chosen = choices.find((choice) => choice.toolchain === toolchain)?.installed;
+    const installed = chosen ?? (CALLED_BY[toolchain].test(script) && defaultVersion(toolchain));
+    return installed ? `${NAMES[toolchain]} ${installed.version}` : [];
+  });
+}
 
 /** Says where the gate runs with another version of a toolchain than the commit asks for. */
 export async function toolchainWarnings({ repository }: WorkArea, commit: string): Promise<string[]> {
-  const root = await Project.of(repository, commit);
-  const files = await Promise.all(
-    root.files.filter(isPinFile).map(async (file): Promise<[string, string]> => [file, await root.text(file)]),
-  );
-  return chooseToolchains(files).flatMap(({ toolchain, installed, unmet: [pin] }) => {
+  return (await choicesAt(repository, commit)).flatMap(({ toolchain, installed, unmet: [pin] }) => {
     if (!pin || !installed) return [];
     return `${pin.file} asks for ${NAMES[toolchain]} ${pin.wanted.slice(0, 80)}, which is not installed. Commands run with ${installed.version}.`;
   });

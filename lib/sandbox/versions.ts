@@ -1,11 +1,11 @@
-// The versions of Node, Python, Rust and Java that this machine has: the one on the PATH, and those of version managers.
+// The versions of Node, Python, Rust, Java and Go that this machine has: the one on the PATH, and those of version managers.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { findProgram } from '../../infra/path-search';
 
-export type Toolchain = 'node' | 'python' | 'rust' | 'java';
+export type Toolchain = 'node' | 'python' | 'rust' | 'java' | 'go';
 
 export interface Installed {
   /** Such as 3.12.1, or for Rust also a channel, such as nightly-2025-01-01. */
@@ -32,6 +32,7 @@ const PROBES: Record<Toolchain, { command: [string, ...string[]]; version: RegEx
     version: /^rustc (\S+)/,
     prefix: /^(\/.*)/m,
   },
+  go: { command: ['go', 'env', 'GOVERSION', 'GOROOT'], version: /^go(\S+)/, prefix: /^(\/.*)/m },
   java: {
     command: ['java', '-XshowSettings:properties', '-version'],
     version: /java\.version = (?:1\.(?=8))?([\d.]+)/,
@@ -78,6 +79,8 @@ function storesOf(toolchain: Toolchain): string[] {
     ],
     rust: [under('RUSTUP_HOME', '.rustup', 'toolchains')],
     java: [under('SDKMAN_DIR', '.sdkman', 'candidates/java'), join(home, '.jdks'), '/usr/lib/jvm', ...shared('java')],
+    // Go chooses its own version.
+    go: [],
   }[toolchain];
 }
 
@@ -85,10 +88,11 @@ const VERSION_IN_NAME: Record<Toolchain, RegExp> = {
   node: /^v?(\d+\.\d+\.\d+)$/,
   python: /^(?:cpython-)?(3\.\d+\.\d+)(-|$)/,
   rust: /^(.*?)-(x86_64|aarch64)-/,
+  go: /^(\d[\d.]*)$/,
   java: /(?<![\d.])(?:1\.(?=8))?(\d+(\.\d+)*)/,
 };
 
-const COMPILER: Record<Toolchain, string> = { node: 'node', python: 'python3', rust: 'rustc', java: 'javac' };
+const COMPILER: Record<Toolchain, string> = { node: 'node', python: 'python3', rust: 'rustc', java: 'javac', go: 'go' };
 
 /** Newest first. */
 export function managedVersions(toolchain: Toolchain): Installed[] {

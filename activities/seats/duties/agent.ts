@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import type { Workspace } from '../../../lib/workspace/types';
 import { agentWorkspace } from '../../run/deliver';
-import { approvedPlan, fileList, gateCommandsText, section } from '../brief';
+import { approvedPlan, architectsFindings, gateCommandsText, section } from '../brief';
 import { endingTool, submitted, type Ending } from '../calls';
 import type { Duty, DutyContext } from '../duty';
+import { repositoryOutline } from '../surroundings';
 import { Text } from './forms';
 
 export function agent(context: DutyContext<{ stage: number; agent: string; parent: string }>): Duty {
@@ -36,8 +37,9 @@ export function agent(context: DutyContext<{ stage: number; agent: string; paren
       warm: writes,
     },
     brief: async () => [
-      await fileList(context, snapshot),
+      await repositoryOutline(context, snapshot),
       approvedPlan(record, stage),
+      architectsFindings(record),
       section('The gate', gateCommandsText(record.setup.commands)),
       section('What other agents are writing meanwhile', ...others.map((other) => `### ${other.name}\n${other.task}`)),
       section(`Your part, as the ${access} agent "${name}"`, task),

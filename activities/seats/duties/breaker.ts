@@ -4,7 +4,7 @@ import type { TrackedFinding } from '../../../domain/review/findings';
 import { compareNotes } from '../../../domain/review/notes';
 import type { Finding } from '../../../domain/review/types';
 import type { RaisedFinding } from '../../../domain/run/journal';
-import { commandEnding, findingLine, findingText, joinSections, section } from '../brief';
+import { entries, commandEnding, findingLine, findingText, joinSections, section } from '../brief';
 import { coverage, endingTool, refuseIfAny, repeated, submitted } from '../calls';
 import { NoResult } from '../clean-run';
 import type { Duty, JudgeContext } from '../duty';
@@ -112,7 +112,7 @@ export function breaker(context: JudgeContext): Duty {
       for (const finding of toCheck) rechecked.push(await recheck(finding));
       return [
         section('Earlier findings, and how they ended', earlier.map(findingLine).join('\n')),
-        section('Fixes to check', ...rechecked),
+        entries('Fixes to check', rechecked),
       ];
     },
     tools: () => [

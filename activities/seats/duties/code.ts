@@ -7,14 +7,26 @@ import { newPackages } from '../../../lib/workspace/dependencies/provide';
 import type { Workspace } from '../../../lib/workspace/types';
 import { CODE_WORKSPACE } from '../../run/deliver';
 import { HOOKS_OFF } from '../../run/prepare';
-import { approvedPlan, excusedTests, fileList, findingText, gateCommandsText, noteText, section } from '../brief';
+import {
+  entries,
+  approvedPlan,
+  architectsFindings,
+  excusedTests,
+  findingText,
+  gateCommandsText,
+  noteText,
+  section,
+} from '../brief';
 import { coverage, endingTool, refuseIfAny, submitted, type SeatTool } from '../calls';
+import { changedFiles, listChanges } from '../changed-files';
 import type { Duty, Section } from '../duty';
+import { repositoryOutline } from '../surroundings';
 import { delegateTool, mergeAgents, unresolvedConflicts, type CodeContext } from './delegation';
 import { Answers, askTool, messagesLeftOpen, Text } from './forms';
 
 const MAX_LISTED_COMMITS = 10;
 const MAX_MESSAGE_LENGTH = 1000;
+const MAX_DIFF_LENGTH = 24_000;
 
 const HandOff = z.object({
   message: Text.describe('The commit message: a short subject, then why.'),
@@ -31,24 +43,27 @@ export function code(context: CodeContext): Duty {
   const { assignment, record, area } = context;
   const { stage, round } = assignment;
   const commit = record.work.head ?? area.base;
-  const reviewed =
-    record.findings.having('confirmed').length + record.ledger.having('open').length + record.stages.missing.length > 0;
+  const review = [
+    entries('Confirmed findings: fix and answer each', record.findings.having('confirmed').map(findingText)),
+    entries("The Curator's notes: answer each", record.ledger.having('open').map(noteText)),
+    entries(
+      'The Validator found these criteria unmet',
+      record.stages.missing.map((id) => `- ${id}: ${record.stages.validations.get(id)?.missing}`),
+    ),
+  ];
   return {
-    title: round === 1 ? `Build stage ${stage}` : reviewed ? 'Answer the review' : 'Answer the person',
+    title: round === 1 ? `Build stage ${stage}` : review.some(Boolean) ? 'Answer the review' : 'Answer the person',
     phase: 'code',
     prompt: 'code',
     checkout: { name: CODE_WORKSPACE, commit, access: 'write', keepsWork: true, install: true, warm: true },
     brief: async (workspace) => [
-      await fileList(context, commit),
+      await repositoryOutline(context, commit),
       approvedPlan(record, stage),
+      architectsFindings(record),
       section('The gate', gateCommandsText(record.setup.commands), excusedTests(record.gates)),
       commitsSoFar(record),
-      section('Confirmed findings: fix and answer each', ...record.findings.having('confirmed').map(findingText)),
-      section("The Curator's notes: answer each", ...record.ledger.having('open').map(noteText)),
-      section(
-        'The Validator found these criteria unmet',
-        ...record.stages.missing.map((id) => `- ${id}: ${record.stages.validations.get(id)?.missing}`),
-      ),
+      await changesSoFar(context, commit),
+      ...review,
       redGate(record),
       await mergeAgents(context, workspace),
     ],
@@ -77,6 +92,20 @@ function commitsSoFar({ work, gates }: RunRecord): Section {
     return `${commit.slice(0, 7)}.${verdict ?? ''}\n${block(message.slice(0, MAX_MESSAGE_LENGTH))}`;
   });
   return section('Commits so far', ...commits);
+}
+
+/** For a conversation that has not seen them made. */
+async function changesSoFar({ area }: CodeContext, commit: string): Promise<Section> {
+  const files = commit === area.base ? [] : await changedFiles(area.repository, area.base, commit);
+  const diff = files.flatMap(({ spared, patch }) => (spared ? [] : patch)).join('');
+  return section(
+    'What this run has changed so far',
+    listChanges(files),
+    diff &&
+      (diff.length > MAX_DIFF_LENGTH
+        ? `Read it with git diff ${area.base.slice(0, 12)} -- FILE.`
+        : block(diff, 'diff')),
+  );
 }
 
 function redGate({ gates, setup }: RunRecord): Section {

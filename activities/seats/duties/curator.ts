@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ruleOnNote } from '../../../domain/review/rules';
-import { findingLine, noteText, section } from '../brief';
+import { entries, findingLine, noteText, section } from '../brief';
 import { coverage, endingTool, refuseIfAny, submitted } from '../calls';
 import type { Duty, JudgeContext } from '../duty';
 import { Text, Title } from './forms';
@@ -32,7 +32,7 @@ export function curator(context: JudgeContext): Duty {
         record.work.allAgents.map((agent) => `- ${agent.name}: ${agent.access} agent, stage ${agent.stage}`).join('\n'),
       ),
       section('Findings of the review, which explain some of the changes', findings.all.map(findingLine).join('\n')),
-      section('Every note so far', ...ledger.notes.map(noteText), ledger.notes.length === 0 && 'There are none.'),
+      entries('Every note so far', ledger.notes.map(noteText)) || 'There are no notes so far.',
       answered.length > 0 && `Rule on: ${answered.map((note) => note.id).join(', ')}.`,
     ],
     tools: () => [

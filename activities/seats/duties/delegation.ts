@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Workspace } from '../../../lib/workspace/types';
-import { joinSections, section } from '../brief';
+import { entries, joinSections } from '../brief';
 import { endingTool, refuseIfAny, repeated, type SeatTool } from '../calls';
 import type { DutyContext, Section } from '../duty';
 import { Text } from './forms';
@@ -57,7 +57,7 @@ export async function mergeAgents({ record, area }: CodeContext, workspace: Work
       ]),
     );
   }
-  return section("Your agents' reports", ...reports);
+  return entries("Your agents' reports", reports);
 }
 
 /** A marker in a document or a fixture would get past the gate, so the program looks for its own. */

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import type { TestResult } from '../../../domain/gate/gate';
+import { testsCited } from '../../../domain/gate/tests';
 import type { Evidence } from '../../../domain/review/types';
 import { commandResult } from '../brief';
 import type { JudgeContext } from '../duty';
@@ -8,7 +9,12 @@ import { Text } from './forms';
 
 export const Claim = z.object({
   id: z.string().describe("The criterion's id."),
-  tests: z.array(z.string()).default([]).describe('Ids of tests that passed in the gate, exactly as listed.'),
+  tests: z
+    .array(z.string())
+    .default([])
+    .describe(
+      'Ids of tests that passed in the gate. The id of a parametrised test or a suite, without any count, cites all its cases.',
+    ),
   commands: z
     .array(Text)
     .max(5)
@@ -17,20 +23,22 @@ export const Claim = z.object({
   lines: z.array(z.object({ path: z.string(), from: z.int().positive(), to: z.int().positive() })).default([]),
   missing: Text.optional().describe('Only when the criterion is not met: what Code must still do.'),
 });
+export type Claim = z.infer<typeof Claim>;
 
-/** Holds a claim against the commit. What does not hold is a problem, for the Validator to correct. */
+/** Checks a claim on the commit. What does not hold is a problem, for the Validator to correct. */
 export async function checkEvidence(
   context: JudgeContext,
-  { claim, passed, name }: { claim: z.infer<typeof Claim>; passed: TestResult[]; name: string },
+  { claim, passed, name }: { claim: Claim; passed: TestResult[]; name: string },
 ): Promise<{ evidence: Evidence[]; problems: string[] }> {
   const { commit } = context.assignment;
   const evidence: Evidence[] = [];
   const problems: string[] = [];
 
   for (const cited of claim.tests) {
-    const byName = passed.filter((test) => test.name === cited);
-    const test = passed.find(({ id }) => id === cited) ?? (byName.length === 1 ? byName[0] : undefined);
-    if (test) evidence.push({ kind: 'test', test: test.id, commit });
+    const id = cited.replace(/ \(\d+ cases\)$/, '');
+    const [first, ...others] = testsCited(id, passed);
+    if (others.length > 0) evidence.push({ kind: 'test', test: id, cases: others.length + 1, commit });
+    else if (first) evidence.push({ kind: 'test', test: first.id, commit });
     else problems.push(`no single test "${cited}" passed in this commit's gate. Copy its id, or look with find_tests.`);
   }
   for (const { path: given, from, to } of claim.lines) {

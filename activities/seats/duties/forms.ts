@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { SeatAnswer } from '../../../domain/run/journal';
 import { recordOf } from '../../../domain/run/record';
 import { personsWords } from '../brief';
-import { endingTool, type SeatTool } from '../calls';
+import { coverage, endingTool, refuseIfAny, type SeatTool } from '../calls';
 import type { DutyContext } from '../duty';
 
 const ACT = 'Act on these words, and answer each';
@@ -46,4 +46,18 @@ export function askTool(assignment: string, description: string): SeatTool {
       events: [{ type: 'seat-asked', assignment, text: question }],
     }),
   });
+}
+
+export const KEPT = 'The entries that are not named here are kept. Submit again with only those that you correct.';
+
+/** Gathers one entry for each of `due` over several tries, so that one mistake does not cost the whole form again. */
+export function gather<Entry extends { id: string }>(what: string, due: { id: string }[]): (given: Entry[]) => Entry[] {
+  let kept: Entry[] = [];
+  return (given) => {
+    const all = [...kept.filter(({ id }) => !given.some((entry) => entry.id === id)), ...given];
+    kept = due.flatMap(({ id }) => all.findLast((entry) => entry.id === id) ?? []);
+    const problems = coverage(what, due, all);
+    refuseIfAny(problems.length > 0 && kept.length > 0 ? [...problems, KEPT] : problems);
+    return kept;
+  };
 }

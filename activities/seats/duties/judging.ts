@@ -3,7 +3,7 @@ import { ToolError } from '../../../domain/errors';
 import type { RunRecord } from '../../../domain/run/record';
 import { block } from '../../../domain/text/markdown';
 import { defineTool } from '../../../lib/tools/types';
-import { approvedPlan, greenGate, section } from '../brief';
+import { entries, approvedPlan, greenGate, section } from '../brief';
 import type { SeatTool } from '../calls';
 import { DiffPages } from '../diff-pages';
 import type { Duty, JudgeContext, Section } from '../duty';
@@ -48,6 +48,7 @@ export function judging(own: (context: JudgeContext) => Duty): (context: JudgeCo
     });
     return {
       ...duty,
+      checkout: { ...duty.checkout, built: true },
       brief: async (workspace) => [
         approvedPlan(record, stage, { whole: assignment.duty !== 'validate' }),
         greenGate(record),
@@ -84,5 +85,5 @@ function agentsReports({ work }: RunRecord, stage: number): Section {
       `${block(task)}\nIts report:\n${block(result.report)}`
     );
   });
-  return section("What Code's agents reported", ...reports);
+  return entries("What Code's agents reported", reports);
 }

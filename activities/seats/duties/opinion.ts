@@ -2,9 +2,10 @@ import { z } from 'zod';
 import { seatName } from '../../../domain/models/seats';
 import { recordOf } from '../../../domain/run/record';
 import type { DecisionView } from '../../../domain/run/run-view';
-import { fileList, section } from '../brief';
+import { section } from '../brief';
 import { coverage, endingTool, refuseIfAny, submitted } from '../calls';
 import type { Duty, DutyContext } from '../duty';
+import { repositoryOutline } from '../surroundings';
 import { Text } from './forms';
 
 const Vote = z.object({
@@ -29,7 +30,7 @@ export function opinion(context: DutyContext<{ round: number }>): Duty {
     prompt: 'meeting',
     checkout: { name: assignment.id, commit: area.base, access: 'read' },
     brief: async () => [
-      await fileList(context, area.base),
+      await repositoryOutline(context, area.base),
       section(
         round === 0 ? 'The decisions' : 'The decisions that are disputed, with where each seat stands',
         ...(await agenda()).map((decision) => decisionText(decision, true)),

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { changes, outline } from '../../run/plan-text';
-import { fileList, section } from '../brief';
+import { section } from '../brief';
 import { endingTool, submitted } from '../calls';
 import type { Duty, DutyContext } from '../duty';
+import { repositoryOutline } from '../surroundings';
 import { Text } from './forms';
 import { decisionText } from './opinion';
 import { baseline } from './plan-gate';
@@ -16,7 +17,7 @@ export function planCheck(context: DutyContext): Duty {
     prompt: 'curator-plan',
     checkout: { name: assignment.id, commit: area.base, access: 'read' },
     brief: async () => [
-      await fileList(context, area.base),
+      await repositoryOutline(context, area.base),
       baseline(record.setup),
       section("The team's meeting", ...record.planning.meeting.map((decision) => decisionText(decision, false))),
       draft && section('The plan', outline(draft.plan)),

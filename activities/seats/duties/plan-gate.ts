@@ -5,12 +5,13 @@ import { GateCommands } from '../../../domain/gate/gate';
 import { stepsNeedingLeave } from '../../../domain/gate/setup';
 import { recordOf, type RunRecord } from '../../../domain/run/record';
 import { block } from '../../../domain/text/markdown';
+import { capped } from '../../../domain/text/text';
 import { countsText } from '../../run/plan-gate-text';
 import { gateCommandsText, joinSections, section } from '../brief';
 import type { Ending, SeatTool } from '../calls';
 import type { DutyContext, Section } from '../duty';
 
-const MAX_LISTED_TESTS = 50;
+const MAX_LISTED_TESTS = 20;
 const MAX_LISTED_SKIPS = 15;
 
 const TRY_GATE = `Runs commands in the real gate, on a clean checkout of the base commit, and gives the counts and the log. \
@@ -22,7 +23,7 @@ no network into \`build\`.`;
 
 export function baseline({ commands, baselines: { current } }: RunRecord['setup']): Section {
   if (!commands.test) return section('The gate', 'No test command was found, so the plan must give `gate`.');
-  const failing = current?.failing.slice(0, MAX_LISTED_TESTS).join('\n');
+  const failing = capped(current?.failing ?? [], MAX_LISTED_TESTS).join('\n');
   return section(
     'The gate, and its result on the base commit',
     gateCommandsText(commands),

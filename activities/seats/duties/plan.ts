@@ -4,18 +4,18 @@ import { sameCommands } from '../../../domain/gate/origins';
 import { testMatcher } from '../../../domain/gate/tests';
 import { Plan } from '../../../domain/run/plan';
 import type { RunRecord } from '../../../domain/run/record';
-import { block } from '../../../domain/text/markdown';
-import { capped } from '../../../domain/text/text';
 import { baseIsEmpty } from '../../run/baseline';
 import { outline } from '../../run/plan-text';
-import { fileList, section } from '../brief';
+import { section } from '../brief';
 import { endingTool, refuseIfAny, repeated, submitted, type SeatTool } from '../calls';
 import type { Duty, DutyContext, Section } from '../duty';
+import { repositoryOutline } from '../surroundings';
 import { Answers, askTool, messagesLeftOpen, Text, Title } from './forms';
 import { decisionText } from './opinion';
 import { askingLeave, baseline, gateToMend, leaveAnswer, trialForPlan, tryGateTool } from './plan-gate';
+import { findTestsTool, listTests } from './test-list';
 
-const MAX_LISTED_TESTS = 50;
+const EXAMPLE_TESTS = 5;
 
 export function plan(context: DutyContext): Duty {
   const { assignment, record, area } = context;
@@ -33,12 +33,13 @@ export function plan(context: DutyContext): Duty {
     prompt: 'architect',
     checkout: { name: assignment.id, commit: area.base, access: 'write' },
     brief: async () => [
-      await fileList(context, area.base),
+      await repositoryOutline(context, area.base),
       baseline(record.setup),
       await gateToMend(context),
       await existingTests(context),
       meeting,
-      record.planning.draft && section('Your plan so far', outline(record.planning.draft.plan)),
+      record.planning.draft &&
+        section('Your plan so far', outline(record.planning.draft.plan), record.planning.draft.plan.found),
       concerns,
     ],
     async tell(trigger) {
@@ -54,6 +55,7 @@ export function plan(context: DutyContext): Duty {
     },
     tools: () => [
       submitPlan(context),
+      findTestsTool('the existing tests', context.baseTests),
       tryGateTool(context),
       callMeeting(record),
       askTool(
@@ -65,10 +67,7 @@ export function plan(context: DutyContext): Duty {
 }
 
 async function existingTests(context: DutyContext): Promise<Section> {
-  const ids = (await context.baseTests()).map(({ id }) => id);
-  return (
-    ids.length > 0 && section('Existing tests, as the gate names them', block(capped(ids, MAX_LISTED_TESTS).join('\n')))
-  );
+  return section('How the gate names the existing tests', listTests(await context.baseTests(), EXAMPLE_TESTS));
 }
 
 function submitPlan(context: DutyContext): SeatTool {

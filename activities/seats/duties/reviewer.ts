@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { findingText, section } from '../brief';
-import { coverage, endingTool, refuseIfAny, submitted } from '../calls';
+import { entries, findingText } from '../brief';
+import { endingTool, submitted } from '../calls';
 import type { Duty, JudgeContext } from '../duty';
-import { Text } from './forms';
+import { gather, Text } from './forms';
 
 const Fix = z.object({
   id: z.string(),
@@ -13,21 +13,19 @@ export function reviewer(context: JudgeContext): Duty {
   const { assignment, record } = context;
   const { id, commit } = assignment;
   const confirmed = record.findings.having('confirmed');
+  const gathered = gather<z.infer<typeof Fix>>('A fix', confirmed);
   return {
     title: `Plan the fixes for ${confirmed.map((finding) => finding.id).join(', ')}`,
     phase: 'review',
     prompt: 'reviewer',
     checkout: { name: id, commit, access: 'write' },
-    brief: async () => [section('The confirmed findings', ...confirmed.map(findingText))],
+    brief: async () => [entries('The confirmed findings', confirmed.map(findingText))],
     tools: () => [
       endingTool({
         name: 'submit_fixes',
         description: 'Gives Code a fix for every confirmed finding.',
         form: z.object({ fixes: z.array(Fix) }),
-        async conclude({ fixes }) {
-          refuseIfAny(coverage('A fix', confirmed, fixes));
-          return submitted({ type: 'fixes-planned', fixes });
-        },
+        conclude: async ({ fixes }) => submitted({ type: 'fixes-planned', fixes: gathered(fixes) }),
       }),
     ],
   };

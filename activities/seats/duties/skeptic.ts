@@ -2,10 +2,10 @@ import { z } from 'zod';
 import { ToolError } from '../../../domain/errors';
 import { ruleOnFinding } from '../../../domain/review/rules';
 import type { Ruling } from '../../../domain/run/journal';
-import { commandResult, findingLine, findingText, section } from '../brief';
-import { coverage, endingTool, refuseIfAny, submitted } from '../calls';
+import { entries, commandResult, findingLine, findingText, section } from '../brief';
+import { endingTool, submitted } from '../calls';
 import type { Duty, JudgeContext } from '../duty';
-import { Severity, Text } from './forms';
+import { gather, Severity, Text } from './forms';
 
 // The model is asked for a severity. A form without one is still taken, and then agrees with the Breaker's.
 const Verdict = z
@@ -23,6 +23,7 @@ export function skeptic(context: JudgeContext): Duty {
   const { id, commit } = assignment;
   const open = record.findings.having('open');
   const refuted = record.findings.having('refuted');
+  const gathered = gather<z.infer<typeof Verdict>>('A verdict', open);
   return {
     title: `Rule on ${open.map((finding) => finding.id).join(', ')}`,
     phase: 'review',
@@ -30,7 +31,7 @@ export function skeptic(context: JudgeContext): Duty {
     checkout: { name: id, commit, access: 'write' },
     brief: async () => [
       section('Findings that were refuted before', refuted.map(findingLine).join('\n')),
-      section('The findings to rule on', ...open.map(findingText)),
+      entries('The findings to rule on', open.map(findingText)),
     ],
     tools: () => [
       endingTool({
@@ -38,9 +39,8 @@ export function skeptic(context: JudgeContext): Duty {
         description: 'Gives one verdict for every finding.',
         form: z.object({ verdicts: z.array(Verdict) }),
         async conclude({ verdicts }) {
-          refuseIfAny(coverage('A verdict', open, verdicts));
           const rulings: Ruling[] = [];
-          for (const verdict of verdicts)
+          for (const verdict of gathered(verdicts))
             rulings.push(ruleOnFinding(record.findings.find(verdict.id)!, await rulingOf(context, verdict)));
           return submitted({ type: 'ruled', rulings });
         },

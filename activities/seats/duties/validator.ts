@@ -1,15 +1,16 @@
 import { z } from 'zod';
 import type { TestResult } from '../../../domain/gate/gate';
+import { testsCited } from '../../../domain/gate/tests';
 import type { Validation } from '../../../domain/run/journal';
 import type { Criterion } from '../../../domain/run/plan';
 import type { RunRecord } from '../../../domain/run/record';
-import { block, code, inline, item } from '../../../domain/text/markdown';
-import { capped } from '../../../domain/text/text';
-import { defineTool } from '../../../lib/tools/types';
+import { code, inline, item } from '../../../domain/text/markdown';
 import { findingLine, section } from '../brief';
-import { coverage, endingTool, refuseIfAny, submitted } from '../calls';
+import { endingTool, refuseIfAny, submitted } from '../calls';
 import type { Duty, JudgeContext, Section } from '../duty';
 import { checkEvidence, Claim } from './evidence';
+import { gather, KEPT } from './forms';
+import { findTestsTool, listTests } from './test-list';
 
 const MAX_LISTED_TESTS = 200;
 
@@ -21,6 +22,8 @@ export function validator(context: JudgeContext): Duty {
     const { tests, perTest } = await context.observation(record.gates.last?.observation ?? '');
     return perTest ? tests.filter(({ status }) => status === 'passed') : [];
   };
+  const gathered = gather<Claim>('An entry', criteria);
+  const checked = new Map<Claim, Awaited<ReturnType<typeof checkEvidence>>>();
 
   return {
     title: `Find evidence for stage ${stage}`,
@@ -30,44 +33,37 @@ export function validator(context: JudgeContext): Duty {
     async brief() {
       const old = new Set((await context.baseTests()).map((test) => test.id));
       const passed = await passedTests();
+      const added = passed.filter((test) => !old.has(test.id));
+      const older = passed.length - added.length;
       return [
-        section('New tests that passed in the gate', listed(passed.filter((test) => !old.has(test.id)))),
-        section('Older tests that passed in the gate', listed(passed.filter((test) => old.has(test.id)))),
+        section('New tests that passed in the gate', listTests(added, MAX_LISTED_TESTS)),
+        older > 0 && `${older} older tests passed too. Look one up with find_tests if you need it.`,
         reportedBugs(record),
         section('The criteria to prove', criteria.map((criterion) => criterionText(criterion, record)).join('\n')),
       ];
     },
     tools: () => [
-      defineTool({
-        name: 'find_tests',
-        description: 'Lists the tests that passed in the gate and have this text in their id.',
-        parameters: z.object({ text: z.string() }),
-        readOnly: true,
-        async run({ text }) {
-          const found = (await passedTests()).filter((test) => test.id.toLowerCase().includes(text.toLowerCase()));
-          return { text: listed(found) ?? 'None.' };
-        },
-      }),
+      findTestsTool('the tests that passed in the gate', passedTests),
       endingTool({
         name: 'submit_evidence',
         description: 'Gives, for every criterion, either evidence or what is missing.',
         form: z.object({ criteria: z.array(Claim) }),
-        async conclude({ criteria: claims }, { id: callId }) {
-          refuseIfAny(coverage('An entry', criteria, claims));
+        async conclude(form, { id: callId }) {
           const passed = await passedTests();
           const validations: Validation[] = [];
           const problems: string[] = [];
-          for (const [index, claim] of claims.entries()) {
-            const checked = await checkEvidence(context, { claim, passed, name: `${id}.${callId}.${index}` });
-            validations.push({ id: claim.id, evidence: checked.evidence, missing: claim.missing });
-            problems.push(...checked.problems.map((problem) => `${claim.id}: ${problem}`));
+          for (const [index, claim] of gathered(form.criteria).entries()) {
+            const result =
+              checked.get(claim) ?? (await checkEvidence(context, { claim, passed, name: `${id}.${callId}.${index}` }));
+            checked.set(claim, result);
+            validations.push({ id: claim.id, evidence: result.evidence, missing: claim.missing });
+            problems.push(...result.problems.map((problem) => `${claim.id}: ${problem}`));
           }
-          refuseIfAny(problems);
-          const cited = new Set(
-            validations.flatMap(({ evidence }) => evidence.map((one) => one.kind === 'test' && one.test)),
-          );
-          const tests = passed.filter((test) => cited.has(test.id));
-          return submitted({ type: 'validated', commit, criteria: validations, tests });
+          refuseIfAny(problems.length > 0 ? [...problems, KEPT] : []);
+          const cited = validations
+            .flatMap(({ evidence }) => evidence)
+            .flatMap((one) => (one.kind === 'test' ? testsCited(one.test, passed) : []));
+          return submitted({ type: 'validated', commit, criteria: validations, tests: [...new Set(cited)] });
         },
       }),
     ],
@@ -88,10 +84,4 @@ function criterionText({ id, text, tests }: Criterion, { stages }: RunRecord): s
     cited.length > 0 && `Cited on an earlier commit; cite again what still proves it: ${cited.map(code).join(', ')}`,
     missing && `Missing on an earlier commit: ${inline(missing)}`,
   ]);
-}
-
-function listed(tests: TestResult[]): string | undefined {
-  if (tests.length === 0) return undefined;
-  const ids = tests.map(({ id }) => id);
-  return block(capped(ids, MAX_LISTED_TESTS, (more) => `There are ${more} more: use find_tests.`).join('\n'));
 }

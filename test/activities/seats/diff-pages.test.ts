@@ -88,11 +88,16 @@ test('a later review starts with what is new, a reverted fix included, and remem
   });
   const pages = await DiffPages.of(area, reviewed, await commit({ 'old.js': 'old\n', 'yarn.lock': 'small\n' }));
   const brief = pages.brief().join('\n');
-  expect(brief).toMatch(/Since the last review:[^]*\n-the fix\n[^]*From the base commit:[^]*\+long 0/);
+  expect(brief).toMatch(/Since the last review:[^]*\n-the fix\n/);
+  expect(brief).not.toMatch(/\+long 0|\+small/);
+  expect(pages.show(2)).toMatch(/From the base commit:[^]*\+long 0/);
   expect(pages.pagesOwed([brief])).toEqual([]);
 
   const before = [{ path: 'rows.csv', why: 'large' } as const];
-  expect(pages.unread([brief], before)).toEqual([{ ...before[0], bytes: 188_890 }]);
+  expect(pages.unread([brief], before)).toEqual([
+    { path: 'yarn.lock', why: 'lockfile', bytes: 6 },
+    { ...before[0], bytes: 188_890 },
+  ]);
   const everyPage = Array.from({ length: pages.count }, (_, at) => pages.show(at + 1));
   expect(pages.unread(everyPage, before)).toEqual([]);
 });
