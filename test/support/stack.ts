@@ -51,7 +51,7 @@ export function createHome({ name = 'home', env: extra }: { name?: string; env?:
   const parent = realpathSync(mkdtempSync(join(tmpdir(), 'septet-')));
   const home = new Home(join(parent, name));
   const inherited = Object.entries(process.env).filter(([variable]) => !NOT_INHERITED.test(variable));
-  const env = { ...Object.fromEntries(inherited), SEPTET_HOME: home.dir, ...extra };
+  const env = { ...Object.fromEntries(inherited), SEPTET_HOME: home.dir, SEPTET_TRUST_LOCAL_USERS: 'true', ...extra };
   const children: ChildProcessWithoutNullStreams[] = [];
 
   const start: TestHome['spawn'] = (args, options = {}) => {
