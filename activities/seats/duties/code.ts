@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { ToolError } from '../../../domain/errors';
+import { closingNothing, issuesToClose } from '../../../domain/forge/harmless';
 import { GateCommands } from '../../../domain/gate/gate';
 import type { RunRecord } from '../../../domain/run/record';
 import { block } from '../../../domain/text/markdown';
@@ -30,6 +31,10 @@ const MAX_DIFF_LENGTH = 24_000;
 
 const HandOff = z.object({
   message: Text.describe('The commit message: a short subject, then why.'),
+  description: Text.optional().describe(
+    'For the pull request: what the whole branch now does, and why, in a few short paragraphs. It replaces your last ' +
+      "one. It is public, so quote no note of the person's.",
+  ),
   answers: Answers.describe(
     "For each finding, note and unanswered message of the person's: what you did, or why nothing should change.",
   ),
@@ -62,6 +67,7 @@ export function code(context: CodeContext): Duty {
       architectsFindings(record),
       section('The gate', gateCommandsText(record.setup.commands), excusedTests(record.gates)),
       commitsSoFar(record),
+      lastDescription(record),
       await changesSoFar(context, commit),
       ...review,
       redGate(record),
@@ -94,6 +100,11 @@ function commitsSoFar({ work, gates }: RunRecord): Section {
   return section('Commits so far', ...commits);
 }
 
+function lastDescription({ work }: RunRecord): Section {
+  const description = work.handOffs.findLast((handOff) => handOff.description)?.description;
+  return section('Your last description of the branch', description && block(description));
+}
+
 /** For a conversation that has not seen them made. */
 async function changesSoFar({ area }: CodeContext, commit: string): Promise<Section> {
   const files = commit === area.base ? [] : await changedFiles(area.repository, area.base, commit);
@@ -124,7 +135,7 @@ function handOffTool(context: CodeContext, workspace: Workspace): SeatTool {
     name: 'hand_off',
     description: 'Commits all your changes and sends the commit to the gate.',
     form: HandOff,
-    async conclude({ message, answers, gate }, { signal }) {
+    async conclude({ message, description, answers, gate }, { signal }) {
       const { findings, ledger } = record;
       const due = [...findings.having('confirmed'), ...ledger.having('open')];
       // After a red gate the seat may well repeat its answers, or mention a criterion, and neither does harm.
@@ -140,7 +151,7 @@ function handOffTool(context: CodeContext, workspace: Workspace): SeatTool {
       if (gate && !gate.commands.test) throw new ToolError('`gate.commands` needs a test command.');
 
       const committed = await workspace.commit({
-        message: area.redact(message).replaceAll('\0', ''),
+        message: closingNothing(area.redact(message).replaceAll('\0', ''), issuesToClose(context.task)),
         hooks: area.runsHooks,
         signal,
       });
@@ -154,7 +165,7 @@ function handOffTool(context: CodeContext, workspace: Workspace): SeatTool {
       return submitted(
         // The hooks may have been turned off since the plan was shown.
         ...(area.runsHooks ? [] : [{ type: 'warned' as const, warnings: [HOOKS_OFF] }]),
-        { type: 'handed-off', commit, message, answers, newPackages: packages, proposal: gate },
+        { type: 'handed-off', commit, message, description, answers, newPackages: packages, proposal: gate },
       );
     },
   });
