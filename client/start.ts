@@ -6,7 +6,9 @@ import { MAX_TASK_LENGTH, workflowQueue, type RunOptions } from '../domain/quest
 import { inspectSource, withoutCredentials } from '../infra/git';
 import { workflowVersion } from '../infra/stack/build';
 import { refuseIfOpen } from '../infra/stack/other-users';
+import { saveImages } from '../infra/store/images';
 import { startWorkflow } from '../infra/workflow/start';
+import { readAttachments } from './attachments';
 import type { Connections } from './connections';
 import { sender } from './sender';
 import type { StartedRun, StartOptions } from './types';
@@ -22,10 +24,11 @@ const TITLE_LENGTH = 100;
 /** Checks all that it can before any server starts, so that bad input is refused at once. */
 export async function startRun(
   connections: Connections,
-  { task: written, repo = '.', from, approvePlan }: StartOptions,
+  { task: written, attach, repo = '.', from, approvePlan }: StartOptions,
   { solo }: Pick<RunOptions, 'solo'> = {},
 ): Promise<StartedRun> {
-  const task = checkedTask(written);
+  const { images, tagged } = await readAttachments(attach);
+  const task = tagged(checkedTask(written));
   if (withoutCredentials(repo) !== repo) {
     throw new UsageError(
       `A run's repository is stored and shown, so give it as ${withoutCredentials(repo)}, and the login to git's credential helper.`,
@@ -47,6 +50,7 @@ export async function startRun(
     const configFile = loaded.file;
     await store.runs.create({ runId, task, title, repo: source, from: commit, configFile, host, limits, options });
     try {
+      await saveImages(store.blobs, runId, images);
       const place = { temporal, taskQueue: workflowQueue(host, fleet), version: workflowVersion() };
       await startWorkflow(place, { ...options, runId, title });
     } catch (error) {

@@ -11,8 +11,12 @@ export interface SeptetOptions {
   staysDown?: boolean;
 }
 
+/** An image: the path of its file, or its bytes. */
+export type Attachment = string | { name: string; data: Uint8Array };
+
 export interface StartOptions {
   task: string;
+  attach?: Attachment[];
   /** A folder or a git URL. Default: the current folder. */
   repo?: string;
   /** The commit to start from. Default: `HEAD`. */

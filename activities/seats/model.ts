@@ -6,6 +6,7 @@ import { keyed } from '../../infra/store/journal';
 import { GatewayError, type Meter, type ModelReply } from '../../lib/gateway/types';
 import type { RunContext } from '../run/context';
 import { retryWhileDatabaseDown } from './database-retry';
+import { ImagesOfRun } from './images';
 import { askIfHosted, OverLimit } from './over-limit';
 import type { Transcript } from './transcript';
 
@@ -35,6 +36,7 @@ export async function modelFor(
   const { gateway, config, env, signal, stopwatch, store, runId } = context;
   const models = await eligibleModels(context, spender.seat);
   const meter = await meterFor(context, spender);
+  const images = new ImagesOfRun(store.blobs, runId);
   const warned = new Set(context.record.warnings);
   return async () => {
     if (models.length === 0) {
@@ -47,7 +49,8 @@ export async function modelFor(
     try {
       const reply = await gateway.complete({
         ...{ config, env, models, meter, signal, system, tools },
-        messages: transcript.messages,
+        messages: await images.addTo(transcript.messages),
+        readImage: images.read,
         maxOutputTokens: OUTPUT_TOKENS * 2 ** Math.min(cuts, MAX_DOUBLINGS),
         fitBudget: true,
         effort: effortFor(spender.seat),

@@ -15,6 +15,7 @@ import { dutyOf } from './duties';
 import type { Duty, DutyContext } from './duty';
 import { dutyContext } from './duty-context';
 import { HouseRules } from './house-rules';
+import { keepingImages } from './images';
 import { runLoop } from './loop';
 import { modelFor } from './model';
 import { readMessagesTool } from './read-messages';
@@ -68,7 +69,8 @@ class TurnAttempt {
     const toolbox = createToolbox({ workspace, config, env, access, install, fence: () => claim.check() });
     const messages = readMessagesTool(async () => (await context.store.record(runId)).messages.all);
     const rules = await HouseRules.of(area.repository, area.base);
-    const tools = [...rules.along(toolbox.tools, transcript), messages, ...rules.before(duty, workspace, transcript)];
+    const general = toolbox.tools.map((tool) => keepingImages(tool, context.store.blobs, runId));
+    const tools = [...rules.along(general, transcript), messages, ...rules.before(duty, workspace, transcript)];
     const entriesOf = (id: string): Promise<Entry[]> => context.store.transcripts.entries(runId, id);
     const conversation = { ...opened, context: given, duty, rules, tools, transcript, entriesOf };
     const spender = { runId, assignment: turn.assignment.id, seat: turn.assignment.seat, epoch: claim.epoch };

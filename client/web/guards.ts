@@ -1,9 +1,10 @@
 import type { HttpBindings } from '@hono/node-server';
-import type { MiddlewareHandler } from 'hono';
+import type { Context, MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
 import { secureHeaders } from 'hono/secure-headers';
 import { timingSafeEqual } from 'hono/utils/buffer';
+import { MAX_ATTACHED_BYTES } from '../../domain/models/images';
 import type { Peers } from '../../infra/stack/peers';
 import { LOOPBACK_HOST } from '../../infra/stack/ports';
 
@@ -17,7 +18,7 @@ export function guards(token: string, peers: Peers): MiddlewareHandler[] {
       defaultSrc: ["'none'"],
       scriptSrc: ["'self'"],
       styleSrc: ["'self'"],
-      imgSrc: ["'self'"],
+      imgSrc: ["'self'", 'blob:'],
       connectSrc: ["'self'"],
       baseUri: ["'none'"],
       formAction: ["'none'"],
@@ -44,16 +45,24 @@ export function guards(token: string, peers: Peers): MiddlewareHandler[] {
     await next();
   };
 
-  const size = bodyLimit({
-    maxSize: MAX_BODY_MIB * 1024 * 1024,
+  const text = limitedTo(MAX_BODY_MIB, 'The text', 'Commit long material and name its path instead.');
+  const form = limitedTo(MAX_BODY_MIB + MAX_ATTACHED_BYTES / 2 ** 20, 'The form', 'Attach fewer or smaller images.');
+  return [headers, caller, (c, next) => (isForm(c) ? form : text)(c, next)];
+}
+
+export function isForm(c: Context): boolean {
+  return /^multipart\/form-data\b/i.test(c.req.header('content-type') ?? '');
+}
+
+function limitedTo(mebibytes: number, what: string, advice: string): MiddlewareHandler {
+  return bodyLimit({
+    maxSize: mebibytes * 2 ** 20,
     onError(c) {
       // The rest of the body is not read, so this connection cannot carry another request.
       c.header('connection', 'close');
-      throw refusal(413, `The text is over ${MAX_BODY_MIB} MiB. Commit long material and name its path instead.`);
+      throw refusal(413, `${what} is over ${mebibytes} MiB. ${advice}`);
     },
   });
-
-  return [headers, caller, size];
 }
 
 function refusal(status: 401 | 403 | 413, message: string): HTTPException {

@@ -1,21 +1,37 @@
-import { z } from 'zod';
+// An image's bytes are stored once with its run. Tasks, signals, journals and transcripts hold only a tag, as text.
 import { UsageError } from '../errors';
 
 /** The least that any provider takes is 5 MiB as base64, and 8,000 pixels a side. */
 export const MAX_IMAGE_BYTES = 3.75 * 2 ** 20;
 export const MAX_IMAGE_SIDE = 8000;
 
-/** What stands for an image in a journal, a transcript or a signal. Its bytes are stored once, under its id. */
-export const Image = z.object({
-  /** The SHA-256 of its bytes. */
-  id: z.string().regex(/^[0-9a-f]{64}$/),
-  name: z.string().max(200),
-  mediaType: z.enum(['image/png', 'image/jpeg', 'image/gif', 'image/webp']),
-  width: z.int().positive(),
-  height: z.int().positive(),
-  bytes: z.int().positive(),
-});
-export type Image = z.infer<typeof Image>;
+/** For one task or reply. */
+export const MAX_ATTACHED = 8;
+export const MAX_ATTACHED_BYTES = 10 * 2 ** 20;
+
+export const ID_LENGTH = 16;
+const MAX_NAME_LENGTH = 80;
+const TAG = new RegExp(`\\[image ([0-9a-f]{${ID_LENGTH}}): ([^\\]\\n]{1,${MAX_NAME_LENGTH}})\\]`, 'g');
+
+export interface Image {
+  /** The start of the SHA-256 of its bytes. */
+  id: string;
+  name: string;
+  mediaType: string;
+  width: number;
+  height: number;
+  bytes: number;
+}
+
+export function imageTag(name: string, id: string): string {
+  return `[image ${id}: ${name.slice(-MAX_NAME_LENGTH).replace(/[^\p{L}\p{M}\p{N} ._-]/gu, '_') || 'unnamed'}]`;
+}
+
+/** Each image once, in order. */
+export function tagsIn(text: string): Pick<Image, 'id' | 'name'>[] {
+  const tags = [...text.matchAll(TAG)].map(([, id = '', name = '']) => [id, { id, name }] as const);
+  return [...new Map(tags).values()];
+}
 
 type Header = Pick<Image, 'mediaType' | 'width' | 'height'>;
 
@@ -34,17 +50,15 @@ export function imageHeader(bytes: Uint8Array): Header | undefined {
 export function checkImage(name: string, bytes: Uint8Array): Header {
   const header = imageHeader(bytes);
   if (!header) throw new UsageError(`${name} is not a PNG, JPEG, GIF or WebP image.`);
-  if (bytes.length > MAX_IMAGE_BYTES) throw tooLarge(name);
+  if (bytes.length > MAX_IMAGE_BYTES) {
+    throw new UsageError(
+      `${name} is larger than ${MAX_IMAGE_BYTES / 2 ** 20} MiB. Crop it, scale it down or save it as JPEG.`,
+    );
+  }
   const { width, height } = header;
   if (Math.max(width, height) <= MAX_IMAGE_SIDE) return header;
   throw new UsageError(
     `${name} is ${width} by ${height} pixels, and a side may have ${MAX_IMAGE_SIDE}. Crop it or scale it down.`,
-  );
-}
-
-export function tooLarge(name: string): UsageError {
-  return new UsageError(
-    `${name} is larger than ${MAX_IMAGE_BYTES / 2 ** 20} MiB. Crop it, scale it down or save it as JPEG.`,
   );
 }
 

@@ -7,7 +7,7 @@ import { type Draft, mostOutput } from './draft';
 import { type Ask, exchange } from './exchange';
 import type { Failure } from './failure';
 import type { Native } from './history';
-import { imagesIn, withImagesFor } from './images';
+import { imagesIn, readImages, withImagesFor } from './images';
 import { portableTool } from './schemas';
 import type { ModelReply, ModelRequest } from './types';
 import { NO_USAGE, type PromptSize, promptSize, promptWasCut, tokensIn, usageOf } from './usage';
@@ -16,22 +16,25 @@ const FIRST_TOKEN_MS = 60_000;
 /** A cache entry that lasts an hour costs this many times the input. */
 const LONG_CACHE_TIMES = 2;
 
+type Asked = Omit<Ask, 'budget' | 'images'>;
+
 export type Attempted = { reply: ModelReply } | { failure: Failure; began: boolean };
 
 /** One paid request: its worst case is reserved before it is sent, and settled however it ends. */
-export async function attempt(ask: Omit<Ask, 'budget'>, bills: Bills): Promise<Attempted> {
+export async function attempt(ask: Asked, bills: Bills): Promise<Attempted> {
   const { leftOut } = ask;
   const model = ask.request.longCache ? atLongCachePrice(ask.model) : ask.model;
   const sees = model.vision !== false && !leftOut.has('images');
   const messages = withImagesFor(model, ask.request.messages, sees);
   const request = { ...ask.request, messages, tools: ask.request.tools.map(portableTool) };
   const { meter, signal } = request;
+  const images = await readImages(request);
   const prompt = promptSize(request);
   const budget = budgetFor(request, model, prompt);
   const reservation = await meter.reserve(bills.worstCase(model, prompt.worst, mostOutput(budget)));
 
   const started = performance.now();
-  const exchanged = signal.aborted ? undefined : await exchange({ ...ask, request, budget });
+  const exchanged = signal.aborted ? undefined : await exchange({ ...ask, request, budget, images });
   const workMs = Math.round(performance.now() - started);
   const charged = exchanged?.accepted ? exchanged.draft : undefined;
   const usage = charged ? usageOf(charged, prompt) : NO_USAGE;
@@ -83,7 +86,7 @@ function budgetFor(
   });
 }
 
-function messageOf(draft: Draft, { model, leftOut }: Omit<Ask, 'budget'>, usage: Usage): AssistantMessage {
+function messageOf(draft: Draft, { model, leftOut }: Asked, usage: Usage): AssistantMessage {
   const { text, calls, providerIds, replay } = draft;
   const shown = tokensIn(draft.outputBytes - Buffer.byteLength(draft.reasoning));
   const native: Native = {

@@ -26,6 +26,8 @@ export interface Ask {
   model: ResolvedModel;
   key: string | undefined;
   budget: number;
+  /** The request's images as base64, by id. */
+  images: ReadonlyMap<string, string>;
   /** What the provider has refused. */
   leftOut: ReadonlySet<Extra>;
   onOutput(piece?: Piece): void;
@@ -104,11 +106,11 @@ export async function exchange(ask: Ask): Promise<Exchanged> {
   return { draft, accepted, began, failure: draft.finish ? undefined : failure };
 }
 
-function wireRequest({ request, model, budget, leftOut }: Ask): WireRequest {
+function wireRequest({ request, model, budget, images, leftOut }: Ask): WireRequest {
   const { system, tools, conversationId: id, options = {} } = request;
   return {
     ...{ model, system, tools, budget, options },
-    turns: turnsFor(model, request, !leftOut.has('reasoning')),
+    turns: turnsFor(model, request, images, !leftOut.has('reasoning')),
     effort: options.reasoning_effort ?? model.effort ?? nearestEffort(request.effort, model.efforts),
     summaries: Boolean(model.quirks.summaries && !leftOut.has('summaries')),
     cacheKey: id.length > MAX_CACHE_KEY_LENGTH ? createHash('sha256').update(id).digest('hex') : id,

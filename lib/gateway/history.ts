@@ -63,7 +63,8 @@ export function nativeOf(message: AssistantMessage): Native | undefined {
  */
 export function turnsFor(
   model: ResolvedModel,
-  { messages, tools, images: bytes }: Pick<ModelRequest, 'messages' | 'tools' | 'images'>,
+  { messages, tools }: Pick<ModelRequest, 'messages' | 'tools'>,
+  bytes: ReadonlyMap<string, string>,
   withReasoning: boolean,
 ): SentMessage[] {
   const ownNative = (message: Message): Native | undefined => {
@@ -73,7 +74,7 @@ export function turnsFor(
     return own && native?.api === model.api ? native : undefined;
   };
   const imagesOf = (message: Message | undefined): SentImage[] =>
-    (message ? imagesIn(message) : []).map(({ id, mediaType }) => ({ mediaType, data: bytes?.get(id) ?? '' }));
+    (message ? imagesIn(message) : []).map(({ id, mediaType }) => ({ mediaType, data: bytes.get(id) ?? '' }));
   const replayFrom = withReasoning ? messages.findLastIndex((message) => ownNative(message)?.restart) : Infinity;
   const turns: SentMessage[] = [];
   const takeId = idTaker(model.quirks.shortCallIds);

@@ -1,6 +1,7 @@
 import type { Message } from '../../domain/models/conversation';
 import type { Image } from '../../domain/models/images';
 import type { ResolvedModel } from '../../domain/models/providers';
+import type { ModelRequest } from './types';
 
 /** Past 20 images Claude takes only small ones, and Gemini takes no request above 20 MB. */
 const MAX_IMAGES = 20;
@@ -24,6 +25,16 @@ export function withImagesFor(model: ResolvedModel, messages: readonly Message[]
       .map(({ name }) => `[The image ${name} is not here: ${sees ? NO_ROOM : CANNOT_SEE}.]`);
     return { ...message, images, text: [...lines, message.text].join('\n') };
   });
+}
+
+export async function readImages({ messages, readImage }: ModelRequest): Promise<Map<string, string>> {
+  const data = new Map<string, string>();
+  for (const id of new Set(messages.flatMap(imagesIn).map((image) => image.id))) {
+    const bytes = await readImage?.(id);
+    if (!bytes) throw new Error(`The image ${id} is no longer stored.`);
+    data.set(id, bytes.toString('base64'));
+  }
+  return data;
 }
 
 interface Shown {

@@ -17,8 +17,8 @@ export interface ModelRequest {
   system: string;
   tools: ToolSpec[];
   messages: readonly Message[];
-  /** The bytes of the messages' images, as base64 by id. */
-  images?: ReadonlyMap<string, string>;
+  /** Gives the bytes of one of the messages' images. */
+  readImage?(id: string): Promise<Buffer | undefined>;
   maxOutputTokens: number;
   /** Lowers the budget to what the prompt leaves of the window. */
   fitBudget?: boolean;

@@ -3,7 +3,7 @@ import { mkdtempSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client, WorkflowHandle } from '@temporalio/client';
-import { Septet } from '../../client';
+import { Septet, type StartOptions } from '../../client';
 import { type Question } from '../../domain/questions/questions';
 import { hasEnded, type RunView } from '../../domain/run/run-view';
 import { connectTemporal } from '../../infra/temporal';
@@ -19,6 +19,7 @@ export interface RunOptions {
   /** The repository's files; `null` for one with no commits. */
   files?: Files | null;
   task?: string;
+  attach?: StartOptions['attach'];
   /** Laid over the team's configuration. */
   config?: object | ((team: Team, repo: TestRepo) => object);
   env?: Record<string, string | undefined>;
@@ -77,7 +78,7 @@ export async function startRig(given?: TestStack): Promise<Rig> {
       () => septet.close(),
       () => team.provider.close(),
     );
-    const { runId } = await septet.start({ task, repo: repo.dir, approvePlan });
+    const { runId } = await septet.start({ task, attach: options.attach, repo: repo.dir, approvePlan });
     return {
       runId,
       septet,
