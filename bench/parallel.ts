@@ -1,5 +1,6 @@
 // Four write agents at once, against the same four in turn. The two runs go on side by side.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { agentIn } from '../test/support/briefs';
 import type { Rig } from '../test/support/runs';
 import { buildPart, call, handOff, write } from '../test/support/team';
 import type { Figures } from './harness/figures';
@@ -31,7 +32,7 @@ async function delegate(rig: Rig, batches: string[][]): Promise<number> {
       },
       async agent({ step, brief }) {
         await sleep(REPLY_MS);
-        const file = `${/as the write agent "(\w+)"/.exec(brief)![1]}/${step}.txt`;
+        const file = `${agentIn(brief)}/${step}.txt`;
         if (step === STEPS - 1) return undefined;
         return step % 2 ? call('shell', { cmd: `echo ${step} > ${file}` }) : write(file, `${step}\n`);
       },

@@ -2,7 +2,7 @@
 import type { LoggedMessage } from '../infra/store/transcripts';
 import { type Request, USAGE } from './models';
 import type { ChaosRun } from './run';
-import { AGENT_REPORT_STEP, executionsIn, RECALL, RED_CODE } from './script';
+import { AGENT_REPORT_STEP, executionsIn, RECALL, RED_CODE, RED_TEST } from './script';
 
 export interface Evidence {
   run: ChaosRun;
@@ -69,7 +69,7 @@ export const CHECKS: Record<string, (evidence: Evidence) => Iterable<string>> = 
   *'red-handed-off'({ run }) {
     const shown = run.log.filter(({ duty, brief }) => JUDGES.includes(duty) && brief.includes(RED_CODE));
     yield* shown.map(({ moment }) => `${moment} was shown the red commit.`);
-    const told = run.log.some(({ duty, news }) => duty === 'code' && news.includes('The gate is red'));
+    const told = run.log.some(({ duty, news }) => duty === 'code' && news.includes(RED_TEST));
     if (run.view?.status === 'delivered' && !told) yield 'Code was never told that its gate was red.';
   },
 
@@ -148,7 +148,7 @@ function beginsAnew(request: Request, answered: Request, { run: { log, lost }, s
       !stored.some(({ message }) => message.text === mark),
   );
   const acrossRestore = answered.at <= lost.to && request.at > lost.to;
-  return request.duty === 'agent' && reportWasLost && acrossRestore && request.brief.includes('attempt was lost');
+  return request.duty === 'agent' && reportWasLost && acrossRestore && request.brief !== answered.brief;
 }
 
 /**

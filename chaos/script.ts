@@ -1,4 +1,5 @@
 // What the models do in every chaos run. Each edit and command leaves a line behind, so one that is repeated shows.
+import { agentIn, showsFindings } from '../test/support/briefs';
 import { type Asked, type Call, call, DEFAULTS, handOff, planOf, PROJECT, testFile, write } from '../test/support/team';
 
 export interface Variant {
@@ -12,7 +13,10 @@ export const GATE = { test: 'node --test' };
 export const AMENDMENT = 'Also say in CHANGES.md that totals are free.';
 /** Only the commit that fails its test holds this. */
 export const RED_CODE = 'sum - n';
-export const RECALL = 'A background job has finished.';
+/** The gate names this test when it is red. */
+export const RED_TEST = 'total.test.js > part 1';
+/** The job's own output, which only its recall brings. */
+export const RECALL = /job has run +\d/;
 
 const FIXED_CODE = 'sum + n, 0)';
 
@@ -102,8 +106,8 @@ export function placeOf({ duty, brief, model }: Asked): { run: number; conversat
   const names: Partial<Record<Asked['duty'], string>> = {
     opinion: `vote-${model}`,
     'plan-check': brief.includes(AMENDMENT) ? 'plan-check-again' : 'plan-check',
-    code: brief.includes('## Confirmed findings') ? 'fix' : 'code',
-    agent: /write agent "(\w+)"/.exec(brief)?.[1],
+    code: showsFindings(brief) ? 'fix' : 'code',
+    agent: agentIn(brief),
     break: `break${second}`,
     curate: `curate${second}`,
   };

@@ -33,7 +33,7 @@ async function streamFor(request: IncomingMessage): Promise<string> {
     brief: messages.find(({ role }) => role === 'user')?.content ?? '',
     tools: tools.map((tool) => tool.function.name),
     step,
-    told: messages.slice(2).map(({ content }) => content ?? ''),
+    told: messages.slice(2).map(({ role, content }) => ({ role, text: content ?? '' })),
   }).map(({ name, arguments: args }, index) => ({
     index,
     id: `call_${step}_${index}`,

@@ -1,6 +1,6 @@
 import type { Seat } from '../domain/models/seats';
 
-// The demo's models. Each answers from what its request holds, as a real one must; only the answers are fixed.
+// The demo's models. Each answers from the ids and the files that its request shows, whatever the wording around them.
 
 export interface Call {
   name: string;
@@ -14,10 +14,13 @@ export interface Conversation {
   /** The replies that this model has given so far. */
   step: number;
   /** All that the program has said since the brief. */
-  told: string[];
+  told: { role: string; text: string }[];
 }
 
 const call = (name: string, args: object): Call => ({ name, arguments: args });
+
+const FINDING = /^### F\d+\b/m;
+const OPEN_MESSAGE = /(?<=^### )M\d+\b(?! \(answered\))/gm;
 
 const PLAN = {
   title: 'Read combined durations',
@@ -121,12 +124,14 @@ function code({ brief, step }: Conversation): Call[] {
     ],
     [call('hand_off', { message: 'Refuse text between the parts of a duration', answers })],
   ];
-  if (brief.includes('## Confirmed findings')) return fixing[step] ?? [];
-  return brief.includes('## Commits so far') ? [call('hand_off', { message: 'Answer' })] : (building[step] ?? []);
+  if (FINDING.test(brief)) return fixing[step] ?? [];
+  return /^(\w+ )?combined\.test\.js\b/m.test(brief)
+    ? [call('hand_off', { message: 'Answer' })]
+    : (building[step] ?? []);
 }
 
 function breaker({ brief }: Conversation): Call[] {
-  if (!brief.includes('## Fixes to check')) return [call('submit_findings', { findings: FINDINGS })];
+  if (!FINDING.test(brief)) return [call('submit_findings', { findings: FINDINGS })];
   return [
     call('submit_findings', { findings: [], fixes: [{ id: 'F1', fixed: true, reason: 'Its command now passes.' }] }),
   ];
@@ -134,7 +139,7 @@ function breaker({ brief }: Conversation): Call[] {
 
 /** Goes by what the program saw when it ran each finding's command. */
 function skeptic({ brief }: Conversation): Call[] {
-  const verdicts = [...brief.matchAll(/^### (F\d+):.*?^Exit code (\d+)/gms)].map(([, id, exitCode]) =>
+  const verdicts = [...brief.matchAll(/^### (F\d+)\b.*?exit code (\d+)/gims)].map(([, id, exitCode]) =>
     exitCode === '0'
       ? { id, verdict: 'refuted', reason: 'The Breaker’s own command passes: the pattern does read fractions.' }
       : { id, verdict: 'confirmed', reason: 'The command fails as described, and the task says that this must throw.' },
@@ -149,7 +154,7 @@ function reviewer(): Call[] {
 
 function curator({ brief, tools }: Conversation): Call[] {
   if (tools.includes('submit_concerns')) return [call('submit_concerns', { concerns: [] })];
-  if (brief.includes('Rule on: N1')) {
+  if (/^### N1\b/m.test(brief)) {
     return [
       call('submit_notes', { notes: [], rulings: [{ id: 'N1', verdict: 'accept', reason: 'The diff shows it.' }] }),
     ];
@@ -170,8 +175,8 @@ export function scriptedCalls(conversation: Conversation): Call[] {
   if (conversation.tools.includes('submit_votes')) return vote(conversation);
   const { seat, brief, told } = conversation;
   // A form that came back for lack of an answer to the person is sent again.
-  const step = conversation.step - told.filter((text) => text.includes('Act on these words')).length;
-  const ids = new Set([brief, ...told].join('\n').match(/(?<=^### )M\d+(?= \(not answered)/gm));
+  const step = conversation.step - told.filter(({ role, text }) => role === 'tool' && text.match(OPEN_MESSAGE)).length;
+  const ids = new Set([brief, ...told.map(({ text }) => text)].join('\n').match(OPEN_MESSAGE));
   const answers = [...ids].map((id) => ({ id, answer: 'The demo’s seats are scripts, and cannot follow this.' }));
   const script = { architect, code, breaker, skeptic, reviewer, curator, validator }[seat];
   return script({ ...conversation, step }).map(({ name, arguments: form }) => {

@@ -26,7 +26,7 @@ beforeAll(async () => {
   await onSharedServers(home);
   team = await startTeam({
     async code(asked) {
-      const alone = !asked.brief.includes('The approved plan');
+      const alone = !asked.brief.includes('Part 1 gives 1.');
       if (asked.brief.includes('Unclear.')) {
         reachedSecondTask.open();
         await stopped.opened;

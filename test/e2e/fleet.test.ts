@@ -12,11 +12,12 @@ import { buildPart, call, handOff, planOf, PROJECT, startTeam, write } from '../
 
 test('when a host is lost, status says so, and resume carries on at another that shares no folder with it', async () => {
   const never = latch();
+  let lost = false;
   const team = await startTeam({
     plan: () => planOf(2),
     code: async (asked) => {
       if (asked.stage === 1) return undefined;
-      if (asked.brief.includes('attempt was lost')) return handOff(asked);
+      if (lost) return handOff(asked);
       if (asked.step === 0)
         return [buildPart(2)[0]!, call('delegate', { agents: [{ name: 'tests', access: 'write', task: 'Test it.' }] })];
       if (asked.step === 1) return write('lost.txt', '');
@@ -58,6 +59,7 @@ test('when a host is lost, status says so, and resume carries on at another that
     expect(host).toMatchObject({ id: first.home.id, lost: false });
 
     await first.kill('worker');
+    lost = true;
     await first.septet(['down']);
     rmSync(first.home.dir, { recursive: true });
     await run.until((view) => view.host.lost);
@@ -70,6 +72,7 @@ test('when a host is lost, status says so, and resume carries on at another that
     const view = await run.delivered();
     expect(view.host.id).toBe(second.home.id);
     expect(team.of('code').filter(({ stage }) => stage === 1)).toHaveLength(2);
+    expect(team.of('code').at(-1)!.brief).toContain('attempt was lost');
     expect(team.of('agent')).toHaveLength(2);
     expect(repo.git('diff', '--name-only', 'main', view.branch!)).toBe(
       'part1.js\npart1.test.js\npart2.js\npart2.test.js',

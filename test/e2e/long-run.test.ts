@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { due } from '../support/briefs';
 import { type TestRun, useRig } from '../support/runs';
-import { buildPart, call, handOff, idsUnder, planOf, write } from '../support/team';
+import { buildPart, call, handOff, planOf, write } from '../support/team';
 
 const rig = useRig();
 const executionOf = async ({ handle }: TestRun) => (await handle.describe()).runId;
@@ -20,9 +21,9 @@ test('a run of 8 stages continues as new while signals arrive, and loses none', 
         noted = true;
         return call('submit_notes', { notes: [{ title: 'An early note', detail: 'Keep me.' }] });
       },
-      validate: ({ brief }) =>
+      validate: (asked) =>
         call('submit_evidence', {
-          criteria: idsUnder(brief, 'The criteria to prove').map((id) => ({
+          criteria: due(asked).map((id) => ({
             id,
             lines: [{ path: 'part1.js', from: 1, to: 1 }],
           })),

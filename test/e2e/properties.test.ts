@@ -3,19 +3,9 @@ import fc from 'fast-check';
 import { SEATS } from '../../domain/models/seats';
 import { JUDGES } from '../../domain/models/sides';
 import type { Question } from '../../domain/questions/questions';
+import { due } from '../support/briefs';
 import { useRig } from '../support/runs';
-import {
-  type Asked,
-  buildPart,
-  call,
-  handOff,
-  idsUnder,
-  notesToRuleOn,
-  planOf,
-  type Script,
-  type Team,
-  write,
-} from '../support/team';
+import { type Asked, buildPart, call, handOff, planOf, type Script, type Team, write } from '../support/team';
 
 const rig = useRig();
 const SEEDS = process.env.PROPERTY_SEEDS?.split(',').map(Number) ?? [1, 2, 3, 4];
@@ -50,7 +40,7 @@ function randomTeam(diceOf: ReturnType<typeof dice>): Script {
       ...(chance(0.7) ? [write('changes.txt', `${++changes}`)] : []),
       handOff(asked),
     ],
-    break: ({ brief }, { chance, pick }) =>
+    break: (asked, { chance, pick }) =>
       call('submit_findings', {
         findings: [1, 2]
           .filter(() => chance(0.35))
@@ -62,11 +52,11 @@ function randomTeam(diceOf: ReturnType<typeof dice>): Script {
             detail: 'Wrong.',
             reopens: chance(0.1) ? 'F1' : undefined,
           })),
-        fixes: idsUnder(brief, 'Fixes to check').map((id) => ({ id, fixed: chance(0.7), reason: 'Tried.' })),
+        fixes: due(asked).map((id) => ({ id, fixed: chance(0.7), reason: 'Tried.' })),
       }),
-    doubt: ({ brief }, { chance, pick }) =>
+    doubt: (asked, { chance, pick }) =>
       call('submit_verdicts', {
-        verdicts: idsUnder(brief, 'The findings to rule on')
+        verdicts: due(asked)
           .filter(() => chance(0.9))
           .map((id) => ({ id, verdict: pick(['confirmed', 'confirmed', 'refuted']), reason: 'Tried.' })),
       }),
@@ -74,12 +64,12 @@ function randomTeam(diceOf: ReturnType<typeof dice>): Script {
     curate: (asked, { chance, pick }) =>
       call('submit_notes', {
         notes: [1, 2].filter(() => chance(0.3)).map(() => ({ title: pick(TITLES), detail: 'Look.' })),
-        rulings: notesToRuleOn(asked).map((id) => ({ id, verdict: pick(['accept', 'object']), reason: 'Looked.' })),
+        rulings: due(asked).map((id) => ({ id, verdict: pick(['accept', 'object']), reason: 'Looked.' })),
       }),
-    validate: ({ brief }, { chance }) =>
+    validate: (asked, { chance }) =>
       chance(0.2)
         ? call('submit_evidence', {
-            criteria: idsUnder(brief, 'The criteria to prove').map((id) => ({ id, missing: 'Not so.' })),
+            criteria: due(asked).map((id) => ({ id, missing: 'Not so.' })),
           })
         : undefined,
   };

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Connections } from '../../client/connections';
 import { startRun } from '../../client/start';
+import { due } from '../support/briefs';
 import { useRig, waiting } from '../support/runs';
 import { buildPart, call, handOff, planOf, testFile, write } from '../support/team';
 
@@ -73,11 +74,10 @@ test("a fix's test is protected, and a fixed finding whose command fails again i
   const run = await rig.start({
     script: {
       code: (asked) => [...rounds[built++]!, handOff(asked)],
-      break({ brief }) {
-        const fixes = brief.includes('## Fixes to check') ? [attacked === 2 ? 'F2' : 'F1'] : [];
+      break(asked) {
         return call('submit_findings', {
           findings: attacks.slice(attacked, ++attacked),
-          fixes: fixes.map((id) => ({ id, fixed: true, reason: 'Gone.' })),
+          fixes: due(asked).map((id) => ({ id, fixed: true, reason: 'Gone.' })),
         });
       },
     },

@@ -1,6 +1,7 @@
 // Temporal and Postgres are made to disagree, in each way that an operator or an accident can.
 import { randomUUID } from 'node:crypto';
 import { Database } from '../../infra/store/database';
+import { due } from '../support/briefs';
 import { type Backup, backUp, pointOf, resetWorkflow } from '../support/faults';
 import { endless, GATE } from '../support/midway';
 import { type TestRun, useRig } from '../support/runs';
@@ -41,12 +42,11 @@ test('a workflow that continues as new every few steps asks nothing twice', asyn
     script: {
       ...AMENDABLE,
       code(asked) {
-        if (asked.brief.includes('Confirmed findings')) return [write('fix.txt', ''), handOff(asked)];
+        if (due(asked).length > 0) return [write('fix.txt', ''), handOff(asked)];
         const next = firstRound[asked.step];
         return next ? [write('part1.test.js', 'throw 1'), next] : [...buildPart(1), handOff(asked)];
       },
-      break: ({ brief }) =>
-        brief.includes('Fixes to check') ? undefined : call('submit_findings', { findings: [finding] }),
+      break: (asked) => (due(asked).length > 0 ? undefined : call('submit_findings', { findings: [finding] })),
     },
   });
   const executions = new Set<string>();

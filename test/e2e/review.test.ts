@@ -1,5 +1,6 @@
+import { due, showsFindings } from '../support/briefs';
 import { useRig } from '../support/runs';
-import { type Asked, buildPart, call, handOff, idsUnder, notesToRuleOn, planOf, write } from '../support/team';
+import { type Asked, buildPart, call, handOff, planOf, write } from '../support/team';
 
 const rig = useRig();
 
@@ -11,7 +12,7 @@ const finding = (title: string, extra: object = {}) => ({
   ...extra,
 });
 const findings = (...found: object[]) => call('submit_findings', { findings: found });
-const isFirstRound = ({ brief }: Asked) => !/## (Fixes to check|Earlier findings)/.test(brief);
+const isFirstRound = ({ brief }: Asked) => !showsFindings(brief);
 const statuses = (items: { id: string; status: string }[]) =>
   Object.fromEntries(items.map(({ id, status }) => [id, status]));
 
@@ -27,7 +28,7 @@ test('findings are reproduced on a clean checkout, ruled on, fixed and controlle
       code: busyCode(),
       break: (asked) => {
         if (!isFirstRound(asked)) {
-          const fixes = idsUnder(asked.brief, 'Fixes to check').map((id) => ({ id, fixed: true, reason: 'Gone.' }));
+          const fixes = due(asked).map((id) => ({ id, fixed: true, reason: 'Gone.' }));
           return call('submit_findings', { fixes, findings: asked.step === 0 ? [finding('a planted file.')] : [] });
         }
         return [
@@ -41,8 +42,8 @@ test('findings are reproduced on a clean checkout, ruled on, fixed and controlle
           ),
         ];
       },
-      doubt: ({ brief, step }) => {
-        const ids = idsUnder(brief, 'The findings to rule on').slice(step === 0 ? 1 : 0);
+      doubt: (asked) => {
+        const ids = due(asked).slice(asked.step === 0 ? 1 : 0);
         return call('submit_verdicts', {
           verdicts: ids.map((id) => ({ id, verdict: id === 'F2' ? 'refuted' : 'confirmed', reason: 'Tried.' })),
         });
@@ -65,7 +66,7 @@ test('findings are reproduced on a clean checkout, ruled on, fixed and controlle
   expect(team.of('code')[1]!.brief).toMatch(/The gate was green: 2 tests passed.\n```\nAdd part 1/);
   expect(team.of('plan')[0]!.brief).toContain('sum.test.js > adds');
   expect(team.of('break')[2]!.news).toContain('is F2 (refuted)');
-  expect(idsUnder(team.of('validate')[0]!.brief, 'Known bugs that need no fix')).toEqual(['F3', 'F4']);
+  expect(team.of('validate')[0]!.brief.match(/(?<=^- )F\d+/gm)).toEqual(['F3', 'F4']);
   expect(view.stages[0]).toMatchObject({ rounds: 2, wrote: ['code-lab'] });
   expect(view.stages[0]!.judged.sort()).toEqual(
     ['breaker', 'curator', 'reviewer', 'skeptic', 'validator'].map((seat) => `${seat}-lab`),
@@ -89,11 +90,11 @@ test("a command's result outranks the Breaker's word, and the Skeptic's severity
               finding('Not so old', { severity: 'minor', older: true, file: 'sum.js', command: '! test -e part1.js' }),
             )
           : undefined,
-      doubt: ({ brief }) =>
+      doubt: (asked) =>
         call('submit_verdicts', {
-          verdicts: idsUnder(brief, 'The findings to rule on').map((id) => ({
+          verdicts: due(asked).map((id) => ({
             ...{ id, verdict: 'confirmed', reason: 'Seen.' },
-            ...(brief.includes('Its command still fails') ? { reason: 'Still there.' } : verdicts[id]),
+            ...(asked.brief.includes(verdicts.F1.reason) ? { reason: 'Still there.' } : verdicts[id]),
           })),
         }),
     },
@@ -164,7 +165,7 @@ test('notes merge when certain, go to the person when probable or twice objected
       curate: (asked) =>
         call('submit_notes', {
           notes: rounds.shift() ?? [],
-          rulings: notesToRuleOn(asked).map((id) => ({
+          rulings: due(asked).map((id) => ({
             id,
             verdict: id === 'N2' ? 'object' : 'accept',
             reason: 'Looked.',
@@ -237,14 +238,14 @@ test('no commit is validated twice, and the last stage proves every criterion', 
   await run.septet.reply(run.runId, { question: id, text: 'accept' });
   const view = await run.delivered();
   expect(view.warnings.join()).toContain('let stage 1 pass without evidence for AC-1');
-  expect(idsUnder(run.team.of('validate')[1]!.brief, 'The criteria to prove')).toEqual(['AC-1', 'AC-2']);
+  expect(due(run.team.of('validate')[1]!)).toEqual(['AC-1', 'AC-2']);
   expect(run.team.of('validate')[1]!.brief).toMatch(/AC-1: .*\n {2}- Missing on an earlier commit/);
   expect(view.stages.flatMap(({ criteria }) => criteria.map(({ missing }) => missing))).toEqual([undefined, undefined]);
 });
 
 test('a judge that only talks is told so, then the person is asked, and nothing passes meanwhile', async () => {
   const run = await rig.start({
-    script: { break: ({ news }) => (news.includes('lets you go on') ? undefined : { text: 'Looks good to me!' }) },
+    script: { break: ({ step }) => (step < 3 ? { text: 'Looks good to me!' } : undefined) },
   });
   const { id, title } = await run.question();
   expect(title).toBe('A seat is stuck (s1.r1.breaker)');
@@ -256,4 +257,5 @@ test('a judge that only talks is told so, then the person is asked, and nothing 
   expect(run.team.of('validate')).toEqual([]);
   await run.septet.approve(run.runId, { question: id });
   await run.delivered();
+  expect(run.team.of('break')[3]!.news).toContain('lets you go on');
 });

@@ -1,6 +1,7 @@
 import { SEATS } from '../../domain/models/seats';
+import { agentIn, due } from '../support/briefs';
 import { latch, useRig } from '../support/runs';
-import { buildPart, call, handOff, idsUnder, write } from '../support/team';
+import { buildPart, call, handOff, write } from '../support/team';
 
 const rig = useRig();
 
@@ -14,9 +15,10 @@ test('the meeting answers alone, debates only what is disputed, and the plan sho
     approvePlan: false,
     script: {
       plan: ({ step }) => (step < 2 ? call('call_meeting', { decisions }) : undefined),
-      opinion: async ({ model, brief }) => {
+      opinion: async (asked) => {
+        const { model, brief } = asked;
         const own = brief.includes('skeptic-1') ? { option: 'skeptic-1' } : { new_option: 'SQLite' };
-        const votes = idsUnder(brief, 'The decisions').map((decision) => ({
+        const votes = due(asked).map((decision) => ({
           decision,
           reason: `Reason of ${model}.`,
           ...(model === 'skeptic' && decision === 'D1' ? { ...own, concern: 'Backups.' } : { option: 'A' }),
@@ -33,9 +35,9 @@ test('the meeting answers alone, debates only what is disputed, and the plan sho
   const opinions = run.team.of('opinion');
   expect(opinions).toHaveLength(3 * SEATS.length);
   for (const { brief } of opinions.slice(0, 7)) expect(brief).not.toContain('Reason of');
-  for (const { brief } of opinions.slice(7)) {
-    expect(idsUnder(brief, 'The decisions')).toEqual(['D1']);
-    expect(brief).toContain('Reason of skeptic.');
+  for (const asked of opinions.slice(7)) {
+    expect(due(asked)).toEqual(['D1']);
+    expect(asked.brief).toContain('Reason of skeptic.');
   }
   expect(run.team.of('plan')[2]!.news).toContain('The meeting has been held');
   expect(body).toMatch(
@@ -59,7 +61,7 @@ test("agents work side by side; a conflict goes to Code with both sides, and one
           [write('shared.txt', 'both\n'), handOff(asked)],
         ][asked.step],
       agent: async ({ brief, step }) => {
-        const name = /agent "(\w+)"/.exec(brief)![1]!;
+        const name = agentIn(brief)!;
         if (started.add(name).size === names.length) allStarted.open();
         await allStarted.opened;
         if (name === 'stuck') return step === 0 ? write('stuck.txt', 'half') : call('read_file', { path: 'nowhere' });

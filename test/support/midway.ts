@@ -1,6 +1,7 @@
 // A run that is held in the middle of Code's assignment, for the tests and the benchmark of recovery.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { agentIn } from './briefs';
 import { processesUnder } from './process-table';
 import { holdAfter } from './providers';
 import { latch, type Rig, type RunOptions, type TestRun } from './runs';
@@ -56,7 +57,7 @@ export async function startMidway(
 export async function startBusy(rig: Rig): Promise<Midway> {
   const agents = ['done', 'thinking', 'running'].map((name) => ({ name, access: 'write', task: 'Write.' }));
   const agent = ({ brief, step }: Asked): Reply => {
-    const name = /write agent "(\w+)"/.exec(brief)[1];
+    const name = agentIn(brief);
     if (step === 0) return write(`${name}.txt`, `By ${name}.\n`);
     return { thinking: endless(), running: call('shell', { cmd: 'sleep 601' }) }[name];
   };
