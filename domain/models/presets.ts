@@ -205,7 +205,7 @@ export const COMMON_FAILURES: readonly FailureRule[] = [
   // These quote the request, whose words could match any rule below.
   { body: /"detail":\[\{/, kind: 'bad-request' },
   {
-    body: /flagged_input|(input|prompt) was flagged|"error_type":"refusal"|content_policy_violation|"(bio|cyber)_policy"|content_filter|content filtering policy|data_inspection_failed|Content Exists Risk|data_residency_mismatch|unsupported_country_region|location is not supported/i,
+    body: /flagged_input|(input|prompt) was flagged|"error_type":"refusal"|content_policy_violation|(bio|cyber)_policy|content_filter|content filtering policy|data_inspection_failed|Content Exists Risk|data_residency_mismatch|unsupported_country_region|location is not supported/i,
     kind: 'declined',
   },
   // Alibaba's throttle, as a router passes it on.

@@ -7,13 +7,20 @@ import { costOf, worstCost } from './usage';
 
 /** What a model with no known price is taken to cost, until it has shown that it sends no bill. */
 const DEAREST: Price = { input: 15, output: 75 };
+/** The bill for a smaller request may be a least fee, which says nothing of the rate. */
+const TELLING_TOKENS = 1000;
+const REMEMBERED_BILLS = 10;
 
 /** What one model's requests may cost and did cost, given what its provider has billed so far. */
 export class Bills {
   /** Unknown before its first whole answer. */
   private sendsBills?: boolean;
   /** A router lists the price of its cheapest host, and bills that of the host that it chose. */
-  private markup = 1;
+  private markups: number[] = [];
+
+  private get markup(): number {
+    return Math.max(1, ...this.markups);
+  }
 
   worstCase(model: ResolvedModel, input: number, output: number): Charge {
     const usd = worstCost(atSomePrice(model), input, output) * this.markup;
@@ -29,7 +36,8 @@ export class Bills {
     const billed = draft.billedByLab ? costOf(atSomePrice(model), usage) + (draft.reportedUsd ?? 0) : draft.reportedUsd;
     if (billed) {
       const uncached = costOf(atSomePrice(model), { ...usage, cached: 0 });
-      this.markup = Math.max(this.markup, uncached > 0 ? billed / uncached : 1);
+      const telling = uncached > 0 && usage.input + usage.output >= TELLING_TOKENS;
+      if (telling) this.markups = [...this.markups, billed / uncached].slice(-REMEMBERED_BILLS);
       this.sendsBills = true;
       return billed;
     }

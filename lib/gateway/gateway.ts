@@ -22,6 +22,8 @@ interface Lane {
   bills: Bills;
   /** What this account may not ask for. */
   forbidden: Set<Extra>;
+  /** Its refusals of requests that now wait for a standby. Each retry would pay for the same refusal. */
+  refusals: Map<string, Failure>;
 }
 
 /** One request's dealings with one of its models. */
@@ -39,7 +41,8 @@ export function createGateway(home?: Home): Gateway {
   const lanes = new Map<string, Lane>();
   const lists = new ModelLists(home);
 
-  async function routeTo(name: string, { config, env, messages }: ModelRequest): Promise<Route> {
+  async function routeTo(name: string, request: ModelRequest): Promise<Route> {
+    const { config, env, messages } = request;
     const model = await lists.resolve(name, config, env);
     const key = keyIn(model.keyVariables, env);
     // A corrected address or key starts afresh.
@@ -49,13 +52,16 @@ export function createGateway(home?: Home): Gateway {
       circuit: new Circuit(),
       bills: new Bills(),
       forbidden: new Set(),
+      refusals: new Map(),
     };
     lanes.set(identity, lane);
     lane.slots.resize(model.slots);
     const leftOut = new Set(lane.forbidden);
     const own = messages.filter((message) => message.role === 'assistant' && idOf(message.by) === idOf(model));
     if (lastNative(own)?.withoutImages) leftOut.add('images');
-    return { ...lane, model, key, repeatsLeft: REPEATS, leftOut, failure: keyFailure(model, key) };
+    const failure = keyFailure(model, key) ?? lane.refusals.get(stepOf(request));
+    lane.refusals.delete(stepOf(request));
+    return { ...lane, model, key, repeatsLeft: REPEATS, leftOut, failure };
   }
 
   async function complete(request: ModelRequest): Promise<ModelReply> {
@@ -64,10 +70,14 @@ export function createGateway(home?: Home): Gateway {
     // A refusal is paid for, and would be repeated at every step.
     const earlier = lastNative(request.messages)?.declinedBy ?? [];
     const lateness = ({ model }: Route): number => Number(earlier.includes(idOf(model)));
-    const reply = await answer(
-      request,
-      routes.toSorted((a, b) => lateness(a) - lateness(b)),
-    );
+    const inOrder = routes.toSorted((a, b) => lateness(a) - lateness(b));
+    const reply = await answer(request, inOrder).catch((error: unknown) => {
+      const retried = error instanceof GatewayError && (error.kind === 'outage' || error.kind === 'rate-limit');
+      for (const { failure, refusals } of retried ? routes : []) {
+        if (failure?.reply?.finish === 'refused') refusals.set(stepOf(request), failure);
+      }
+      throw error;
+    });
     const declined = obstacles(routes).filter(({ failure }) => failure.kind === 'declined' && !isEmpty(failure.reply));
     const { by } = reply.message;
     const declinedBy = [...earlier, ...declined.map(({ model }) => idOf(model))].filter((id) => id !== idOf(by));
@@ -83,6 +93,10 @@ export function createGateway(home?: Home): Gateway {
 
 function idOf({ provider, model }: { provider: string; model: string }): string {
   return `${provider} ${model}`;
+}
+
+function stepOf({ conversationId, messages }: ModelRequest): string {
+  return `${conversationId} ${messages.length}`;
 }
 
 function lastNative(messages: ModelRequest['messages']): Native | undefined {

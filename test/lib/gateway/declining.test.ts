@@ -1,5 +1,5 @@
 import { type Answer, sse } from '../../support/providers';
-import { FORMATS, reads, rig } from './rig';
+import { DOWN, FORMATS, reads, rig } from './rig';
 
 const GONE: Answer = { error: { status: 404, body: { error: { message: 'No such model.' } } } };
 const REFUSED: Answer = { text: 'I cannot help with that.', refused: true };
@@ -30,6 +30,14 @@ test('when all refuse, the error says so, and what each said', async () => {
     message: expect.stringMatching(/^All 2 models .* refused .*first .*safety filter.*spare .*No such model/),
   });
   expect(charges[0]!.settled!.usd).toBeGreaterThan(0);
+});
+
+test('a refusal is not paid for again while the standby is down', async () => {
+  const { at, ask, failure } = await rig({ first: 'anthropic', spare: 'zai' });
+  at.first.queue.push(REFUSED);
+  at.spare.queue.push(DOWN, DOWN);
+  expect([(await failure()).kind, (await failure()).kind]).toEqual(['outage', 'outage']);
+  expect([(await ask()).message.by.name, at.first.requests.length]).toEqual(['spare', 1]);
 });
 
 test('an empty answer goes to the standby for one step, and to the caller if there is none', async () => {

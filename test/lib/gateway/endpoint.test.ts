@@ -221,6 +221,15 @@ test("a provider's failure has a status of its own, streaming or not", async () 
   expect([throttled.status, Number(throttled.headers.get('retry-after')) > 60]).toEqual([429, true]);
 });
 
+test('a refusal that no standby can mend reaches the client as an answer, streaming or not', async () => {
+  const { at, client } = await serve({ model: 'anthropic' });
+  at.model.respond = () => ({ text: 'No.', refused: true });
+  const { completions } = client.chat;
+  const answers = [await completions.create(HELLO), await completions.stream(HELLO).finalChatCompletion()];
+  for (const { choices } of answers)
+    expect(choices).toMatchObject([{ finish_reason: 'content_filter', message: { content: 'No.' } }]);
+});
+
 describe('bad input', () => {
   test('a missing or wrong token is 401 on every path', async () => {
     const { at, client, post } = await serve({ model: 'deepseek' });

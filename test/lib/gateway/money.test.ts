@@ -128,6 +128,15 @@ test('an unlisted model is booked at its reported cost, and even its first reque
   expect(charges.map(({ settled }) => settled!.usd)).toEqual([0.02, 0.1, 0.05]);
 });
 
+test('a least fee raises no reservation, and a dear host does so only for a while', async () => {
+  const { at, ask, charges } = await rig({ routed: 'openrouter' });
+  const bills = [{ prompt_tokens: 5, cost: 1 }, { cost: 0.06 }, ...Array(11).fill({ cost: 0.006 })];
+  at.routed.queue.push(...bills.map((usage) => ({ deliver: billing(usage) })));
+  for (const _ of bills) await ask();
+  const times = charges.map(({ usd }) => Math.round(usd! / charges[0]!.usd!));
+  expect([times[1], times[2], times[12]]).toEqual([1, 10, 1]);
+});
+
 test('a server that has sent no bill is not expected to', async () => {
   const { ask, charges } = await rig({ local: 'vllm' });
   await ask();
