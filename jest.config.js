@@ -3,6 +3,7 @@ const UNIT = ['domain', 'lib/gateway', 'lib/tools', 'activities', 'workflows', '
 
 const common = {
   roots: ['<rootDir>/test'],
+  testEnvironment: '<rootDir>/test/support/environment.js',
   modulePathIgnorePatterns: ['<rootDir>/test/.*/fixtures/'],
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
 };
@@ -29,4 +30,6 @@ module.exports = {
   // A guard against hangs, not a speed goal: tests start real servers and toolchains on shared cores.
   testTimeout: 180_000,
   maxWorkers: 3,
+  // Each suite leaves memory behind, and a large process takes several times as long to start a program.
+  workerIdleMemoryLimit: '200MB',
 };

@@ -102,7 +102,9 @@ export function waiting(septet: Septet, runId: string): Pick<TestRun, 'until' | 
   const seen = new Set<string>();
   const isNew = (view: RunView) => view.question && !seen.has(view.question.id);
   const until: TestRun['until'] = async (holds) => {
-    for (const deadline = Date.now() + 170_000; ; await sleep(150)) {
+    const deadline = Date.now() + 170_000;
+    // Each look reads the whole run, so they come less often the longer the wait is.
+    for (let pause = 40; ; await sleep((pause = Math.min(pause * 1.5, 400)))) {
       const view = await septet.status(runId);
       if (holds(view)) return view;
       if (hasEnded(view.status) || Date.now() > deadline) {

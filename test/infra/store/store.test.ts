@@ -1,17 +1,16 @@
-import { ensureDatabase } from '../../../infra/stack';
 import { keyed } from '../../../infra/store/journal';
 import { Store } from '../../../infra/store/store';
 import { backUp } from '../../support/faults';
-import { createHome } from '../../support/stack';
+import { emptyDatabase } from '../../support/shared-servers';
 
-const home = createHome();
 const ODD = 'NUL \0, half a pair \ud83d, and 한글';
 const WORKING = { status: 'working', step: 1, doing: ODD } as const;
+let url: string;
 let store: Store;
 let runs = 0;
 
-beforeAll(async () => void (store = await Store.open(await ensureDatabase(home))));
-afterAll(() => store.close().then(() => home.stop()));
+beforeAll(async () => void (store = await Store.open((url = await emptyDatabase()))));
+afterAll(() => store.close());
 
 async function newRun(limits = { usd: 1, tokens: 1000 }) {
   const runId = `run${++runs}`;
@@ -118,7 +117,6 @@ test.each(['before', 'after'])(
     const held = await claim();
     await held.append([said('Begin.')], WORKING);
     const reply = { kind: 'message', message: { role: 'assistant', text: 'Done.', calls: [] } } as any;
-    const url = await ensureDatabase(home);
     const unreserved = await backUp(url, runId);
     const id = await store.charges.reserve(held.spender('code'), { model: 'm', lab: 'l', usd: 0.4, tokens: 1 });
     const unsettled = await backUp(url, runId);
@@ -146,7 +144,7 @@ test('a journal that was read before is read right after a restore, however far 
     );
   const read = async () => (await store.journal.read(runId)).flatMap((event: any) => event.warnings.splice(0)).join('');
   await warn('a');
-  const dump = await backUp(await ensureDatabase(home), runId);
+  const dump = await backUp(url, runId);
   expect(await read()).toBe('a');
   await warn('b', 'c');
   expect(await read()).toBe('abc');
