@@ -58,10 +58,12 @@ cargo)
       shift
       case $testing:$arg in
       :test | :t) testing=1 && set -- "$@" test --no-fail-fast $format ;;
-      *:-q | *:--quiet | 1:--no-fail-fast | 1:--nocapture | 1:--no-capture) ;;
+      *:-q | *:--quiet | *:-v | *:-vv | *:--verbose | 1:--no-fail-fast | 1:--nocapture | 1:--no-capture) ;;
       *) set -- "$@" "$arg" ;;
       esac
     done
+    # A quiet or a verbose Cargo does not announce each test binary in the usual words.
+    export CARGO_TERM_QUIET=false CARGO_TERM_VERBOSE=false
     begin cargo
     record "$@"
   fi

@@ -55,11 +55,14 @@ needs('cargo').describe('crates in a subfolder', () => {
     ...crate('b', 'shop-cli'),
   });
 
-  test('have their own files', async () => {
-    expect((await reported('cd rust && cargo test --workspace')).results).toEqual([
-      'passed rust/a/src/lib.rs > crate (example)',
-      'passed rust/a/tests/it.rs > works',
-      'passed rust/b/tests/it.rs > works',
-    ]);
-  });
+  test.each(['cargo test', 'cargo test --verbose', 'CARGO_TERM_QUIET=true cargo test'])(
+    'have their own files under %s',
+    async (command) => {
+      expect((await reported(`cd rust && ${command} --workspace`)).results).toEqual([
+        'passed rust/a/src/lib.rs > crate (example)',
+        'passed rust/a/tests/it.rs > works',
+        'passed rust/b/tests/it.rs > works',
+      ]);
+    },
+  );
 });
