@@ -1,9 +1,12 @@
-import { z } from 'zod';
-import { messageOf, ToolError } from '../../domain/errors';
-import type { ToolCall, ToolSpec } from '../../domain/models/conversation';
+import type { z } from 'zod';
+import { ToolError } from '../../domain/errors';
+import type { ToolCall } from '../../domain/models/conversation';
 import type { Outcome } from '../../domain/run/assignment';
 import type { RunEvent } from '../../domain/run/journal';
+import { callTool } from '../../lib/tools/calls';
 import { type Tool, type ToolResult } from '../../lib/tools/types';
+
+export { specOf } from '../../lib/tools/calls';
 
 /** How a turn ends: the outcome for the workflow, and the events that are stored with it, all or nothing. */
 export interface Ending {
@@ -62,37 +65,12 @@ export function repeated(ids: string[]): string[] {
   return [...new Set(ids.filter((id) => seen.has(id) || !seen.add(id)))];
 }
 
-export function specOf({ name, description, parameters }: Tool): ToolSpec {
-  const { $schema, ...schema } = z.toJSONSchema(parameters, { io: 'input', override: dropSafeIntegerBounds });
-  return { name, description, parameters: schema };
-}
-
-/** zod bounds every integer by JavaScript's own limits, which tells a model nothing and costs tokens at every step. */
-function dropSafeIntegerBounds({ jsonSchema }: { jsonSchema: { minimum?: number; maximum?: number } }): void {
-  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-  if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
-}
-
 /** Runs one call. The model's mistakes come back as failed results; any other error is the program's, and is thrown. */
 export async function runCall(tools: SeatTool[], call: ToolCall, signal: AbortSignal): Promise<SeatResult> {
-  const tool = tools.find(({ name }) => name === call.name);
   try {
-    if (!tool) throw new ToolError(`There is no tool ${call.name}. Use: ${tools.map(({ name }) => name).join(', ')}.`);
-    return await tool.run(argumentsOf(tool, call), { id: call.id, signal });
+    return await callTool(tools, call.name, call.arguments, { id: call.id, signal });
   } catch (error) {
     if (error instanceof ToolError) return { text: error.message, failed: true };
     throw error;
   }
-}
-
-function argumentsOf(tool: Tool, call: ToolCall): unknown {
-  let json: unknown;
-  try {
-    json = JSON.parse(call.arguments.trim() || '{}');
-  } catch (error) {
-    throw new ToolError(`The arguments are not valid JSON (${messageOf(error)}). Call ${tool.name} again.`);
-  }
-  const parsed = tool.parameters.safeParse(json);
-  if (!parsed.success) throw new ToolError(`Wrong arguments for ${tool.name}:\n${z.prettifyError(parsed.error)}`);
-  return parsed.data;
 }

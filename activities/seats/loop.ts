@@ -3,6 +3,7 @@ import { wroteCallAsText } from '../../domain/models/text-calls';
 import type { Outcome } from '../../domain/run/assignment';
 import type { Entry } from '../../domain/run/transcript';
 import { GatewayError, type ModelReply } from '../../lib/gateway/types';
+import { findTool } from '../../lib/tools/calls';
 import type { Toolbox } from '../../lib/tools/types';
 import { runCall, type Ending, type SeatTool } from './calls';
 import { OverLimit } from './over-limit';
@@ -51,7 +52,7 @@ export async function runLoop(loop: Loop): Promise<Ending> {
 
 /** Runs the last reply's calls in order, with read-only neighbours side by side. Every call gets exactly one result. */
 async function runOwedCalls({ transcript, tools, signal, save, redact }: Loop): Promise<Ending | undefined> {
-  const toolOf = (call: ToolCall): SeatTool | undefined => tools.find(({ name }) => name === call.name);
+  const toolOf = (call: ToolCall): SeatTool | undefined => findTool(tools, call.name);
   for (let [next] = transcript.owed; next; [next] = transcript.owed) {
     if (toolOf(next)?.ends && transcript.replies.at(-1)?.failed.length) {
       transcript.answer(next, { text: 'Not run, since an earlier call of this reply failed.', failed: true });

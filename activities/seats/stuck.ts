@@ -1,6 +1,7 @@
 import type { ToolCall } from '../../domain/models/conversation';
 import { PARSER_ADVICE, wroteCallAsText } from '../../domain/models/text-calls';
 import type { Outcome } from '../../domain/run/assignment';
+import { findTool } from '../../lib/tools/calls';
 import type { SeatTool } from './calls';
 import type { Transcript } from './transcript';
 
@@ -11,7 +12,7 @@ const MAX_REFUSED_FORMS = 5;
 /** The limit that the seat has reached in this turn, if any. Its reason enters Temporal's history, so it quotes nothing. */
 export function limitReached({ step, turn, replies }: Transcript, tools: SeatTool[]): Outcome | undefined {
   const stuck = (reason: string): Outcome => ({ kind: 'limit', limit: 'stuck', reason });
-  const toolOf = (call: ToolCall): SeatTool | undefined => tools.find(({ name }) => name === call.name);
+  const toolOf = (call: ToolCall): SeatTool | undefined => findTool(tools, call.name);
 
   const lastFew = replies.slice(-MAX_EMPTY_REPLIES);
   if (lastFew.length === MAX_EMPTY_REPLIES && lastFew.every(({ calls }) => calls.length === 0)) {

@@ -93,7 +93,7 @@ export interface Wait {
   /** A regular expression that a line of the output matches. */
   pattern?: string;
   /** A TCP port that accepts connections on the sandbox's loopback. */
-  port?: number;
+  port?: number | '$PORT';
   signal?: AbortSignal;
 }
 

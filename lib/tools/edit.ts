@@ -1,54 +1,70 @@
 import { isAscii, isUtf8 } from 'node:buffer';
 import { ToolError } from '../../domain/errors';
-import { clip } from '../../domain/text/text';
+import { reindenter, styleOf, withTabsOf, type Style } from './indentation';
+import { asBytes, asText, BOM, findLines, nearest, trimmed, withLf } from './lines';
 
-const BOM = '\xef\xbb\xbf';
-const NEAREST_LINES = 30;
+const MAX_NAMED_LINES = 10;
 /** Python's and Ruby's comment, XML's declaration, HTML's tag and CSS's rule. */
 const DECLARATION = /(?:^(?:#.*\n)?#.*coding[:=]|^<\?xml[^>]*encoding=|<meta[^>]*charset=|^@charset) *["']?([\w-]+)/i;
 
-/** Text with one character for each byte, so that an index is an offset and undecodable bytes pass through. */
-const asBytes = (text: string): string => Buffer.from(text).toString('latin1');
-const asText = (bytes: string): string => Buffer.from(bytes, 'latin1').toString();
-const withLf = (text: string): string => text.replaceAll('\r\n', '\n');
-/** Not `trim`, which takes the byte A0 in the middle of a character for a space. */
-const trimmed = (line: string): string => line.replace(/^[ \t]+/, '').replace(/(?<![ \t\r])[ \t\r]+$/, '');
-const indentOf = (line: string): string => /^[ \t]*/.exec(line)![0];
+export interface Edit {
+  old_text: string;
+  new_text: string;
+  replace_all?: boolean;
+  expected_replacements?: number;
+}
+
+export interface Edited {
+  bytes: Buffer;
+  /** Where the first few replacements are. */
+  lines: number[];
+  count: number;
+  /** Whether the new text's indentation was fitted to the file. */
+  fitted: boolean;
+}
 
 interface Match {
   start: number;
   end: number;
-  replacement: string;
+  line: number;
+  replacement(): string;
 }
 
-/** Replaces the one place where `oldText` is, and keeps every byte outside it. */
-export function applyEdit(
-  file: Buffer,
-  oldText: string,
-  newText: string,
-): { bytes: Buffer; line: number; exact: boolean } {
-  const [wanted, replacement] = [oldText, newText].map((text) => withLf(asBytes(text))) as [string, string];
+/** Replaces the one place where the old text is, or every one, and keeps every byte outside them. */
+export function applyEdit(file: Buffer, edit: Edit): Edited {
+  const [wanted, replacement] = [edit.old_text, edit.new_text].map((text) => withLf(asBytes(text))) as [string, string];
   if (wanted === replacement) throw new ToolError('old_text and new_text are the same, so nothing would change.');
-  if (/\P{ASCII}/u.test(oldText + newText) && (!isUtf8(file) || declaresOtherEncoding(file))) {
-    throw new ToolError(
-      'This file is not UTF-8, so only ASCII text can be matched or added. Edit around the other characters, or convert it with iconv.',
-    );
-  }
+  requireEncodable(file, edit.old_text + edit.new_text);
   const whole = file.toString('latin1');
   const bom = whole.startsWith(BOM) && !wanted.startsWith(BOM) ? BOM : '';
   const source = whole.slice(bom.length);
 
-  const exact = exactMatches(source, wanted, replacement);
-  const [match, ...others] = exact.length > 0 ? exact : looseMatches(source, wanted, replacement);
-  if (!match) throw new ToolError(`old_text was not found. ${nearest(asText(source), oldText)}`);
-  const lineOf = ({ start }: Match): number => source.slice(0, start).split('\n').length;
-  if (others.length > 0) {
-    const lines = [match, ...others.slice(0, 9)].map(lineOf).join(', ');
-    throw new ToolError(`old_text matches more than once, at lines ${lines}. Add surrounding lines to make it unique.`);
+  const { expected_replacements: expected, replace_all: all } = edit;
+  const several = all || (expected ?? 1) > 1;
+  const exact = exactMatches(source, wanted, replacement, several);
+  const matches = exact.length > 0 ? exact : looseMatches(source, wanted, replacement, several);
+  if (matches.length === 0) throw new ToolError(`old_text was not found. ${nearest(asText(source), edit.old_text)}`);
+  const lines = matches.slice(0, MAX_NAMED_LINES).map(({ line }) => line + 1);
+  if (!several && matches.length > 1) {
+    throw new ToolError(
+      `old_text matches more than once, at lines ${lines.join(', ')}. Add surrounding lines to make it unique, or set replace_all.`,
+    );
   }
-  const inserted = match.replacement.replaceAll('\n', lineEnding(source, match.start));
-  const edited = bom + source.slice(0, match.start) + inserted + source.slice(match.end);
-  return { bytes: Buffer.from(edited, 'latin1'), line: lineOf(match), exact: exact.length > 0 };
+  if (expected && matches.length !== expected) {
+    throw new ToolError(
+      `${expected} places were expected, and old_text matches ${matches.length}: see lines ${lines.join(', ')}.`,
+    );
+  }
+
+  let [edited, at, fitted, ending] = [bom, 0, false, { line: -1, text: '' }];
+  for (const match of matches) {
+    const text = match.replacement();
+    if (ending.line !== match.line) ending = { line: match.line, text: lineEnding(source, match.start) };
+    edited += source.slice(at, match.start) + text.replaceAll('\n', ending.text);
+    at = match.end;
+    fitted ||= text !== replacement;
+  }
+  return { bytes: Buffer.from(edited + source.slice(at), 'latin1'), lines, count: matches.length, fitted };
 }
 
 /** New content for a file that exists, with the BOM and line endings that it had. Content that has a CR is left as is. */
@@ -78,6 +94,15 @@ function withEndingsOf(source: string, content: string): string {
   return lines.map((line) => line + (ending = endings.get(line)?.pop() ?? ending)).join('') + last;
 }
 
+/** Refuses to match or add other characters than ASCII in a file that is not UTF-8. */
+export function requireEncodable(file: Buffer, text: string): void {
+  if (/\P{ASCII}/u.test(text) && (!isUtf8(file) || declaresOtherEncoding(file))) {
+    throw new ToolError(
+      'This file is not UTF-8, so only ASCII text can be matched or added. Edit around the other characters, or convert it with iconv.',
+    );
+  }
+}
+
 /** A file that holds only ASCII so far may still say what its other characters will be read as. */
 function declaresOtherEncoding(file: Buffer): boolean {
   const declared = DECLARATION.exec(file.toString('latin1', 0, 1024))?.[1];
@@ -90,80 +115,70 @@ function lineEnding(source: string, offset: number): string {
   return source[(next < 0 ? source.lastIndexOf('\n') : next) - 1] === '\r' ? '\r\n' : '\n';
 }
 
-/** Exact but for line endings. Overlapping matches count too, and ten are enough to report. */
-function exactMatches(source: string, wanted: string, replacement: string): Match[] {
+/** Exact but for line endings. Where only one is wanted, those that overlap count too, and a few are enough to report. */
+function exactMatches(source: string, wanted: string, replacement: string, several: boolean): Match[] {
   const plain = withLf(source);
+  const lines = plain.split('\n');
+  let [line, lineStart, returns] = [0, 0, 0];
+  /** Where an offset of `plain` is in `source`: never between a CR and its LF. Offsets must not fall. */
+  const locate = (offset: number): number => {
+    while (lineStart + lines[line]!.length < offset) {
+      lineStart += lines[line++]!.length + 1;
+      if (source[lineStart - 1 + returns] !== '\n') returns++;
+    }
+    return offset + returns;
+  };
   const matches: Match[] = [];
-  for (let at = plain.indexOf(wanted); at >= 0 && matches.length < 10; at = plain.indexOf(wanted, at + 1)) {
-    matches.push({ start: offsetIn(source, at), end: offsetIn(source, at + wanted.length), replacement });
+  const [style, wantedLines, [opening = '', ...rest]] = [styleOf(lines), wanted.split('\n'), replacement.split('\n')];
+  const fit = (beside: string, atItsStart: boolean): string =>
+    (atItsStart
+      ? withTabsOf(style, beside, wantedLines, [opening, ...rest])
+      : [opening, ...withTabsOf(style, beside, wantedLines, rest)]
+    ).join('\n');
+  for (let at = plain.indexOf(wanted); at >= 0; at = plain.indexOf(wanted, at + (several ? wanted.length : 1))) {
+    if (!several && matches.length === MAX_NAMED_LINES) break;
+    const [start, first, atItsStart] = [locate(at), line, at === lineStart];
+    const end = start + lengthAt(source, start, wanted);
+    matches.push({ start, end, line: first, replacement: () => fit(lines[first]!, atItsStart) });
   }
   return matches;
 }
 
-/** Where an offset of `withLf(source)` is in `source`: never between a CR and its LF. */
-function offsetIn(source: string, plainOffset: number): number {
-  let offset = plainOffset;
-  for (let at = source.indexOf('\r\n'); at >= 0 && at < offset; at = source.indexOf('\r\n', at + 2)) offset++;
-  return offset;
+/** The length of `wanted` where it stands in `source`, with the CRs that it has there. */
+function lengthAt(source: string, start: number, wanted: string): number {
+  let length = wanted.length;
+  for (let at = wanted.indexOf('\n'); at >= 0; at = wanted.indexOf('\n', at + 1)) {
+    if (source[start + at + length - wanted.length] === '\r') length++;
+  }
+  return length;
 }
 
 /** Whole lines that differ only in the spaces around them. */
-function looseMatches(source: string, wanted: string, replacement: string): Match[] {
+function looseMatches(source: string, wanted: string, replacement: string, several: boolean): Match[] {
   const lines = source.split('\n');
-  const bare = lines.map(trimmed);
   const wantedLines = wanted.replace(/\n$/, '').split('\n');
-  const wantedBare = wantedLines.map(trimmed);
-  if (wantedBare.every((line) => line === '')) return [];
+  const bare = wantedLines.map(trimmed);
+  if (bare.every((line) => line === '')) return [];
+  const style = styleOf(lines);
+  let offset = 0;
+  const starts = lines.map(({ length }) => (offset += length + 1) - length - 1);
   const matches: Match[] = [];
-  for (let first = 0, start = 0; first < lines.length && matches.length < 10; start += lines[first++]!.length + 1) {
-    if (!wantedBare.every((line, index) => bare[first + index] === line)) continue;
-    const found = lines.slice(first, first + wantedLines.length);
-    const text = found.join('\n');
-    const length = wanted.endsWith('\n') ? text.length + 1 : text.replace(/\r$/, '').length;
-    matches.push({ start, end: start + length, replacement: reindent(replacement, wantedLines, found) });
+  for (const line of findLines(lines.map(trimmed), bare)) {
+    if (several && line < (matches.at(-1)?.line ?? -Infinity) + bare.length) continue;
+    const last = line + bare.length - 1;
+    const end =
+      starts[last]! + (wanted.endsWith('\n') ? lines[last]!.length + 1 : lines[last]!.replace(/\r$/, '').length);
+    const fitted = (): string => reindent(replacement, wantedLines, lines.slice(line, last + 1), style);
+    matches.push({ start: starts[line]!, end, line, replacement: fitted });
   }
   return matches;
 }
 
-/** Gives each new line the indentation that the file has where the model wrote the same, or the nearest shorter one. */
-function reindent(replacement: string, wanted: string[], found: string[]): string {
-  const pairs = wanted
-    .flatMap((line, index) => (trimmed(line) ? [{ written: indentOf(line), real: indentOf(found[index]!) }] : []))
-    .sort((a, b) => b.written.length - a.written.length);
-  return replacement
-    .split('\n')
-    .map((line) => {
-      if (trimmed(line) === '') return line;
-      const same = wanted.indexOf(line);
-      if (same >= 0 && same === wanted.lastIndexOf(line)) return found[same]!.replace(/\r$/, '');
-      const pair = pairs.find(({ written }) => line.startsWith(written));
-      if (pairs.some(({ written, real }) => written === pair?.written && real !== pair.real)) {
-        throw new ToolError(
-          'old_text matches only if its indentation is ignored. Read the lines again and copy them exactly.',
-        );
-      }
-      return pair ? pair.real + line.slice(pair.written.length) : line;
-    })
-    .join('\n');
-}
-
-/** The stretch of lines that shares the most three-character pieces with the text that was looked for. */
-function nearest(source: string, oldText: string): string {
-  const wantedLines = oldText.trim().split('\n').slice(0, NEAREST_LINES);
-  const wanted = new Set(wantedLines.flatMap(piecesOf));
-  const lines = source.split(/\r?\n/);
-  const scores = lines.map((line) => piecesOf(line).reduce((sum, piece) => sum + (wanted.has(piece) ? 1 : -0.25), 0));
-  let best = { first: -1, score: 0 };
-  for (let first = 0; first < lines.length; first++) {
-    const score = scores.slice(first, first + wantedLines.length).reduce((sum, each) => sum + each, 0);
-    if (score > best.score) best = { first, score };
-  }
-  if (best.first < 0) return 'Nothing in the file is like it. Read the file again.';
-  const shown = lines.slice(best.first, best.first + wantedLines.length);
-  return `The nearest text is:\n${shown.map((line, index) => `${best.first + index + 1}\t${clip(line, 400, { counted: true })}`).join('\n')}`;
-}
-
-function piecesOf(line: string): string[] {
-  const text = line.trim().slice(0, 300);
-  return Array.from({ length: text.length - 2 }, (_, at) => text.slice(at, at + 3));
+/** A line that stays is kept as the file has it. */
+function reindent(replacement: string, wanted: string[], found: string[], file: Style): string {
+  const added = replacement.split('\n');
+  const fit = reindenter(wanted, found, added, file);
+  const kept = new Map<string, string | undefined>();
+  for (const [at, line] of wanted.entries()) kept.set(line, kept.has(line) ? undefined : found[at]!.replace(/\r$/, ''));
+  return added.map((line) => (trimmed(line) && kept.get(line)) || fit(line)).join('\n');
 }

@@ -67,12 +67,14 @@ export function jobTools({ sandbox, env, onRecall }: JobToolOptions): Tool[] {
       ...JobId,
       timeout: Timeout.describe(`Seconds; default ${DEFAULT_WAIT_SECONDS}`),
       pattern: z.string().min(1).optional().describe('A regular expression for a line of output'),
-      port: z.int().min(1).max(65_535).optional(),
+      port: z.union([z.int().min(1).max(65_535), z.literal('$PORT')]).optional(),
     }),
     waits: true,
     async run({ job_id, timeout, pattern, port }, { signal }) {
       const timeoutMs = (timeout || DEFAULT_WAIT_SECONDS) * 1000;
-      const result = await (await sandbox()).wait(own(job_id), { timeoutMs, pattern, port, signal });
+      // The toolset may give its jobs a $PORT other than the sandbox's.
+      const wanted = (port === '$PORT' && Number(env.PORT)) || port;
+      const result = await (await sandbox()).wait(own(job_id), { timeoutMs, pattern, port: wanted, signal });
       return report(result, waitNotice(result, pattern !== undefined || port !== undefined));
     },
   });

@@ -1,14 +1,18 @@
+import { posix } from 'node:path';
 import { z } from 'zod';
 import { ToolError } from '../../domain/errors';
 import type { CommandResult, Sandbox } from '../sandbox/types';
 import type { Workspace } from '../workspace/types';
 import { nameOfCall } from './call-name';
-import { defineTool, type Tool, type ToolResult } from './types';
+import { patchInCommand } from './patch/in-command';
+import { defineTool, type Call, type Tool, type ToolResult } from './types';
+import type { ApplyPatch } from './write-tools';
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
-const MAX_TIMEOUT_SECONDS = 3_600;
+export const MAX_TIMEOUT_SECONDS = 3_600;
 /** The line that the supervisor puts between the head and the tail of a long output. */
 const GAP = /^\[(\d+ bytes left out, .*)\]$/gm;
+const NO_PATCH_PROGRAM = /^\S*(ba)?sh: .*\bapply_?patch: (command )?not found$/m;
 
 export const Cmd = z.string().regex(/\S/, 'expected a shell command, not empty text');
 export const Cwd = z.string().optional().describe('Relative to the workspace');
@@ -29,7 +33,21 @@ export interface Commands {
   env: Record<string, string>;
 }
 
-export function shellTools({ sandbox, env }: Commands): Tool[] {
+export function shellTools({ sandbox, env }: Commands, applyPatch: ApplyPatch): Tool[] {
+  const execute = async (
+    command: string,
+    cwd: string | undefined,
+    seconds: number,
+    call: Call,
+  ): Promise<ToolResult> => {
+    const id = nameOfCall('out', call.id);
+    const result = await (
+      await sandbox()
+    ).run({ id, command, cwd, env, timeoutMs: seconds * 1000, signal: call.signal });
+    const shown = report(result, `read_output with id ${id} has the rest.`);
+    if (!NO_PATCH_PROGRAM.test(result.output)) return shown;
+    return { text: `${shown.text}\n[That patch was not applied. Send it with the apply_patch tool.]`, failed: true };
+  };
   const shell = defineTool({
     name: 'shell',
     description: 'Run a bash command in a fresh shell with empty stdin, and wait for it. $PORT is yours to listen on.',
@@ -39,10 +57,13 @@ export function shellTools({ sandbox, env }: Commands): Tool[] {
       timeout: Timeout.describe(`Seconds; default ${DEFAULT_TIMEOUT_SECONDS}`),
     }),
     async run({ cmd, cwd, timeout }, call) {
-      const id = nameOfCall('out', call.id);
-      const timeoutMs = (timeout || DEFAULT_TIMEOUT_SECONDS) * 1000;
-      const result = await (await sandbox()).run({ id, command: cmd, cwd, env, timeoutMs, signal: call.signal });
-      return report(result, `read_output with id ${id} has the rest.`);
+      const seconds = timeout || DEFAULT_TIMEOUT_SECONDS;
+      const found = patchInCommand(cmd);
+      if (!found) return execute(cmd, cwd, seconds, call);
+      const folder = posix.isAbsolute(found.folder) ? found.folder : posix.join(cwd ?? '.', found.folder);
+      const patched = await applyPatch(call.id, found.patch, folder);
+      const after = found.rest ? await execute(found.rest, folder, seconds, call) : undefined;
+      return { ...after, text: after ? `${patched}\n${after.text}` : patched };
     },
   });
   const readOutput = defineTool({
@@ -70,7 +91,7 @@ export function installTool(workspace: Workspace): Tool {
   });
 }
 
-function report(result: CommandResult, howToReadOn: string): ToolResult {
+export function report(result: CommandResult, howToReadOn: string): ToolResult {
   const output = result.partial ? result.output.replace(GAP, `[$1. ${howToReadOn}]`) : result.output;
   const parts = [output.trimEnd(), result.partial && `[The output was cut. ${howToReadOn}]`, ending(result)];
   return { text: parts.filter(Boolean).join('\n'), failed: result.exitCode !== 0 };

@@ -1,15 +1,15 @@
 import { type Config, type Env, type Toolset } from '../../domain/config';
-import { ToolError } from '../../domain/errors';
 import { expandEnv } from '../../domain/variables';
 import type { Workspace } from '../workspace/types';
 import { FileWriter } from './file-writer';
+import { explainingPaths } from './files';
 import { jobTools } from './job-tools';
 import { readFileTool } from './read-file';
 import { Recalls } from './recalls';
 import { listFilesTool, searchTool } from './search';
 import { installTool, shellTools } from './shell-tools';
 import { type Tool, type Toolbox } from './types';
-import { editFileTool, writeFileTool } from './write-tools';
+import { applyPatchTool, editFileTool, patcher, writeFileTool } from './write-tools';
 
 export interface ToolboxOptions {
   workspace: Workspace;
@@ -23,26 +23,25 @@ export interface ToolboxOptions {
   fence(): Promise<void>;
 }
 
-/** Failures of the file system that the model's choice of path explains. */
-const PATH_PROBLEMS = ['EACCES', 'EPERM', 'ENOENT', 'ENOTDIR', 'EISDIR', 'EEXIST', 'ELOOP', 'ENXIO', 'ENAMETOOLONG'];
-
 export function createToolbox({ workspace, config, env, access, install, fence }: ToolboxOptions): Toolbox {
   const place = { dir: workspace.dir, mode: config.sandbox.mode };
-  const reading = [readFileTool(workspace.dir), searchTool(place), listFilesTool(place)].map(explainingPaths);
+  const reading = [readFileTool(workspace.dir), searchTool(place), listFilesTool(place)].map(withPathsExplained);
   if (access === 'read') return { tools: reading, recalls: async () => [] };
 
   const writer = new FileWriter(workspace, fence);
+  const applyPatch = patcher(writer);
   const recalls = new Recalls(workspace);
   const toolsOf = (toolset: Toolset): Tool[] => {
     const commands = { sandbox: () => workspace.sandbox(), env: expandEnv(toolset.env, config, env) };
-    if (toolset.type === 'shell') return shellTools(commands);
+    if (toolset.type === 'shell') return shellTools(commands, applyPatch);
     return jobTools({ ...commands, onRecall: toolset.recall ? (id) => recalls.add(id) : undefined });
   };
   const oneOfEachType = new Map(config.toolsets.map((toolset) => [toolset.type, toolset]));
   return {
     tools: [
       ...reading,
-      ...[writeFileTool, editFileTool].map((tool) => explainingPaths(tool(writer))),
+      ...[writeFileTool, editFileTool].map((tool) => withPathsExplained(tool(writer))),
+      applyPatchTool(applyPatch),
       ...[...oneOfEachType.values()].flatMap(toolsOf),
       ...(install ? [installTool(workspace)] : []),
     ],
@@ -50,10 +49,6 @@ export function createToolbox({ workspace, config, env, access, install, fence }
   };
 }
 
-function explainingPaths(tool: Tool): Tool {
-  const explain = (error: NodeJS.ErrnoException): never => {
-    if (!error.path || !PATH_PROBLEMS.includes(error.code ?? '')) throw error;
-    throw new ToolError(`${error.message.split(',')[0]}. Check the path and its permissions.`);
-  };
-  return { ...tool, run: (args, call) => tool.run(args, call).catch(explain) };
+function withPathsExplained(tool: Tool): Tool {
+  return { ...tool, run: (args, call) => explainingPaths(tool.run(args, call)) };
 }

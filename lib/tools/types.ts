@@ -4,16 +4,25 @@ export interface Tool<Arguments = unknown> {
   name: string;
   description: string;
   parameters: z.ZodType<Arguments>;
+  /** What the model is shown in place of `parameters`, for a tool whose server checks the arguments. */
+  jsonSchema?: Record<string, unknown>;
   /** Changes nothing, so it may run beside other such calls of one reply. */
   readOnly?: boolean;
   /** Repeating it is waiting, not looping. */
   waits?: boolean;
-  /** A call's id makes it run once: a retry with the same id gets the first result, or is told that it was cut off. */
-  run(args: Arguments, call: { id: string; signal: AbortSignal }): Promise<ToolResult>;
+  run(args: Arguments, call: Call): Promise<ToolResult>;
+}
+
+export interface Call {
+  /** Makes it run once: a retry with the same id gets the first result, or is told that it was cut off. */
+  id: string;
+  signal: AbortSignal;
 }
 
 export interface ToolResult {
   text: string;
+  /** `data` is base64. */
+  images?: { mediaType: string; data: string }[];
   failed?: boolean;
   /** The job whose final result this text gave, so that its recall is not sent. */
   reported?: string;

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { Config } from '../../domain/config';
 import { closeSandbox, openSandbox } from '../../lib/sandbox/sandbox';
 import type { Sandbox, SandboxSpec } from '../../lib/sandbox/types';
+import { callTool } from '../../lib/tools/calls';
 import { createToolbox, type ToolboxOptions } from '../../lib/tools/toolbox';
 import type { Toolbox, ToolResult } from '../../lib/tools/types';
 import type { Workspace } from '../../lib/workspace/types';
@@ -60,10 +61,8 @@ export class Sandboxes {
       fence: async () => {},
       ...options,
     });
-    const call: Tools['call'] = async (name, args, id = randomUUID()) => {
-      const tool = toolbox.tools.find((each) => each.name === name)!;
-      return tool.run(tool.parameters.parse(args), { id, signal: new AbortController().signal });
-    };
+    const call: Tools['call'] = (name, args, id = randomUUID()) =>
+      callTool(toolbox.tools, name, args, { id, signal: new AbortController().signal });
     return { ...toolbox, call };
   }
 

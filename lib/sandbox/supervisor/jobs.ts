@@ -123,7 +123,7 @@ export class Jobs {
   }
 
   /** Asked from inside, where the sandbox's own loopback is. */
-  private async accepts(port: number): Promise<boolean> {
+  private async accepts(port: number | '$PORT'): Promise<boolean> {
     const command = `(: </dev/tcp/127.0.0.1/${port}) || (: </dev/tcp/::1/${port})`;
     const probe = this.launcher.start({ command, cwd: '/', env: {}, onOutput() {}, onOutputEnd() {} });
     const timer = setTimeout(() => probe.end().catch(console.error), 2_000);

@@ -44,6 +44,25 @@ describe('edit_file', () => {
       'if a:\n    if c:\n        b\n',
       '    if a:\n        if c:\n            b\n',
     ],
+    [
+      'gives a deeper line tabs',
+      'f {\n\ta\n}\n',
+      '    a',
+      '    if {\n        a\n    }',
+      'f {\n\tif {\n\t\ta\n\t}\n}\n',
+    ],
+    [
+      'counts levels of two spaces',
+      '\ta\n\t\tb\n',
+      '  a\n    b',
+      '  a\n      b\n       * c',
+      '\ta\n\t\t\tb\n\t\t\t * c\n',
+    ],
+    ['gives tabs where old_text was not indented', '\t\ta\n\t\tb\n', 'a\nb', 'a\n    b', '\t\ta\n\t\t\tb\n'],
+    ['gives tabs after an exact match', 'f {\n\ta\n}\n', 'a', 'if {\n        a\n    }', 'f {\n\tif {\n\t\ta\n\t}\n}\n'],
+    ['leaves the spaces of a long string', 'f {\n\ta\n}\n', 'a', '`\n    b: 1`', 'f {\n\t`\n    b: 1`\n}\n'],
+    ['turns tabs to spaces on request', '\ta\n', '\ta', '    a', '    a\n'],
+    ['gives a deeper line spaces', 'f:\n  a\n', '\ta', '\tif:\n\t\ta', 'f:\n  if:\n    a\n'],
     ['keeps the BOM and accents', '\ufeffcafé = 1\n', 'café = 1', 'café = 2', '\ufeffcafé = 2\n'],
     ['keeps the BOM in a match that ignores spaces', '\ufeffa\nb\n', ' a\n b', ' c\n b', '\ufeffc\nb\n'],
     ['keeps Latin-1 bytes', latin1('caf\xe9\nx = 1\n\xff'), 'x = 1', 'x = 2', latin1('caf\xe9\nx = 2\n\xff')],
@@ -60,7 +79,9 @@ describe('edit_file', () => {
     const noise = fc.uint8Array().map((bytes) => Buffer.from(bytes));
     const property = fc.property(noise, noise, (before, after) => {
       const around = (middle: string) => Buffer.concat([before, Buffer.from(middle), after]);
-      expect(applyEdit(around('the needle'), 'the needle', 'a pin').bytes).toEqual(around('a pin'));
+      expect(applyEdit(around('the needle'), { old_text: 'the needle', new_text: 'a pin' }).bytes).toEqual(
+        around('a pin'),
+      );
     });
     fc.assert(property, { seed: 3, numRuns: 500 });
   });
@@ -83,6 +104,49 @@ describe('edit_file', () => {
     const file = put('f', before);
     await expect(edit(oldText, newText)).rejects.toThrow(advice);
     expect(fs.readFileSync(file)).toEqual(Buffer.from(before));
+  });
+
+  test('makes several edits in order and in several files, or none', async () => {
+    const files = [put('f', 'a a\r\nb\r\na\r\nb\n'), put('g', 'x')];
+    const contents = () => files.map((file) => fs.readFileSync(file, 'utf8'));
+    const edits = [
+      { old_text: 'a\nb', new_text: 'c\nd', replace_all: true },
+      { old_text: 'a c', new_text: 'e' },
+      { path: 'g', old_text: 'x', new_text: 'y' },
+    ];
+    const wrong = { old_text: 'd', new_text: 'z', expected_replacements: 3 };
+    await expect(text('edit_file', { path: 'f', edits: [...edits, wrong] })).rejects.toThrow(/edit 4 of 4.* matches 2/);
+    expect(contents()).toEqual(['a a\r\nb\r\na\r\nb\n', 'x']);
+    expect(await text('edit_file', { path: 'f', edits })).toContain('in 2 places');
+    expect(contents()).toEqual(['e\r\nd\r\nc\r\nd\n', 'y']);
+  });
+
+  test('replaces every occurrence as a plain replacement would, whatever the line endings', () => {
+    const some = (minLength: number) => fc.string({ unit: fc.constantFrom('a', 'b', '\n'), minLength });
+    const property = fc.property(some(0), some(1), some(0), (around, old_text, new_text) => {
+      fc.pre(old_text !== new_text);
+      const file = `\n${around}${old_text}${around}${old_text}`;
+      const crlf = (source: string) => source.replaceAll('\n', '\r\n');
+      const { bytes } = applyEdit(Buffer.from(crlf(file)), { old_text, new_text, replace_all: true });
+      expect(bytes.toString()).toBe(crlf(file.replaceAll(old_text, new_text)));
+    });
+    fc.assert(property, { seed: 5, numRuns: 500 });
+  });
+
+  // Not timed: quadratic work would take minutes.
+  test('fits 100,000 lines to the file', () => {
+    const lines = (indent: string, word: string) =>
+      Array.from({ length: 100_000 }, () => `${indent}${word}\n`).join('');
+    const edit = { old_text: `${lines('    ', 'a')}end`, new_text: `${lines('        ', 'b')}end` };
+    const { bytes } = applyEdit(Buffer.from(`${lines('\t', 'a').repeat(2)}end`), edit);
+    expect(bytes.toString() === `${lines('\t', 'a')}${lines('\t\t', 'b')}end`).toBe(true);
+  });
+
+  test('creates a file from an empty old_text, and replaces none', async () => {
+    await edit('', 'a');
+    await expect(edit('', 'b')).rejects.toThrow('old_text is empty');
+    await expect(text('edit_file', { path: 'f', old_text: 'a', new_text: null })).rejects.toThrow('Give either');
+    expect(fs.readFileSync(join(spec.dir, 'f'), 'utf8')).toBe('a');
   });
 
   test('tells the model to stop guessing at the third failure in a row', async () => {
@@ -244,6 +308,7 @@ describe.each(['auto', 'off'] as const)('with sandbox mode %s', (mode) => {
         search: { pattern: 'p' },
         write_file: { content: '' },
         edit_file: { old_text: 'p', new_text: '' },
+        apply_patch: { path: null, patch: `*** Begin Patch\n*** Add File: ${path}\n+a\n*** End Patch` },
       };
       for (const [name, args] of Object.entries(calls)) {
         await expect(tools.call(name, { path, ...args })).rejects.toMatchObject({ name: 'ToolError' });
