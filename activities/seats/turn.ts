@@ -73,7 +73,7 @@ class TurnAttempt {
     const tools = [...rules.along(general, transcript), messages, ...rules.before(duty, workspace, transcript)];
     const entriesOf = (id: string): Promise<Entry[]> => context.store.transcripts.entries(runId, id);
     const conversation = { ...opened, context: given, duty, rules, tools, transcript, entriesOf };
-    const spender = { runId, assignment: turn.assignment.id, seat: turn.assignment.seat, epoch: claim.epoch };
+    const spender = claim.spender(turn.assignment.seat);
     const longCache = turn.assignment.duty === 'code';
     const [model] = await Promise.all([
       modelFor(context, { spender, transcript, longCache, onWait: (reason) => void this.showWait(reason) }),
