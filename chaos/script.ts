@@ -35,6 +35,12 @@ export function executionsIn(text: string): { command: string; times: number }[]
   return [...text.matchAll(/^(\w+) has run +(\d+) times$/gm)].map(([, command, times]) => ({ command, times: +times }));
 }
 
+/** After a restore, agents may do their work again while Code's checkout has gone on from it. Then the two conflict. */
+function keepBothSides({ news }: Asked): Call[] {
+  const cmd = `sed -i -E '/^([<=>|]{7})/d' $(grep -l '^<<<<<<<' *)`;
+  return news.includes('<<<<<<<') ? [call('shell', { cmd })] : [];
+}
+
 export const AGENT_REPORT_STEP = 2;
 
 function agentSteps(name: string): Call[][] {
@@ -73,7 +79,7 @@ function stepsOf(conversation: string, asked: Asked, { meeting }: Variant): Call
             agents: ['left', 'right'].map((name) => ({ name, access: 'write', task: 'Write it up.' })),
           }),
         ],
-        [addLine('left.md', 'Merged.'), shell('merged')],
+        [...keepBothSides(asked), addLine('left.md', 'Merged.'), shell('merged')],
         [handOff(asked)],
         [edit('total.js', RED_CODE, 'sum + n'), addLine('CHANGES.md', 'Mended the red gate.'), shell('mended')],
         [handOff(asked, { message: 'Add, and do not subtract' })],
