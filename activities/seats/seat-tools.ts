@@ -34,6 +34,7 @@ const DELEGATED: RunEvent = {
  */
 export function toolsOfSeat(seat: Seat, config: Config, env: Env): SeatTool[] {
   const workspace = { dir: devNull, stateDir: devNull } as Workspace;
+  const gate = { commands: {}, logs: () => [] };
   const record = recordOf([{ ...DELEGATED, at: new Date(0).toISOString() }]);
   const tools = DUTIES[seat].flatMap((name) => {
     const assignment = { id: '', seat, duty: name, stage: 1, round: 1, commit: '', agent: '', parent: '' };
@@ -45,7 +46,7 @@ export function toolsOfSeat(seat: Seat, config: Config, env: Env): SeatTool[] {
     };
     const duty = dutyOf(context as DutyContext);
     const { access, install = false } = duty.checkout;
-    const toolbox = createToolbox({ workspace, config, env, access, install, fence: async () => undefined });
+    const toolbox = createToolbox({ workspace, config, env, access, install, gate, fence: async () => undefined });
     return [...toolbox.tools, readMessagesTool(async () => []), ...duty.tools(workspace)];
   });
   return tools.filter((tool, n) => tools.findIndex(({ name }) => name === tool.name) === n);

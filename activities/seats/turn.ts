@@ -4,6 +4,7 @@ import type { RunEvent } from '../../domain/run/journal';
 import type { Entry } from '../../domain/run/transcript';
 import { keyed } from '../../infra/store/journal';
 import type { Claim, Progress } from '../../infra/store/transcripts';
+import { gateLogs } from '../../lib/gate/logs';
 import { GatewayError } from '../../lib/gateway/types';
 import { createToolbox } from '../../lib/tools/toolbox';
 import { appendEvents, type RunContext } from '../run/context';
@@ -66,7 +67,9 @@ class TurnAttempt {
     const { area, config, env, signal, runId } = context;
     const { workspace } = opened;
     const { access, install = false, warm } = duty.checkout;
-    const toolbox = createToolbox({ workspace, config, env, access, install, fence: () => claim.check() });
+    const lastGate = context.record.gates.all.at(-1);
+    const gate = { commands: context.record.setup.commands, logs: () => (lastGate ? gateLogs(area, lastGate) : []) };
+    const toolbox = createToolbox({ workspace, config, env, access, install, gate, fence: () => claim.check() });
     const messages = readMessagesTool(async () => (await context.store.record(runId)).messages.all);
     const rules = await HouseRules.of(area.repository, area.base);
     const general = toolbox.tools.map((tool) => keepingImages(tool, context.store.blobs, runId));

@@ -3,6 +3,7 @@ import { expandEnv } from '../../domain/variables';
 import type { Workspace } from '../workspace/types';
 import { FileWriter } from './file-writer';
 import { explainingPaths } from './files';
+import { gateTools, type GateAccess } from './gate-tools';
 import { jobTools } from './job-tools';
 import { readFileTool } from './read-file';
 import { Recalls } from './recalls';
@@ -19,11 +20,12 @@ export interface ToolboxOptions {
   /** `read` gives only the tools that read files. */
   access: 'read' | 'write';
   install: boolean;
+  gate?: GateAccess;
   /** Throws when this attempt is stale. */
   fence(): Promise<void>;
 }
 
-export function createToolbox({ workspace, config, env, access, install, fence }: ToolboxOptions): Toolbox {
+export function createToolbox({ workspace, config, env, access, install, gate, fence }: ToolboxOptions): Toolbox {
   const place = { dir: workspace.dir, mode: config.sandbox.mode };
   const reading = [readFileTool(workspace.dir), searchTool(place), listFilesTool(place)].map(withPathsExplained);
   if (access === 'read') return { tools: reading, recalls: async () => [] };
@@ -43,6 +45,8 @@ export function createToolbox({ workspace, config, env, access, install, fence }
       ...[writeFileTool, editFileTool].map((tool) => withPathsExplained(tool(writer))),
       applyPatchTool(applyPatch),
       ...[...oneOfEachType.values()].flatMap(toolsOf),
+      // An operator who gives seats no way to run commands means this one too.
+      ...(gate && oneOfEachType.size > 0 ? gateTools(workspace, gate) : []),
       ...(install ? [installTool(workspace)] : []),
     ],
     recalls: (reported) => recalls.due(reported),

@@ -34,6 +34,8 @@ export const COMMAND_HABITS: Record<string, Habits> = {
   },
   // It has the gate's time, which is more than models ask for.
   install: { keys: COMMAND, harmless: [...ABOUT_RUNNING, 'timeout', 'timeout_ms'], rewrite: asOneCommand },
+  run_gate: {},
+  read_gate_log: { keys: EXCERPT },
   read_output: { keys: { id: words('output_id job_id'), ...EXCERPT } },
   run_background_job: {
     names: words('start_background_job run_background run_in_background'),
