@@ -3,7 +3,7 @@ import { issueOf } from './issue';
 
 const REFERENCE = String.raw`(?:(?:[\w.-]+\\?/[\w.\\-]+)?\\?[#!]|GH-|https?:\S+?/(?:issues|pulls?)/)(\d+)`;
 const KEYWORD = String.raw`(?<![a-z])(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|reopen(?:s|ed)?)`;
-const CLOSING = new RegExp(String.raw`(${KEYWORD}[\s:*_~>\\]{1,20})([\\[(<]{0,3}(${REFERENCE}))`, 'gi');
+const CLOSING = new RegExp(String.raw`(${KEYWORD}(?:\\?[\s:*_~>]){1,20})([\\[(<]{0,3}(${REFERENCE}))`, 'gi');
 const AT = /(?<![\p{L}\p{N}])(@|&#0*64;|&#x0*40;|&commat;)(?=[\w\\&])/giu;
 /** As `domain/text/markdown.ts` writes them: a fenced block, an escape, a code span. */
 const VERBATIM = /^[> ]*(`{3,})\w*\n[^]*?^[> ]*\1$|\\.|(`+)(?!`).+?(?<!`)\2(?!`)|([^\\`\n]+)/gm;

@@ -1,0 +1,3 @@
+import type * as octokit from 'octokit';
+
+export function loadOctokit(): Promise<typeof octokit>;
