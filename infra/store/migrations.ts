@@ -121,4 +121,16 @@ export const MIGRATIONS: readonly string[] = [
     );
   $$;
   `,
+  `
+  create table septet.pull_requests (
+    id text primary key,
+    data jsonb not null
+  );
+
+  create table septet.pull_request_runs (
+    run_id text primary key references septet.runs on delete cascade,
+    pull_request text not null references septet.pull_requests
+  );
+  create index on septet.pull_request_runs (pull_request);
+  `,
 ];

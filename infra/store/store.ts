@@ -5,6 +5,7 @@ import { Charges } from './charges';
 import { Database } from './database';
 import { Hosts } from './hosts';
 import { Journal } from './journal';
+import { PullRequests } from './pull-requests';
 import { Runs } from './runs';
 import { Spans } from './spans';
 import { Transcripts } from './transcripts';
@@ -19,6 +20,7 @@ export class Store {
   readonly spans: Spans;
   readonly blobs: Blobs;
   readonly hosts: Hosts;
+  readonly pullRequests: PullRequests;
 
   private constructor(private readonly database: Database) {
     this.runs = new Runs(database.query);
@@ -28,6 +30,7 @@ export class Store {
     this.spans = new Spans(database.query);
     this.blobs = new Blobs(database.query);
     this.hosts = new Hosts(database.query);
+    this.pullRequests = new PullRequests(database);
   }
 
   /** Connects, and brings the schema up to date. */
