@@ -6,11 +6,14 @@ import { type Receipt } from '../domain/questions/questions';
 import { MAX_ANSWER_LENGTH, workflowQueue, type SignalName, type SignalPayload } from '../domain/questions/signals';
 import { hasEnded, type RunView } from '../domain/run/run-view';
 import { workflowVersion } from '../infra/stack/build';
+import { saveImages } from '../infra/store/images';
 import { ensureWorkflow } from '../infra/workflow/ensure';
+import { readAttachments } from './attachments';
 import type { LoadedConfig } from './configuration';
 import type { Connections } from './connections';
 import { configFileOf, poll, viewOf } from './runs';
 import { sender } from './sender';
+import type { Attachment } from './types';
 import { number } from './wording';
 
 const RECEIPT_WAIT_MS = 60_000;
@@ -23,8 +26,15 @@ export async function sendSignal(
   connections: Connections,
   runId: string,
   signal: SignalName,
-  { question, text, note }: Pick<SignalPayload, 'question' | 'text' | 'note'>,
+  {
+    question,
+    text: written,
+    note,
+    attach,
+  }: Pick<SignalPayload, 'question' | 'text' | 'note'> & { attach?: Attachment[] },
 ): Promise<Receipt> {
+  const { images, tagged } = await readAttachments(attach);
+  const text = images.length > 0 ? tagged(written ?? '') : written;
   if (text !== undefined && text.length > MAX_ANSWER_LENGTH) {
     throw new UsageError(
       `Nothing was sent: the text has ${number(text.length)} characters, and the limit is ${number(MAX_ANSWER_LENGTH)}. Shorten it.`,
@@ -36,6 +46,7 @@ export async function sendSignal(
   const file = await configFileOf(connections, runId);
   // What resume picks up is the corrected file, so a file that is still broken stops it here.
   const loaded = await (signal === 'resume' ? connections.loadConfig(file) : connections.tryConfig(file));
+  if (images.length > 0) await connections.read((store) => saveImages(store.blobs, runId, images));
   const key = randomUUID();
   const payload: SignalPayload = { question, text, note, sender: sender(), key };
   await toWorkflow(connections, { runId, loaded }, (workflow) => workflow.signal(signal, payload));

@@ -2,13 +2,14 @@ import { UsageError } from '../domain/errors';
 import type { Receipt } from '../domain/questions/questions';
 import type { RunSummary, RunView } from '../domain/run/run-view';
 import { ensureServers } from '../infra/stack/servers';
+import { readImage } from '../infra/store/images';
 import { runUrl } from '../infra/temporal';
 import { Connections } from './connections';
 import { cancelRun, sendSignal } from './control';
 import { readLogs } from './logs';
 import { reportOf } from './report/report';
 import { findRun, poll, revive, viewOf } from './runs';
-import type { LogEntry, LogOptions, SeptetOptions, StartedRun, StartOptions } from './types';
+import type { Attachment, LogEntry, LogOptions, SeptetOptions, StartedRun, StartOptions } from './types';
 
 /**
  * Starts, reads and answers runs. Servers and the worker are started when first needed, and outlive this client.
@@ -58,6 +59,12 @@ export class Septet {
     return (await this.connections.read((store) => store.blobs.text(runId, 'diff'))) ?? '';
   }
 
+  /** An image that was attached, or that a seat looked at. `id` is that of its tag, `[image ID: NAME]`. */
+  async image(run: string, id: string): Promise<Buffer | undefined> {
+    const runId = await this.find(run);
+    return this.connections.read((store) => readImage(store.blobs, runId, id));
+  }
+
   /** The seats' transcripts, or the output of their commands. */
   async *logs(run?: string, options: LogOptions = {}): AsyncIterable<LogEntry> {
     const { runId } = await this.status(run);
@@ -76,13 +83,16 @@ export class Septet {
   }
 
   /** Amends the plan or answers the question. While none is open, it is a note. */
-  async reply(run: string, { question, text }: { question?: string; text: string }): Promise<Receipt> {
-    return sendSignal(this.connections, await this.find(run ?? ''), 'reply', { question, text });
+  async reply(
+    run: string,
+    { question, text, attach }: { question?: string; text: string; attach?: Attachment[] },
+  ): Promise<Receipt> {
+    return sendSignal(this.connections, await this.find(run ?? ''), 'reply', { question, text, attach });
   }
 
   /** Leaves a note, which a seat must answer. It answers no question, not even one that opens while it is on its way. */
-  async note(run: string, text: string): Promise<Receipt> {
-    return sendSignal(this.connections, await this.find(run ?? ''), 'reply', { text, note: true });
+  async note(run: string, text: string, { attach }: { attach?: Attachment[] } = {}): Promise<Receipt> {
+    return sendSignal(this.connections, await this.find(run ?? ''), 'reply', { text, attach, note: true });
   }
 
   /** Carries on with a parked run, with the configuration and the keys as they are now. */

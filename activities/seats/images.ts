@@ -3,17 +3,11 @@ import type { Message } from '../../domain/models/conversation';
 import { checkImage, type Image, imageHeader, imageTag, tagsIn } from '../../domain/models/images';
 import type { Blobs } from '../../infra/store/blobs';
 import { imageId, readImage, saveImages } from '../../infra/store/images';
-import type { SeatResult, SeatTool } from './calls';
-
-interface Returned {
-  name?: string;
-  /** Base64. */
-  data: string;
-}
+import type { SeatTool } from './calls';
 
 /** The same tool, with each image of its results stored, and a tag for it in the text. */
 export function keepingImages(tool: SeatTool, blobs: Blobs, runId: string): SeatTool {
-  const keep = async ({ name = tool.name, data }: Returned): Promise<string> => {
+  const keep = async ({ name = tool.name, data }: { name?: string; data: string }): Promise<string> => {
     const bytes = Buffer.from(data, 'base64');
     try {
       checkImage('An image', bytes);
@@ -27,7 +21,7 @@ export function keepingImages(tool: SeatTool, blobs: Blobs, runId: string): Seat
   return {
     ...tool,
     async run(args, call) {
-      const { images = [], ...result }: SeatResult & { images?: Returned[] } = await tool.run(args, call);
+      const { images = [], ...result } = await tool.run(args, call);
       return { ...result, text: [result.text, ...(await Promise.all(images.map(keep)))].join('\n') };
     },
   };

@@ -49,6 +49,7 @@ command('doctor', 'check git, the servers, the sandbox, keys and independence').
 );
 command('run [task]', 'start a run')
   .option('--file <file>', 'read the task from a file')
+  .option('--attach <image>', 'an image that belongs to the task; may be repeated', repeatable)
   .option('--repo <folder>', 'the repository (default: the current folder)')
   .option('--from <ref>', 'the commit to start from (default: HEAD)')
   .option('--detach', 'return once the run has started')
@@ -65,10 +66,9 @@ command('logs [run]', "show the seats' transcripts and job output")
   .option('-f, --follow', 'keep printing until the run ends');
 command('report [run]', "print the report, ready to be a pull request's body");
 command('approve <run> [text]', 'approve the open question').option('--question <id>', 'the question that you read');
-command('reply <run> <text>', 'amend the plan, answer a question or send a note').option(
-  '--question <id>',
-  'the question that you read',
-);
+command('reply <run> <text>', 'amend the plan, answer a question or send a note')
+  .option('--attach <image>', 'an image that belongs to the text; may be repeated', repeatable)
+  .option('--question <id>', 'the question that you read');
 command('resume <run>', 'carry on with a parked run');
 command('cancel <run>', 'stop a run and keep its work on a branch');
 command('up', 'start Temporal, Postgres and a worker, and print their addresses');

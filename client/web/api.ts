@@ -1,8 +1,10 @@
 import { type Context, Hono } from 'hono';
 import { z } from 'zod';
 import { UsageError } from '../../domain/errors';
+import { imageHeader } from '../../domain/models/images';
 import type { Septet } from '../septet';
-import type { LogEntry } from '../types';
+import type { Attachment, LogEntry } from '../types';
+import { isForm } from './guards';
 
 const Start = z.strictObject({
   task: z.string(),
@@ -22,10 +24,15 @@ const MAX_LOG_LENGTH = 2_000_000;
 export function api(septet: Septet): Hono {
   return new Hono()
     .get('/runs', async (c) => c.json(await septet.list()))
-    .post('/runs', async (c) => c.json(await septet.start(await body(c, Start)), 201))
+    .post('/runs', async (c) => c.json(await septet.start(await bodyWithImages(c, Start)), 201))
     .get('/runs/:run', async (c) => c.json(await septet.status(c.req.param('run'))))
     .get('/runs/:run/diff', async (c) => c.json({ diff: await septet.diff(c.req.param('run')) }))
     .get('/runs/:run/report', async (c) => c.json({ markdown: await septet.report(c.req.param('run')) }))
+    .get('/runs/:run/images/:id', async (c) => {
+      const bytes = await septet.image(c.req.param('run'), c.req.param('id'));
+      const type = bytes && imageHeader(bytes)?.mediaType;
+      return type ? c.body(new Uint8Array(bytes), 200, { 'content-type': type }) : c.notFound();
+    })
     .get('/runs/:run/logs', async (c) => {
       const { seat, jobs } = c.req.query();
       return c.json(await endOf(septet.logs(c.req.param('run'), { seat, jobs: jobs === 'true' })));
@@ -36,16 +43,38 @@ export function api(septet: Septet): Hono {
     })
     .post('/runs/:run/approve', async (c) => c.json(await septet.approve(c.req.param('run'), await body(c, Approve))))
     .post('/runs/:run/reply', async (c) => {
-      const reply = await body(c, Reply);
+      const reply = await bodyWithImages(c, Reply);
       const run = c.req.param('run');
-      return c.json(await (reply.question ? septet.reply(run, reply) : septet.note(run, reply.text)));
+      return c.json(await (reply.question ? septet.reply(run, reply) : septet.note(run, reply.text, reply)));
     })
     .post('/runs/:run/resume', async (c) => c.json(await septet.resume(c.req.param('run'), await body(c, Resume))))
     .post('/runs/:run/cancel', async (c) => c.json(await septet.cancel(c.req.param('run'))));
 }
 
 async function body<T>(c: Context, schema: z.ZodType<T>): Promise<T> {
-  const parsed = schema.safeParse(await c.req.json().catch(() => undefined));
+  return checked(schema, await c.req.text());
+}
+
+/** Images come only as the files of a form: a path in the JSON would name a file of this machine. */
+async function bodyWithImages<T>(c: Context, schema: z.ZodType<T>): Promise<T & { attach?: Attachment[] }> {
+  if (!isForm(c)) return (await body(c, schema)) as T & object;
+  const form = await c.req.formData().catch(() => new FormData());
+  const files = form.getAll('attach');
+  const read = async (file: File | string): Promise<Attachment> => {
+    if (typeof file === 'string') throw new UsageError('Each attach field must be a file.');
+    return { name: file.name, data: new Uint8Array(await file.arrayBuffer()) };
+  };
+  return { ...checked(schema, form.get('json')), attach: await Promise.all(files.map(read)) };
+}
+
+function checked<T>(schema: z.ZodType<T>, text: unknown): T {
+  let json: unknown;
+  try {
+    json = JSON.parse(String(text));
+  } catch {
+    // The schema refuses it below.
+  }
+  const parsed = schema.safeParse(json);
   if (parsed.success) return parsed.data;
   throw new UsageError(`The body must be a JSON object with this route's fields.\n${z.prettifyError(parsed.error)}`);
 }

@@ -27,7 +27,8 @@ export interface ToolboxOptions {
 
 export function createToolbox({ workspace, config, env, access, install, gate, fence }: ToolboxOptions): Toolbox {
   const place = { dir: workspace.dir, mode: config.sandbox.mode };
-  const reading = [readFileTool(workspace.dir), searchTool(place), listFilesTool(place)].map(withPathsExplained);
+  const readFile = readFileTool(workspace.dir, access === 'write' ? workspace : undefined);
+  const reading = [readFile, searchTool(place), listFilesTool(place)].map(withPathsExplained);
   if (access === 'read') return { tools: reading, recalls: async () => [] };
 
   const writer = new FileWriter(workspace, fence);

@@ -22,7 +22,7 @@ export interface Call {
 export interface ToolResult {
   text: string;
   /** `data` is base64. */
-  images?: { mediaType: string; data: string }[];
+  images?: { name?: string; mediaType: string; data: string }[];
   failed?: boolean;
   /** The job whose final result this text gave, so that its recall is not sent. */
   reported?: string;

@@ -7,6 +7,7 @@ export function run(call: Invocation): Promise<number> {
   return withSeptet(call, async (septet) => {
     const view = await septet.status(name);
     const question = (call.options.question as string | undefined) ?? readQuestion(view);
-    return showReceipt(await septet.reply(view.runId, { question, text }), call);
+    const attach = call.options.attach as string[] | undefined;
+    return showReceipt(await septet.reply(view.runId, { question, text, attach }), call);
   });
 }

@@ -12,6 +12,7 @@ import { choices } from '../terminal/notices';
 
 interface RunOptions {
   file?: string;
+  attach?: string[];
   repo?: string;
   from?: string;
   detach?: boolean;
@@ -19,7 +20,7 @@ interface RunOptions {
 }
 
 export async function run(call: Invocation): Promise<number> {
-  const { file, repo, from, detach, approvePlan } = call.options as RunOptions;
+  const { file, attach, repo, from, detach, approvePlan } = call.options as RunOptions;
   const [written] = call.args;
   if (written !== undefined && file !== undefined)
     throw new UsageError('Give the task as text or with --file, not both.');
@@ -28,7 +29,7 @@ export async function run(call: Invocation): Promise<number> {
     throw new UsageError('There is no task. Give it in quotes, septet run "TASK", or with --file.');
 
   return withSeptet(call, async (septet) => {
-    const started = await septet.start({ task, repo, from, approvePlan });
+    const started = await septet.start({ task, attach, repo, from, approvePlan });
     const { runId } = started;
     const stream = call.json ? process.stderr : process.stdout;
     const look = lookOf(stream);

@@ -6,6 +6,7 @@ import { hasEnded, type RunView } from '../../../domain/run/run-view';
 import { post, runPath, useAction } from './api';
 import type { Draft } from './drafts';
 import { capitalized } from './format';
+import { DraftImages, takingImages } from './images';
 import { focusContent, scrollToTop, submitOnCtrlEnter, useKeys } from './keys';
 import type { Reading } from './reading';
 import { runLink, type Tab } from './route';
@@ -27,9 +28,9 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
   useKeys({ r: () => field.current?.focus() });
 
   const ended = hasEnded(run.status);
-  if (ended && !draft.text) return null;
+  if (ended && !draft.text && draft.images.length === 0) return null;
 
-  const writing = Boolean(draft.text.trim());
+  const writing = Boolean(draft.text.trim()) || draft.images.length > 0;
   const inView = tab === 'overview' || (tab === 'plan' && shown?.kind === 'plan');
   const replyLabel = ended || unread ? undefined : shown?.actions.reply ? 'Reply' : 'Send note';
   const canReply = Boolean(replyLabel) && writing && settled;
@@ -37,10 +38,18 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
 
   function send(signal: SignalName): void {
     const text = signal === 'reply' ? draft.text : undefined;
+    const images = signal === 'reply' ? draft.images : [];
     act(async () => {
-      const result = await post<Receipt>(runPath(run.runId, signal), { question: shown?.id, text });
+      const result = await post<Receipt>(
+        runPath(run.runId, signal),
+        { question: shown?.id, text },
+        images.map(({ file }) => file),
+      );
       setLast(result);
-      if (text && result.outcome !== 'ignored') draft.sent(text);
+      if (text !== undefined && result.outcome !== 'ignored') {
+        draft.sent(text);
+        draft.detach(images);
+      }
       if (shown && result.outcome === 'answered') reading.finish(shown.id);
       if (document.activeElement !== field.current) focusContent();
       onChange();
@@ -90,6 +99,7 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
           <span class={error || receipt?.outcome === 'ignored' ? 'bad' : 'muted'}>{error ?? receipt?.detail}</span>
         )}
       </div>
+      <DraftImages draft={draft} />
       <textarea
         ref={field}
         rows={1}
@@ -97,6 +107,7 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
         placeholder={placeholder(reading)}
         value={draft.text}
         onInput={(event) => draft.set(event.currentTarget.value)}
+        {...takingImages(draft)}
       />
       <div class="buttons">
         {replyLabel && (

@@ -5,7 +5,10 @@ const token = new URLSearchParams(location.search).get('token');
 
 /** Paths are relative, so that the page also works behind an editor's port forwarding. */
 async function request(path: string, init: RequestInit): Promise<string> {
-  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  const headers = {
+    authorization: `Bearer ${token}`,
+    ...(typeof init.body === 'string' && { 'content-type': 'application/json' }),
+  };
   const response = await fetch(`api/${path}`, { ...init, headers }).catch(() => {
     throw new Error('The workspace does not answer. If septet web has stopped, start it again; runs go on without it.');
   });
@@ -13,8 +16,18 @@ async function request(path: string, init: RequestInit): Promise<string> {
   return response.text();
 }
 
-export async function post<T>(path: string, body: object = {}): Promise<T> {
-  return JSON.parse(await request(path, { method: 'POST', body: JSON.stringify(body) })) as T;
+export async function post<T>(path: string, fields: object = {}, images: File[] = []): Promise<T> {
+  const form = new FormData();
+  form.set('json', JSON.stringify(fields));
+  for (const image of images) form.append('attach', image);
+  return JSON.parse(
+    await request(path, { method: 'POST', body: images.length > 0 ? form : JSON.stringify(fields) }),
+  ) as T;
+}
+
+/** For what the browser fetches by itself. */
+export function addressOf(path: string): string {
+  return `api/${path}?token=${token}`;
 }
 
 export function runPath(runId: string, part?: string): string {

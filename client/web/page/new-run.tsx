@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { RunSummary } from '../../../domain/run/run-view';
 import { post, useAction } from './api';
 import { useDraft } from './drafts';
+import { DraftImages, takingImages } from './images';
 import { submitOnCtrlEnter } from './keys';
 import { Notice } from './parts';
 import { runLink } from './route';
@@ -27,7 +28,12 @@ export function NewRun({ runs, onStart }: { runs: RunSummary[]; onStart: () => v
     event.preventDefault();
     act(async () => {
       const request = { task: task.text, repo: repo.trim(), from: from.trim() || undefined, approvePlan };
-      const { runId } = await post<{ runId: string }>('runs', request);
+      const { runId } = await post<{ runId: string }>(
+        'runs',
+        request,
+        task.images.map(({ file }) => file),
+      );
+      task.detach(task.images);
       task.sent(request.task);
       onStart();
       location.hash = runLink(runId);
@@ -43,11 +49,13 @@ export function NewRun({ runs, onStart }: { runs: RunSummary[]; onStart: () => v
           <textarea
             ref={field}
             required
-            placeholder="Say what should change, and how you will know that it works."
+            placeholder="Say what should change, and how you will know that it works. You can paste images."
             value={task.text}
             onInput={(event) => task.set(event.currentTarget.value)}
+            {...takingImages(task)}
           />
         </label>
+        <DraftImages draft={task} />
         <div class="fields">
           <label>
             Repository

@@ -86,6 +86,7 @@ test.each([
   ['/api/runs', '{"task": "x", "repo": ".", "approve": true}', 'approve'],
   ['/api/runs', '{"task": " ", "repo": "."}', 'The task is empty'],
   ['/api/runs', '{"task": "x", "repo": "no such folder"}', 'no such folder'],
+  ['/api/runs', '{"task": "x", "repo": ".", "attach": ["a.png"]}', 'attach'],
   ['/api/runs/x/approve', '{}', 'the id of the question'],
 ])('%s with %s names the fault', async (path, body, fault) => {
   const answer = await ask(path, { body });

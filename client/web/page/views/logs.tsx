@@ -5,6 +5,7 @@ import { type AssignmentView, hasEnded, type RunView } from '../../../../domain/
 import type { LogEntry } from '../../../types';
 import { clip, count, oneLine, printable } from '../../../wording';
 import { runPath, useRemote } from '../api';
+import { TaggedImages } from '../images';
 import { Card, Empty, Pending } from '../parts';
 import { runLink } from '../route';
 
@@ -64,6 +65,7 @@ function Log({ run, assignment }: { run: RunView; assignment?: AssignmentView })
         {entries.map((entry, index) => (
           <li key={omitted + index}>
             <Entry entry={entry} />
+            {entry.kind === 'result' && <TaggedImages runId={run.runId} text={entry.text} />}
           </li>
         ))}
       </ol>
