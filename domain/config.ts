@@ -2,10 +2,20 @@ import { z } from 'zod';
 import { GateCommands } from './gate/gate';
 import { SEATS } from './models/seats';
 import { Duration } from './text/duration';
+import { SIZE, toBytes } from './text/size';
 
 const Name = z.string().min(1);
 const Count = z.int().positive();
 const VariableName = z.string().regex(/^[A-Za-z_]\w*$/, 'expected the name of an environment variable');
+const Size = z
+  .string({ error: 'expected a size such as 512MB or 8GB' })
+  .regex(SIZE)
+  .transform(toBytes)
+  .refine((bytes) => bytes > 0, 'expected more than nothing');
+const Host = z
+  .string({ error: 'expected NAME, NAME:PORT, *.NAME or *, with no https:// and no path' })
+  .toLowerCase()
+  .regex(/^(\*(\.[\w-]+)*|([\w-]+(\.[\w-]+)*|\[[a-f\d:]+\])(:[1-9]\d{0,4})?)$/);
 const Variables = z.record(
   Name,
   z.union([z.string(), z.number(), z.boolean()], { error: 'expected text' }).transform(String),
@@ -49,6 +59,7 @@ const RepoConfig = z.strictObject({
   files: z.array(Name).default([]),
   setupEnv: Variables.default({}),
   hooks: z.boolean().default(true),
+  hosts: z.array(Host).optional(),
   gate: GateCommands.optional(),
 });
 
@@ -99,6 +110,9 @@ export const Config = z.strictObject({
     .strictObject({
       mode: z.enum(['auto', 'required', 'off']).default('auto'),
       network: z.enum(['none', 'host']).default('none'),
+      memory: Size.optional(),
+      processes: Count.optional(),
+      tmp: Size.optional(),
     })
     .prefault({}),
   /** For every seat, in every repository. */

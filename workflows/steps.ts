@@ -69,7 +69,7 @@ export class Run {
     await this.until(() => true);
     const attempt = await this.attempt({ key, summary, work });
     if ('result' in attempt) return attempt;
-    await this.ask({ kind: 'parked', reason: attempt.fault });
+    await this.ask(attempt.topic ?? { kind: 'parked', reason: attempt.fault });
     return undefined;
   }
 
@@ -149,7 +149,7 @@ export class Run {
   }
 
   /** Faults are counted here, in the history, where no crash and no load can lose the count. */
-  private async attempt<T>({ key, summary, work }: Task<T>): Promise<{ result: T } | { fault: string }> {
+  private async attempt<T>({ key, summary, work }: Task<T>): Promise<{ result: T } | { fault: string; topic?: Topic }> {
     for (let faults = 0; ;) {
       const { host } = this;
       const scope = new CancellationScope();
@@ -165,6 +165,7 @@ export class Run {
         if (CancellationScope.current().consideredCancelled) throw error;
         if (host !== this.host) continue;
         const { message, type } = faultIn(error);
+        if (type === 'LeaveNeeded') return { fault: message, topic: { kind: 'sandbox', host, reason: message } };
         if (type === 'UsageError' || ++faults === MAX_FAULTS) return { fault: message };
       } finally {
         this.working.delete(scope);

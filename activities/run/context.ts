@@ -10,6 +10,7 @@ import { keyed } from '../../infra/store/journal';
 import type { StoredRun } from '../../infra/store/runs';
 import type { Store } from '../../infra/store/store';
 import type { Gateway } from '../../lib/gateway/types';
+import { withoutLeave } from '../../lib/sandbox/sandbox';
 import type { WorkArea } from '../../lib/workspace/types';
 import { openWorkArea } from '../../lib/workspace/work-area';
 import { restoreCommits } from './bundles';
@@ -49,7 +50,7 @@ export async function openRun(
 ): Promise<RunContext> {
   const { store, home, env } = host;
   const [run, record] = await Promise.all([storedRun(store, attempt.runId), store.record(attempt.runId)]);
-  const config = configFor(host, run);
+  const config = withLeaveOnly(configFor(host, run), record, home.id);
   const dir = home.runDir(run.runId);
   const area = await openWorkArea({
     dir,
@@ -63,6 +64,12 @@ export async function openRun(
   });
   await restoreCommits({ store, area, runId: run.runId });
   return { ...host, ...attempt, run, record, config, area };
+}
+
+/** A step's commands get `auto`, which does without a sandbox, only where the person has said that they may. */
+export function withLeaveOnly(config: Config, { questions }: RunRecord, hostId: string): Config {
+  if (questions.unconfinedOn.includes(hostId)) return config;
+  return { ...config, sandbox: { ...config.sandbox, mode: withoutLeave(config.sandbox.mode) } };
 }
 
 export async function storedRun(store: Store, runId: string): Promise<StoredRun> {

@@ -8,6 +8,7 @@ import type { Store } from '../../infra/store/store';
 import { Superseded } from '../../infra/store/transcripts';
 import { Hung, Watchdog } from '../../infra/watchdog';
 import { GatewayError } from '../../lib/gateway/types';
+import { confined } from './confinement';
 import { openRun, type configOf, type WorkerServices, type RunContext, type ActivityCall } from './context';
 import { Stopwatch } from './stopwatch';
 
@@ -47,7 +48,8 @@ export function durably<Args extends unknown[], Result>(
       return await watchdog.watch(() =>
         held(host.store, call.hold, async (hold) => {
           context = await openRun(host, { ...call, hold, signal, stopwatch }, configFor);
-          return work(context, ...args);
+          // A step with a configuration of its own only keeps a cancelled run's files, which nothing may hold up.
+          return (configFor ? work : confined(work))(context, ...args);
         }),
       );
     } catch (error) {

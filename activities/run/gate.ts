@@ -52,7 +52,8 @@ export async function gate(
     disputed: green ? disputedAt(commit, record.findings.all) : [],
     returned: green ? await returnedFindings(context, commit) : undefined,
   };
-  const warned: RunEvent[] = green && !verdict.perTest ? [{ type: 'warned', warnings: [EXIT_CODE_ONLY] }] : [];
+  const warnings = [...(green && !verdict.perTest ? [EXIT_CODE_ONLY] : []), ...(await area.refusedHosts())];
+  const warned: RunEvent[] = warnings.length > 0 ? [{ type: 'warned', warnings }] : [];
   if (green) await rememberForGreen(context, commit);
   // A retry after a timeout observes anew, and the journal must then end with what the workflow is told.
   await appendEvents({ ...context, key: `${context.key}:${name}` }, gated, ...warned);

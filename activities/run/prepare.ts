@@ -6,7 +6,6 @@ import { formTeam } from '../../domain/models/team';
 import { isGitUrl } from '../../infra/git';
 import { findCommands } from '../../lib/gate/commands';
 import { toolchainWarnings } from '../../lib/gate/pins';
-import { isConfined } from '../../lib/sandbox/sandbox';
 import type { WorkArea } from '../../lib/workspace/types';
 import { baseIsEmpty, runOnBase } from './baseline';
 import { appendEvents, type RunContext } from './context';
@@ -17,9 +16,7 @@ export const HOOKS_OFF = "The repository's commit hooks do not run: its repos en
 export async function prepare(context: RunContext): Promise<{ setupFailed: boolean }> {
   const { area, config, env } = context;
   const { sides, warnings } = formTeam(config, env);
-  if (!(await isConfined(config.sandbox.mode))) {
-    warnings.push('Commands run unconfined: they can read and write whatever you can, and reach the network.');
-  } else if (config.sandbox.network === 'host') warnings.push("Commands share the host's network.");
+  if (config.sandbox.network === 'host') warnings.push("Commands share the host's network.");
   await area.repository.checkSigning();
   if (!area.runsHooks) warnings.push(HOOKS_OFF);
   warnings.push(...(await area.warnings()), ...(await toolchainWarnings(area, area.base)));
@@ -30,6 +27,8 @@ export async function prepare(context: RunContext): Promise<{ setupFailed: boole
   const { commands, origins } = await findCommands(area, area.base);
   const baseline = commands.test ? await runOnBase(context, commands) : undefined;
   const setupFailure = baseline && onlyThePersonCanMend(baseline.observation, origins);
+  // Where the run stops for them, the question names the hosts, and the person may yet allow them.
+  if (!setupFailure) warnings.push(...(await area.refusedHosts()));
   // A retry after a failed setup runs it anew, and the journal must then end with what the workflow is told.
   await appendEvents(
     { ...context, key: `${context.key}:${baseline?.run.observation}` },
@@ -41,9 +40,13 @@ export async function prepare(context: RunContext): Promise<{ setupFailed: boole
   return { setupFailed: setupFailure !== undefined };
 }
 
-/** A missing toolchain, or a setup of the operator's own. Any other red base goes to the Architect. */
+/** A missing toolchain, a refused host, or a setup of the operator's own. Any other red base goes to the Architect. */
 function onlyThePersonCanMend({ failure }: GateObservation, origins: Origins): string | undefined {
   if (failure?.missingProgram) return `${failure.missingProgram} was not found.\n\n${failure.log}`;
+  if (failure?.refused) {
+    const way = `To allow that, put hosts: ${JSON.stringify(failure.refused)} in the repository's repos entry.`;
+    return `Setup was refused ${failure.refused.join(', ')}. ${way}\n\n${failure.log}`;
+  }
   if (failure?.step !== 'setup' || !isOperators(origins.setup)) return undefined;
   return `Setup ${failure.timedOut ? 'timed out' : `ended with exit code ${failure.exitCode}`}.\n\n${failure.log}`;
 }

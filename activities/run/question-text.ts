@@ -23,6 +23,19 @@ export function questionText(topic: Topic, record: RunRecord): Text {
         body: planText(record),
         actions: { approve: 'build this plan', reply: 'send the Architect an amendment' },
       };
+    case 'sandbox':
+      return {
+        title: 'No sandbox works on this host. Run commands unconfined?',
+        body: paragraphs(
+          "The repository's code and the models' commands could then do whatever you can: read your keys, change your files, reach the network, and approve a plan.",
+          block(topic.reason),
+          'To say yes for every run, set `sandbox.mode` to `off`.',
+        ),
+        actions: {
+          approve: 'run them unconfined, for this run on this host',
+          resume: 'try again, once that is mended',
+        },
+      };
     case 'setup':
       if (record.stages.current) return unprotectedQuestion(record.setup);
       return {

@@ -4,6 +4,7 @@ import type { Config, Env } from '../../domain/config';
 import { layOver, type EvalTask } from '../../infra/eval-tasks';
 import type { Home } from '../../infra/home';
 import { gateCommands } from '../../lib/gate/commands';
+import { withoutLeave } from '../../lib/sandbox/sandbox';
 import type { Workspace } from '../../lib/workspace/types';
 import { openWorkArea, removeWorkArea } from '../../lib/workspace/work-area';
 
@@ -35,7 +36,11 @@ export function reachOfSeats(trial: Trial): Promise<'sealed' | 'visible' | 'unco
     const sandbox = await workspace.sandbox();
     if (!sandbox.confined) return 'unconfined';
     const env = { HIDDEN: join(trial.task.dir, 'hidden') };
-    const { exitCode } = await sandbox.run({ command: 'test -e "$HIDDEN"', env, timeoutMs: 60_000 });
+    const { exitCode } = await sandbox.run({
+      command: 'ls "$HIDDEN" >/dev/null 2>&1 || exit 1',
+      env,
+      timeoutMs: 60_000,
+    });
     return exitCode === 1 ? 'sealed' : 'visible';
   });
 }
@@ -46,7 +51,16 @@ async function inWorkspace<T>(
 ): Promise<T> {
   const dir = join(home.dir, 'gates', randomUUID().slice(0, 8));
   try {
-    const area = await openWorkArea({ dir, source: repo, commit, config, env, home, endsWithCaller: true });
+    const sandbox = { ...config.sandbox, mode: withoutLeave(config.sandbox.mode) };
+    const area = await openWorkArea({
+      dir,
+      source: repo,
+      commit,
+      config: { ...config, sandbox },
+      env,
+      home,
+      endsWithCaller: true,
+    });
     const commands = await gateCommands(area, commit);
     return await work(await area.openWorkspace({ name: 'hidden', commit, commands, epoch: 1 }));
   } finally {

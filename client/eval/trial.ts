@@ -41,11 +41,10 @@ export async function runTrial(trial: Trial): Promise<{ runId: string; score?: S
   const options = { task: task.text, repo, approvePlan: true };
   const { runId } = known ?? (await startRun(connections, options, { solo: lineUp === 'solo' }));
   sheet.write(lineUp, { runId });
-  if ((await viewOf(connections, runId)).status === 'parked') await sendSignal(connections, runId, 'resume', {});
+  if (waitsForTheMachine(await viewOf(connections, runId))) await sendSignal(connections, runId, 'resume', {});
 
   for await (const view of poll(connections, runId, signal)) {
-    // A bad key or a full disk says nothing about the team, so it is not scored.
-    if (view.status === 'parked') {
+    if (waitsForTheMachine(view)) {
       throw new UsageError(
         `The run ${runId} of ${task.name} is parked. Mend this, then run the command again:\n${view.question?.body}`,
       );
@@ -58,6 +57,11 @@ export async function runTrial(trial: Trial): Promise<{ runId: string; score?: S
     return { runId, score };
   }
   return { runId };
+}
+
+/** A bad key, a full disk or a broken sandbox says nothing about the team, so it is not scored. */
+function waitsForTheMachine({ status, question }: RunView): boolean {
+  return status === 'parked' || question?.kind === 'sandbox';
 }
 
 async function scoreOf(view: RunView, { passesHiddenTests }: Trial): Promise<Score> {

@@ -52,6 +52,10 @@ export interface GateFailure {
   log: string;
   /** The program that the shell could not find. */
   missingProgram?: string;
+  /** The cap that the sandbox went over, by its key under `sandbox`. */
+  cap?: string;
+  /** The hosts that an install was refused. */
+  refused?: string[];
 }
 
 /** The tests, fixtures and runner's settings of a protection's commit, run against the new code. */

@@ -98,7 +98,7 @@ function countTests(tests: TestResult[]): TestCounts {
 /** A run that did not reach its end says nothing about single tests, so nothing in it can be excused. */
 function whyUnfinished(observation: GateObservation, rules: GateRules): string[] {
   const { failure, reportFault, perTest, tests } = observation;
-  if (failure && (failure.step !== 'test' || failure.timedOut)) return [describeFailure(failure)];
+  if (failure && (failure.step !== 'test' || failure.timedOut || failure.cap)) return [describeFailure(failure)];
   const hadResults = [...rules.protections.flatMap((protection) => protection.tests), ...rules.alreadyFailing].some(
     (test) => test.id !== WHOLE_SUITE.id,
   );
@@ -113,8 +113,11 @@ function whyUnfinished(observation: GateObservation, rules: GateRules): string[]
   return reasons.length === 0 && tests.length === 0 ? ['No test ran.'] : reasons;
 }
 
-function describeFailure({ step, timedOut, exitCode, missingProgram }: GateFailure): string {
+function describeFailure({ step, timedOut, exitCode, missingProgram, cap, refused }: GateFailure): string {
+  if (cap) return `The ${step} command failed when its sandbox went over the cap sandbox.${cap}.`;
   if (timedOut) return `The ${step} command timed out.`;
+  if (refused)
+    return `The ${step} command failed, and was refused ${refused.join(', ')}. Only the person can allow a host.`;
   if (missingProgram) return `The ${step} command needs ${missingProgram}, which was not found.`;
   return `The ${step} command failed${exitCode === null ? '' : ` with exit code ${exitCode}`}.`;
 }

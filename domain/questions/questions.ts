@@ -16,6 +16,8 @@ export type Topic =
   | { kind: 'setup' | 'tests' | 'notes' }
   /** With `trial`, the commands are only to be tried on the base commit. */
   | { kind: 'gate'; trial?: true }
+  /** No sandbox works on the host with this id. */
+  | { kind: 'sandbox'; host: string; reason: string }
   | { kind: 'seat'; assignment: string }
   | { kind: 'limit'; limit: Limit; assignment?: string; reason?: string; raiseTo?: Allowance }
   | { kind: 'parked'; reason: string };
@@ -35,6 +37,7 @@ interface Kind {
 const KINDS: Record<Topic['kind'], Kind> = {
   plan: { takes: ['approve', 'reply'], seatWaits: true },
   gate: { takes: ['approve', 'reply'] },
+  sandbox: { takes: ['approve', 'resume'], stopped: true },
   setup: { takes: ['approve', 'resume'], stopped: true },
   tests: { takes: ['approve', 'excuse', 'reply'], seatWaits: true },
   notes: { takes: ['approve', 'drop', 'reply'] },

@@ -12,6 +12,8 @@ export class Questions {
   readonly messages = new Messages();
   readonly bySeats = new Map<string, string>();
   readonly allowed = { usd: 0, tokens: 0, unpriced: [] as string[] };
+  /** The hosts on which the person lets this run's commands go unconfined. */
+  readonly unconfinedOn: string[] = [];
   /** How often the person has answered a run that had stopped, and so may have mended something. */
   interventions = 0;
 
@@ -44,6 +46,7 @@ export class Questions {
     if (text) this.hear({ about: this.about(answered), text, by }, { needsAnswer: this.needsAnswer(answered) });
     if (kindOf(topic).stopped) this.interventions++;
     if (topic.kind === 'limit' && decision === 'approve') Object.assign(this.allowed, topic.raiseTo);
+    if (topic.kind === 'sandbox' && decision === 'approve') this.unconfinedOn.push(topic.host);
   }
 
   private needsAnswer({ topic, decision, items = [] }: Answered): boolean {

@@ -10,7 +10,7 @@ RUN npm run build && npm prune --omit=dev --ignore-scripts
 # Seats and the gate build with what is installed here. Extend this image with your projects' toolchains.
 FROM node:22-bookworm-slim
 RUN apt-get update \
-  && apt-get install -y --no-install-recommends bubblewrap ca-certificates git openssh-client procps slirp4netns tini \
+  && apt-get install -y --no-install-recommends bubblewrap ca-certificates git openssh-client procps tini \
   && rm -rf /var/lib/apt/lists/* \
   && install -d -o node -g node -m 700 /var/lib/septet
 COPY --from=build /opt/septet/package.json /opt/septet/

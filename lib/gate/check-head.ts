@@ -19,6 +19,8 @@ import { judgeCommit, whatFailed } from './judge';
 import { observeCommit } from './observe';
 import { toolchainWarnings } from './pins';
 
+const RAN_UNCONFINED = 'No sandbox works here, so the commands ran unconfined. septet doctor says why.';
+
 export interface GateOptions {
   repo: string;
   base?: string;
@@ -44,15 +46,16 @@ export async function runGate(options: GateOptions): Promise<GateOutcome> {
   const [{ home }, { env }] = [options, process];
   const config = loadConfig({ file: options.configFile, home, env });
   // Side by side, since each is several programs in a row. The sandbox's probe is remembered.
-  const [head, branch] = await Promise.allSettled([
+  const [head, branch, confined] = await Promise.allSettled([
     inspectSource(options.repo),
     options.base === undefined ? undefined : inspectSource(options.repo, options.base),
-    isConfined(config.sandbox.mode),
+    isConfined(config.sandbox.mode, { home, progress: options.onProgress }),
   ]);
   if (head.status === 'rejected') throw head.reason;
   const { source, commit, dirty } = head.value;
   if (!commit) throw new UsageError(`${source} has no commit yet. Commit the project and its tests first.`);
   if (branch.status === 'rejected') throw branch.reason;
+  if (confined.status === 'rejected') throw confined.reason;
   // Where HEAD left the base branch: tests that the branch gained since then are not HEAD's to keep.
   const tip = branch.value?.commit;
   const base = tip && ((await askGit(['merge-base', tip, commit], { cwd: source })) ?? tip);
@@ -62,7 +65,9 @@ export async function runGate(options: GateOptions): Promise<GateOutcome> {
     const otherCommits = base ? [base] : [];
     const area = await openWorkArea({ dir, source, commit, otherCommits, config, env, home, endsWithCaller: true });
     const outcome = await judgeHead(area, commit, base, options);
-    outcome.warnings.unshift(...(await area.warnings()));
+    outcome.warnings.unshift(...(await area.warnings()), ...(await area.refusedHosts()));
+    // Nobody is asked: the person named this commit, and its commands are those that they would run themselves.
+    if (!confined.value && config.sandbox.mode === 'auto') outcome.warnings.unshift(RAN_UNCONFINED);
     if (dirty) outcome.warnings.unshift('Uncommitted changes do not count: the gate ran on HEAD.');
     return outcome;
   } finally {

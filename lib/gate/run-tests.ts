@@ -32,6 +32,8 @@ export function failureOf(step: GateFailure['step'], result: CommandResult): Gat
     exitCode: result.exitCode,
     log: storable(result.output.slice(-LOG_LENGTH)),
     ...(result.exitCode === 127 && missingProgram && { missingProgram }),
+    ...(result.cap && { cap: result.cap }),
+    ...(result.refused && { refused: result.refused }),
   };
 }
 

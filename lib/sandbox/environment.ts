@@ -42,6 +42,15 @@ export function cleanEnvironment(): Record<string, string> {
   return env;
 }
 
+/** Every JVM reads this variable, however it is started, and says so on stderr. */
+export function withJavaOptions(
+  env: Record<string, string>,
+  properties: Record<string, string | boolean>,
+): Record<string, string> {
+  const options = Object.entries(properties).map(([name, value]) => `-D${name}=${value}`.replace(/.*\s.*/, '"$&"'));
+  return { ...env, JAVA_TOOL_OPTIONS: [env.JAVA_TOOL_OPTIONS ?? '', ...options].join(' ').trim() };
+}
+
 export function withoutPasswords(text: string): string {
   return text.replace(/(\w:\/\/)[^\s/]+@/g, '$1');
 }

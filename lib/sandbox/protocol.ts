@@ -1,4 +1,6 @@
 import type { Readable } from 'node:stream';
+import type { Caps } from './caps';
+import type { ProxyPlan } from './network/types';
 import type { Command, CommandResult, Excerpt, Job, JobRequest, JobView, Wait, WaitResult } from './types';
 
 export const SOCKET = 'supervisor.sock';
@@ -11,10 +13,21 @@ export interface Launch {
   /** Where commands find the folder of their output pipes. */
   pipes: string;
   /** Absent when commands run unconfined. */
-  bubblewrap?: { program: string; args: string[] };
-  /** The program that gives the sandbox a way out that bypasses the host's loopback. */
-  slirp?: string;
+  confinement?: Confinement;
+  /** The way out of an install's sandbox. */
+  proxy?: ProxyPlan;
+  caps: Caps;
   endsWithCaller: boolean;
+}
+
+/** The shell is started as `program ...args shell`. */
+export interface Confinement {
+  program: string;
+  args: string[];
+  /** Set where the sandbox has its own processes and loopback. The folders are those that it keeps in memory. */
+  namespaces?: { inMemory: string[] };
+  /** A folder of the host's that ends with the sandbox. */
+  privateFolder?: string;
 }
 
 /** What a supervisor can be asked. Only its owner can reach the socket, so requests are trusted to have these shapes. */

@@ -4,13 +4,14 @@ import { closeSync, existsSync, mkdirSync, openSync, readFileSync } from 'node:f
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
+import { findBackend, proveAgain } from './confinement/find';
 import { Connection, Disconnected } from './connection';
 import { planLaunch } from './launch';
 import type { Calls, Params, Result } from './protocol';
 import { endLeftovers } from './supervisor/owner';
 import type { Sandbox, SandboxSpec } from './types';
 
-export { isConfined } from './bubblewrap';
+export { isConfined, NoSandbox, withoutLeave } from './confinement/find';
 
 /** Always the built file: Node cannot run this one's neighbours when they are TypeScript. */
 const SUPERVISOR = join(dirname(require.resolve('septet/package.json')), 'dist/lib/sandbox/supervisor/main.js');
@@ -102,12 +103,21 @@ function attach(spec: SandboxSpec): Promise<Attached> {
   return whileLocked(stateDir, async () => {
     const found = await Connection.to(stateDir);
     // A supervisor that is dying can still take a connection, but no longer answers.
-    return (found && (await open(found).catch(ignoreDisconnect))) ?? open(await startSupervisor(spec));
+    const attached = found && (await open(found).catch(ignoreDisconnect));
+    if (attached && (attached.confined || spec.mode !== 'required')) return attached;
+    // One that was started unconfined, under other settings.
+    if (attached && !(await attached.connection.call('close', {}).catch(() => true))) {
+      attached.connection.drop();
+      throw new Error('A later attempt has taken over this sandbox.');
+    }
+    await attached?.connection.gone;
+    return open(await startSupervisor(spec));
   });
 }
 
 async function startSupervisor(spec: SandboxSpec): Promise<Connection> {
-  const launch = await planLaunch(spec);
+  const backend = await findBackend(spec.mode);
+  const launch = await planLaunch(spec, backend);
   const logFile = join(spec.stateDir, 'supervisor.log');
   const log = openSync(logFile, 'w');
   const child = spawn(process.execPath, [...LEAN, SUPERVISOR], {
@@ -125,8 +135,9 @@ async function startSupervisor(spec: SandboxSpec): Promise<Connection> {
   child.stdout?.destroy();
   child.unref();
   const connection = await Connection.to(spec.stateDir);
-  if (!connection) throw new Error(`The sandbox did not start: ${readFileSync(logFile, 'utf8').trim()}`);
-  return connection;
+  if (connection) return connection;
+  if (backend) await proveAgain(backend);
+  throw new Error(`The sandbox did not start: ${readFileSync(logFile, 'utf8').trim()}`);
 }
 
 /** Starting and ending take turns, so that a folder never has two supervisors. */

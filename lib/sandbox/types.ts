@@ -1,13 +1,17 @@
 import type { Config } from '../../domain/config';
+import type { Cap, Caps } from './caps';
 
-export interface SandboxSpec {
+export interface SandboxSpec extends Partial<Caps> {
   /** The workspace: the commands' folder, and writable. A `.git` directly inside it is not. */
   dir: string;
   /** The supervisor's socket, job records and logs. Whoever opens the same folder finds the same jobs. */
   stateDir: string;
+  /** `auto` runs unconfined where no sandbox works, so a caller passes it only with the person's leave. */
   mode: Config['sandbox']['mode'];
-  /** `none` has its own loopback only. `setup` is for installs, which must reach registries. */
+  /** `none` has its own loopback only. `setup` also has a proxy, which leads to package hosts. */
   network: 'none' | 'host' | 'setup';
+  /** What else that proxy lets through. */
+  hosts?: string[];
   /** Added to a clean environment that holds the toolchains' variables and no key. */
   env: Record<string, string>;
   /** Further paths that commands need, visible where they are on the host. */
@@ -46,6 +50,10 @@ export interface CommandResult {
   /** Whether it was cut. `view` has the rest. */
   partial?: boolean;
   durationMs: number;
+  /** Set when it failed, and the sandbox went over this cap meanwhile. The output's end says so too. */
+  cap?: Cap;
+  /** The entries of `hosts` that would allow what the proxy refused it. The output's end names them too. */
+  refused?: string[];
 }
 
 export interface JobRequest {

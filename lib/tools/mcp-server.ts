@@ -8,7 +8,7 @@ import { type Config, type Env } from '../../domain/config';
 import { keyVariables } from '../../domain/models/providers';
 import { expandEnv } from '../../domain/variables';
 import type { Home } from '../../infra/home';
-import { isConfined, openSandbox } from '../sandbox/sandbox';
+import { isConfined, openSandbox, withoutLeave } from '../sandbox/sandbox';
 import { toolsetPaths } from '../sandbox/toolchains';
 import type { Sandbox } from '../sandbox/types';
 import { jobTools } from './job-tools';
@@ -27,8 +27,9 @@ interface Options {
 
 /** Serves the job tools over stdio until the client leaves, then ends its jobs. */
 export async function serveJobs({ dir, home, config, env }: Options): Promise<void> {
-  const { mode } = config.sandbox;
-  if (!(await isConfined(mode))) console.error('septet: commands run unconfined.');
+  // The client's model would choose the commands, and on stdio there is nobody to ask.
+  const mode = withoutLeave(config.sandbox.mode);
+  if (!(await isConfined(mode, { home, progress: console.error }))) console.error('septet: commands run unconfined.');
   const stateDir = mkdtempSync(join(tmpdir(), 'septet-mcp-'));
   const secrets = keyVariables(config)
     .map((name) => env[name] ?? '')
@@ -43,6 +44,7 @@ export async function serveJobs({ dir, home, config, env }: Options): Promise<vo
   const sandbox = await openSandbox({
     dir,
     stateDir,
+    ...config.sandbox,
     mode,
     ...reach,
     env: {},

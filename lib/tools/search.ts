@@ -7,7 +7,7 @@ import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { ToolError } from '../../domain/errors';
 import { clip } from '../../domain/text/text';
-import { seeingOnly } from '../sandbox/bubblewrap';
+import { seeingOnly } from '../sandbox/confinement/find';
 import type { SandboxSpec } from '../sandbox/types';
 import { resolveFile } from './files';
 import { defineTool, type Tool } from './types';

@@ -9,12 +9,13 @@ import { workspaceEnv } from './dependencies/provide';
 import { keyPaths } from './git/signing';
 import { borrowedPaths } from './git/submodules';
 import type { WorkspaceParts } from './parts';
+import { noteRefused } from './refused-hosts';
 import { closeSandboxesUnder, sandboxDir } from './sandboxes';
 import { hookRepositories } from './saved-hooks';
 import { dropServices, endEarlier, openWithServices } from './services/services';
 
 /**
- * The sandboxes of one workspace. Only those of `setup` and `install` have the network. The seat's
+ * The sandboxes of one workspace. Only those of `setup` and `install` reach package hosts. The seat's
  * lasting one, and the one for each run of the commit hooks, have services of their own.
  */
 export class Commands {
@@ -52,7 +53,7 @@ export class Commands {
     try {
       const result = await sandbox.run({ command, timeoutMs: this.timeoutMs, signal });
       if (result.ending === 'lost' || result.ending === 'stopped') throw new Error('The setup command was cut off.');
-      return result;
+      return await noteRefused(this.parts.area.dir, result);
     } finally {
       await sandbox.close();
     }
@@ -65,7 +66,7 @@ export class Commands {
     try {
       const result = await sandbox.run({ ...command, timeoutMs: this.timeoutMs });
       await sandbox.close();
-      return result;
+      return await noteRefused(this.parts.area.dir, result);
     } finally {
       sandbox.detach();
     }
@@ -82,7 +83,8 @@ export class Commands {
     const spec = this.spec(purpose);
     const network = spec.network === 'host' ? 'host' : 'setup';
     const readable = [...spec.readable, hookRepositories(this.parts.checkout.clone)];
-    return { ...spec, network, readable, env: { ...spec.env, ...this.parts.repoSettings.setupEnv } };
+    const { hosts, setupEnv } = this.parts.repoSettings;
+    return { ...spec, network, hosts, readable, env: { ...spec.env, ...setupEnv } };
   }
 
   private spec(purpose: string): SandboxSpec {

@@ -17,6 +17,8 @@ export interface RepoSettings {
   /** Relative to the repository. */
   files: string[];
   hooks: boolean;
+  /** What its installs may reach beyond the package hosts. */
+  hosts: string[];
   /** Longest first, so that a value that holds another is replaced whole. */
   secrets: string[];
   /** Whether commands are given any of them. */
@@ -54,7 +56,8 @@ export function findRepoSettings(
   return async (clone, base) => {
     const secrets = await secretsAmong([...keys, ...given].filter(isWorthHiding), clone, base);
     const givesSecrets = given.some(([, value]) => secrets.includes(value));
-    return { env: variables, setupEnv, files, hooks: entry?.hooks ?? true, secrets, givesSecrets };
+    const { hooks = true, hosts = [] } = { ...entry };
+    return { env: variables, setupEnv, files, hooks, hosts, secrets, givesSecrets };
   };
 }
 

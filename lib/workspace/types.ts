@@ -41,6 +41,8 @@ export interface WorkArea {
   readonly runsHooks: boolean;
   /** What the checkouts lack of the repository, such as a submodule that could not be fetched. */
   warnings(): Promise<string[]>;
+  /** A warning for each host that an install was refused. */
+  refusedHosts(): Promise<string[]>;
   /** Replaces keys and the values of the operator's `repos` entry. */
   redact(text: string): string;
   /** Makes the checkout, or finds the one of that name as it was left. */
@@ -76,7 +78,7 @@ export interface Workspace {
   sandbox(): Promise<Sandbox>;
   /** Starts them now, in the background, so that the first command need not wait. A failure shows at that command. */
   warmUp(): void;
-  /** Runs one command with the network, in a sandbox of its own. */
+  /** Runs one command that can reach package hosts, in a sandbox of its own. */
   install(command: { id: string; command: string; signal?: AbortSignal }): Promise<CommandResult>;
   /** The commit that the checkout stands on. */
   head(): Promise<string>;

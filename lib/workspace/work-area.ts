@@ -7,6 +7,7 @@ import { removeLargeFolder } from './files';
 import { Checkout } from './git/checkout';
 import { cloneWarnings, emptyRoot, fetchCommit, openClone } from './git/clone';
 import { Markers } from './markers';
+import { refusedWarnings } from './refused-hosts';
 import { findRepoSettings } from './repo-settings';
 import { closeSandboxesUnder } from './sandboxes';
 import { redact } from './secrets';
@@ -56,6 +57,7 @@ export async function openWorkArea(options: WorkAreaOptions): Promise<WorkArea> 
     cacheDir: home.cacheDir,
     runsHooks: repoSettings.hooks,
     warnings: () => cloneWarnings(clone),
+    refusedHosts: () => refusedWarnings(dir, repoSettings.hosts),
     redact: (text) => redact(text, repoSettings.secrets),
     openWorkspace: (workspace) =>
       openWorkspace({

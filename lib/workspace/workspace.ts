@@ -25,6 +25,8 @@ interface SetupRecord {
   command?: string;
   commit: string;
   failure?: CommandResult;
+  /** The operator's `hosts` at the time. */
+  hosts?: string[];
 }
 
 export async function openWorkspace(parts: WorkspaceParts): Promise<Workspace> {
@@ -219,8 +221,10 @@ class LocalWorkspace implements Workspace {
     const file = join(checkout.root, 'setup.json');
     const [command, commit] = [commands.setup, await checkout.head()];
     const last = await readRecord<SetupRecord>(file);
-    // A setup that failed gets another try on the next commit, which may have mended it.
-    if (last && last.command === command && (!last.failure || last.commit === commit)) return last.failure;
+    const { hosts } = this.parts.repoSettings;
+    // A setup that failed gets another try on the next commit, or with other hosts allowed, which may have mended it.
+    const isSameTry = last?.commit === commit && String(last.hosts ?? []) === String(hosts);
+    if (last && last.command === command && (!last.failure || isSameTry)) return last.failure;
     const runSetup = (text: string): Promise<CommandResult> =>
       unlessMachineTrouble(
         { dir: area.dir, complaintOf: ({ exitCode, output }) => (exitCode === 0 ? undefined : output) },
@@ -237,7 +241,7 @@ class LocalWorkspace implements Workspace {
         runSetup,
       });
     const failure = command ? await checkout.withoutCommitting(provide) : undefined;
-    await checkout.fence.write(file, JSON.stringify({ command, commit, failure } satisfies SetupRecord));
+    await checkout.fence.write(file, JSON.stringify({ command, commit, failure, hosts } satisfies SetupRecord));
     return failure;
   }
 

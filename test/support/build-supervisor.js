@@ -8,12 +8,15 @@ const OPTIONS = { module: { type: 'commonjs' }, jsc: { target: 'es2022' } };
 const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 module.exports = function buildSupervisor() {
-  const own = readdirSync(join(root, 'lib/sandbox/supervisor')).map((name) => `lib/sandbox/supervisor/${name}`);
+  const folders = ['lib/sandbox/supervisor', 'lib/sandbox/network'];
+  const own = folders.flatMap((folder) => readdirSync(join(root, folder)).map((name) => `${folder}/${name}`));
   const shared = [
     'lib/sandbox/protocol.ts',
     'domain/errors.ts',
     'infra/process-table.ts',
+    'infra/proxy.ts',
     'infra/stack/ports.ts',
+    'domain/text/size.ts',
     'domain/text/shell.ts',
     'domain/text/text.ts',
     'lib/sandbox/paths.ts',

@@ -28,7 +28,6 @@ const PROGRAMS: Record<string, Provide> = {
   'pre-commit': condaForge('pre-commit'),
   ps: condaForge('procps-ng'),
   'redis-server': condaForge('redis-server'),
-  slirp4netns: condaForge('slirp4netns'),
   'ssh-keygen': condaForge('openssh'),
   temporal: (options) => temporalProgram(options).then(dirname),
   tmux: condaForge('tmux'),

@@ -1,6 +1,7 @@
 // Seven scripted models behind one strict loopback provider. Each reply is a function of its request, as a real one's is.
 import { SEATS } from '../../domain/models/seats';
 import type { Duty } from '../../domain/run/assignment';
+import { leaveIfNoSandbox } from './needs';
 import { type Answer, type Dialect, type Provider, startProvider } from './providers';
 
 export interface Asked {
@@ -189,6 +190,7 @@ export async function startTeam(script: Script = {}, dialect: Dialect = 'deepsee
       providers: { team: provider.config },
       models: Object.fromEntries(SEATS.map((seat) => [seat, model(seat)])),
       seats: Object.fromEntries(SEATS.map((seat) => [seat, seat])),
+      ...leaveIfNoSandbox(),
     },
     env: { [provider.keyVariable]: provider.key },
   };

@@ -5,10 +5,12 @@ import { UsageError } from '../../../domain/errors';
 import { hasEnded } from '../../../domain/run/run-view';
 import { startRepository } from '../../../infra/git';
 import { TRUST } from '../../../infra/stack/other-users';
+import { Home } from '../../../infra/home';
+import { isConfined } from '../../../lib/sandbox/sandbox';
 import { withSeptet } from '../client';
 import { exitCodeOf, follow } from '../follow';
 import type { Invocation } from '../invocation';
-import { lookOf, print, printJson } from '../output';
+import { lookOf, print, printJson, progress } from '../output';
 import { hang } from '../terminal/layout';
 
 const SCRIPTED =
@@ -30,7 +32,9 @@ export async function run(call: Invocation): Promise<number> {
   const models = await demo.serveModels();
   const settings = mkdtempSync(join(tmpdir(), 'septet-demo-config-'));
   const config = join(settings, 'config.yaml');
-  writeFileSync(config, JSON.stringify(demo.configFor(models.baseUrl)));
+  // Its project and its models' commands are Septet's own, so it needs nobody's leave.
+  const sandbox = { mode: (await isConfined('auto', { home: new Home(), progress })) ? 'auto' : 'off' };
+  writeFileSync(config, JSON.stringify({ ...demo.configFor(models.baseUrl), sandbox }));
   try {
     return await withSeptet({ ...call, config }, async (septet) => {
       const { runId } = await septet.start({ task: demo.TASK, repo });

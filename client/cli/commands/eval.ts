@@ -3,6 +3,7 @@ import { UsageError } from '../../../domain/errors';
 import { formTeam } from '../../../domain/models/team';
 import { readTasks, type EvalTask } from '../../../infra/eval-tasks';
 import { git } from '../../../infra/git';
+import { isConfined, withoutLeave } from '../../../lib/sandbox/sandbox';
 import { Connections } from '../../connections';
 import { reachOfSeats, passesHiddenTests } from '../../eval/hidden-tests';
 import { LINE_UPS, TaskSheet, totalsOf, type LineUp, type Score } from '../../eval/scoreboard';
@@ -51,6 +52,8 @@ export async function run(call: Invocation): Promise<number> {
 }
 
 async function checkSealed({ home, env }: Connections, config: Config, task: EvalTask): Promise<boolean> {
+  // Nobody is there to answer its runs' questions.
+  await isConfined(withoutLeave(config.sandbox.mode), { home, progress });
   const repo = await repositoryOf(task, new TaskSheet(home, config, task));
   const commit = (await git(['rev-parse', 'HEAD'], { cwd: repo })).trim();
   const reach = await reachOfSeats({ task, repo, commit, config, env, home });

@@ -17,7 +17,7 @@ import { temporalProgram } from '../../../infra/stack/programs';
 import { selectedTemporal } from '../../../infra/stack/servers';
 import { whyTemporalIsOpen } from '../../../infra/stack/temporal-server';
 import { checkTemporal } from '../../../infra/temporal';
-import { isConfined } from '../../../lib/sandbox/sandbox';
+import { findBackend, NoSandbox } from '../../../lib/sandbox/confinement/find';
 import { detectGate } from './detect-gate';
 
 export interface Check {
@@ -116,21 +116,19 @@ async function privacy(setting: Setting): Promise<Finding> {
   return ok(isPrivate ? 'only your user can reach your runs' : 'the selected Temporal decides who reaches your runs');
 }
 
-async function sandbox({
-  config: {
-    sandbox: { mode, network },
-  },
-}: Setting): Promise<Finding> {
+async function sandbox(setting: Setting): Promise<Finding> {
+  const { mode, network } = setting.config.sandbox;
   if (mode === 'off') return warning('Commands run unconfined. To confine them, set sandbox.mode to auto.');
-  if (!(await isConfined(mode))) {
-    const mend = `Run: ${install('bubblewrap')}, and allow user namespaces.`;
-    return warning(
-      `Commands run unconfined, as bubblewrap ${process.platform === 'linux' ? `does not work here. ${mend}` : 'needs Linux.'}`,
-    );
+  const backend = await findBackend('required', setting).catch((error: unknown) => {
+    if (mode === 'auto' && error instanceof NoSandbox) return error;
+    throw error;
+  });
+  if (backend instanceof NoSandbox) {
+    return warning(`No sandbox works here, so each run asks before it goes unconfined. ${backend.problem}`);
   }
   if (network === 'host')
     return warning('Commands can reach Temporal and the internet. To stop that, set sandbox.network to none.');
-  return ok('commands run in bubblewrap, without the network');
+  return ok(`commands run in ${backend?.name}, which has passed its trial; installs reach only package hosts`);
 }
 
 async function toolchains(setting: Setting): Promise<Finding> {

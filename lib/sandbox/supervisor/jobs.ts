@@ -1,12 +1,15 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ToolError } from '../../../domain/errors';
+import type { Cap } from '../caps';
+import type { InstallProxy } from '../network/proxy';
 import { resolveInside } from '../paths';
 import type { Params } from '../protocol';
 import type { CommandResult, Excerpt, Job, JobRequest, JobView, WaitResult } from '../types';
+import type { CapWatch } from './cap-watch';
 import { CleanText } from './clean-text';
 import { excerpt, forEachMatch } from './excerpt';
-import type { Launcher } from './launcher';
+import { KILLED, type Launcher } from './launcher';
 import { Log } from './log';
 import type { JobRecord, Records } from './records';
 
@@ -24,7 +27,9 @@ interface Live {
   ended: Promise<void>;
   /** Whether some process still holds its output, as the server of `server &` does. */
   printing(): boolean;
-  end(ending: 'stopped' | 'timed-out'): Promise<void>;
+  end(ending: 'stopped' | 'timed-out' | 'exited'): Promise<void>;
+  /** The cap that the sandbox went over while it ran. */
+  cap?: Cap;
 }
 
 /** Shell commands, background jobs and services: each started once, recorded, and ended with its descendants. */
@@ -36,6 +41,7 @@ export class Jobs {
     private readonly dir: string,
     private readonly launcher: Launcher,
     private readonly records: Records,
+    private readonly guards: { watch: CapWatch; proxy?: InstallProxy },
   ) {
     mkdirSync('logs', { recursive: true });
   }
@@ -43,6 +49,19 @@ export class Jobs {
   /** It has started nothing, and has no job of a dead supervisor to tell of. */
   get unused(): boolean {
     return this.live.size === 0 && this.list().length === 0;
+  }
+
+  get busy(): boolean {
+    return this.running().length > 0 || [...this.live.values()].some((live) => live.printing());
+  }
+
+  /** The watch ends whoever has most memory or processes. Who wrote the temporary files cannot be told, so all end. */
+  onCap(cap: Cap): void {
+    for (const { id } of this.running().filter(({ kind }) => kind !== 'service')) {
+      const live = this.live.get(id)!;
+      live.cap ??= cap;
+      if (cap === 'tmp') live.end('exited').catch(console.error);
+    }
   }
 
   keepSecret(values: string[]): void {
@@ -59,7 +78,8 @@ export class Jobs {
     }
     await this.live.get(request.id)?.ended;
     const { ending = 'lost', exitCode, output, partial, durationMs } = this.view(request.id);
-    return { ending, exitCode, output, partial, durationMs };
+    const { cap, refused } = this.records.jobs.get(request.id)!.end ?? {};
+    return { ending, exitCode, output, partial, durationMs, cap, refused };
   }
 
   start(request: JobRequest): Job {
@@ -89,8 +109,7 @@ export class Jobs {
   }
 
   async stopAll(): Promise<void> {
-    const running = [...this.live.keys()].filter((id) => !this.records.jobs.get(id)?.end);
-    await Promise.allSettled(running.map((id) => this.stop(id)));
+    await Promise.allSettled(this.running().map(({ id }) => this.stop(id)));
   }
 
   async wait({ id, timeoutMs, pattern, port }: Params<'wait'>): Promise<WaitResult> {
@@ -108,6 +127,10 @@ export class Jobs {
         ? sleep(READY_POLL_MS)
         : Promise.race([live?.ended, sleep(Math.min(deadline - Date.now(), LONGEST_TIMER_MS))]));
     }
+  }
+
+  private running(): JobRecord[] {
+    return [...this.live.keys()].map((id) => this.records.jobs.get(id)!).filter(({ end }) => !end);
   }
 
   private watchFor(id: string, pattern: string): () => boolean {
@@ -150,19 +173,32 @@ export class Jobs {
     let ending: CommandResult['ending'] = 'exited';
     let descendantsGone: Promise<void> | undefined;
     const ended = started.exitCode.then(async (code) => {
-      const end = { ending, exitCode: ending === 'exited' ? code : null };
+      if (this.guards.watch.temporaryOverflows()) this.onCap('tmp');
+      // One that was ended for the cap has not succeeded, whatever it makes of the signal.
+      const end = { ending, exitCode: ending === 'exited' ? (live.cap === 'tmp' ? KILLED : code) : null };
       await descendantsGone?.catch(console.error);
+      const { words, ...limits } = this.afterword(live, end.exitCode !== 0);
+      for (const word of words) onOutput(Buffer.from(`\n[${word}]`));
       flush();
-      this.records.add({ job: { ...record, end: { ...end, at: Date.now() } } });
+      this.records.add({ job: { ...record, end: { ...end, ...limits, at: Date.now() } } });
     });
     const end: Live['end'] = async (reason) => {
       if (ending === 'exited') ending = reason;
       await (descendantsGone ??= started.end());
       await ended;
     };
-    const live = { log, ended, end, printing: started.printing };
+    const live: Live = { log, ended, end, printing: started.printing };
     this.live.set(id, live);
     return live;
+  }
+
+  /** What stood in a command's way, for the end of its output, where every reader of a log looks. */
+  private afterword(live: Live, failed: boolean): Pick<CommandResult, 'cap' | 'refused'> & { words: string[] } {
+    const { watch, proxy } = this.guards;
+    const { refused = [], refusals = [], troubles = [] } = proxy?.news() ?? {};
+    const cap = failed ? live.cap : undefined;
+    const words = [...(failed ? troubles : []), ...refusals, ...(cap ? [watch.describe(cap)] : [])];
+    return { words, cap, refused: refused.length > 0 ? refused : undefined };
   }
 
   private logOf(id: string): Log {

@@ -1,18 +1,20 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import type { Server } from 'node:net';
+import { release } from 'node:os';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { quote } from '../../../domain/text/shell';
 import { listFromProc, type Process } from '../../../infra/process-table';
 import { onLines, type Launch } from '../protocol';
+import { handOutScript, listenOnHost, receiveListeners } from './listeners';
 import { OWNER_VARIABLE } from './owner';
 import { Pipes } from './pipes';
 import { giveWay } from './priority';
-import { endProcesses, hostProcesses, type ProcessTable } from './processes';
-import { connectSlirp } from './slirp';
+import { endProcesses, hostProcesses, withRelatives, type ProcessTable } from './processes';
 
-const KILLED = 137;
+export const KILLED = 137;
 const LATE_REPORT_MS = 500;
 const NEVER_STARTED_MS = 10_000;
 
@@ -21,8 +23,9 @@ const NEVER_STARTED_MS = 10_000;
  * `launch SERIAL PIPE FOLDER COMMAND NAME=VALUE…` reports "SERIAL pid N" and then "SERIAL exit N".
  * Job control is on only to give each command a process group of its own and the default signal handlers.
  * `env` costs a further exec, so it is kept for names that bash will not export, such as UID.
+ * A machine that runs out of memory is asked to end a command first, and not the worker or a server.
  */
-const PRELUDE = `
+const prelude = (limits: string): string => `
 for fd in /dev/fd/*; do fd=\${fd##*/}; [ "$fd" -gt 2 ] && eval "exec $fd>&-"; done
 set -m
 launch() {
@@ -30,6 +33,7 @@ launch() {
     exec 4>"$2" 2>/dev/null </dev/null
     set -m
     (
+      { echo 300 >/proc/self/oom_score_adj; ${limits} } 2>/dev/null
       cd -- "$3" || exit
       export "\${@:5}" 2>/dev/null && exec "$BASH" -c -- "$4" bash
       exec env -- "\${@:5}" "$BASH" -c -- "$4" bash
@@ -61,11 +65,14 @@ export interface Started {
 }
 
 /**
- * The one shell that starts every command, and all of Septet that is inside the sandbox. There it is process 1:
- * no command can kill it, and the kernel ends them all when it exits, as it does when the supervisor dies.
+ * The one shell that starts every command, and all of Septet that is inside the sandbox. With namespaces it is
+ * process 1: no command can kill it, and the kernel ends them all when it exits, as it does when the supervisor dies.
  */
 export class Launcher {
   readonly exited: Promise<unknown>;
+  readonly hasNamespaces: boolean;
+  /** The folders that the sandbox keeps in memory, by paths that lead to them from outside. */
+  inMemory: string[] = [];
   private readonly shell: ChildProcess;
   private readonly pipes = new Pipes('pipes');
   private readonly reports = new Map<string, (value: number) => void>();
@@ -76,36 +83,41 @@ export class Launcher {
     private readonly launch: Launch,
     private readonly owner: string,
   ) {
-    const { bubblewrap, shell, env } = launch;
-    const args = ['--noprofile', '--norc', '-s'];
-    const options = { env, detached: true };
-    this.shell = bubblewrap
-      ? spawn(bubblewrap.program, [...bubblewrap.args, '--info-fd', '3', shell, ...args], {
-          ...options,
-          stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
-        })
-      : spawn(shell, args, options);
+    const { confinement, proxy, shell, env } = launch;
+    this.hasNamespaces = confinement?.namespaces !== undefined;
+    const before = confinement ? [confinement.program, ...confinement.args] : [];
+    const [program, ...args] = [...before, ...(this.hasNamespaces ? ['--info-fd', '3'] : []), shell];
+    const more = this.hasNamespaces ? (['pipe', proxy ? 'ipc' : 'ignore'] as const) : [];
+    this.shell = spawn(program, [...args, '--noprofile', '--norc', '-s'], {
+      env,
+      detached: true,
+      stdio: ['pipe', 'pipe', 'pipe', ...more],
+    });
     this.exited = once(this.shell, 'exit');
     this.shell.stdin?.on('error', () => this.shell.kill('SIGKILL'));
   }
 
-  async ready(): Promise<void> {
+  /** Returns the proxy's ports, which listen on the loopback that commands have. */
+  async ready(): Promise<Server[]> {
     const { stdout, stderr, stdio } = this.shell;
     const complaint = text(stderr!);
-    const info = this.launch.bubblewrap && text(stdio[3] as Readable);
-    await new Promise<void>((resolve, reject) => {
+    const info = this.hasNamespaces && text(stdio[3] as Readable);
+    const started = new Promise<void>((resolve, reject) => {
       onLines(stdout!, (line) => (line === 'ready' ? resolve() : this.onReport(line)));
       this.exited.then(async () => reject(new Error((await complaint).trim())), reject);
-      this.send(PRELUDE);
     });
-    if (!info) return void giveWay(this.shell.pid!);
-    const { 'child-pid': pid } = JSON.parse(await info) as { 'child-pid': number };
+    const listening = this.listen();
+    this.send(prelude(this.processLimit()));
+    const [listeners] = await Promise.all([listening, started]);
+    const pid = info ? (JSON.parse(await info) as { 'child-pid': number })['child-pid'] : this.shell.pid!;
     void giveWay(pid);
+    if (!info) return listeners;
+    this.inMemory = this.launch.confinement!.namespaces!.inMemory.map((path) => `/proc/${pid}/root${path}`);
     this.table = {
       list: () => listFromProc(`/proc/${pid}/root/proc`).filter((each) => each.pid !== 1),
       signal: (pids, signal) => this.send(`kill -s ${signal} ${pids.join(' ')} 2>/dev/null`),
     };
-    if (this.launch.slirp) await connectSlirp(this.launch.slirp, this.shell.pid!);
+    return listeners;
   }
 
   start({ command, cwd, env, onOutput, onOutputEnd }: Start): Started {
@@ -148,11 +160,34 @@ export class Launcher {
     return { exitCode, end, printing: () => printing };
   }
 
+  /** Those of the commands. Without namespaces, one that has left both its parent and the session is missed. */
+  processes(): Process[] {
+    const all = this.table.list();
+    if (this.hasNamespaces) return all;
+    const { pid } = this.shell;
+    return withRelatives(all, (each) => each.pid === pid || this.inSession(each)).filter((each) => each.pid !== pid);
+  }
+
+  /** Ends those of the commands' processes at once, with their descendants. */
+  kill(which: (process: Process) => boolean): Promise<void> {
+    const chosen = new Set(this.processes().flatMap((each) => (which(each) ? each.pid : [])));
+    return endProcesses(this.table, ({ pid }) => chosen.has(pid), 0);
+  }
+
+  /** Processes that multiply could outrun any list of them. Only process 1 of a namespace may signal "all". */
+  async whileFrozen(action: () => Promise<void>): Promise<void> {
+    const signalAll = (signal: string): void => {
+      if (this.hasNamespaces) this.send(`[ $$ = 1 ] && kill -s ${signal} -- -1 2>/dev/null`);
+    };
+    signalAll('STOP');
+    await action().finally(() => signalAll('CONT'));
+  }
+
   /** Ends every process, then the shell itself. */
   async close(): Promise<void> {
     const mark = `${OWNER_VARIABLE}=${this.owner}.`;
     const ours = (each: Process): boolean =>
-      this.launch.bubblewrap !== undefined ||
+      this.hasNamespaces ||
       each.environment.includes(mark) ||
       each.stdout?.startsWith(`${this.launch.pipes}/`) ||
       (this.inSession(each) && each.pid !== this.shell.pid);
@@ -161,8 +196,23 @@ export class Launcher {
     await this.exited;
   }
 
+  private async listen(): Promise<Server[]> {
+    const { proxy } = this.launch;
+    if (!proxy) return [];
+    if (!this.hasNamespaces) return listenOnHost([proxy.port, proxy.directPort]);
+    const ports = [proxy.port, proxy.directPort, ...proxy.loopbackPorts];
+    this.send(handOutScript(ports));
+    return receiveListeners(this.shell, ports.length);
+  }
+
+  /** Holds the line between two looks of the watch. Before Linux 5.14 the kernel counted all of a user's processes. */
+  private processLimit(): string {
+    const countsOwn = this.hasNamespaces && release().localeCompare('5.14', 'en', { numeric: true }) >= 0;
+    return countsOwn ? `ulimit -u ${2 * this.launch.caps.processes};` : '';
+  }
+
   private inSession({ session }: Process): boolean {
-    return this.launch.bubblewrap !== undefined || session === this.shell.pid;
+    return this.hasNamespaces || session === this.shell.pid;
   }
 
   /** A command can kill the subshell that would have reported on it. */

@@ -1,10 +1,14 @@
 // One process for each sandbox, started in its state folder. It stays outside the sandbox, with the records, the logs
 // and the secrets, and loads no package, since a host runs dozens.
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer, type Socket } from 'node:net';
+import { rm } from 'node:fs/promises';
+import { createServer, type AddressInfo, type Server, type Socket } from 'node:net';
 import { messageOf, ToolError } from '../../../domain/errors';
 import { freePort } from '../../../infra/stack/ports';
+import type { InstallProxy } from '../network/proxy';
+import type { ProxyPlan } from '../network/types';
 import { encode, onLines, SOCKET, type Calls, type Launch, type Request } from '../protocol';
+import { CapWatch } from './cap-watch';
 import { Jobs } from './jobs';
 import { Launcher } from './launcher';
 import { disown, endLeftovers, recordOwner } from './owner';
@@ -22,8 +26,11 @@ class Supervisor {
   constructor(
     private readonly launch: Launch,
     private readonly launcher: Launcher,
+    proxy: InstallProxy | undefined,
   ) {
-    this.jobs = new Jobs(launch.dir, launcher, this.records);
+    const watch = new CapWatch(launch.caps, launcher);
+    this.jobs = new Jobs(launch.dir, launcher, this.records, { watch, proxy });
+    void watch.watch(this.jobs);
   }
 
   serve(client: Socket): void {
@@ -62,9 +69,11 @@ class Supervisor {
     await this.launcher.close();
     if (!byAccident) this.records.add({ closed: true });
     disown('.');
-    for (const path of this.launch.endsWithCaller ? [STATE_DIR] : ['pipes', 'files', 'pid', SOCKET]) {
-      rmSync(path, { recursive: true, force: true });
-    }
+    const own = this.launch.endsWithCaller ? [STATE_DIR] : ['pipes', 'files', 'pid', SOCKET];
+    for (const path of own) rmSync(path, { recursive: true, force: true });
+    const { privateFolder } = this.launch.confinement ?? {};
+    // A command may have left a folder there that cannot be removed, which must not keep the sandbox from closing.
+    if (privateFolder) await rm(privateFolder, { recursive: true, force: true }).catch(console.error);
     // The answers that are due go out first.
     setImmediate(() => process.exit(0));
   }
@@ -82,7 +91,7 @@ class Supervisor {
         epoch = request.epoch;
         if (epoch > records.epoch) records.add({ epoch });
         jobs.keepSecret(request.secrets);
-        return { confined: this.launch.bubblewrap !== undefined };
+        return { confined: this.launch.confinement !== undefined };
       },
       run: async (request) => fenced().run(request),
       start: async (request) => fenced().start(request),
@@ -95,6 +104,17 @@ class Supervisor {
   }
 }
 
+/** Loaded only for an install, since TLS and HTTP would cost every other supervisor time and memory. */
+async function serveProxy(plan: ProxyPlan, listeners: Server[]): Promise<InstallProxy> {
+  const { InstallProxy } = await import('../network/proxy');
+  const proxy = new InstallProxy(plan);
+  for (const listener of listeners) {
+    const { port } = listener.address() as AddressInfo;
+    listener.on('connection', (client) => proxy.accept(client, port));
+  }
+  return proxy;
+}
+
 async function main(): Promise<void> {
   // An unconfined command that ends every "node" by name must not end this.
   process.title = 'septet-supervisor';
@@ -105,9 +125,9 @@ async function main(): Promise<void> {
     { ...launch, env: { PORT: String(await freePort(0, { held: false })), ...launch.env } },
     recordOwner('.'),
   );
-  await launcher.ready();
+  const listeners = await launcher.ready();
 
-  const supervisor = new Supervisor(launch, launcher);
+  const supervisor = new Supervisor(launch, launcher, launch.proxy && (await serveProxy(launch.proxy, listeners)));
   void launcher.exited.then(() => supervisor.onLauncherExit());
   process.on('SIGTERM', () => void supervisor.close());
   // On a full disk, logging an error is itself an error, and handling each in turn would never end.

@@ -20,26 +20,30 @@ export const hostProcesses: ProcessTable = {
  * Ends the processes that are `ours`, with their children and their groups: politely at first, then by force.
  * Each command starts in a group of its own, so none of those groups can hold a stranger.
  */
-export async function endProcesses(table: ProcessTable, ours: (process: Process) => boolean): Promise<void> {
+export async function endProcesses(
+  table: ProcessTable,
+  ours: (process: Process) => boolean,
+  graceMs = GRACE_MS,
+): Promise<void> {
   const started = Date.now();
   let known = new Set<number>();
   for (;;) {
-    const found = withRelatives(table.list(), (each) => known.has(each.pid) || ours(each));
+    const found = withRelatives(table.list(), (each) => known.has(each.pid) || ours(each)).map(({ pid }) => pid);
     if (found.length === 0) return;
     const waited = Date.now() - started;
     if (waited > GIVE_UP_MS) throw new Error(`Processes ${found.join(', ')} did not end on SIGKILL.`);
     const unwarned = found.filter((pid) => !known.has(pid));
-    if (waited > GRACE_MS) table.signal(found, 'SIGKILL');
+    if (waited >= graceMs) table.signal(found, 'SIGKILL');
     else if (unwarned.length > 0) table.signal(unwarned, 'SIGTERM');
     known = new Set(found);
     await sleep(POLL_MS);
   }
 }
 
-function withRelatives(all: Process[], isRoot: (process: Process) => boolean): number[] {
+export function withRelatives(all: Process[], isRoot: (process: Process) => boolean): Process[] {
   const family = new Set(all.filter(isRoot));
   for (const member of family) {
     for (const other of all) if (other.parent === member.pid || other.group === member.group) family.add(other);
   }
-  return [...family].map(({ pid }) => pid);
+  return [...family];
 }

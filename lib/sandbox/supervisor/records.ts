@@ -6,7 +6,7 @@ export interface JobRecord {
   kind: 'command' | 'job' | 'service';
   command: string;
   startedAt: number;
-  end?: { ending: CommandResult['ending']; exitCode: number | null; at: number };
+  end?: Pick<CommandResult, 'ending' | 'exitCode' | 'cap' | 'refused'> & { at: number };
 }
 
 type Entry = { job: JobRecord } | { epoch: number } | { closed: true };

@@ -42,7 +42,8 @@ export function surroundings({ config }: WorkArea): unknown {
     programs.map((program) => [program, statSync(program).mtimeMs]),
     process.arch,
     config.repos,
-    config.sandbox,
+    // Whether a run would ask before it went unconfined has no say in what is installed.
+    { ...config.sandbox, mode: config.sandbox.mode === 'off' ? 'off' : 'auto' },
   ];
 }
 

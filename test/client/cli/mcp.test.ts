@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { leaveIfNoSandbox } from '../../support/needs';
 import { Sandboxes, sleeper } from '../../support/sandbox';
 import { until } from '../../support/until';
 
@@ -13,9 +14,9 @@ afterEach(async () => {
   await sandboxes.clear();
 });
 
-async function connect(config = '') {
+async function connect(config: object = {}) {
   const [cwd, home, temporary] = [sandboxes.folder(), sandboxes.folder(), sandboxes.folder()];
-  writeFileSync(join(home, 'config.yaml'), config);
+  writeFileSync(join(home, 'config.yaml'), JSON.stringify({ ...config, ...leaveIfNoSandbox() }));
   const env = { PATH: process.env.PATH!, SEPTET_HOME: home, TMPDIR: temporary };
   const transport = new StdioClientTransport({
     command: process.execPath,
@@ -64,7 +65,7 @@ test('a client starts a server, reaches it, and leaves nothing behind', async ()
 });
 
 test.each(['auto', 'off'])('with sandbox mode %s, jobs end when the server is killed', async (mode) => {
-  const { transport, start, temporary } = await connect(`sandbox: { mode: "${mode}" }`);
+  const { transport, start, temporary } = await connect({ sandbox: { mode } });
   const { command, count } = sleeper();
   await start({ cmd: command });
   await until(() => count() === 1);
@@ -76,9 +77,9 @@ test("the toolset's PATH is used, and a recall comes once, with a later result",
   const bin = join(sandboxes.folder(), 'bin');
   mkdirSync(bin);
   writeFileSync(join(bin, 'custom'), '#!/bin/sh\necho custom ran', { mode: 0o755 });
-  const { call, start } = await connect(
-    `toolsets: [{ type: background_jobs, recall: true, env: { PATH: "\${env.PATH}:${bin}" } }]`,
-  );
+  const { call, start } = await connect({
+    toolsets: [{ type: 'background_jobs', recall: true, env: { PATH: `\${env.PATH}:${bin}` } }],
+  });
   await start({ cmd: 'until [ -e go ]; do sleep 0.02; done; custom', recall: true });
   let seen = (await call('run_background_job', { cmd: 'touch go' })).text;
   await until(async () => (seen += (await call('list_background_jobs', {})).text).includes('has finished'));

@@ -48,18 +48,6 @@ test.each(['auto', 'off'] as const)('with mode %s the environment holds no key',
   expect(output).toContain('PIP_INDEX_URL=https://registry.test/simple');
 });
 
-test('without bubblewrap, auto is unconfined and required is refused', async () => {
-  process.env.PATH = sandboxes.folder();
-  await jest.isolateModulesAsync(async () => {
-    const { isConfined } = await import('../../../lib/sandbox/sandbox');
-    expect(await isConfined('auto')).toBe(false);
-    await expect(isConfined('required')).rejects.toMatchObject({
-      name: 'UsageError',
-      message: expect.stringContaining('Install bubblewrap'),
-    });
-  });
-});
-
 needs('bwrap').describe('a sandboxed command', () => {
   const confined = (overrides: Partial<SandboxSpec> = {}) => sandboxes.spec({ mode: 'required', ...overrides });
 
@@ -160,20 +148,36 @@ needs('bwrap').describe('a sandboxed command', () => {
     expect((await host(`test -e ${path}`)).exitCode).toBe(1);
   });
 
-  test('in setup reaches a registry on the loopback that its settings name', async () => {
-    const { port } = await serve({ port: 0, host: '127.0.0.1' });
-    const shell = await shellIn(
-      confined({ network: 'setup', env: { npm_config_registry: `http://127.0.0.1:${port}/` } }),
-    );
-    expect((await shell(`cat </dev/tcp/127.0.0.1/${port}`)).output).toBe('reached');
+  test("in setup reaches the operator's registry on the loopback and no other port, and is told what it was refused", async () => {
+    const [registry, other] = [
+      await serve({ port: 0, host: '127.0.0.1' }),
+      await serve({ port: 0, host: '127.0.0.1' }),
+    ];
+    const env = {
+      npm_config_registry: `http://127.0.0.1:${registry.port}/`,
+      API_URL: `http://127.0.0.1:${other.port}/`,
+    };
+    const shell = await shellIn(confined({ network: 'setup', env }));
+    expect(await shell(`cat </dev/tcp/127.0.0.1/${registry.port}`)).toMatchObject({ output: 'reached', exitCode: 0 });
+    expect((await shell(`cat </dev/tcp/127.0.0.1/${other.port}`)).output).toContain('refused');
+    expect((await shell(`$GIT_PROXY_COMMAND 127.0.0.1 ${registry.port}`)).output).toBe('reached');
+    const { output, refused } = await shell(`$GIT_PROXY_COMMAND 127.0.0.1 ${other.port}`);
+    expect([output, refused]).toEqual([
+      `\n[Septet refused 127.0.0.1:${other.port}: 127.0.0.1 is this machine.]`,
+      undefined,
+    ]);
+    expect(await shell('$GIT_PROXY_COMMAND cdn.test 443 || true')).toMatchObject({
+      output: expect.stringContaining('adds cdn.test to hosts'),
+      refused: ['cdn.test'],
+    });
   });
 
-  needs('slirp4netns').test("in setup has a route out, and no way to the host's loopback", async () => {
-    process.env.HOME = sandboxes.folder();
-    const { port } = await serve({ port: 0, host: '127.0.0.1' });
-    const shell = await shellIn(confined({ network: 'setup' }));
-    expect((await shell('cat /proc/net/route')).output).toMatch(/^tap0\t00000000/m);
-    expect((await shell(`cat </dev/tcp/127.0.0.1/${port}`)).output).toContain('refused');
+  test('does not get a supervisor that was started unconfined', async () => {
+    const spec = sandboxes.spec({ mode: 'off' });
+    await (
+      await shellIn(spec)
+    )('true');
+    expect((await sandboxes.open({ ...spec, mode: 'required', epoch: 2 })).confined).toBe(true);
   });
 
   needs('python3', 'cargo', 'go', 'mvn').test("runs this machine's toolchains", async () => {

@@ -1,0 +1,32 @@
+import type { Confinement } from '../protocol';
+import type { SandboxSpec } from '../types';
+
+/** One operating system's way to confine commands. None is used before it has passed `prove`. */
+export interface Backend {
+  readonly name: string;
+  /** Where commands find the files that Septet makes for them. */
+  ownFolder(spec: SandboxSpec): string;
+  confine(request: ConfineRequest): Promise<Confined>;
+  /** The command line that runs a trusted program with nothing of the person's in sight but `dir`. */
+  seeingOnly(dir: string, program: string): [string, ...string[]];
+}
+
+export interface ConfineRequest {
+  spec: SandboxSpec;
+  env: Record<string, string>;
+  /** The folder of the output pipes. */
+  pipes: string;
+  /** To be readable, where they exist and are neither secret nor the commands' own. */
+  toolchains: string[];
+  /** What commands find at these paths, in place of what the host has there. */
+  files: Map<string, string | Buffer>;
+  /** Ports of the host's loopback on which the operator has a registry. */
+  registryPorts: number[];
+}
+
+export interface Confined {
+  confinement: Confinement;
+  env: Record<string, string>;
+  /** Where commands find the pipes. */
+  pipes: string;
+}
