@@ -9,7 +9,8 @@ const tabsOf = (line: string): number => /^\t*/.exec(line)![0].length;
 
 /** How a file is indented. */
 export interface Style {
-  onlyTabs: boolean;
+  /** All but a few lines, such as those of a long string. */
+  tabs: boolean;
   /** How many spaces its lines step in by. */
   step?: number;
 }
@@ -19,7 +20,7 @@ export function styleOf(lines: string[]): Style {
   const steps = widths.map((width, at) => width - (widths[at - 1] ?? width));
   const counts = [4, 2, 3].map((step) => ({ step, count: steps.filter((each) => each === step).length }));
   const [commonest] = counts.filter(({ count }) => count > 0).sort((a, b) => b.count - a.count);
-  return { onlyTabs: lines.some(hasTab) && !lines.some(hasSpaces), step: commonest?.step };
+  return { tabs: lines.filter(hasTab).length > 10 * lines.filter(hasSpaces).length, step: commonest?.step };
 }
 
 /**
@@ -54,7 +55,7 @@ export function reindenter(wanted: string[], found: string[], added: string[], f
 function converter(real: Map<string, string | null>, written: string[], file: Style): (indent: string) => string {
   const pairs = [...real].flatMap(([ours, theirs]): [string, string][] => (theirs === null ? [] : [[ours, theirs]]));
   const here = pairs.map(([, theirs]) => `${theirs}x`);
-  const fileHasTabs = here.some(hasTab) || (!here.some(hasSpaces) && file.onlyTabs);
+  const fileHasTabs = here.some(hasTab) || (!here.some(hasSpaces) && file.tabs);
   if (fileHasTabs && !written.some(hasTab)) {
     const level = ' '.repeat(levelWidth(pairs, styleOf(written)));
     return (indent) => indent.replaceAll(level, '\t');
@@ -88,14 +89,14 @@ function levelWidth(pairs: [spaces: string, tabs: string][], spaced: Style): num
 }
 
 /**
- * For text that matched exactly, but showed the model no tab: if the file has only tabs and the new lines only spaces,
+ * For text that matched exactly, but showed the model no tab: if the file has tabs and the new lines only spaces,
  * they get tabs. `beside` is the file's line at which they go in.
  */
 export function withTabsOf(file: Style, beside: string, wanted: string[], added: string[]): string[] {
   const first = added.find(hasSpaces);
   // In a string of several lines, spaces may be data.
   const isDeliberate = [...wanted, ...added].some(hasTab) || added.some((line) => /`|"""|'''|<<-?['"\w]/.test(line));
-  if (!first || isDeliberate || !file.onlyTabs) return added;
+  if (!first || isDeliberate || !file.tabs || [beside, ...wanted].some(hasSpaces)) return added;
   const width = [4, 2, 8].find((each) => [0, 1].includes(Math.floor(indentOf(first).length / each) - tabsOf(beside)));
   return width
     ? added.map((line) => line.replace(/^ +/, (indent) => indent.replaceAll(' '.repeat(width), '\t')))

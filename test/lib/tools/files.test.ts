@@ -61,6 +61,13 @@ describe('edit_file', () => {
     ['gives tabs where old_text was not indented', '\t\ta\n\t\tb\n', 'a\nb', 'a\n    b', '\t\ta\n\t\t\tb\n'],
     ['gives tabs after an exact match', 'f {\n\ta\n}\n', 'a', 'if {\n        a\n    }', 'f {\n\tif {\n\t\ta\n\t}\n}\n'],
     ['leaves the spaces of a long string', 'f {\n\ta\n}\n', 'a', '`\n    b: 1`', 'f {\n\t`\n    b: 1`\n}\n'],
+    [
+      'gives tabs though a comment has spaces',
+      `/*\n  x\n*/\n${'\tc\n'.repeat(20)}a`,
+      'a',
+      'a\n    b',
+      `/*\n  x\n*/\n${'\tc\n'.repeat(20)}a\n\tb`,
+    ],
     ['turns tabs to spaces on request', '\ta\n', '\ta', '    a', '    a\n'],
     ['gives a deeper line spaces', 'f:\n  a\n', '\ta', '\tif:\n\t\ta', 'f:\n  if:\n    a\n'],
     ['keeps the BOM and accents', '\ufeffcafé = 1\n', 'café = 1', 'café = 2', '\ufeffcafé = 2\n'],
