@@ -2,18 +2,21 @@ import { randomUUID } from 'node:crypto';
 import { mkdtempSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { type Config, type Env } from '../../domain/config';
+import { messageOf } from '../../domain/errors';
 import { keyVariables } from '../../domain/models/providers';
 import { expandEnv } from '../../domain/variables';
 import type { Home } from '../../infra/home';
 import { isConfined, openSandbox, withoutLeave } from '../sandbox/sandbox';
 import { toolsetPaths } from '../sandbox/toolchains';
 import type { Sandbox } from '../sandbox/types';
+import { callTool, specOf } from './calls';
 import { jobTools } from './job-tools';
 import { Recalls } from './recalls';
-import type { Toolbox } from './types';
+import type { Toolbox, ToolResult } from './types';
 
 /** A placeholder such as "x" for a local server is no key, and replacing it would garble all output. */
 const SHORTEST_KEY = 8;
@@ -78,19 +81,26 @@ function jobToolbox(place: { stateDir: string; sandbox(): Promise<Sandbox> }, co
 }
 
 /** MCP cannot wake a client's model, so a recall comes with the result of its next call. */
-function createServer({ tools, recalls }: Toolbox): McpServer {
+function createServer({ tools, recalls }: Toolbox): Server {
   const { version } = JSON.parse(readFileSync(require.resolve('septet/package.json'), 'utf8')) as { version: string };
-  const server = new McpServer({ name: 'septet', version });
+  // The SDK's higher-level server would check the arguments before their habits could be read.
+  const server = new Server({ name: 'septet', version }, { capabilities: { tools: {} } });
+  server.setRequestHandler(ListToolsRequestSchema, () => ({
+    tools: tools.map((tool) => {
+      const { parameters, ...named } = specOf(tool);
+      const inputSchema = { ...parameters, type: 'object' as const };
+      return { ...named, inputSchema, annotations: { readOnlyHint: tool.readOnly ?? false } };
+    }),
+  }));
   const reported = new Set<string>();
-  for (const { name, description, parameters, readOnly = false, run } of tools) {
-    const declared = { description, inputSchema: parameters, annotations: { readOnlyHint: readOnly } };
-    server.registerTool(name, declared, async (args, { signal }) => {
-      const result = await run(args, { id: randomUUID(), signal });
-      if (result.reported) reported.add(result.reported);
-      const due = (await recalls(reported)).filter(({ jobId }) => !reported.has(jobId));
-      for (const { jobId } of due) reported.add(jobId);
-      return { content: [result, ...due].map(({ text }) => ({ type: 'text' as const, text })), isError: result.failed };
-    });
-  }
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal }) => {
+    const result = await callTool(tools, params.name, params.arguments, { id: randomUUID(), signal }).catch(
+      (error: unknown): ToolResult => ({ text: messageOf(error), failed: true }),
+    );
+    if (result.reported) reported.add(result.reported);
+    const due = (await recalls(reported)).filter(({ jobId }) => !reported.has(jobId));
+    for (const { jobId } of due) reported.add(jobId);
+    return { content: [result, ...due].map(({ text }) => ({ type: 'text' as const, text })), isError: result.failed };
+  });
   return server;
 }

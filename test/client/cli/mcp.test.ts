@@ -58,6 +58,8 @@ test('a client starts a server, reaches it, and leaves nothing behind', async ()
     isError: true,
   });
   expect((await call('wait_background_job', { job_id, timeout: -1 })).isError).toBe(true);
+  const habits = { id: job_id, timeout: '0.01', port: null, description: 'Wait' };
+  expect((await call('wait_background_job', habits)).text).toContain('timed out');
 
   await client.close();
   await until(() => count() === 0 && readdirSync(temporary).length === 0);

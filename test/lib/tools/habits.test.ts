@@ -170,6 +170,30 @@ test("a form's values may be written another way, and its rules hold", async () 
   }
 });
 
+test('a tool that only reads says what it ignored, and takes absolute paths and globs', async () => {
+  fs.mkdirSync(join(spec.dir, 'pkg/src'), { recursive: true });
+  fs.writeFileSync(join(spec.dir, 'pkg/src/a.ts'), 'one\ntwo\n');
+  expect(await text('read_file', { path: `file://${encodeURI(spec.dir)}/pkg/src/a.ts`, encoding: 'utf8' })).toMatch(
+    /^1\tone\n2\ttwo\n\[Ignored: read_file does not take encoding/,
+  );
+  for (const args of [
+    { glob: `${spec.dir}/pkg/**/*.ts` },
+    { glob: './pkg/src/*' },
+    { path: 'pkg', glob: 'src/*.ts' },
+  ]) {
+    expect(await text('list_files', args)).toBe('pkg/src/a.ts');
+  }
+  expect(await text('search', { pattern: 'one\\ntwo' })).toBe('pkg/src/a.ts:1:one\npkg/src/a.ts:2:two');
+  expect(await text('search', { pattern: '(?<=t)wo' })).toBe('pkg/src/a.ts:2:two');
+});
+
+test.each([8_000, 3_000_000])('search shows a match after %i bytes of one line', async (bytes) => {
+  fs.writeFileSync(join(spec.dir, 'a:1:b.js'), `above\n${'한'.repeat(bytes / 3)} needle ${'y'.repeat(900)}\n`);
+  expect(await text('search', { pattern: 'needle', context: 1 })).toMatch(
+    /^a:1:b.js-1-above\na:1:b.js:2:… \[\d+ more characters\]한{40,} needle y+… \[\d+ more characters\]$/,
+  );
+});
+
 test('a wait takes $PORT', async () => {
   const serve = `node -e "require('net').createServer((s) => s.on('error', () => {})).listen(process.env.PORT, '127.0.0.1')"`;
   const [job_id] = /job_\w+/.exec(
