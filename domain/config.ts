@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Forges } from './forge/address';
 import { GateCommands } from './gate/gate';
 import { SEATS } from './models/seats';
 import { Duration } from './text/duration';
@@ -117,6 +118,15 @@ export const Config = z.strictObject({
     .prefault({}),
   /** For every seat, in every repository. */
   instructions: z.string().max(32_000).optional(),
+  forges: Forges.default({}),
+  /** For each pull request that is followed. */
+  follow: z
+    .strictObject({
+      every: Duration.refine((ms) => ms >= 1000, 'expected at least 1s').prefault('2m'),
+      rounds: Count.default(10),
+      usd: z.number().positive().default(50),
+    })
+    .prefault({}),
   notify: Name.optional(),
   fleet: z
     .string()

@@ -7,8 +7,7 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { type Config, type Env } from '../../domain/config';
 import { messageOf } from '../../domain/errors';
-import { keyVariables } from '../../domain/models/providers';
-import { expandEnv } from '../../domain/variables';
+import { expandEnv, secretVariables } from '../../domain/variables';
 import type { Home } from '../../infra/home';
 import { isConfined, openSandbox, withoutLeave } from '../sandbox/sandbox';
 import { toolsetPaths } from '../sandbox/toolchains';
@@ -34,7 +33,7 @@ export async function serveJobs({ dir, home, config, env }: Options): Promise<vo
   const mode = withoutLeave(config.sandbox.mode);
   if (!(await isConfined(mode, { home, progress: console.error }))) console.error('septet: commands run unconfined.');
   const stateDir = mkdtempSync(join(tmpdir(), 'septet-mcp-'));
-  const secrets = keyVariables(config)
+  const secrets = secretVariables(config)
     .map((name) => env[name] ?? '')
     .filter((key) => key.length >= SHORTEST_KEY);
   const reach = {

@@ -4,11 +4,10 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { type Config } from '../../../domain/config';
 import { messageOf } from '../../../domain/errors';
-import { keyVariables } from '../../../domain/models/providers';
 import { rosterOf } from '../../../domain/models/roster';
 import { formTeam } from '../../../domain/models/team';
 import { checkKeys } from '../../../domain/models/team-check';
-import { referencedVariables } from '../../../domain/variables';
+import { referencedVariables, secretVariables } from '../../../domain/variables';
 import { askGit, git } from '../../../infra/git';
 import { ensureDatabase, postgresBinaries, type StackOptions, stackPids, withoutPassword } from '../../../infra/stack';
 import { Daemon } from '../../../infra/stack/daemon';
@@ -164,8 +163,8 @@ function independence(setting: Setting): Finding {
 function variables({ config, env }: Setting): Finding {
   const names = referencedVariables(config);
   const empty = names.flatMap((name) => {
-    if (keyVariables(config).includes(name))
-      return `\${env.${name}} stays empty, since no command gets a provider's key. Remove it.`;
+    if (secretVariables(config).includes(name))
+      return `\${env.${name}} stays empty, since no command gets a provider's key or a forge's token. Remove it.`;
     return env[name] === undefined ? `\${env.${name}} is empty. Set ${name}.` : [];
   });
   return empty.length > 0

@@ -1,0 +1,136 @@
+// The way from a run's repository to its forge. A command and the worker each make it anew, with the token as it is then.
+import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Config, Env } from '../../domain/config';
+import { UsageError } from '../../domain/errors';
+import { locate, serverOf, unknownForge, type RepoAddress } from '../../domain/forge/address';
+import { askGit, git, isGitUrl } from '../../infra/git';
+import type { Home } from '../../infra/home';
+import type { StoredPullRequest } from '../../infra/store/pull-requests';
+import type { Store } from '../../infra/store/store';
+import { openForge } from '../../lib/forge/forge';
+import { Remote } from '../../lib/forge/remote';
+import { findToken, howToGiveToken } from '../../lib/forge/token';
+import type { Forge } from '../../lib/forge/types';
+import { proxyFor } from '../../lib/gateway/proxy';
+import { through } from '../../lib/gateway/tunnel';
+
+export interface Services {
+  store: Store;
+  home: Home;
+  env: Env;
+  config: Config;
+  signal?: AbortSignal;
+}
+
+export interface Link {
+  forge: Forge;
+  token: string;
+  /** HOST/OWNER/NAME, of the repository that takes the pull request and of the one that takes the push. */
+  place: string;
+  pushPlace: string;
+  pushOwner: string;
+  target: Remote;
+  push: Remote;
+  /** The local repository: the person's, or for a run on a URL one of Septet's own. */
+  dir: string;
+}
+
+export function forgeAt(
+  address: RepoAddress,
+  { token, env, signal }: { token: string | undefined } & Pick<Services, 'env' | 'signal'>,
+): Promise<Forge> {
+  const route = (url: string): ReturnType<typeof through> | undefined => {
+    const proxy = proxyFor(url, env);
+    return proxy && through(proxy);
+  };
+  return openForge({ address, token, route, signal });
+}
+
+export async function linkTo(
+  { home, env, config, signal }: Services,
+  { repo, remotes, place: before }: Pick<StoredPullRequest, 'repo' | 'remotes'> & { place?: string },
+): Promise<Link> {
+  const address = await addressOf(repo, remotes.target, config);
+  const pushAddress = await addressOf(repo, remotes.push, config, { push: true });
+  const place = placeOf(address);
+  if (before !== undefined && before !== place) {
+    throw new UsageError(`The pull request is in ${before}, and the remote ${remotes.target} now names ${place}.`);
+  }
+  if (pushAddress.host !== address.host) {
+    throw new UsageError(
+      `git pushes to ${pushAddress.host}, and a pull request at ${address.host} cannot come from there.`,
+    );
+  }
+  const token = await findToken(address, env);
+  if (!token) throw new UsageError(`There is no token for ${address.host}. ${howToGiveToken(address)}`);
+  const dir = isGitUrl(repo) ? await ownClone(home, repo) : repo;
+  return {
+    forge: await forgeAt(address, { token, env, signal }),
+    token,
+    place,
+    pushPlace: placeOf(pushAddress),
+    pushOwner: pushAddress.owner,
+    target: new Remote(dir, remotes.target, { address, token }, dir !== repo),
+    push: new Remote(dir, remotes.push, { address: pushAddress, token }, dir !== repo),
+    dir,
+  };
+}
+
+/** The remotes that git itself would pull that branch from and push it to, and the branch's name there. */
+export async function remotesOf(
+  repo: string,
+  branch: string | undefined,
+): Promise<{ remotes: StoredPullRequest['remotes']; upstream?: string }> {
+  if (isGitUrl(repo)) return { remotes: { target: repo, push: repo }, upstream: branch };
+  if (!existsSync(repo)) throw new UsageError(`The run's repository, ${repo}, is no longer there.`);
+  const names = (await git(['remote'], { cwd: repo })).split('\n').filter(Boolean);
+  const setting = (key: string): Promise<string | undefined> => askGit(['config', '--get', key], { cwd: repo });
+  const named = async (key: string): Promise<string | undefined> => {
+    const value = await setting(key);
+    return names.find((name) => name === value);
+  };
+  const tracked = await named(`branch.${branch}.remote`);
+  const target = tracked ?? (names.length === 1 ? names[0] : names.find((name) => name === 'origin'));
+  if (!target) {
+    const lack = names.length > 0 ? 'several remotes, and none is named origin' : 'no remote';
+    throw new UsageError(`${repo} has ${lack}. Add one with git remote add origin URL.`);
+  }
+  const push = (await named(`branch.${branch}.pushRemote`)) ?? (await named('remote.pushDefault')) ?? target;
+  const upstream = tracked && (await setting(`branch.${branch}.merge`))?.replace(/^refs\/heads\//, '');
+  return { remotes: { target, push }, upstream: upstream ?? branch };
+}
+
+/** The URL counts as it is written, or else as git's `insteadOf` rewrites it. */
+async function addressOf(
+  repo: string,
+  remote: string,
+  { forges }: Config,
+  { push = false } = {},
+): Promise<RepoAddress> {
+  const ask = (...args: string[]): Promise<string | undefined> => askGit(args, { cwd: repo });
+  const urls = isGitUrl(repo)
+    ? [remote]
+    : [
+        (push && (await ask('config', '--get', `remote.${remote}.pushurl`))) ||
+          (await ask('config', '--get', `remote.${remote}.url`)),
+        await ask('remote', 'get-url', ...(push ? ['--push'] : []), '--', remote),
+      ].flatMap((url) => url ?? []);
+  const address = urls.map((url) => locate(url, forges)).find(Boolean);
+  if (address) return address;
+  if (urls.length === 0) throw new UsageError(`${repo} no longer has the remote ${remote}. Add it again.`);
+  const server = urls.map(serverOf).findLast(Boolean);
+  if (!server) throw new UsageError(`The remote ${remote} is a folder, and a pull request needs one on a forge.`);
+  throw new UsageError(unknownForge(server.protocol.startsWith('http') ? server.host : server.hostname));
+}
+
+function placeOf({ host, owner, name }: RepoAddress): string {
+  return `${host}/${owner}/${name}`.toLowerCase();
+}
+
+async function ownClone(home: Home, url: string): Promise<string> {
+  const dir = join(home.dir, 'remotes', createHash('sha256').update(url).digest('hex').slice(0, 16));
+  await git(['init', '--quiet', '--bare', '--template=', dir]);
+  return dir;
+}

@@ -1,0 +1,242 @@
+// `septet pr`. Each step finds out whether it has been taken, so the command can be repeated after any crash.
+import { existsSync } from 'node:fs';
+import { UsageError } from '../../domain/errors';
+import type { PullRequest } from '../../domain/forge/types';
+import type { PullRequestView } from '../../domain/pull-request/view';
+import { hasEnded, type RunView } from '../../domain/run/run-view';
+import { shortCommit } from '../../domain/text/wording';
+import { askGit, git, isGitUrl } from '../../infra/git';
+import { isOpened, viewOfPullRequest, type StoredPullRequest } from '../../infra/store/pull-requests';
+import type { Store } from '../../infra/store/store';
+import { hasCommit, isAncestor } from '../../lib/forge/remote';
+import { ifRefused } from '../../lib/forge/types';
+import { Description } from './describe';
+import { linkTo, remotesOf, type Link, type Services } from './link';
+
+const MAX_NAME_LENGTH = 40;
+
+export interface PublishOptions {
+  draft?: boolean;
+  /** The branch to merge into. Default: the one that the run started from, or else the repository's default. */
+  base?: string;
+  /** The name to push under. Default: one made of the title. */
+  branch?: string;
+}
+
+export interface Published extends PullRequestView {
+  /** False if the pull request was there before. */
+  opened: boolean;
+  /** How many commits the run started from that the base branch lacks. The pull request holds them too. */
+  earlierCommits: number;
+}
+
+type Delivered = RunView & { branch: string; commit: string };
+
+export async function publish(services: Services, runId: string, options: PublishOptions): Promise<Published> {
+  const { store } = services;
+  for (const name of [options.base, options.branch]) await checkBranchName(name);
+  const run = await latestOnBranch(store, runId);
+  const line = await lineOf(store, run);
+  const stored = await storedFor(store, line);
+  const known = (options.branch ?? stored?.branch) === stored?.branch ? stored : undefined;
+  if (isOpened(known)) {
+    const updated = await update(services, known, line, options);
+    if (updated) return updated;
+  }
+  return open(services, line, isOpened(known) ? undefined : known, options);
+}
+
+/** Undefined if the pull request was merged, and the run came after that. */
+async function update(
+  services: Services,
+  stored: StoredPullRequest & PullRequestView,
+  line: Delivered[],
+  { base }: PublishOptions,
+): Promise<Published | undefined> {
+  const { pullRequests } = services.store;
+  const run = line.at(-1)!;
+  const link = await linkTo(services, stored);
+  const pull = await link.forge.pullRequest(stored.number);
+  const seen = { state: pull.state, base: pull.base };
+  await pullRequests.update(stored.id, seen);
+  const unchanged = { ...viewOfPullRequest(stored)!, ...seen, opened: false, earlierCommits: 0 };
+  const wasPushed = await isAncestor(link.dir, run.commit, stored.commit);
+  if (pull.state === 'merged') return wasPushed ? unchanged : undefined;
+  if (pull.state === 'closed') {
+    throw new UsageError(`${pull.url} was closed. Reopen it, or open another with --branch and a new name.`);
+  }
+  if (base !== undefined && base !== pull.base) {
+    throw new UsageError(`${pull.url} is open against ${pull.base}. Change its base on the forge.`);
+  }
+  await bringCommit(services, link, run);
+  await pushForward(link, stored.branch, run);
+  // An older run says nothing new.
+  if (wasPushed && run.commit !== stored.commit) return unchanged;
+  const pushed = { runId: run.runId, commit: run.commit };
+  for (const { runId } of await unmerged(services.store, line)) await pullRequests.add(stored.id, runId);
+  await pullRequests.update(stored.id, pushed);
+  await new Description(services, link, await unmerged(services.store, line)).update(pull);
+  return { ...unchanged, ...pushed };
+}
+
+async function open(
+  services: Services,
+  line: Delivered[],
+  reserved: StoredPullRequest | undefined,
+  options: PublishOptions,
+): Promise<Published> {
+  const { pullRequests } = services.store;
+  const run = line.at(-1)!;
+  const { remotes, upstream } = await remotesOf(run.repo, await startBranchOf(line[0]!));
+  const link = await linkTo(services, { repo: run.repo, remotes });
+  // This is also where a wrong token is found, before anything is pushed.
+  const usual = await link.forge.defaultBranch();
+  const { base, tip } = await chooseBase(link, options.base ? [options.base] : [upstream ?? usual, usual]);
+  await Promise.all([bringCommit(services, link, run), link.target.fetch(tip)]);
+  if (await isAncestor(link.dir, run.commit, tip))
+    throw new UsageError(`${base} already holds all of run ${run.runId}.`);
+  if (!(await askGit(['merge-base', tip, run.commit], { cwd: link.dir }))) {
+    throw new UsageError(
+      `Run ${run.runId} has no commit in common with ${base} in ${link.place}. Name another with --base.`,
+    );
+  }
+
+  const runs = await unmerged(services.store, line);
+  const description = new Description(services, link, runs);
+  const wanted = { repo: run.repo, remotes, place: link.place, base };
+  const name = branchName(description.title);
+  const names = options.branch ? [options.branch] : [name, `${name}-${run.runId}`];
+  const { id, branch } = reserved?.id.startsWith(`${link.pushPlace}:`)
+    ? reserved
+    : await reserve(services.store, link, { wanted, names, runId: run.runId });
+  await pushForward(link, branch, run);
+
+  const head = { owner: link.pushOwner, branch };
+  const found = await link.forge.findPullRequest(head);
+  if (found) await description.update(found);
+  const create = async (): Promise<PullRequest> => {
+    const text = { title: description.title, body: await description.firstBody(tip) };
+    const made = link.forge.openPullRequest({ head, base, ...text, draft: options.draft ?? false });
+    // The forge refuses a second one for a branch, as when another command has just opened it.
+    return made.catch(async (error: unknown) => {
+      ifRefused([409, 422], undefined)(error);
+      return (await link.forge.findPullRequest(head)) ?? Promise.reject(error);
+    });
+  };
+  const { number, url, state, base: target } = found ?? (await create());
+  const view = { number, url, state, branch, base: target, runId: run.runId, commit: run.commit };
+  for (const { runId } of runs) await pullRequests.add(id, runId);
+  await pullRequests.update(id, { ...wanted, ...view });
+  const earlier = await askGit(['rev-list', '--count', `${tip}..${runs[0]?.base}`], { cwd: link.dir });
+  return { ...view, opened: !found, earlierCommits: Number(earlier ?? 0) };
+}
+
+/** The run, or the latest follow-up that has moved its branch since. */
+async function latestOnBranch(store: Store, runId: string): Promise<Delivered> {
+  const asked = await store.view(runId);
+  if (!isDelivered(asked)) {
+    const advice = hasEnded(asked.status) ? 'septet continue can finish it' : 'wait for it with septet watch';
+    throw new UsageError(`Run ${runId} is ${asked.status}, and only a delivered run makes a pull request: ${advice}.`);
+  }
+  const later = (await store.runs.list()).find(
+    ({ repo, branch, status }) => repo === asked.repo && branch === asked.branch && status === 'delivered',
+  );
+  const run = later && later.runId !== runId ? await store.view(later.runId) : asked;
+  return isDelivered(run) ? run : asked;
+}
+
+function isDelivered(run: RunView): run is Delivered {
+  return run.status === 'delivered' && run.branch !== undefined && run.commit !== undefined;
+}
+
+/** The run and those that it continues, oldest first. */
+function lineOf(_store: Store, run: Delivered): Promise<Delivered[]> {
+  return Promise.resolve([run]);
+}
+
+async function startBranchOf({ repo, base }: RunView): Promise<string | undefined> {
+  if (isGitUrl(repo) || !base) return undefined;
+  const current = await askGit(['symbolic-ref', '--quiet', '--short', 'HEAD'], { cwd: repo });
+  return current && !current.startsWith('septet/') && (await isAncestor(repo, base, 'HEAD')) ? current : undefined;
+}
+
+async function storedFor(store: Store, line: RunView[]): Promise<StoredPullRequest | undefined> {
+  for (const { runId } of line.toReversed()) {
+    const stored = await store.pullRequests.of(runId);
+    if (stored) return stored;
+  }
+  return undefined;
+}
+
+/** Leaves out the runs that an earlier pull request has brought into the base. */
+async function unmerged<Run extends RunView>(store: Store, line: Run[]): Promise<Run[]> {
+  const states = await Promise.all(line.slice(0, -1).map(({ runId }) => store.pullRequests.of(runId)));
+  return line.slice(states.findLastIndex((stored) => stored?.state === 'merged') + 1);
+}
+
+async function checkBranchName(name: string | undefined): Promise<void> {
+  if (name === undefined) return;
+  const isValid = !/^-|\0/.test(name) && (await askGit(['check-ref-format', `refs/heads/${name}`])) !== undefined;
+  if (!isValid) throw new UsageError(`${JSON.stringify(name)} cannot be the name of a branch.`);
+}
+
+async function chooseBase({ target, place }: Link, names: string[]): Promise<{ base: string; tip: string }> {
+  for (const base of new Set(names)) {
+    const tip = await target.tip(base);
+    if (tip) return { base, tip };
+  }
+  throw new UsageError(`${place} has no branch ${names.at(-1)}. Push it, or name another with --base.`);
+}
+
+/** Makes sure of the commit, and that it is what the person takes the run's branch to be. */
+async function bringCommit({ home }: Services, { dir, push }: Link, run: Delivered): Promise<void> {
+  const { runId, repo, branch, commit } = run;
+  const local = ['rev-parse', '--verify', '--quiet', `refs/heads/${branch}`];
+  const tip = isGitUrl(repo) ? await push.tip(branch) : await askGit(local, { cwd: repo });
+  if (tip && tip !== commit) {
+    throw new UsageError(
+      `${branch} is at ${shortCommit(tip)}, and the gate passed ${shortCommit(commit)}. Septet pushes only what has passed: ` +
+        `gate your commits with septet continue ${runId} --catch-up, then try again.`,
+    );
+  }
+  if (tip) return push.fetch(commit);
+  const clone = `${home.runDir(runId)}/repo.git`;
+  if (existsSync(clone)) await git(['fetch', '--quiet', '--no-write-fetch-head', '--', clone, commit], { cwd: dir });
+  if (await hasCommit(dir, commit)) return;
+  throw new UsageError(
+    `The branch ${branch} was deleted, and its commit ${shortCommit(commit)} is gone. septet diff ${runId} still has the change.`,
+  );
+}
+
+function branchName(title: string): string {
+  const plain = title.normalize('NFKD').replace(/['’\p{M}]/gu, '');
+  const words = (plain.toLowerCase().match(/[a-z\d]+/g) ?? ['change']).join('-');
+  const short = words.length > MAX_NAME_LENGTH ? words.slice(0, MAX_NAME_LENGTH + 1).replace(/-[^-]*$/, '') : words;
+  return `septet/${short}`;
+}
+
+/** Takes the first name that neither the forge nor another run has. */
+async function reserve(
+  store: Store,
+  link: Link,
+  { wanted, names, runId }: { wanted: Omit<StoredPullRequest, 'id' | 'branch'>; names: string[]; runId: string },
+): Promise<StoredPullRequest> {
+  for (const branch of names) {
+    const pull = { ...wanted, id: `${link.pushPlace}:${branch}`, branch };
+    const isFree = !(await link.push.tip(branch)) && (await store.pullRequests.reserve(pull, runId));
+    // Another command for the same run may have been quicker.
+    if (isFree || (await store.pullRequests.of(runId))?.id === pull.id) return pull;
+  }
+  throw new UsageError(`The branch name ${names.at(-1)} is taken in ${link.pushPlace}. Choose another with --branch.`);
+}
+
+async function pushForward({ push, dir }: Link, branch: string, { runId, commit }: Delivered): Promise<void> {
+  if ((await push.tip(branch)) === commit || (await push.push(commit, branch))) return;
+  const tip = (await push.tip(branch)) ?? commit;
+  await push.fetch(tip);
+  if (await isAncestor(dir, commit, tip)) return;
+  throw new UsageError(
+    `Somebody has pushed to ${branch}, and Septet never forces. ` +
+      `Merge their commits with septet continue ${runId} --catch-up ${tip}, then try again.`,
+  );
+}
