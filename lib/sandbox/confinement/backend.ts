@@ -1,5 +1,15 @@
+import { UsageError } from '../../../domain/errors';
 import type { Confinement } from '../protocol';
 import type { SandboxSpec } from '../types';
+
+export class NoSandbox extends UsageError {
+  constructor(
+    /** What is wrong, and on further lines what mends it. */
+    readonly problem: string,
+  ) {
+    super(`No sandbox works here. ${problem}\nOr set sandbox.mode to off, and commands run with all your rights.`);
+  }
+}
 
 /** One operating system's way to confine commands. None is used before it has passed `prove`. */
 export interface Backend {

@@ -1,28 +1,21 @@
 // Which way to confine commands this machine has, if any.
-import { messageOf, UsageError } from '../../../domain/errors';
+import { messageOf } from '../../../domain/errors';
 import { findProgram } from '../../../infra/path-search';
 import type { StackOptions } from '../../../infra/stack/daemon';
 import { bubblewrapCure } from '../../../infra/stack/namespaces';
 import { bubblewrapProgram } from '../../../infra/stack/programs';
 import type { SandboxSpec } from '../types';
-import type { Backend } from './backend';
+import { NoSandbox, type Backend } from './backend';
 import { bubblewrap } from './bubblewrap';
 import { prove } from './proof';
 import { seatbelt } from './seatbelt';
+
+export { NoSandbox };
 
 const INSTALL_AGAIN_MS = 10 * 60_000;
 
 /** Where bubblewrap may be installed. */
 export type Installing = Pick<StackOptions, 'home' | 'progress'>;
-
-export class NoSandbox extends UsageError {
-  constructor(
-    /** What is wrong, and on further lines what mends it. */
-    readonly problem: string,
-  ) {
-    super(`No sandbox works here. ${problem}\nOr set sandbox.mode to off, and commands run with all your rights.`);
-  }
-}
 
 /** Only success is remembered, so that a machine that has been mended is seen to be. */
 let found: Promise<Backend> | undefined;

@@ -5,10 +5,11 @@ import { existsSync, mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { promisify } from 'node:util';
+import { messageOf } from '../../../domain/errors';
 import { withJavaOptions } from '../environment';
 import { isWithin } from '../paths';
 import type { SandboxSpec } from '../types';
-import type { Backend, Confined, ConfineRequest } from './backend';
+import { NoSandbox, type Backend, type Confined, type ConfineRequest } from './backend';
 import { profile, type Reach } from './seatbelt-profile';
 import { outerFirst, planView } from './view';
 
@@ -111,6 +112,10 @@ function furnish(parts: { folder: string; home: string; tools: string[]; files: 
 
 /** Tests need the loopback, and Temporal is on it too. So whatever listens there before the sandbox starts is closed. */
 async function listeningPorts(netstat: string): Promise<number[]> {
-  const { stdout } = await promisify(execFile)(netstat, ['-an', '-p', 'tcp'], { maxBuffer: Infinity });
+  const { stdout } = await promisify(execFile)(netstat, ['-an', '-p', 'tcp'], { maxBuffer: Infinity }).catch(
+    (error: unknown) => {
+      throw new NoSandbox(`The ports to close could not be listed (${messageOf(error).trim()}).`);
+    },
+  );
   return [...new Set([...stdout.matchAll(/\.(\d+) +\*\.\* +LISTEN/g)].map(([, port]) => Number(port)))];
 }

@@ -16,6 +16,7 @@ const URLS = /https?:\/\/[^\s"'<>,|]+/g;
 /** npm names the registry that a token is for in this way. */
 const TOKEN_LINE = /^\s*"?(?=\/\/)/gm;
 const PROXY_LINE = /^[ \t]*(?:https?[-_.]?)?proxy["']?[ \t]*[=: ][ \t]*["']?([^\s"']*).*$/gim;
+const EXEMPT = /(?:^noproxy[ \t]*=|<nonProxyHosts>)([^<\r\n]*)/gm;
 const PROXY_ELEMENT = /<proxies>[^]*?<\/proxies>/g;
 
 export const PROXY_VARIABLE = /^((HTTPS?|ALL|NO|PIP|CARGO_HTTP|YARN_HTTPS?)_|NPM_CONFIG_(HTTPS_|NO)?)PROXY$/i;
@@ -62,7 +63,9 @@ export function configuredUpstream(envs: Env[], settings: Settings): Upstream {
       'For installs, HTTP_PROXY and HTTPS_PROXY must be http[s]://[user:password@]host:port, percent-encoded.',
     );
   });
-  return { http, https, exempt: valueOf('no_proxy', 'npm_config_noproxy') ?? '' };
+  const listed = [...settings.values()].flatMap((text) => [...withoutComments(text).matchAll(EXEMPT)]);
+  const exempt = [valueOf('no_proxy', 'npm_config_noproxy') ?? '', ...listed.map(([, hosts]) => hosts)];
+  return { http, https, exempt: exempt.join(' ').replaceAll('|', ' ').trim() };
 }
 
 /** A proxy that a package manager's own settings name would win over Septet's, and is out of the sandbox's reach. */

@@ -25,7 +25,7 @@ const nodePreload = (port: number): string => `
 const tls = require('tls');
 const { connect } = tls;
 tls.connect = function (options, ...rest) {
-  const direct = options && !options.socket && Number(options.port) === 443 && /[a-z]\\.[a-z]/i.test(options.host);
+  const direct = options && !options.socket && Number(options.port) === 443 && /\\.[a-z]/i.test(options.host);
   const changed = direct && { ...options, servername: options.host, host: '127.0.0.1', port: ${port}, lookup: undefined };
   return connect.call(this, changed || options, ...rest);
 };`;
@@ -57,7 +57,7 @@ export async function planProxy({
   folder,
 }: Request): Promise<{ proxy: ProxyPlan; env: Variables; files: Map<string, string | Buffer> }> {
   const allowed = [...(spec.hosts ?? []), ...configuredRegistries(env, settings), ...UNREAD];
-  const names = allowed.map((entry) => entry.replace(/:\d+$/, '')).filter((name) => /[a-z]\.[a-z]/.test(name));
+  const names = allowed.map((entry) => entry.replace(/:\d+$/, '')).filter((name) => /\.[a-z]/.test(name));
   const { authority, ...identity } = issueCertificate([...new Set([...PACKAGE_HOSTS, ...names])]);
   const isTrust = (name: string): boolean => TRUST_VARIABLES.some((each) => each.toUpperCase() === name.toUpperCase());
   const named = Object.entries(env).flatMap(([name, value]) => (isTrust(name) ? value : []));

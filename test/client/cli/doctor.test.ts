@@ -82,10 +82,21 @@ test('missing or old programs fail, each with its own line', async () => {
     git: like(/^failed: .*found 2\.9\.5.*install git/),
     temporal: like(/^failed: .*not installed/),
     postgres: like(/^failed: Postgres 7, .*is not installed/),
-    sandbox: like(/^failed: .*Install bubblewrap/),
+    sandbox: like(/^failed: .*not installed.*\nInstall bubblewrap/),
     keys: like(/^ok/),
   });
 });
+
+(process.platform === 'linux' ? test : test.skip)(
+  "Ubuntu's refusal of namespaces is a warning, with the commands that mend it",
+  async () => {
+    writeFiles(place.home.dir, {
+      'ubuntu/bwrap': '#!/bin/sh\necho bwrap: setting up uid map: Permission denied >&2; exit 1',
+    });
+    const { sandbox } = await doctor({ ...ROUTER, PATH: `${place.home.dir}/ubuntu:${process.env.PATH}` });
+    expect(sandbox).toMatch(/^warning: .*each run asks[^]*\nsudo apparmor_parser -r bwrap-userns-restrict$/);
+  },
+);
 
 test('selected servers are really reached', async () => {
   const { databaseUrl, temporal } = await ensureServers(place);

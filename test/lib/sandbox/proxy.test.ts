@@ -211,7 +211,7 @@ test("registries and proxies are read from the operator's variables and settings
     ['/h/.cargo/config.toml', '[source.own]\nregistry = "sparse+https://cargo.test:8443/" # see https://docs.test\n'],
     [
       '/h/.m2/settings.xml',
-      '<settings xmlns="http://xmlns.test/"><!-- <url>http://old.test</url> --><url>http://maven.test/</url><url>http://0.0.0.0/</url><proxies><proxy><host>m.test</host></proxy></proxies>',
+      '<settings xmlns="http://xmlns.test/"><!-- <url>http://old.test</url> --><url>http://maven.test/</url><url>http://0.0.0.0/</url><proxies><proxy><host>m.test</host><nonProxyHosts>a.test|*.b.test</nonProxyHosts></proxy></proxies>',
     ],
   ]);
   const env = {
@@ -225,7 +225,7 @@ test("registries and proxies are read from the operator's variables and settings
   expect(configuredUpstream([{}, env], settings)).toEqual({
     http: 'http://proxy.test:3128/',
     https: 'http://p.test/',
-    exempt: '',
+    exempt: 'a.test *.b.test',
   });
   expect(configuredUpstream([{}], new Map([...settings].slice(1))).https).toBe('http://m.test:8080/');
   expect([...settings].map(([path, written]) => withoutProxies(path, written)).join()).not.toMatch(
