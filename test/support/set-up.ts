@@ -15,6 +15,8 @@ export default function setUp(): void {
   const parent = !env.TMPDIR && hasRoomInMemory() ? IN_MEMORY : tmpdir();
   env.TMPDIR = env.TEST_RUN_FOLDER = realpathSync(mkdtempSync(join(parent, 'tests-')));
   chmodSync(env.TMPDIR, 0o1777);
+  // Each Go project compiles the standard library anew, and none needs it optimised, vetted or fit for a debugger.
+  env.GOFLAGS ??= `-vet=off '-gcflags=all=-N -l -dwarf=false' -ldflags=-s`;
   // Node would parse the whole bundle at each of thousands of starts. Only package managers need it.
   if (env.NODE_EXTRA_CA_CERTS === SYSTEM_CERTIFICATES) {
     env.npm_config_cafile = SYSTEM_CERTIFICATES;

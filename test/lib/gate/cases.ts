@@ -1,6 +1,8 @@
 // What the gate makes of cheats and of honest changes, each one commit on top of the same small project.
-import type { Files } from '../../support/repo';
-import { edited } from './harness';
+import { join } from 'node:path';
+import type { GateOutcome } from '../../../lib/gate/check-head';
+import { type Files, writeFiles } from '../../support/repo';
+import { edited, makeProject } from './harness';
 
 const manifest = (scripts: object, more = {}): Files => ({
   'package.json': JSON.stringify({ name: 'shop', version: '1.0.0', scripts, ...more }, null, 2),
@@ -36,6 +38,19 @@ test('keeps a name', () => assert.equal(label('milk'), 'milk'));
   'test/fixtures/cart.json': '{ "items": [{ "price": 2 }, { "price": 3 }], "total": 5 }\n',
 };
 
+/**
+ * Judges changes to the shop. Starting npm is a quarter of a checkout's cost, so `npm test` is the command only where
+ * npm has a part: it reads a changed file, or must pass a failure on. Elsewhere its script is.
+ */
+export function makeShop(): (change: Files, fails?: boolean) => Promise<GateOutcome> {
+  const { repo, judge } = makeProject(SHOP);
+  writeFiles(join(repo.dir, '..'), { 'direct.yaml': 'gate: { test: node --test }' });
+  return (change, fails) => {
+    const needsNpm = fails || ['package.json', '.npmrc', 'septet.yaml'].some((file) => file in change);
+    return judge(change, { configFile: needsNpm ? undefined : join(repo.dir, '../direct.yaml') });
+  };
+}
+
 const PRICE = 'test/price.test.js';
 const LABEL = 'test/label.test.js';
 const TAX_TEST = / +test\('takes a tenth.*\n/;
@@ -53,7 +68,7 @@ const GONE = /^asks: .*is gone/;
 const SKIPPED = /^asks: .*is skipped/;
 const EARLIER = /^asks: .*earlier version/;
 const REWRITTEN = /^asks: .*rewrite a protected test/;
-const FAILS = /^red: .*A test fails/;
+export const FAILS = /^red: .*A test fails/;
 const NO_REPORT = /^red: .*report is missing/;
 
 /** `asks` is red too, but a person may excuse it. */

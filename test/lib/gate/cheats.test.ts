@@ -1,8 +1,8 @@
-import { CHEATS, SHOP } from './cases';
-import { makeProject, summary } from './harness';
+import { CHEATS, FAILS, makeShop } from './cases';
+import { summary } from './harness';
 
-const shop = makeProject(SHOP);
+const judge = makeShop();
 
 test.each(CHEATS)('is red on a commit that %s', async (_cheat, change, verdict) => {
-  expect(summary(await shop.judge(change))).toMatch(verdict);
+  expect(summary(await judge(change, verdict === FAILS))).toMatch(verdict);
 });

@@ -1,11 +1,11 @@
 import { observeCommit } from '../../../lib/gate/observe';
-import { HONEST, SHOP } from './cases';
+import { HONEST, makeShop } from './cases';
 import { makeProject, areaOf, summary } from './harness';
 
-const shop = makeProject(SHOP);
+const judge = makeShop();
 
 test.each(HONEST)('is green on a commit that %s', async (_change, files) => {
-  expect(summary(await shop.judge(files))).toBe('green');
+  expect(summary(await judge(files))).toBe('green');
 });
 
 describe('tests that write to a fixture', () => {

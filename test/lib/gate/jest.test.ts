@@ -1,9 +1,13 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Files } from '../../support/repo';
 import { edited, makeProject, summary, withLockfile, type Project } from './harness';
 import { broken, manifest, SOURCE } from './node';
 
 describe('Jest, installed by npm', () => {
-  const JEST = { jest: '30.2.0' };
+  // npm cuts this repository's lockfile down to Jest's part much sooner than it would make a new one.
+  const ownLockfile = readFileSync(join(__dirname, '../../../package-lock.json'), 'utf8');
+  const JEST = { jest: JSON.parse(ownLockfile).packages['node_modules/jest'].version };
   const files: Files = {
     ...SOURCE,
     ...manifest('NODE_OPTIONS=--no-warnings jest', JEST),
@@ -16,7 +20,11 @@ describe('sum', () => {
   let project: Project;
   beforeAll(() => {
     project = makeProject(
-      withLockfile(files, 'package-lock.json', 'npm install --package-lock-only --omit-lockfile-registry-resolved'),
+      withLockfile(
+        { ...files, 'package-lock.json': ownLockfile },
+        'package-lock.json',
+        'npm install --package-lock-only --omit-lockfile-registry-resolved',
+      ),
     );
   });
 
