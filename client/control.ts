@@ -114,5 +114,7 @@ async function toWorkflow(
 }
 
 function ended({ runId, status }: RunView, signal: SignalName): UsageError {
-  return new UsageError(`Run ${runId} has ended (${status}), so it takes no ${signal}. Start another with septet run.`);
+  return new UsageError(
+    `Run ${runId} has ended (${status}), so it takes no ${signal}. Go on from it with septet continue ${runId} "TEXT".`,
+  );
 }

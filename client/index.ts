@@ -5,4 +5,13 @@ export { compareNotes } from '../domain/review/notes';
 export type { RunStatus, RunSummary, RunView } from '../domain/run/run-view';
 export type { Question, Receipt } from '../domain/questions/questions';
 export { Septet } from './septet';
-export type { Attachment, LogEntry, LogOptions, SeptetOptions, StartedRun, StartOptions } from './types';
+export type {
+  Attachment,
+  ContinuedRun,
+  ContinueOptions,
+  LogEntry,
+  LogOptions,
+  SeptetOptions,
+  StartedRun,
+  StartOptions,
+} from './types';

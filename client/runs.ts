@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UsageError } from '../domain/errors';
 import { hasEnded, type RunView } from '../domain/run/run-view';
+import { namesOfRepository } from '../infra/history';
 import type { Connections } from './connections';
 import { clip, oneLine } from './wording';
 
@@ -9,23 +10,29 @@ const STACK_CHECK_MS = 5000;
 /** How long the database may stay away before a watcher gives up. */
 const OUTAGE_MS = 300_000;
 
-/** The id of the one run that starts with `prefix`, or of the latest. */
+/** The id of the one run that starts with `prefix`, or of the latest in the repository that this process is in. */
 export async function findRun(connections: Connections, prefix: string | undefined): Promise<string> {
   const wanted = prefix?.trim().toLowerCase();
   if (wanted === '') throw new UsageError("The run's id is empty. Take one from septet list.");
-  const isId = wanted === undefined || /^[\w.-]+$/.test(wanted);
-  const ids = isId ? await connections.read((store) => store.runs.find(wanted ?? '')) : [];
+  if (wanted === undefined) return latestRun(connections);
+  const ids = /^[\w.-]+$/.test(wanted) ? await connections.read((store) => store.runs.find(wanted)) : [];
   const [latest] = ids;
-  if (wanted === undefined) {
-    if (latest) return latest;
-    throw new UsageError('There are no runs yet. Start one with septet run "TASK", or try septet demo.');
-  }
   if (!latest) throw new UsageError(`There is no run "${clip(oneLine(wanted), 40)}". Take an id from septet list.`);
   if (ids.includes(wanted)) return wanted;
   if (ids.length === 1) return latest;
   throw new UsageError(
     `Several runs start with "${wanted}", such as ${ids.slice(0, 5).join(', ')}. Type more of the id.`,
   );
+}
+
+async function latestRun(connections: Connections): Promise<string> {
+  const repos = await namesOfRepository('.').catch(() => []);
+  const [ofRepository] = await connections.read((store) => store.runs.find('', repos));
+  if (ofRepository) return ofRepository;
+  const [latest] = await connections.read((store) => store.runs.find(''));
+  if (!latest) throw new UsageError('There are no runs yet. Start one with septet run "TASK", or try septet demo.');
+  if (repos.length > 0) connections.progress(`This repository has no run, so this is the latest of all, ${latest}.`);
+  return latest;
 }
 
 export function viewOf(connections: Connections, runId: string): Promise<RunView> {

@@ -9,12 +9,22 @@ import { cancelRun, sendSignal } from './control';
 import { readLogs } from './logs';
 import { reportOf } from './report/report';
 import { findRun, poll, revive, viewOf } from './runs';
-import type { Attachment, LogEntry, LogOptions, SeptetOptions, StartedRun, StartOptions } from './types';
+import type {
+  Attachment,
+  ContinuedRun,
+  ContinueOptions,
+  LogEntry,
+  LogOptions,
+  SeptetOptions,
+  StartedRun,
+  StartOptions,
+} from './types';
 
 /**
  * Starts, reads and answers runs. Servers and the worker are started when first needed, and outlive this client.
  *
- * `run` is a run's id or the start of it; where it may be left out, the latest run is meant.
+ * `run` is a run's id or the start of it; where it may be left out, the latest run of the current folder's
+ * repository is meant.
  * What the caller can mend is thrown as a `UsageError`.
  */
 export class Septet {
@@ -29,6 +39,12 @@ export class Septet {
     // Starting needs the configuration's schema, which would slow every command that only reads.
     const { startRun } = await import('./start');
     return startRun(this.connections, options);
+  }
+
+  /** Starts a follow-up of an ended run: a run of its own, on the same branch, that knows what that one knew. */
+  async continue(run: string, options: ContinueOptions): Promise<ContinuedRun> {
+    const { continueRun } = await import('./continue');
+    return continueRun(this.connections, await this.find(run ?? ''), options);
   }
 
   /** Newest first. */

@@ -4,11 +4,17 @@ import { messageOf, UsageError } from '../domain/errors';
 import { formTeam } from '../domain/models/team';
 import { MAX_TASK_LENGTH, workflowQueue, type RunOptions } from '../domain/questions/signals';
 import { inspectSource, withoutCredentials } from '../infra/git';
+import { branchNamedBy } from '../infra/history';
 import { workflowVersion } from '../infra/stack/build';
 import { refuseIfOpen } from '../infra/stack/other-users';
 import { saveImages } from '../infra/store/images';
+import type { NewRun } from '../infra/store/runs';
+import type { Store } from '../infra/store/store';
 import { startWorkflow } from '../infra/workflow/start';
+import { commitChanges } from '../lib/workspace/git/persons-changes';
+import { suppliedFiles } from '../lib/workspace/repo-settings';
 import { readAttachments } from './attachments';
+import type { LoadedConfig } from './configuration';
 import type { Connections } from './connections';
 import { sender } from './sender';
 import type { StartedRun, StartOptions } from './types';
@@ -24,7 +30,7 @@ const TITLE_LENGTH = 100;
 /** Checks all that it can before any server starts, so that bad input is refused at once. */
 export async function startRun(
   connections: Connections,
-  { task: written, attach, repo = '.', from, approvePlan }: StartOptions,
+  { task: written, attach, repo = '.', from, approvePlan, withChanges }: StartOptions,
   { solo }: Pick<RunOptions, 'solo'> = {},
 ): Promise<StartedRun> {
   const { images, tagged } = await readAttachments(attach);
@@ -34,21 +40,53 @@ export async function startRun(
       `A run's repository is stored and shown, so give it as ${withoutCredentials(repo)}, and the login to git's credential helper.`,
     );
   }
-  const { source, commit, dirty } = await inspectSource(repo, from);
-  const historyLimit = historyLimitIn(connections.env);
+  if (withChanges && from !== undefined) {
+    throw new UsageError('Your changes lie on top of HEAD, so give --with-changes or --from, not both.');
+  }
+  const { source, ...found } = await inspectSource(repo, from);
   const loaded = await connections.loadConfig(connections.configFile);
-  const { fleet, limits } = loaded.config;
   formTeam(loaded.config, connections.env);
+  const startBranch = await branchNamedBy(source, from);
+  const start = withChanges ? await takeChanges(source, found.commit, loaded, connections.env) : found;
 
+  const runId = await launch(connections, { loaded, title: titleOf(task), images, approvePlan, solo }, (run, store) =>
+    store.runs.create({ ...run, task, repo: source, from: start.commit, startBranch }),
+  );
+  return { runId, ...start };
+}
+
+async function takeChanges(
+  source: string,
+  head: string | undefined,
+  { config }: LoadedConfig,
+  env: Env,
+): Promise<Omit<StartedRun, 'runId'>> {
+  const supplied = suppliedFiles(source, config, env);
+  const { commit, ...changes } = await commitChanges(source, head, supplied);
+  return { commit, dirty: changes.leftOut.length > 0, changes };
+}
+
+interface Launch extends Pick<StartOptions, 'approvePlan'>, Pick<RunOptions, 'solo'> {
+  loaded: LoadedConfig;
+  title: string;
+  images: Uint8Array[];
+}
+
+/** Starts the servers, has `create` store the run, and starts its workflow. Returns its id. */
+export async function launch(
+  connections: Connections,
+  { loaded, title, images, approvePlan, solo }: Launch,
+  create: (run: Omit<NewRun, 'task' | 'repo' | 'from'>, store: Store) => Promise<unknown>,
+): Promise<string> {
+  const { fleet, limits } = loaded.config;
+  const historyLimit = historyLimitIn(connections.env);
   refuseIfOpen(connections, (await connections.ensureStack(loaded)).temporal.open);
   const store = await connections.store();
   const runId = newRunId();
-  const title = titleOf(task);
   const host = connections.home.id;
   const options: RunOptions = { approvedBy: approvePlan ? sender() : undefined, solo, historyLimit };
   await connections.withTemporal(async (temporal) => {
-    const configFile = loaded.file;
-    await store.runs.create({ runId, task, title, repo: source, from: commit, configFile, host, limits, options });
+    await create({ runId, title, configFile: loaded.file, host, limits, options }, store);
     try {
       await saveImages(store.blobs, runId, images);
       const place = { temporal, taskQueue: workflowQueue(host, fleet), version: workflowVersion() };
@@ -60,10 +98,10 @@ export async function startRun(
       throw new UsageError(`Temporal did not start the run: ${cause}. Check it with septet doctor, then try again.`);
     }
   });
-  return { runId, commit, dirty };
+  return runId;
 }
 
-function checkedTask(written: string): string {
+export function checkedTask(written: string): string {
   const task = typeof written === 'string' ? written.replace(/\r\n?/g, '\n').trim() : '';
   if (!/[^\s\p{Cc}\p{Cf}]/u.test(task)) {
     throw new UsageError('The task is empty. Say what to build, such as "Add a --verbose flag".');
@@ -84,7 +122,7 @@ function historyLimitIn({ SEPTET_HISTORY_LIMIT: limit }: Env): number | undefine
   throw new UsageError('SEPTET_HISTORY_LIMIT must be a number of events, such as 1000.');
 }
 
-function titleOf(task: string): string {
+export function titleOf(task: string): string {
   const first = task.split('\n').find((line) => /[\p{L}\p{N}]/u.test(line)) ?? task;
   return clip(oneLine(first).replace(/^#+ /, ''), TITLE_LENGTH);
 }

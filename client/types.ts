@@ -23,6 +23,18 @@ export interface StartOptions {
   from?: string;
   /** Approves the plan unread. It is recorded as such, and excuses no test. */
   approvePlan?: boolean;
+  /** Starts from one more commit, which holds the checkout as it is. The checkout itself is left alone. */
+  withChanges?: boolean;
+}
+
+/** One of `text` and `catchUp` is needed. */
+export interface ContinueOptions extends Pick<StartOptions, 'approvePlan' | 'attach'> {
+  /** What to do next. */
+  text?: string;
+  /** A ref to merge first, or `true` for the branch that the work started from. */
+  catchUp?: string | boolean;
+  /** The commit to go on from, after a delivered run. Default: its branch. */
+  from?: string;
 }
 
 export interface StartedRun {
@@ -31,6 +43,12 @@ export interface StartedRun {
   commit: string | undefined;
   /** The checkout holds uncommitted changes, which the run does not see. */
   dirty: boolean;
+  /** With `withChanges`: the files that differ from `HEAD`, and the inner repositories whose changes are not taken. */
+  changes?: { taken: string[]; leftOut: string[] };
+}
+
+export interface ContinuedRun extends StartedRun {
+  parent: string;
 }
 
 export interface LogOptions {

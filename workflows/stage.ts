@@ -30,8 +30,8 @@ interface Round {
 export async function buildStage(run: Run, stage: number, firstRound: number): Promise<void> {
   for (let number = firstRound; ; number++) {
     const round = await getToGreen(run, stage, number);
-    if (!(await passesReview(round))) continue;
-    if (!(await passesValidation(round))) continue;
+    if (!round.start.nothingToJudge && !(await passesReview(round))) continue;
+    if (round.start.criteria > 0 && !(await passesValidation(round))) continue;
     if (await run.passStage(stage, round.build)) return;
   }
 }

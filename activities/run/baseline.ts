@@ -5,12 +5,19 @@ import { judgeAlone } from '../../domain/gate/verdict';
 import type { RunContext } from './context';
 import { observeOnce, storedObservation } from './observations';
 
+type Place = Pick<RunContext, 'record'> & { area: Pick<RunContext['area'], 'base' | 'repository'> };
+
+/** The commit whose tests are protected. To the gate that is the base commit, whatever the diff is taken from. */
+export function protectedCommit({ record, area }: Place): string {
+  return record.work.protectedCommit ?? area.base;
+}
+
 /** Runs the gate on the base commit, to learn which tests these commands protect and which already fail. */
 export async function runOnBase(
   context: RunContext,
   commands: GateCommands,
+  commit = protectedCommit(context),
 ): Promise<{ run: BaseRun; observation: GateObservation }> {
-  const commit = context.area.base;
   const { name, observation, startedAt, endedAt } = await observeOnce(context, { commit, commands, protections: [] });
   const verdict = judgeAlone(observation);
   const { green, reasons, tests, flaky } = verdict;
@@ -24,12 +31,8 @@ export async function runOnBase(
   return { run, observation };
 }
 
-export async function baseIsEmpty({
-  area,
-}: {
-  area: Pick<RunContext['area'], 'base' | 'repository'>;
-}): Promise<boolean> {
-  return (await area.repository.listFiles(area.base)).length === 0;
+export async function baseIsEmpty(place: Place): Promise<boolean> {
+  return (await place.area.repository.listFiles(protectedCommit(place))).length === 0;
 }
 
 /**

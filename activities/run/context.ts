@@ -56,6 +56,7 @@ export async function openRun(
     dir,
     source: run.repo,
     commit: run.from,
+    otherCommits: record.lineage?.needs,
     task: run.task,
     config,
     env,

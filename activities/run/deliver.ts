@@ -1,12 +1,24 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Config } from '../../domain/config';
+import { UsageError } from '../../domain/errors';
 import { Mismatch } from '../../domain/run/hold';
+import { ownBranch, shortRef } from '../../domain/run/lineage';
+import { GitError } from '../../infra/git';
 import type { StoredRun } from '../../infra/store/runs';
+import { behindBranch } from '../../lib/workspace/git/catch-up';
+import { advanceBranch, type Obstacle } from '../../lib/workspace/git/deliver';
 import { ignoredIn } from '../../lib/workspace/git/git-view';
+import { cloneOf } from '../../lib/workspace/git/repository';
 import { SigningFailure } from '../../lib/workspace/git/signing';
 import type { Workspace } from '../../lib/workspace/types';
 import { appendEvents, type WorkerServices, type RunContext } from './context';
+
+const OBSTACLES: Record<Obstacle, string> = {
+  'checked-out': 'is checked out',
+  moved: 'has moved or was rewritten since this run began',
+  refused: 'takes no push',
+};
 
 /** Code keeps one workspace for the whole run. Each of its agents has one, named after its task. */
 export const CODE_WORKSPACE = 'code';
@@ -16,13 +28,38 @@ export function agentWorkspace({ name, snapshot }: { name: string; snapshot: str
 }
 
 export async function deliver(context: RunContext, commit: string): Promise<string> {
-  const { area, record, runId } = context;
+  const { area, record } = context;
   if (commit !== record.work.head)
     throw new Mismatch(`The workflow had the run at ${commit}, and the journal at ${record.work.head}.`);
-  const branch = `septet/${runId}`;
   await appendEvents(context, { type: 'phase', phase: 'deliver' });
-  await Promise.all([area.stopCommands(), area.repository.deliver(branch, commit)]);
+  const [branch] = await Promise.all([putOnBranch(context, commit), area.stopCommands()]);
+  await sayIfBehind(context, commit);
   return branch;
+}
+
+/** A follow-up goes on with the branch before it, unless that would take force. */
+async function putOnBranch(context: RunContext, commit: string): Promise<string> {
+  const { area, record, runId } = context;
+  const [own, shared] = [ownBranch(runId), record.lineage?.branch];
+  if (shared) {
+    const obstacle = await advanceBranch(cloneOf(area), shared, commit);
+    if (!obstacle) return shared.name;
+    const advice = obstacle === 'moved' ? ` To join them: septet continue ${runId} --catch-up ${shared.name}` : '';
+    const warning = `${shared.name} ${OBSTACLES[obstacle]}, so it is left alone, and the result is on ${own}.${advice}`;
+    await appendEvents(context, { type: 'warned', warnings: [warning] });
+  }
+  await area.repository.deliver(own, commit);
+  return own;
+}
+
+/** The work is delivered, so a repository that cannot answer this stops nothing. */
+async function sayIfBehind(context: RunContext, commit: string): Promise<void> {
+  const { startBranch } = context.run;
+  if (!startBranch) return;
+  const behind = await behindBranch(cloneOf(context.area), startBranch, commit).catch((error: unknown) =>
+    error instanceof GitError || error instanceof UsageError ? undefined : Promise.reject(error),
+  );
+  if (behind) await appendEvents(context, { type: 'behind', branch: shortRef(startBranch), ...behind });
 }
 
 /**
@@ -61,8 +98,8 @@ export async function keepUnfinished(context: RunContext): Promise<{ branch?: st
     throw error;
   });
   const commit = 'commit' in committed ? committed.commit : await code.snapshot(message);
-  if (commit === area.base) return { commit };
-  const branch = `septet/${runId}-unfinished`;
+  if (commit === record.work.start) return { commit };
+  const branch = `${ownBranch(runId)}-unfinished`;
   await area.repository.deliver(branch, commit);
   return { branch, commit };
 }

@@ -20,7 +20,10 @@ export async function returnedFindings(context: RunContext, commit: string): Pro
     if (reproduction.exitCode === 0) continue;
     const again = `${detail}\n\nIt had been fixed, but its command fails again on ${commit.slice(0, 7)}.`;
     const same = { id, title, severity, place, older, touched, stage, round };
-    returned.push({ ...same, commit, reproduction, detail: again, brokenAt: finding.brokenAt ?? finding.commit });
+    const hadBug = finding.brokenAt ?? finding.commit;
+    // The commit may be an earlier run's, on a branch that has been rebased since.
+    const brokenAt = (await context.area.repository.has(hadBug)) ? hadBug : undefined;
+    returned.push({ ...same, commit, reproduction, detail: again, brokenAt });
   }
   return returned;
 }

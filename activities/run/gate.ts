@@ -1,11 +1,12 @@
-import { WHOLE_SUITE, type GateVerdict, type TestResult } from '../../domain/gate/gate';
+import { WHOLE_SUITE, type GateVerdict, type Protection, type TestResult } from '../../domain/gate/gate';
 import { testsMatching } from '../../domain/gate/tests';
 import { disputedAt } from '../../domain/review/rules';
 import type { Red, RunEvent } from '../../domain/run/journal';
 import { keyed } from '../../infra/store/journal';
 import { changesSeptetYaml } from '../../lib/gate/commands';
 import { judgeCommit, type Judged } from '../../lib/gate/judge';
-import { baseIsEmpty, baseTests, EXIT_CODE_ONLY, runOnBase } from './baseline';
+import { baseIsEmpty, baseTests, EXIT_CODE_ONLY, protectedCommit, runOnBase } from './baseline';
+import { testsOfBothSides } from './catch-up';
 import { appendEvents, type RunContext } from './context';
 import { describeExcusable } from './excusable';
 import { returnedFindings } from './fixed-findings';
@@ -22,19 +23,18 @@ export async function gate(
   await appendEvents(given, { type: 'phase', phase: 'gate', stage, round });
   const context = await withBaseline(given);
   const { record, area } = context;
+  const sides = await protectedSides(context);
   // Green would mean next to nothing, so there is no verdict until the person has said to go on.
-  if (record.setup.needsConsent) return 'unprotected';
+  if (!sides) return 'unprotected';
   await rememberForBase(context);
-  const base = await baseTests(context);
+  const { ours: base, theirs } = sides;
   const criteria = (record.planning.plan?.stages ?? []).slice(0, stage).flatMap((built) => built.criteria);
+  const checkpoints = await Promise.all(
+    record.gates.checkpoints.map(async (one) => ({ ...one, seen: await storedObservation(context, one.observation) })),
+  );
   const judged = await judgeCommit({
-    base: { commit: area.base, tests: base },
-    checkpoints: await Promise.all(
-      record.gates.checkpoints.map(async (one) => ({
-        ...one,
-        seen: await storedObservation(context, one.observation),
-      })),
-    ),
+    base,
+    checkpoints: [...(theirs ? [{ seen: { ...theirs, perTest: true, flaky: [] } }] : []), ...checkpoints],
     excuses: record.gates.planExcuses,
     shown: record.gates.shownExcuses,
     required: criteria.flatMap(({ tests }) => tests),
@@ -42,7 +42,12 @@ export async function gate(
   });
   const { name, observation, protections, verdict, startedAt, endedAt } = judged;
   const { green, reasons, tests, flaky } = verdict;
-  const known = [WHOLE_SUITE, ...base, ...protections.flatMap((protection) => protection.tests), ...observation.tests];
+  const known = [
+    WHOLE_SUITE,
+    ...base.tests,
+    ...protections.flatMap((protection) => protection.tests),
+    ...observation.tests,
+  ];
   const gated: RunEvent = {
     type: 'gated',
     gate: { stage, commit, green, reasons, tests, flaky, startedAt, endedAt },
@@ -60,10 +65,17 @@ export async function gate(
   return 'judged';
 }
 
+async function protectedSides(context: RunContext): Promise<{ ours: Protection; theirs?: Protection } | undefined> {
+  const { work, setup } = context.record;
+  const tests = await baseTests(context);
+  if (work.incoming) return testsOfBothSides(context, work.incoming, tests);
+  return setup.needsConsent ? undefined : { ours: { commit: protectedCommit(context), tests } };
+}
+
 /** Commands that were adopted after the start may find tests on the base commit that the first ones did not. */
 async function withBaseline(context: RunContext): Promise<RunContext> {
-  const { record, area, store, runId } = context;
-  const name = observationName(area.base, record.setup.commands);
+  const { record, store, runId } = context;
+  const name = observationName(protectedCommit(context), record.setup.commands);
   const isKnown = record.setup.baselines.adopted.some(({ observation }) => observation.startsWith(name));
   if (isKnown && !record.setup.needsConsent) return context;
   if (await baseIsEmpty(context)) return context;

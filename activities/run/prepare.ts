@@ -1,32 +1,38 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { GateObservation } from '../../domain/gate/gate';
-import { isOperators, type Origins } from '../../domain/gate/origins';
+import { isOperators } from '../../domain/gate/origins';
 import { formTeam } from '../../domain/models/team';
 import { isGitUrl } from '../../infra/git';
 import { findCommands } from '../../lib/gate/commands';
 import { toolchainWarnings } from '../../lib/gate/pins';
 import type { WorkArea } from '../../lib/workspace/types';
 import { baseIsEmpty, runOnBase } from './baseline';
+import { inheritedCommands, ownHandOff, withMerge } from './catch-up';
 import { appendEvents, type RunContext } from './context';
 
 export const HOOKS_OFF = "The repository's commit hooks do not run: its repos entry has hooks: false.";
 
 /** Seats the team, finds the gate, and runs it on the base commit. The private clone is made by opening the run. */
-export async function prepare(context: RunContext): Promise<{ setupFailed: boolean }> {
-  const { area, config, env } = context;
-  const { sides, warnings } = formTeam(config, env);
+export async function prepare(given: RunContext): Promise<{ setupFailed: boolean }> {
+  const { area, config, env } = given;
+  const { lineage, planning } = given.record;
+  const { sides, warnings } = formTeam(config, env, lineage?.sides);
   if (config.sandbox.network === 'host') warnings.push("Commands share the host's network.");
   await area.repository.checkSigning();
+  const context = await withMerge(given);
   if (!area.runsHooks) warnings.push(HOOKS_OFF);
   warnings.push(...(await area.warnings()), ...(await toolchainWarnings(area, area.base)));
-  if (await checkoutHasOtherSeptetYaml(area)) {
+  if (!lineage && (await checkoutHasOtherSeptetYaml(area))) {
     warnings.push("Your checkout's septet.yaml is not the base commit's. The base commit's commands were used.");
   }
 
-  const { commands, origins } = await findCommands(area, area.base);
+  const { commands, origins, proposal } = lineage?.gate
+    ? await inheritedCommands(context, lineage.gate)
+    : { ...(await findCommands(area, area.base)), proposal: undefined };
   const baseline = commands.test ? await runOnBase(context, commands) : undefined;
-  const setupFailure = baseline && onlyThePersonCanMend(baseline.observation, origins);
+  const setupFailure =
+    baseline && onlyThePersonCanMend(baseline.observation, !planning.plan && !isOperators(origins.setup));
   // Where the run stops for them, the question names the hosts, and the person may yet allow them.
   if (!setupFailure) warnings.push(...(await area.refusedHosts()));
   // A retry after a failed setup runs it anew, and the journal must then end with what the workflow is told.
@@ -35,19 +41,20 @@ export async function prepare(context: RunContext): Promise<{ setupFailed: boole
     { type: 'seated', sides },
     { type: 'warned', warnings },
     ...(baseline ? [{ type: 'baseline' as const, ...baseline.run }] : []),
-    { type: 'prepared', base: area.base, commands, origins, empty: await baseIsEmpty(context), setupFailure },
+    { type: 'prepared', base: area.base, commands, origins, empty: await baseIsEmpty(context), setupFailure, proposal },
+    ...(await ownHandOff(context, proposal)),
   );
   return { setupFailed: setupFailure !== undefined };
 }
 
-/** A missing toolchain, a refused host, or a setup of the operator's own. Any other red base goes to the Architect. */
-function onlyThePersonCanMend({ failure }: GateObservation, origins: Origins): string | undefined {
+/** A missing toolchain, a refused host, or a setup that no Architect may change. Any other red base goes to the Architect. */
+function onlyThePersonCanMend({ failure }: GateObservation, architectMay: boolean): string | undefined {
   if (failure?.missingProgram) return `${failure.missingProgram} was not found.\n\n${failure.log}`;
   if (failure?.refused) {
     const way = `To allow that, put hosts: ${JSON.stringify(failure.refused)} in the repository's repos entry.`;
     return `Setup was refused ${failure.refused.join(', ')}. ${way}\n\n${failure.log}`;
   }
-  if (failure?.step !== 'setup' || !isOperators(origins.setup)) return undefined;
+  if (failure?.step !== 'setup' || architectMay) return undefined;
   return `Setup ${failure.timedOut ? 'timed out' : `ended with exit code ${failure.exitCode}`}.\n\n${failure.log}`;
 }
 

@@ -89,10 +89,13 @@ export function questionText(topic: Topic, record: RunRecord): Text {
   }
 }
 
-function unprotectedQuestion({ commands, baselines: { current } }: RunRecord['setup']): Text {
+function unprotectedQuestion({ commands, incomingFailure, baselines: { current } }: RunRecord['setup']): Text {
   return {
     title: 'No test passes on the base commit, so none is protected. Go on?',
-    body: paragraphs(commandLines(commands).join('\n'), block(current?.explanation ?? 'No test ran.')),
+    body: paragraphs(
+      commandLines(commands).join('\n'),
+      block(incomingFailure ?? current?.explanation ?? 'No test ran.'),
+    ),
     actions: { resume: 'test the base commit again', approve: 'go on, with no test protected' },
   };
 }

@@ -1,7 +1,7 @@
 import type { Assignment } from '../../domain/run/assignment';
 import { keyed } from '../../infra/store/journal';
 import { baseTests, runOnBase } from '../run/baseline';
-import { keepCommit } from '../run/bundles';
+import { keepCommit, keepDiff } from '../run/bundles';
 import type { RunContext } from '../run/context';
 import { storedObservation } from '../run/observations';
 import { runOnCleanCheckout } from './clean-run';
@@ -29,6 +29,6 @@ export function dutyContext(
     },
     runOnCleanCheckout: (request) => runOnCleanCheckout({ ...context, epoch: attempt.epoch() }, request),
     keepCommit: (since, commit) => keepCommit(context, since, commit),
-    keepDiff: async (commit) => store.blobs.put(runId, 'diff', redact(await repository.diff(base, commit))),
+    keepDiff: (commit) => keepDiff(context, commit),
   };
 }

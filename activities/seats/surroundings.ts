@@ -6,6 +6,7 @@ import { toolchainVersions } from '../../lib/gate/pins';
 import { personsWords, section } from './brief';
 import type { DutyContext, Section } from './duty';
 import type { HouseRules } from './house-rules';
+import { earlierRuns, theMerge } from './lineage-brief';
 
 const SERVICES = { postgres: 'a Postgres at $DATABASE_URL', redis: 'a Redis at $REDIS_URL' };
 const MAX_OUTLINE_LINES = 80;
@@ -23,12 +24,14 @@ export async function surroundings(context: DutyContext, rules: HouseRules, comm
   );
   return [
     section('The task', task),
+    section('Earlier runs on this branch', ...earlierRuns(record)),
+    section('The merge', ...theMerge(record)),
     section("The person's standing instructions", instructions),
     root,
     section(
       'Where you work',
       `Today is ${new Date().toISOString().slice(0, 10)}. The system is ${[`${type()} on ${machine()}`, ...versions].join(', with ')}.`,
-      `The base commit, which the run started from, is ${area.base.slice(0, 12)}.`,
+      `The base commit, which the diff is taken from, is ${area.base.slice(0, 12)}.`,
       ...services,
     ),
     ...(await rules.forPathsIn(changes.map(({ path }) => path).join('\n'))),

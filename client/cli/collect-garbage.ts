@@ -35,7 +35,7 @@ async function reasonToKeep(home: Home, store: Store, runId: string): Promise<st
   if (!end) return 'it has not ended';
   if (!stages.current) return undefined;
   if (run.host !== home.id) return 'it moved to another host, and what it left here is on no branch';
-  if (end.commit === work.base) return undefined;
+  if (end.commit === work.start) return undefined;
   if (!end.commit) return 'its work is on no branch';
   return (await isOnBranch(run.repo, end.commit)) ? undefined : `its commit is no longer on a branch of ${run.repo}`;
 }

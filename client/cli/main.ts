@@ -52,6 +52,13 @@ command('run [task]', 'start a run')
   .option('--attach <image>', 'an image that belongs to the task; may be repeated', repeatable)
   .option('--repo <folder>', 'the repository (default: the current folder)')
   .option('--from <ref>', 'the commit to start from (default: HEAD)')
+  .option('--with-changes', 'start from the checkout as it is, with uncommitted and untracked files')
+  .option('--detach', 'return once the run has started')
+  .option('--approve-plan', 'approve the plan in advance');
+command('continue <run> [text]', 'go on from an ended run, on its branch')
+  .option('--attach <image>', 'an image that belongs to the text; may be repeated', repeatable)
+  .option('--catch-up [ref]', 'merge this first (default: the branch that the run started from)')
+  .option('--from <ref>', "the commit to go on from (default: the run's branch)")
   .option('--detach', 'return once the run has started')
   .option('--approve-plan', 'approve the plan in advance');
 command('list', 'list runs');

@@ -11,6 +11,11 @@ const Start = z.strictObject({
   repo: z.string().min(1),
   from: z.string().min(1).optional(),
   approvePlan: z.boolean().optional(),
+  withChanges: z.boolean().optional(),
+});
+const Continue = Start.pick({ from: true, approvePlan: true }).extend({
+  text: z.string().optional(),
+  catchUp: z.union([z.boolean(), z.string().min(1)]).optional(),
 });
 const QuestionId = z.string('expected the id of the question that was read').min(1);
 const Approve = z.strictObject({ question: QuestionId, text: z.string().optional() });
@@ -47,6 +52,9 @@ export function api(septet: Septet): Hono {
       const run = c.req.param('run');
       return c.json(await (reply.question ? septet.reply(run, reply) : septet.note(run, reply.text, reply)));
     })
+    .post('/runs/:run/continue', async (c) =>
+      c.json(await septet.continue(c.req.param('run'), await bodyWithImages(c, Continue)), 201),
+    )
     .post('/runs/:run/resume', async (c) => c.json(await septet.resume(c.req.param('run'), await body(c, Resume))))
     .post('/runs/:run/cancel', async (c) => c.json(await septet.cancel(c.req.param('run'))));
 }

@@ -94,6 +94,8 @@ export interface Receipt {
 /** A person's words, which Code, or the Architect before approval, must answer before the run can be delivered. */
 export interface Message {
   id: string;
+  /** The earlier run that it comes from. */
+  run?: string;
   /** "A note", or the question that it came in answer to. */
   about: string;
   text: string;

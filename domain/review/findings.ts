@@ -18,7 +18,8 @@ export class Findings {
   }
 
   apply(line: Line): void {
-    if (line.type === 'broke') {
+    if (line.type === 'continued') this.all.push(...structuredClone(line.findings));
+    else if (line.type === 'broke') {
       for (const id of line.fixed) this.move(id, 'answered', 'fixed');
       for (const finding of line.findings) this.raise(finding);
     } else if (line.type === 'gated') {
@@ -40,7 +41,7 @@ export class Findings {
     say(known, 'detail', raised.detail);
     say(known, 'fix', undefined);
     if (raised.severity !== known.severity) known.raisedAs = undefined;
-    Object.assign(known, raised, { status: 'open' });
+    Object.assign(known, raised, { status: 'open', run: undefined });
   }
 
   private rule({ id, confirmed, reason, severity, status, mended }: Ruling): void {

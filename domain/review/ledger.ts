@@ -32,7 +32,8 @@ export class Ledger {
   }
 
   apply(line: Line): void {
-    if (line.type === 'curated') {
+    if (line.type === 'continued') this.notes.push(...structuredClone(line.notes));
+    else if (line.type === 'curated') {
       for (const ruling of line.rulings) this.rule(ruling);
       for (const note of line.notes) this.raise(note);
     } else if (line.type === 'handed-off') for (const { id, answer } of line.answers) this.answer(id, answer);

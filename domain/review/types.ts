@@ -4,6 +4,8 @@ export type Severity = 'critical' | 'major' | 'minor';
 
 export interface Finding {
   id: string;
+  /** The earlier run that it comes from. */
+  run?: string;
   stage: number;
   round: number;
   /** The Skeptic's, once it has ruled. `raisedAs` is the Breaker's, where that differs. */
@@ -30,6 +32,8 @@ export interface Finding {
 
 export interface Note {
   id: string;
+  /** The earlier run that it comes from. */
+  run?: string;
   stage: number;
   title: string;
   detail: string;

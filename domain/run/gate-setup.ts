@@ -15,6 +15,8 @@ export class GateSetup {
   approved?: { commands: GateCommands; approvedAt: string };
   proposal?: HandOff['proposal'];
   setupFailure?: string;
+  /** Why the tests of a commit that was merged in cannot be protected. */
+  incomingFailure?: string;
   emptyBase = false;
   readonly baselines = new Baselines();
   private goesOnUnprotected = false;
@@ -26,14 +28,16 @@ export class GateSetup {
 
   /** No test is protected, and no person has said to go on so. A repository with no files has none to lose. */
   get needsConsent(): boolean {
-    return !protectsTests(this.baselines.current) && !this.emptyBase && !this.goesOnUnprotected;
+    const protectsNone = !protectsTests(this.baselines.current) && !this.emptyBase;
+    return (protectsNone || this.incomingFailure !== undefined) && !this.goesOnUnprotected;
   }
 
   apply(line: Line): void {
     if (line.type === 'prepared') {
-      ({ commands: this.commands, setupFailure: this.setupFailure } = line);
+      ({ commands: this.commands, setupFailure: this.setupFailure, proposal: this.proposal } = line);
       ({ origins: this.origins = {}, empty: this.emptyBase = false } = line);
     } else if (line.type === 'baseline') this.adoptBaseline(line);
+    else if (line.type === 'incoming-tested') this.incomingFailure = line.failure;
     else if (line.type === 'tried') this.baselines.trials.push(line);
     else if (line.type === 'leave-asked') this.baselines.wanted = line.commands;
     else if (line.type === 'seat-asked') this.baselines.wanted = undefined;

@@ -30,6 +30,7 @@ export class Gates {
 
   apply(line: Line): void {
     if (line.type === 'gated') this.gated(line);
+    else if (line.type === 'continued') for (const [id, shown] of line.shownExcuses) this.shownExcuses.set(id, shown);
     else if (line.type === 'handed-off') this.codesReason = line.message;
     else if (line.type === 'validated' || (line.type === 'broke' && line.fixed.length > 0)) this.protectReviewed();
     else if (line.type === 'answered' && (line.decision === 'approve' || line.decision === 'excuse')) {

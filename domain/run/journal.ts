@@ -5,6 +5,8 @@ import type { Seat } from '../models/seats';
 import type { Sides } from '../models/sides';
 import type { Answer, Limit, Topic, Question, Receipt } from '../questions/questions';
 import type { Evidence, Finding, Note, Severity, UnreadFile } from '../review/types';
+import type { Behind } from './behind';
+import type { Lineage } from './lineage';
 import type { Plan } from './plan';
 import type { Phase } from './run-view';
 
@@ -14,6 +16,11 @@ import type { Phase } from './run-view';
  */
 export type RunEvent =
   | { type: 'phase'; phase: Phase; stage?: number; round?: number }
+  | ({ type: 'continued' } & Lineage)
+  | Merged
+  /** `failure` says why no test passes on the commit that was merged in, though they did before it. */
+  | { type: 'incoming-tested'; failure?: string }
+  | ({ type: 'behind' } & Behind)
   | { type: 'seated'; sides: Sides }
   | { type: 'warned'; warnings: string[] }
   | {
@@ -23,6 +30,7 @@ export type RunEvent =
       origins?: Origins;
       empty?: boolean;
       setupFailure?: string;
+      proposal?: HandOff['proposal'];
     }
   | ({ type: 'baseline' } & BaseRun)
   | ({ type: 'tried' } & Trial)
@@ -105,6 +113,18 @@ export interface SeatAnswer {
   answer: string;
 }
 
+/** With conflicts, `commit` has both sides marked, and Code's resolution takes its place. */
+export interface Merged {
+  type: 'merged';
+  commit: string;
+  message: string;
+  conflicts: string[];
+  incoming: string;
+  /** From where the judges read. */
+  reviewed: string;
+}
+
+/** Code's, or the program's own where a catch-up leaves Code nothing to do. */
 export interface HandOff {
   type: 'handed-off';
   commit: string;

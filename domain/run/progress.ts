@@ -37,7 +37,11 @@ export interface Progress {
   findings: { open: number; confirmed: number; answered: number };
   notes: { open: number; answered: number; held: number };
   messages: { unanswered: number };
+  /** Of the stage that is under way. */
+  criteria: number;
   missingCriteria: number;
+  /** A catch-up or a message has brought nothing that Code wrote, and nothing is left to settle. */
+  nothingToJudge: boolean;
   /** The stage that is under way cannot pass until Code has answered the person. */
   owesAnswers: boolean;
   limits: { gateAttempts: number; reviewRounds: number };
@@ -61,6 +65,8 @@ export interface LastTurn {
   /** The question that the outcome raises has had its answer. */
   answered?: boolean;
 }
+
+const UNSETTLED = ['open', 'confirmed', 'answered', 'held'];
 
 type Test = (line: Line) => boolean;
 
@@ -113,6 +119,8 @@ export function progressOf(events: readonly Stamped[], limits: Progress['limits'
       held: ledger.having('held').length,
     },
     messages: { unanswered: record.messages.unanswered.length },
+    criteria: record.planning.criteriaOf(passedStages.size + 1).length,
+    nothingToJudge: nothingToJudge(record, lines),
     missingCriteria: record.stages.missing.length,
     owesAnswers: !mayPass(record, passedStages.size + 1),
     limits,
@@ -143,6 +151,14 @@ export function mayPass({ planning, messages }: RunRecord, stage: number): boole
 /** The number of the latest question, or 0. */
 export function latestQuestion(events: readonly Stamped[]): number {
   return Number(events.findLast((event) => event.type === 'asked')?.question.id.slice(1) ?? 0);
+}
+
+/** Once a judge has begun, the review is finished as any other. */
+function nothingToJudge({ work, planning, findings, ledger }: RunRecord, lines: Line[]): boolean {
+  const unsettled = [...findings.all, ...ledger.notes].some(({ status }) => UNSETTLED.includes(status));
+  const begun = lines.filter(is('phase')).some(({ phase }) => phase === 'review');
+  const hasCriteria = planning.plan?.stages.some(({ criteria }) => criteria.length > 0);
+  return work.head === work.reviewed && !hasCriteria && !unsettled && !begun;
 }
 
 function handOffIn(lines: Line[]): HandedOff | undefined {

@@ -27,6 +27,8 @@ export class Questions {
     else if (line.type === 'answered') this.answer(line);
     else if (line.type === 'ended') this.open = undefined;
     else if (line.type === 'seat-asked') this.bySeats.set(line.assignment, line.text);
+    else if (line.type === 'continued')
+      for (const said of line.said) this.messages.add(said, { needsAnswer: !!said.id });
     else if (line.type === 'planned') this.messages.answer(line.replies ?? [], { seat: 'architect' });
     else if (line.type === 'handed-off') {
       this.messages.answer(line.answers, {

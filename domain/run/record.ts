@@ -6,6 +6,7 @@ import { Readings } from '../review/readings';
 import { GateSetup } from './gate-setup';
 import { Gates } from './gates';
 import { linesOf, type LineOf, type Stamped } from './journal';
+import type { Lineage } from './lineage';
 import { Planning } from './planning';
 import { Questions } from './questions';
 import { Stages } from './stages';
@@ -29,6 +30,8 @@ export interface RunRecord {
   readonly readings: ReadOnly<Readings>;
   readonly warnings: ReadonlySet<string>;
   readonly sides?: Sides;
+  /** Only a follow-up has one. */
+  readonly lineage?: Lineage;
   readonly end?: LineOf<'ended'>;
 }
 
@@ -46,7 +49,8 @@ export function recordOf(events: readonly Stamped[]): RunRecord {
     if (line.type === 'warned') for (const warning of line.warnings) warnings.add(warning);
     for (const part of inOrder) part.apply(line);
   }
-  const sides = events.findLast((event) => event.type === 'seated')?.sides;
+  const lineage = events.find((event) => event.type === 'continued');
+  const sides = events.findLast((event) => event.type === 'seated')?.sides ?? lineage?.sides;
   const end = events.findLast((event) => event.type === 'ended');
-  return { ...parts, messages: questions.messages, warnings, sides, end };
+  return { ...parts, messages: questions.messages, warnings, sides, lineage, end };
 }

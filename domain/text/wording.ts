@@ -1,7 +1,8 @@
 import type { TestCounts } from '../gate/gate';
 import type { Message } from '../questions/questions';
 import type { UnreadFile } from '../review/types';
-import { fileSize } from './text';
+import type { Behind } from '../run/behind';
+import { capped, fileSize } from './text';
 
 export function number(value: number): string {
   return value.toLocaleString('en-US');
@@ -13,6 +14,13 @@ export function count(amount: number, noun: string, plural = `${noun}s`): string
 
 export function dollars(usd: number): string {
   return usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`;
+}
+
+export function behindText({ branch, commits, conflicts }: Behind): string {
+  const moved = `${branch} has ${count(commits, 'commit')} that this branch lacks`;
+  if (!conflicts) return `${moved}, and no history in common with it.`;
+  if (conflicts.length === 0) return `${moved}, and merges without a conflict.`;
+  return `${moved}, and conflicts with it in ${capped(conflicts, 5).join(', ')}.`;
 }
 
 export function duration(milliseconds: number): string {

@@ -1,5 +1,8 @@
 import type { Query } from './database';
 
+/** Begins the name of a git bundle, which ends in its commit. */
+export const BUNDLE = 'bundle:';
+
 /** What is too large for the journal: git bundles, gate observations and the latest diff. */
 export class Blobs {
   constructor(private readonly query: Query) {}
@@ -29,6 +32,14 @@ export class Blobs {
 
   async text(runId: string, name: string): Promise<string | undefined> {
     return (await this.get(runId, name))?.toString();
+  }
+
+  async copy(from: string, to: string, prefix: string): Promise<void> {
+    await this.query(
+      `insert into septet.blobs (run_id, name, data)
+       select $2, name, data from septet.blobs where run_id = $1 and starts_with(name, $3) order by seq`,
+      [from, to, prefix],
+    );
   }
 
   async remove(runId: string, prefix: string): Promise<void> {

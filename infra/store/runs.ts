@@ -7,8 +7,12 @@ export interface NewRun {
   task: string;
   title: string;
   repo: string;
-  /** Undefined for a repository with no commits. */
+  /** Its base. Undefined for a repository with no commits. */
   from: string | undefined;
+  /** The full name of the branch that the work started from, if it was one. */
+  startBranch?: string;
+  /** The run that a follow-up continues. */
+  parent?: string;
   configFile: string | undefined;
   host: string;
   limits: { usd: number; tokens: number };
@@ -43,19 +47,11 @@ const SPENT = `(select coalesce(sum(usd), 0) from septet.charges where run_id = 
 export class Runs {
   constructor(private readonly query: Query) {}
 
-  async create({ runId, task, title, repo, from, configFile, host, limits, options }: NewRun): Promise<void> {
+  async create({ runId, title, repo, host, limits, ...request }: NewRun): Promise<void> {
     await this.query(
       `insert into septet.runs (id, request, title, repo, host, limit_usd, limit_tokens)
        values ($1, $2, $3, $4, $5, $6, $7)`,
-      [
-        runId,
-        JSON.stringify({ task, from, configFile, options }),
-        title.replaceAll('\0', ''),
-        repo,
-        host,
-        limits.usd,
-        limits.tokens,
-      ],
+      [runId, JSON.stringify(request), title.replaceAll('\0', ''), repo, host, limits.usd, limits.tokens],
     );
   }
 
@@ -69,18 +65,27 @@ export class Runs {
       [runId],
     );
     if (!row) return undefined;
-    const request = JSON.parse(row.request) as Pick<NewRun, 'task' | 'from' | 'configFile' | 'options'>;
+    const request = JSON.parse(row.request) as Omit<NewRun, 'runId' | 'title' | 'repo' | 'host' | 'limits'>;
     const limits = { usd: row.limit_usd, tokens: row.limit_tokens };
     return { ...summaryOf(row), ...request, host: row.host, execution: row.execution, limits };
   }
 
   /** The ids that start with `prefix`, latest first, and no more than a person wants to choose from. */
-  async find(prefix: string): Promise<string[]> {
+  async find(prefix: string, repos?: string[]): Promise<string[]> {
     const rows = await this.query<{ id: string }>(
-      'select id from septet.runs where starts_with(id, $1) order by created_at desc limit 10',
-      [prefix],
+      `select id from septet.runs where starts_with(id, $1) and ($2::text[] is null or repo = any($2))
+       order by created_at desc limit 10`,
+      [prefix, repos],
     );
     return rows.map(({ id }) => id);
+  }
+
+  async lastDelivered(repo: string, branch: string): Promise<string | undefined> {
+    const [row] = await this.query<{ id: string }>(
+      `select id from septet.runs where repo = $1 and branch = $2 and status = 'delivered' order by ended_at desc limit 1`,
+      [repo, branch],
+    );
+    return row?.id;
   }
 
   /** Latest first. */

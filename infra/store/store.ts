@@ -4,9 +4,9 @@ import { Blobs } from './blobs';
 import { Charges } from './charges';
 import { Database } from './database';
 import { Hosts } from './hosts';
-import { Journal } from './journal';
+import { appendEvents, Journal, type KeyedEvent } from './journal';
 import { PullRequests } from './pull-requests';
-import { Runs } from './runs';
+import { Runs, type NewRun } from './runs';
 import { Spans } from './spans';
 import { Transcripts } from './transcripts';
 import { viewRun } from './view';
@@ -43,6 +43,18 @@ export class Store {
       throw error;
     }
     return new Store(database);
+  }
+
+  /** Stores a run with its first events and copies of another's blobs: all or nothing, and nothing if it is there. */
+  createOnce(run: NewRun, events: KeyedEvent[], blobs: { runId: string; prefixes: string[] }): Promise<void> {
+    return this.database.transaction(async (query) => {
+      await query('select pg_advisory_xact_lock(hashtext($1))', [`septet.runs ${run.runId}`]);
+      const runs = new Runs(query);
+      if (await runs.get(run.runId)) return;
+      await runs.create(run);
+      for (const prefix of blobs.prefixes) await new Blobs(query).copy(blobs.runId, run.runId, prefix);
+      await appendEvents(query, run.runId, events);
+    });
   }
 
   async record(runId: string): Promise<RunRecord> {

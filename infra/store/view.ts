@@ -5,7 +5,6 @@ import { recordOf, type RunRecord } from '../../domain/run/record';
 import {
   statusWhileAsking,
   type AssignmentView,
-  type Change,
   type RunView,
   type SpendLine,
   type StageView,
@@ -50,7 +49,7 @@ export async function viewRun(store: Tables, query: Query, runId: string): Promi
     task: run.task,
     base: record.work.base ?? run.from,
     commit: record.work.handOffs.at(-1)?.commit,
-    changes: changesOf(record),
+    changes: [...record.work.changes],
     stage: record.stages.current,
     round: record.stages.round,
     failure: record.end?.failure,
@@ -69,7 +68,7 @@ export async function viewRun(store: Tables, query: Query, runId: string): Promi
     findings: record.findings.all.map(({ touched, commit, brokenAt, ...finding }) => finding),
     notes: [...record.ledger.notes],
     unread: record.readings.unreadAt(),
-    excuses: [...record.gates.excuses],
+    excuses: [...(record.lineage?.excuses ?? []), ...record.gates.excuses],
     newPackages: record.work.handOffs.at(-1)?.newPackages ?? [],
     spend: {
       usd,
@@ -83,12 +82,6 @@ export async function viewRun(store: Tables, query: Query, runId: string): Promi
       .slice(0, open ? -1 : undefined)
       .map(({ from, to }) => ({ from: new Date(from).toISOString(), to: new Date(to).toISOString() })),
   };
-}
-
-function changesOf({ work: { base, handOffs } }: RunRecord): Change[] {
-  return handOffs
-    .filter(({ commit, description }, at) => description || commit !== (handOffs[at - 1]?.commit ?? base))
-    .map(({ commit, message, description }) => ({ commit, message, description }));
 }
 
 function readCharges(query: Query, runId: string): Promise<ChargeRow[]> {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { UsageError } from '../../domain/errors';
 import { GateCommands } from '../../domain/gate/gate';
 import { layered, type Origin, type SourcedCommands } from '../../domain/gate/origins';
 import { parseYaml } from '../../infra/yaml';
@@ -36,6 +37,14 @@ export async function commandsAgainstBase(area: WorkArea, commit: string, base: 
   return layered(['detected', { build, ...ofDetection, setup }], ...written, ...operators);
 }
 
+/** What the commit's own files say. Undefined if its septet.yaml is broken. */
+export function declaredCommands(area: WorkArea, commit: string): Promise<GateCommands | undefined> {
+  return declaredLayers(area, commit).then(
+    (layers) => layered(...layers).commands,
+    (error: unknown) => (error instanceof UsageError ? undefined : Promise.reject(error)),
+  );
+}
+
 export async function changesSeptetYaml({ repository }: WorkArea, base: string, commit: string): Promise<boolean> {
   const [before, after] = await Promise.all([base, commit].map((each) => repository.readFile(each, 'septet.yaml')));
   return before?.toString() !== after?.toString();
@@ -43,7 +52,10 @@ export async function changesSeptetYaml({ repository }: WorkArea, base: string, 
 
 async function repositoryLayers(area: WorkArea, commit: string): Promise<Layer[]> {
   const remembered = await recall(area, commit);
-  if (remembered) return [['remembered', remembered.commands]];
+  return remembered ? [['remembered', remembered.commands]] : declaredLayers(area, commit);
+}
+
+async function declaredLayers(area: WorkArea, commit: string): Promise<Layer[]> {
   const [detected, file] = await Promise.all([
     detectCommands(area.repository, commit),
     area.repository.readFile(commit, 'septet.yaml'),
@@ -54,7 +66,7 @@ async function repositoryLayers(area: WorkArea, commit: string): Promise<Layer[]
   ];
 }
 
-function operatorLayers({ source, config, env }: WorkArea): Layer[] {
+export function operatorLayers({ source, config, env }: WorkArea): Layer[] {
   return [
     ['configuration', config.gate],
     ['repos', repoEntry(source, config, env)?.gate],

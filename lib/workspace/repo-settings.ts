@@ -33,6 +33,10 @@ export function repoEntry(source: string, config: Config, env: Env): Config['rep
   return Object.entries(config.repos).find(([key]) => canonical(key, env) === place)?.[1];
 }
 
+export function suppliedFiles(source: string, config: Config, env: Env): string[] {
+  return (repoEntry(source, config, env)?.files ?? []).map((file) => insideRepository(source, file));
+}
+
 /** Refuses a wrong entry at once. What it returns needs the clone. */
 export function findRepoSettings(
   source: string,
@@ -42,7 +46,7 @@ export function findRepoSettings(
   const entry = repoEntry(source, config, env);
   const variables = expandEnv(entry?.env ?? {}, config, env);
   const setupEnv = expandEnv(entry?.setupEnv ?? {}, config, env);
-  const files = (entry?.files ?? []).map((file) => insideRepository(source, file));
+  const files = suppliedFiles(source, config, env);
   const keys = keyVariables(config).map((name): Variable => ['key', env[name]?.trim() ?? '']);
   const given = [
     ...Object.entries(variables),

@@ -31,7 +31,7 @@ export interface WorkArea {
   readonly dir: string;
   /** The person's repository: a folder or a git URL. */
   readonly source: string;
-  /** The commit that the work starts from. For a repository with no commits, an empty root commit. */
+  /** What the diff is taken from, and where a first run starts. For a repository with no commits, an empty root commit. */
   readonly base: string;
   readonly repository: Repository;
   readonly config: Config;
@@ -90,6 +90,8 @@ export interface Workspace {
   commit(options: {
     message: string;
     hooks: boolean;
+    /** A merge with its conflicts marked. While that is `head`, the commit takes its place, changed or not. */
+    replaces?: string;
     signal?: AbortSignal;
   }): Promise<{ commit: string } | { rejected: string }>;
   /** The files as they are now, as a commit on top of `head` that moves nothing and runs no hook. */

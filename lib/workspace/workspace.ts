@@ -112,8 +112,10 @@ class LocalWorkspace implements Workspace {
     }
     refusal ??= await this.parts.markers.objections(head, tree);
     if (refusal) return { rejected: refusal };
-    if (tree === unchanged) return { commit: head };
-    const commit = await checkout.clone.commitTree(tree, head, message, { deliverable: true });
+    const isDraft = head === options.replaces;
+    if (tree === unchanged && !isDraft) return { commit: head };
+    const parents = isDraft ? (await checkout.clone.line(['rev-parse', `${head}^@`])).split('\n') : head;
+    const commit = await checkout.clone.commitTree(tree, parents, message, { deliverable: true });
     this.refuseIfSuperseded();
     await checkout.moveHead(commit);
     return { commit };

@@ -2,7 +2,9 @@
 import { Config } from '../../domain/config';
 import type { Question } from '../../domain/questions/questions';
 import type { RunInput, SignalName, SignalPayload } from '../../domain/questions/signals';
+import { firstEvents, type FollowUp } from '../../domain/run/inherit';
 import type { Stamped } from '../../domain/run/journal';
+import type { RunRecord } from '../../domain/run/record';
 import { septet } from '../../workflows';
 import { ContinueAsNew, Execution } from './temporal';
 import { type Deed, Dice, World } from './world';
@@ -22,19 +24,39 @@ interface Played {
   sent: Sent[];
   cancelled: boolean;
   executions: number;
+  /** For a follow-up: the runs before it, oldest first, and what it was asked for. */
+  earlier: Played[];
+  followUp?: FollowUp;
 }
 
-async function play(seed: number): Promise<Played> {
+/** A run, and for some seeds up to two follow-ups, each of the one before. */
+async function playLine(seed: number): Promise<Played[]> {
   const dice = new Dice(seed);
+  const line = [await play(dice, [])];
+  while (line.length < 3 && !line[0]!.input.solo && dice.chance(0.55)) line.push(await play(dice, [...line]));
+  return line;
+}
+
+function followUpOf({ chance }: Dice, { end, work }: RunRecord): FollowUp {
+  const merge = chance(0.5) ? { commit: 'main', name: 'main' } : undefined;
+  const given = { parent: 'run', by: 'me', from: end!.commit ?? work.head ?? 'base', merge };
+  if (end!.status !== 'delivered' || chance(0.35)) return { ...given, task: 'More.' };
+  return { ...given, messages: merge && chance(0.7) ? [] : [{ about: 'A comment', text: 'Why?', by: 'them' }] };
+}
+
+async function play(dice: Dice, earlier: Played[]): Promise<Played> {
   const { chance, pick } = dice;
-  const world = new World(dice);
+  const record = earlier.at(-1)?.world.record;
+  const followUp = record && followUpOf(dice, record);
+  const first = record && firstEvents({ runId: 'run', task: 'A task', base: 'base', record }, followUp);
+  const world = new World(dice, ` in run ${earlier.length}`, first);
   const input: RunInput = {
     ...{ runId: 'run', title: 'A task', host: 'host' },
-    ...pick([{}, {}, { approvedBy: 'me' }, { approvedBy: 'me' }, { solo: true }]),
+    ...pick([{}, {}, { approvedBy: 'me' }, { approvedBy: 'me' }, { solo: !followUp }]),
     historyLimit: pick([1, 1, 60, 1000]),
   };
   const odds = { words: pick([0, 0.002, 0.01]), cancel: pick([0, 0, 0, 0.003]), restart: pick([0, 0.01]) };
-  const played: Played = { world, input, sent: [], cancelled: false, executions: 0 };
+  const played: Played = { world, input, sent: [], cancelled: false, executions: 0, earlier, followUp };
   const { sent } = played;
 
   let execution!: Execution;
@@ -48,7 +70,7 @@ async function play(seed: number): Promise<Played> {
     execution.handlers.get(signal)!({ ...payload, key, sender: 'me' });
   };
   const saying = (signal: SignalName, extra: SignalPayload = {}): Sent => ({
-    ...{ signal, text: `Words ${sent.length}.`, words: true },
+    ...{ signal, text: `Words ${sent.length} in run ${earlier.length}.`, words: true },
     ...extra,
   });
   const answersTo = ({ id: question, kind, actions }: Question): Sent[] => [
@@ -74,7 +96,7 @@ async function play(seed: number): Promise<Played> {
     else if (ended && !world.record.end) throw ended.error;
     else if (ended) return played;
     else if (sent.length < 25 && chance(odds.words * (isCritical ? 4 : 1))) send(stray());
-    else if (!played.cancelled && chance(odds.cancel)) {
+    else if (!played.cancelled && chance(odds.cancel * (last?.type === 'ruled' ? 50 : 1))) {
       played.cancelled = true;
       execution.root.cancel();
     } else if (chance(odds.restart) && allTaken()) {
@@ -98,6 +120,7 @@ const isDelivered = ({ world }: Played) => world.record.end!.status === 'deliver
 
 const RULES: Record<string, (played: Played) => void> = {
   '1. Only a green commit is judged or delivered'({ world: { deeds, record } }) {
+    if (record.end!.status === 'delivered') expect(record.end!.commit).not.toMatch(/^marked/);
     let green: string | undefined;
     for (const deed of deeds) {
       if (deed.did === 'submit' && deed.turn.assignment.duty === 'code') green = undefined;
@@ -107,8 +130,28 @@ const RULES: Record<string, (played: Played) => void> = {
     }
   },
 
-  // Which models may take a seat is the gateway's part of this rule. The workflow's part is the seats.
-  '2. Other seats judge all that is approved or delivered'({ world: { deeds, events }, input }) {
+  '2. No lab judges work of its own, in this run or an earlier one'(played) {
+    const turns = [...played.earlier, played].flatMap(({ world }) => deedsOf(world.deeds, 'turn'));
+    const labsAt = (...duties: string[]) =>
+      turns.filter(({ turn }) => duties.includes(turn.assignment.duty)).map(({ lab }) => lab);
+    const wrote = labsAt('code', 'agent');
+    expect(labsAt('break', 'doubt', 'fix-plan', 'curate', 'validate').filter((lab) => wrote.includes(lab))).toEqual([]);
+  },
+
+  '2. A follow-up trusts only what has passed'({ world: { events, record }, earlier }) {
+    const before = earlier.flatMap(({ world }) => world.events);
+    const commitsOf = (type: 'stage-passed' | 'validated') => eventsOf(before, type).map(({ commit }) => commit);
+    const green = eventsOf(before, 'gated').flatMap(({ gate }) => (gate.green ? gate.commit : []));
+    const { reviewed = 'base', protectedCommit = 'base' } = record.work;
+    expect(['base', ...commitsOf('stage-passed')]).toContain(reviewed.replace(/^(merge|marked) of /, ''));
+    expect(['base', ...green]).toContain(protectedCommit);
+    // What a merge brought is protected until a later commit holds it.
+    const merged = eventsOf([...before, ...events], 'merged').length > 0;
+    if (merged && protectedCommit === 'base') expect(record.work.incoming).toBe('main');
+  },
+
+  '2. Other seats judge all that is approved or delivered'({ world: { deeds, events, record }, input, followUp }) {
+    const isPlanned = !followUp || followUp.task !== undefined;
     const submitted = deedsOf(deeds, 'submit').map(({ turn }) => turn.assignment);
     const seatsAt = (duty: string) => [
       ...new Set(submitted.filter((one) => one.duty === duty).map(({ seat }) => seat)),
@@ -124,14 +167,21 @@ const RULES: Record<string, (played: Played) => void> = {
           : []
         : event.type.replace('approved-in-advance', 'shown'),
     );
-    expect(planning.filter((type) => /^(plan|shown)/.test(type)).join()).not.toContain('planned,shown');
+    if (isPlanned) expect(planning.filter((type) => /^(plan|shown)/.test(type)).join()).not.toContain('planned,shown');
     for (const { commit } of input.solo ? [] : eventsOf(events, 'stage-passed')) {
       const judges = submitted.filter((one) => 'commit' in one && one.commit === commit).map(({ seat }) => seat);
-      expect(judges).toEqual(expect.arrayContaining(['breaker', 'curator', 'validator']));
+      const wroteNothing = commit === record.work.reviewed;
+      const due = isPlanned ? ['breaker', 'curator', 'validator'] : wroteNothing ? [] : ['breaker', 'curator'];
+      expect(judges).toEqual(expect.arrayContaining(due));
     }
   },
 
-  '3. Nothing is built but the plan that a person approved'({ world: { deeds, events, record }, input, sent }) {
+  '3. Nothing is built but the plan that a person approved'({
+    world: { deeds, events, record },
+    input,
+    sent,
+    followUp,
+  }) {
     const first = deedsOf(deeds, 'turn').find(
       ({ turn }) => turn.assignment.seat === 'code' && 'stage' in turn.assignment,
     );
@@ -143,7 +193,9 @@ const RULES: Record<string, (played: Played) => void> = {
         sent.some((one) => one.signal === 'approve' && !one.words && one.question === question.id),
       )
       .map(({ question }) => question.body);
-    if (input.approvedBy) approved.push(...eventsOf(before, 'approved-in-advance').map(({ markdown }) => markdown));
+    // To ask for a catch-up, or for answers to messages, is to approve just that.
+    if (input.approvedBy || (followUp && !followUp.task))
+      approved.push(...eventsOf(before, 'approved-in-advance').map(({ markdown }) => markdown));
     const { title } = eventsOf(events, 'planned').at(-1)!.plan;
     expect([approved.at(-1), record.planning.plan!.title]).toEqual([expect.stringContaining(title), title]);
   },
@@ -151,6 +203,12 @@ const RULES: Record<string, (played: Played) => void> = {
   '4. No word, finding or note is dropped'(played) {
     const { deeds, record, events } = played.world;
     expect(record.questions.signals.map(({ key }) => key)).toEqual(played.sent.map(({ key }) => key));
+    const held = ({ messages, findings, ledger }: RunRecord) => [
+      ...messages.all.map(({ text }) => text),
+      ...[...findings.all, ...ledger.notes].map(({ id }) => id),
+    ];
+    for (const { world } of played.earlier) expect(held(record)).toEqual(expect.arrayContaining(held(world.record)));
+    for (const { text } of played.followUp?.messages ?? []) expect(held(record)).toContain(text);
     if (!isDelivered(played)) return;
 
     const actors = deedsOf(deeds, 'submit').filter(({ turn }) => ['plan', 'code'].includes(turn.assignment.duty));
@@ -200,17 +258,18 @@ const RULES: Record<string, (played: Played) => void> = {
   },
 };
 
-const runs = new Map<number, Played>();
+const runs = new Map<number, Played[]>();
 const withSeed = (seed: number, error: any) => Object.assign(error, { message: `Seed ${seed}: ${error.message}` });
 
 beforeAll(async () => {
-  for (const seed of SEEDS) runs.set(seed, await play(seed).catch((error) => Promise.reject(withSeed(seed, error))));
+  for (const seed of SEEDS)
+    runs.set(seed, await playLine(seed).catch((error) => Promise.reject(withSeed(seed, error))));
 });
 
 test.each(Object.keys(RULES))('%s', (rule) => {
-  for (const [seed, played] of runs) {
+  for (const [seed, line] of runs) {
     try {
-      RULES[rule]!(played);
+      for (const played of line) RULES[rule]!(played);
     } catch (error) {
       throw withSeed(seed, error);
     }
@@ -219,20 +278,28 @@ test.each(Object.keys(RULES))('%s', (rule) => {
 
 test('the runs meet every kind of question, and of bad timing', () => {
   if (process.env.PROPERTY_SEEDS) return;
-  const met = [...runs.values()].flatMap(({ world: { deeds, events, record }, input, executions }) => [
-    ...eventsOf(events, 'asked').map(({ topic }) => ('limit' in topic ? `${topic.limit} limit` : topic.kind)),
-    ...record.messages.numbered.map(({ answer }) => `${input.solo ? 'solo ' : ''}answer from ${answer?.seat}`),
-    record.questions.signals.some(({ late }) => late) && 'late words',
-    ...deedsOf(deeds, 'submit').map(({ turn }) => `${turn.assignment.duty} ${turn.trigger}`),
-    executions > 10 && 'many executions',
-    record.end!.status,
-  ]);
+  const met = [...runs.values()]
+    .flat()
+    .flatMap(({ world: { deeds, events, record }, input, executions, earlier }) => [
+      ...eventsOf(events, 'asked').map(({ topic }) => ('limit' in topic ? `${topic.limit} limit` : topic.kind)),
+      ...record.messages.numbered.map(({ answer }) => `${input.solo ? 'solo ' : ''}answer from ${answer?.seat}`),
+      record.questions.signals.some(({ late }) => late) && 'late words',
+      ...deedsOf(deeds, 'submit').map(({ turn }) => `${turn.assignment.duty} ${turn.trigger}`),
+      executions > 10 && 'many executions',
+      record.end!.status,
+      `${record.end!.status} after ${earlier.at(-1)?.world.record.end!.status}`,
+      record.work.merge &&
+        `${record.work.merge.conflicts.length} conflicts, ${deedsOf(deeds, 'turn').length > 0 ? 'seats' : 'no seat'}`,
+      record.lineage?.findings.some(({ status }) => status === 'confirmed') && 'an inherited bug',
+    ]);
   expect([...new Set(met)]).toEqual(
     expect.arrayContaining([
       ...['plan', 'setup', 'tests', 'gate', 'notes', 'seat', 'parked'],
       ...['steps', 'stuck', 'money', 'gate', 'review', 'criteria'].map((limit) => `${limit} limit`),
       ...['answer from architect', 'answer from code', 'solo answer from code', 'late words'],
       ...['code told', 'many executions', 'delivered', 'cancelled'],
+      ...['delivered after delivered', 'delivered after cancelled', 'cancelled after delivered', 'an inherited bug'],
+      ...['0 conflicts, no seat', '0 conflicts, seats', '1 conflicts, seats'],
     ]),
   );
 });

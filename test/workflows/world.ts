@@ -1,9 +1,12 @@
 // One run's surroundings: a journal in memory under the real journal activities, and seats and a gate that throw dice.
 import { ApplicationFailure, CancelledFailure } from '@temporalio/common';
 import { recordActivities } from '../../activities/run/journal';
+import { Config } from '../../domain/config';
+import { formTeam, type Team } from '../../domain/models/team';
 import { disputedAt, ruleOnFinding, ruleOnNote } from '../../domain/review/rules';
 import type { Outcome, Turn } from '../../domain/run/assignment';
-import type { Stamped } from '../../domain/run/journal';
+import { leavesCodeNothing } from '../../domain/run/inherit';
+import type { RunEvent, Stamped } from '../../domain/run/journal';
 import { recordOf, type RunRecord } from '../../domain/run/record';
 import { keyed, type KeyedEvent } from '../../infra/store/journal';
 import { CancellationScope, pause } from './temporal';
@@ -24,7 +27,7 @@ export class Dice {
 
 /** What the activities were asked to do, and what was so at that moment. The rules are checked against this. */
 export type Deed =
-  | { did: 'turn'; turn: Turn; events: number }
+  | { did: 'turn'; turn: Turn; events: number; lab: string }
   | { did: 'submit'; turn: Turn; shown: string[] }
   | { did: 'gate'; commit: string; green: boolean }
   | { did: 'deliver'; commit: string }
@@ -33,6 +36,15 @@ export type Deed =
 const SUBMITTED: Outcome = { kind: 'submitted' };
 const COUNTS = { passed: 1, failed: 0, skipped: 0 };
 const TEST = { id: 'old', name: 'old', status: 'passed' };
+
+const LABS = ['a', 'b', 'c', 'd', 'e'];
+
+/** The same labs in another order, which a new run would seat differently. */
+function shuffledLabs(dice: Dice): Config {
+  const order = LABS.map((lab) => ({ lab, at: dice.roll() })).sort((one, other) => one.at - other.at);
+  const models = order.map(({ lab }) => [lab, { provider: 'local', model: lab, lab }]);
+  return Config.parse({ providers: { local: { baseUrl: 'http://127.0.0.1:1' } }, models: Object.fromEntries(models) });
+}
 
 export class World {
   readonly events: Stamped[] = [];
@@ -43,7 +55,17 @@ export class World {
   private readonly verdicts = new Map<string, 'green' | 'red' | 'excusable'>();
   private clock = 0;
 
-  constructor(private readonly dice: Dice) {
+  private readonly config: Config;
+  private team?: Team;
+
+  /** `name` tells its commits from those of other runs, and a follow-up begins with `first`. */
+  constructor(
+    private readonly dice: Dice,
+    private readonly name = '',
+    first: RunEvent[] = [],
+  ) {
+    this.config = shuffledLabs(dice);
+    this.note('start', ...first);
     const paused =
       (work: (...args: any[]) => unknown) =>
       async (...args: unknown[]) => (await pause(), work(...args));
@@ -115,7 +137,16 @@ export class World {
   private prepare(key: string): object {
     const setupFailure = this.dice.chance(0.1) ? 'No registry.' : undefined;
     const prepared = { type: 'prepared', base: 'base', commands: { test: 'test' }, empty: true, setupFailure };
-    this.note(`${key}.${this.clock}`, prepared);
+    const { lineage, work } = this.record;
+    if (lineage?.merge && !work.merge) {
+      const conflicts = this.dice.chance(0.4) ? ['a'] : [];
+      const commit = `${conflicts.length > 0 ? 'marked' : 'merge'} of ${work.start}`;
+      const reviewed = work.reviewed === work.start ? commit : 'base';
+      this.note('merge', { type: 'merged', commit, conflicts, reviewed, incoming: lineage.merge.commit });
+    }
+    const handOff = { type: 'handed-off', commit: this.record.work.head, message: 'Merge.', answers: [] };
+    const seated = { type: 'seated', sides: formTeam(this.config, {}, lineage?.sides).sides };
+    this.note(`${key}.${this.clock}`, seated, prepared, ...(leavesCodeNothing(this.record) ? [handOff] : []));
     return { setupFailed: setupFailure !== undefined };
   }
 
@@ -141,7 +172,9 @@ export class World {
 
   private keepUnfinished(): object {
     this.deeds.push({ did: 'keep' });
-    return { branch: 'unfinished' };
+    const { stages, work } = this.record;
+    const written = this.dice.chance(0.5) ? `unfinished${this.name}` : work.head;
+    return { branch: 'unfinished', commit: stages.current && written };
   }
 
   private async takeTurn(key: string, turn: Turn): Promise<Outcome> {
@@ -152,7 +185,9 @@ export class World {
     const last = this.turns.get(assignment.id);
     if (last?.number === number && last.outcome) return last.outcome;
 
-    this.deeds.push({ did: 'turn', turn, events: this.events.length });
+    this.team ??= formTeam(this.config, {}, this.record.sides);
+    const lab = this.dice.pick(this.team.seats[assignment.seat]);
+    this.deeds.push({ did: 'turn', turn, events: this.events.length, lab });
     this.turns.set(assignment.id, { number });
     // A seat knows only what was in the journal when its turn began.
     const { record } = this;
@@ -225,7 +260,8 @@ export class World {
       case 'code':
         return {
           type: 'handed-off',
-          commit: chance(0.75) ? `commit${unique}` : record.work.head,
+          commit:
+            chance(0.75) || record.work.head.startsWith('marked') ? `commit${unique}${this.name}` : record.work.head,
           message: 'Work.',
           answers: answers(...findings.having('confirmed'), ...ledger.having('open'), ...messages.unanswered),
           newPackages: [],

@@ -26,14 +26,24 @@ export function activate(context: vscode.ExtensionContext): void {
   const desk = new NewsDesk(server);
   const status = vscode.window.createStatusBarItem('septet', vscode.StatusBarAlignment.Left);
 
-  async function start(task: string | undefined): Promise<void> {
+  async function start(task: string | undefined, withChanges = false): Promise<void> {
     const repo = task === undefined ? undefined : await chooseFolder();
-    if (!repo) return;
+    if (repo) await begin('runs', { task, repo, withChanges });
+  }
+
+  async function followUp(given: string | undefined, catchUp: boolean): Promise<void> {
+    const ended = (await server.request<RunSummary[]>('runs')).filter((run) => hasEnded(run.status));
+    const runId = given ?? (await chooseRun(ended, 'Go on from which run?'));
+    const text = runId && !catchUp ? await ask('What should the team do next?') : undefined;
+    if (runId && (catchUp || text)) await begin(`runs/${runId}/continue`, { text, catchUp });
+  }
+
+  async function begin(route: string, request: object): Promise<void> {
     const { runId, dirty } = await vscode.window.withProgress(
       { location: vscode.ProgressLocation.Notification, title: 'Starting a Septet run' },
-      () => server.request<StartedRun>('runs', { task, repo }),
+      () => server.request<StartedRun>(route, request),
     );
-    if (dirty) void vscode.window.showWarningMessage('The run starts from HEAD, without your uncommitted changes.');
+    if (dirty) void vscode.window.showWarningMessage('The run does not see all of your uncommitted changes.');
     desk.follow(runId);
     await panel.show(runId);
   }
@@ -64,11 +74,13 @@ export function activate(context: vscode.ExtensionContext): void {
   }
 
   const commands: Record<string, (runId?: string) => Promise<void>> = {
-    start: async () =>
-      start(await vscode.window.showInputBox({ title: 'What should the team build?', ignoreFocusOut: true })),
+    start: async () => start(await ask('What should the team build?')),
+    startWithChanges: async () => start(await ask('What should the team build?'), true),
+    continue: (runId) => followUp(runId, false),
+    catchUp: (runId) => followUp(runId, true),
     startFromEditor: () => start(textInEditor()),
     open: (runId) => panel.show(runId),
-    diff: async () => showDiff(await chooseRun(await server.request('runs'))),
+    diff: async () => showDiff(await chooseRun(await server.request('runs'), 'Show the diff of which run?')),
   };
 
   let stopped = false;
@@ -113,6 +125,10 @@ function showStatus(item: vscode.StatusBarItem, runs: RunSummary[]): void {
   item.show();
 }
 
+async function ask(title: string): Promise<string | undefined> {
+  return vscode.window.showInputBox({ title, ignoreFocusOut: true });
+}
+
 function textInEditor(): string {
   const editor = vscode.window.activeTextEditor;
   if (!editor) throw new Error('Open the file that holds the task, or use Septet: Start a Run.');
@@ -125,10 +141,10 @@ async function chooseFolder(): Promise<string | undefined> {
   return (second ? await vscode.window.showWorkspaceFolderPick() : first)?.uri.fsPath;
 }
 
-async function chooseRun(runs: RunSummary[]): Promise<string | undefined> {
-  if (!runs.length) throw new Error('There is no run yet. Use Septet: Start a Run.');
+async function chooseRun(runs: RunSummary[], title: string): Promise<string | undefined> {
+  if (!runs.length) throw new Error('There is no such run yet. Use Septet: Start a Run.');
   const items = runs.map(({ runId, title, status }) => ({ runId, label: title, description: `${runId}, ${status}` }));
-  return (await vscode.window.showQuickPick(items, { title: 'Show the diff of which run?' }))?.runId;
+  return (await vscode.window.showQuickPick(items, { title }))?.runId;
 }
 
 function complain(error: unknown): void {

@@ -153,6 +153,7 @@ function handOffTool(context: CodeContext, workspace: Workspace): SeatTool {
       const committed = await workspace.commit({
         message: closingNothing(area.redact(message).replaceAll('\0', ''), issuesToClose(context.task)),
         hooks: area.runsHooks,
+        replaces: record.work.merge?.conflicts.length ? record.work.merge.commit : undefined,
         signal,
       });
       if ('rejected' in committed) throw new ToolError(`The commit was refused:\n${block(committed.rejected)}`);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { INCOMING } from '../../../lib/workspace/git/catch-up';
 import type { Workspace } from '../../../lib/workspace/types';
 import { entries, joinSections } from '../brief';
 import { endingTool, refuseIfAny, repeated, type SeatTool } from '../calls';
@@ -6,6 +7,8 @@ import type { DutyContext, Section } from '../duty';
 import { Text } from './forms';
 
 export type CodeContext = DutyContext<{ stage: number; round: number; solo?: boolean }>;
+
+const MARKER = new RegExp(`^(<{7,} yours|>{7,} ${INCOMING})`, 'gm');
 
 const AgentTask = z.object({
   name: z.string().regex(/^[a-z][a-z0-9-]{0,23}$/, 'use up to 24 lowercase letters, digits and dashes'),
@@ -62,16 +65,24 @@ export async function mergeAgents({ record, area }: CodeContext, workspace: Work
 
 /** A marker in a document or a fixture would get past the gate, so the program looks for its own. */
 export async function unresolvedConflicts({ record, area }: CodeContext, workspace: Workspace): Promise<string[]> {
-  if (record.work.agents.length === 0) return [];
+  const { agents, merge, incoming, protectedCommit = area.base } = record.work;
+  const { start = area.base, reviewed = area.base } = record.lineage?.commits ?? {};
+  const changed = async (from: string, to: string): Promise<string[]> =>
+    (await area.repository.changedFiles(from, to)).map(({ path }) => path);
+  // A follow-up may begin on a commit that has markers: its own merge, or what a cancelled run left.
+  const given = [...(merge?.conflicts ?? []), ...(reviewed === start ? [] : await changed(protectedCommit, start))];
+  if (agents.length + given.length === 0) return [];
   const now = await workspace.snapshot('Looking for conflicts');
   const head = await workspace.head();
   const markers = async (commit: string, path: string): Promise<number> =>
-    (await area.repository.readFile(commit, path))?.toString('latin1').match(/^<<<<<<< yours/gm)?.length ?? 0;
+    (await area.repository.readFile(commit, path))?.toString('latin1').match(MARKER)?.length ?? 0;
+  const sound = given.length > 0 ? [protectedCommit, incoming ?? protectedCommit] : [head];
   const marked: string[] = [];
   // Each file is read, since a diff does not show what is under a filter.
-  for (const { path } of await area.repository.changedFiles(head, now)) {
+  for (const path of new Set([...given, ...(await changed(head, now))])) {
     const found = await markers(now, path);
-    if (found > 0 && found > (await markers(head, path))) marked.push(`${path} still has conflict markers.`);
+    const own = found > 0 ? await Promise.all(sound.map((commit) => markers(commit, path))) : [];
+    if (found > Math.max(0, ...own)) marked.push(`${path} still has conflict markers.`);
   }
   return marked;
 }

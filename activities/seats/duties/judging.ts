@@ -16,7 +16,8 @@ export function judging(own: (context: JudgeContext) => Duty): (context: JudgeCo
     const duty = own(context);
     const { assignment, record, area, seen } = context;
     const { seat, stage, commit } = assignment;
-    const since = record.readings.lastBy(seat, stage) ?? record.stages.passed.get(stage - 1) ?? area.base;
+    const since =
+      record.readings.lastBy(seat, stage) ?? record.stages.passed.get(stage - 1) ?? record.work.reviewed ?? area.base;
     let loading: Promise<DiffPages> | undefined;
     const diff = (): Promise<DiffPages> => (loading ??= DiffPages.of(area, since, commit));
 

@@ -17,20 +17,21 @@ const Vote = z.object({
 });
 
 export function opinion(context: DutyContext<{ round: number }>): Duty {
-  const { assignment, area } = context;
+  const { assignment, record, area } = context;
   const { seat, round } = assignment;
   /** The meeting as it stood when this round began, however many of the others have answered since. */
   const agenda = async (): Promise<DecisionView[]> => {
     const before = (await context.events()).filter((event) => event.type !== 'voted' || event.round < round);
     return recordOf(before).planning.meeting.filter(({ agreed }) => !agreed);
   };
+  const commit = record.work.head ?? area.base;
   return {
     title: round === 0 ? 'Answer the open decisions' : `Debate, round ${round}`,
     phase: 'meeting',
     prompt: 'meeting',
-    checkout: { name: assignment.id, commit: area.base, access: 'read' },
+    checkout: { name: assignment.id, commit, access: 'read' },
     brief: async () => [
-      await repositoryOutline(context, area.base),
+      await repositoryOutline(context, commit),
       section(
         round === 0 ? 'The decisions' : 'The decisions that are disputed, with where each seat stands',
         ...(await agenda()).map((decision) => decisionText(decision, true)),

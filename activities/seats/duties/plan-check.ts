@@ -10,14 +10,15 @@ import { baseline } from './plan-gate';
 
 export function planCheck(context: DutyContext): Duty {
   const { assignment, record, area } = context;
+  const commit = record.work.head ?? area.base;
   const { draft } = record.planning;
   return {
     title: 'Read the plan against the task',
     phase: 'plan',
     prompt: 'curator-plan',
-    checkout: { name: assignment.id, commit: area.base, access: 'read' },
+    checkout: { name: assignment.id, commit, access: 'read' },
     brief: async () => [
-      await repositoryOutline(context, area.base),
+      await repositoryOutline(context, commit),
       baseline(record.setup),
       section("The team's meeting", ...record.planning.meeting.map((decision) => decisionText(decision, false))),
       draft && section('The plan', outline(draft.plan)),

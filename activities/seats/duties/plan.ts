@@ -19,6 +19,7 @@ const EXAMPLE_TESTS = 5;
 
 export function plan(context: DutyContext): Duty {
   const { assignment, record, area } = context;
+  const commit = record.work.head ?? area.base;
   const concerns = section(
     "The Curator's concerns with your plan",
     record.planning.draft?.concerns.map((concern) => `- ${concern}`).join('\n'),
@@ -31,9 +32,9 @@ export function plan(context: DutyContext): Duty {
     title: 'Plan the work',
     phase: 'plan',
     prompt: 'architect',
-    checkout: { name: assignment.id, commit: area.base, access: 'write' },
+    checkout: { name: assignment.id, commit, access: 'write' },
     brief: async () => [
-      await repositoryOutline(context, area.base),
+      await repositoryOutline(context, commit),
       baseline(record.setup),
       await gateToMend(context),
       await existingTests(context),

@@ -1,26 +1,22 @@
 import { createReadStream } from 'node:fs';
 import { messageOf, UsageError } from '../../../domain/errors';
 import { MAX_TASK_LENGTH } from '../../../domain/questions/signals';
-import type { StartedRun } from '../../types';
-import { number, shortCommit } from '../../wording';
+import { number } from '../../wording';
 import { withSeptet } from '../client';
-import { exitCodeOf, follow } from '../follow';
 import type { Invocation } from '../invocation';
-import { lookOf, print, printJson, type Look } from '../output';
-import { hang } from '../terminal/layout';
-import { choices } from '../terminal/notices';
+import { showStarted } from '../started';
 
 interface RunOptions {
   file?: string;
   attach?: string[];
   repo?: string;
   from?: string;
-  detach?: boolean;
+  withChanges?: boolean;
   approvePlan?: boolean;
 }
 
 export async function run(call: Invocation): Promise<number> {
-  const { file, attach, repo, from, detach, approvePlan } = call.options as RunOptions;
+  const { file, attach, repo, from, withChanges, approvePlan } = call.options as RunOptions;
   const [written] = call.args;
   if (written !== undefined && file !== undefined)
     throw new UsageError('Give the task as text or with --file, not both.');
@@ -29,35 +25,9 @@ export async function run(call: Invocation): Promise<number> {
     throw new UsageError('There is no task. Give it in quotes, septet run "TASK", or with --file.');
 
   return withSeptet(call, async (septet) => {
-    const started = await septet.start({ task, attach, repo, from, approvePlan });
-    const { runId } = started;
-    const stream = call.json ? process.stderr : process.stdout;
-    const look = lookOf(stream);
-    print(openingLines(started, await septet.temporalUrl(runId), look), stream);
-    if (detach) {
-      if (call.json) printJson(started);
-      else print(choices([[`septet watch ${runId}`, 'follow it and answer its questions']], look));
-      return 0;
-    }
-    const last = await follow(septet, runId, { json: call.json });
-    if (call.json) printJson(last);
-    return exitCodeOf(last);
+    const started = await septet.start({ task, attach, repo, from, withChanges, approvePlan });
+    return showStarted(septet, started, call);
   });
-}
-
-function openingLines(
-  { runId, commit, dirty }: StartedRun,
-  url: string | undefined,
-  { colours, width }: Look,
-): string[] {
-  const start = commit ? `starts from commit ${shortCommit(commit)}` : 'starts from an empty repository';
-  const leftAlone = 'Your uncommitted changes are left alone, and the run does not see them.';
-  return [
-    ...hang('', `Run ${colours.bold(runId)} ${start}.`, width),
-    ...(dirty ? hang(colours.yellow('! '), leftAlone, width) : []),
-    ...(url ? [colours.dim(`In Temporal: ${url}`)] : []),
-    '',
-  ];
 }
 
 /** Stops reading once the text cannot be a task, so that a huge file or an endless pipe is refused at once. */

@@ -3,6 +3,7 @@ import { useRef, useState } from 'preact/hooks';
 import { type Question, type Receipt } from '../../../domain/questions/questions';
 import { type SignalName, SIGNALS } from '../../../domain/questions/signals';
 import { hasEnded, type RunView } from '../../../domain/run/run-view';
+import type { ContinuedRun, ContinueOptions } from '../../types';
 import { post, runPath, useAction } from './api';
 import type { Draft } from './drafts';
 import { capitalized } from './format';
@@ -20,7 +21,7 @@ interface Props {
 }
 
 /** One field serves notes and answers, so that no update of the run replaces it under the person's hands. */
-export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.Element | null {
+export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.Element {
   const { shown, unread, settled } = reading;
   const { busy, error, act } = useAction();
   const [last, setLast] = useState<Receipt>();
@@ -28,9 +29,9 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
   useKeys({ r: () => field.current?.focus() });
 
   const ended = hasEnded(run.status);
-  if (ended && !draft.text && draft.images.length === 0) return null;
-
   const writing = Boolean(draft.text.trim()) || draft.images.length > 0;
+  const endedUnderText = useRef(false);
+  endedUnderText.current = writing && (!ended || endedUnderText.current);
   const inView = tab === 'overview' || (tab === 'plan' && shown?.kind === 'plan');
   const replyLabel = ended || unread ? undefined : shown?.actions.reply ? 'Reply' : 'Send note';
   const canReply = Boolean(replyLabel) && writing && settled;
@@ -53,6 +54,21 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
       if (shown && result.outcome === 'answered') reading.finish(shown.id);
       if (document.activeElement !== field.current) focusContent();
       onChange();
+    });
+  }
+
+  /** Only a click does this, so that keys meant for a note start no run. */
+  function followUp(request: Pick<ContinueOptions, 'text' | 'catchUp'>): void {
+    const { images } = draft;
+    act(async () => {
+      const { runId } = await post<ContinuedRun>(
+        runPath(run.runId, 'continue'),
+        request,
+        images.map(({ file }) => file),
+      );
+      draft.sent(request.text ?? '');
+      draft.detach(images);
+      location.hash = runLink(runId);
     });
   }
 
@@ -94,7 +110,7 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
       <div class="says" role="status">
         {shown && <Legend question={shown} />}
         {unread && <strong>A new question has come: {unread.title}</strong>}
-        {ended && <span>The run has ended, so this text was not sent.</span>}
+        {ended && endedUnderText.current && <span>The run has ended, so this text was not sent.</span>}
         {(error || receipt) && (
           <span class={error || receipt?.outcome === 'ignored' ? 'bad' : 'muted'}>{error ?? receipt?.detail}</span>
         )}
@@ -104,7 +120,7 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
         ref={field}
         rows={1}
         aria-label="Your answer or note"
-        placeholder={placeholder(reading)}
+        placeholder={ended ? 'What next? A follow-up goes on from this run' : placeholder(reading)}
         value={draft.text}
         onInput={(event) => draft.set(event.currentTarget.value)}
         {...takingImages(draft)}
@@ -113,6 +129,26 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
         {replyLabel && (
           <button key={shown?.id ?? 'note'} class={writing ? 'primary' : undefined} aria-disabled={!canReply || busy}>
             {replyLabel}
+          </button>
+        )}
+        {run.status === 'delivered' && !writing && (
+          <button
+            type="button"
+            title="Merge the branch that the work started from"
+            aria-disabled={busy}
+            onClick={() => followUp({ catchUp: true })}
+          >
+            Catch up
+          </button>
+        )}
+        {ended && (
+          <button
+            type="button"
+            class={writing ? 'primary' : undefined}
+            aria-disabled={!writing || busy}
+            onClick={() => writing && followUp({ text: draft.text })}
+          >
+            Continue
           </button>
         )}
         {button('resume')}

@@ -20,6 +20,7 @@ export function NewRun({ runs, onStart }: { runs: RunSummary[]; onStart: () => v
   const [repo, setRepo] = useState(document.body.dataset.repo ?? '');
   const [from, setFrom] = useState('');
   const [approvePlan, setApprovePlan] = useState(false);
+  const [withChanges, setWithChanges] = useState(false);
   const { busy, error, act } = useAction();
   const field = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => field.current?.focus(), []);
@@ -27,7 +28,7 @@ export function NewRun({ runs, onStart }: { runs: RunSummary[]; onStart: () => v
   function start(event: Event): void {
     event.preventDefault();
     act(async () => {
-      const request = { task: task.text, repo: repo.trim(), from: from.trim() || undefined, approvePlan };
+      const request = { task: task.text, repo: repo.trim(), from: from.trim() || undefined, approvePlan, withChanges };
       const { runId } = await post<{ runId: string }>(
         'runs',
         request,
@@ -66,7 +67,10 @@ export function NewRun({ runs, onStart }: { runs: RunSummary[]; onStart: () => v
             <input placeholder="HEAD" value={from} onInput={(event) => setFrom(event.currentTarget.value)} />
           </label>
         </div>
-        <p class="muted">The run works in a private clone, so it does not see uncommitted changes.</p>
+        <label class="check">
+          <input type="checkbox" checked={withChanges} onChange={() => setWithChanges(!withChanges)} />
+          Take my uncommitted changes along, as one commit
+        </label>
         <datalist id="repos">
           {[...new Set(runs.map((run) => run.repo))].map((known) => (
             <option value={known} />

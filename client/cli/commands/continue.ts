@@ -1,0 +1,12 @@
+import type { ContinueOptions } from '../../types';
+import { withSeptet } from '../client';
+import type { Invocation } from '../invocation';
+import { showStarted } from '../started';
+
+export function run(call: Invocation): Promise<number> {
+  const [name = '', text] = call.args;
+  const { attach, catchUp, from, approvePlan } = call.options as ContinueOptions;
+  return withSeptet(call, async (septet) =>
+    showStarted(septet, await septet.continue(name, { text, attach, catchUp, from, approvePlan }), call),
+  );
+}

@@ -1,0 +1,47 @@
+import { capped } from '../../domain/text/text';
+import type { Septet } from '../septet';
+import type { ContinuedRun, StartedRun } from '../types';
+import { count, oneLine, shortCommit } from '../wording';
+import { exitCodeOf, follow } from './follow';
+import type { Invocation } from './invocation';
+import { lookOf, print, printJson, type Look } from './output';
+import { hang } from './terminal/layout';
+import { choices } from './terminal/notices';
+
+type Started = StartedRun & Partial<ContinuedRun>;
+
+const MAX_NAMED_FILES = 10;
+
+/** Says where a new run starts, and follows it unless the person detaches. Returns the exit code. */
+export async function showStarted(septet: Septet, started: Started, { json, options }: Invocation): Promise<number> {
+  const { runId } = started;
+  const stream = json ? process.stderr : process.stdout;
+  const look = lookOf(stream);
+  print(openingLines(started, await septet.temporalUrl(runId), look), stream);
+  if (options.detach) {
+    if (json) printJson(started);
+    else print(choices([[`septet watch ${runId}`, 'follow it and answer its questions']], look));
+    return 0;
+  }
+  const last = await follow(septet, runId, { json });
+  if (json) printJson(last);
+  return exitCodeOf(last);
+}
+
+function openingLines(started: Started, url: string | undefined, { colours, width }: Look): string[] {
+  const { runId, parent, commit, dirty, changes } = started;
+  const start = commit ? `from commit ${shortCommit(commit)}` : 'from an empty repository';
+  const named = (paths: string[]): string => oneLine(capped(paths, MAX_NAMED_FILES).join(', '));
+  const taken = changes?.taken.length
+    ? `, which holds your changes to ${count(changes.taken.length, 'file')}: ${named(changes.taken)}`
+    : '';
+  const leftAlone = changes
+    ? `The run does not see your changes in ${named(changes.leftOut)}: each is a repository of its own.`
+    : 'Your uncommitted changes are left alone, and the run does not see them.';
+  return [
+    ...hang('', `Run ${colours.bold(runId)} ${parent ? `continues run ${parent}` : 'starts'} ${start}${taken}.`, width),
+    ...(dirty ? hang(colours.yellow('! '), leftAlone, width) : []),
+    ...(url ? [colours.dim(`In Temporal: ${url}`)] : []),
+    '',
+  ];
+}
