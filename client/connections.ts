@@ -11,6 +11,7 @@ import { ensureWorker, workerDaemon } from '../infra/stack/worker';
 import { Store } from '../infra/store/store';
 import { connectTemporal } from '../infra/temporal';
 import type { LoadedConfig } from './configuration';
+import { sender } from './sender';
 import type { SeptetOptions } from './types';
 
 /** A home's servers, each started and connected when it is first needed. */
@@ -105,7 +106,7 @@ export class Connections {
 
   /** A connection for each use: they are rare, and one that is kept would outlive a restarted server. */
   async withTemporal<T>(work: (client: Client) => Promise<T>): Promise<T> {
-    const client = await connectTemporal(await ensureServers(this));
+    const client = await connectTemporal(await ensureServers(this), { identity: sender() });
     try {
       return await work(client);
     } finally {

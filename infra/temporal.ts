@@ -5,7 +5,10 @@ import type { Servers, TemporalServer } from './stack/types';
 const CHECK_TIMEOUT_MS = 5000;
 
 /** Close it with `client.connection.close()`. */
-export async function connectTemporal({ temporal }: Pick<Servers, 'temporal'>): Promise<Client> {
+export async function connectTemporal(
+  { temporal }: Pick<Servers, 'temporal'>,
+  as: { identity?: string } = {},
+): Promise<Client> {
   const { Client, Connection } = await import('@temporalio/client');
   const connection = Connection.lazy({ ...connectionOptions(temporal), connectTimeout: '30s' });
   try {
@@ -14,7 +17,7 @@ export async function connectTemporal({ temporal }: Pick<Servers, 'temporal'>): 
     await connection.close();
     throw unusable(temporal, error);
   }
-  return new Client({ connection, namespace: temporal.namespace });
+  return new Client({ connection, namespace: temporal.namespace, ...as });
 }
 
 /** Says at once what is wrong with the address, the credentials or the namespace. */

@@ -85,8 +85,7 @@ export function recordActivities(host: WorkerServices): RecordActivities {
     takeSignal: onJournal(host, async (hold, arrived) => {
       const events = await store.journal.read(hold.runId);
       const reading = readArrived(recordOf(events), arrived);
-      const { sender, outcome } = reading.receipt;
-      const identity = sender || outcome === 'ignored' ? undefined : await senderOf(arrived).catch(() => undefined);
+      const identity = await identityOf(arrived).catch(() => undefined);
       await add(hold, signalKey(hold.execution, arrived), ...eventsOfSignal(reading, identity));
       // A retry finds its own answer stored, and the question closed.
       return { answered: (reading.answer ?? events.findLast((event) => event.type === 'answered')?.answer)?.question };
@@ -140,11 +139,21 @@ async function limitsOf(host: WorkerServices, runId: string): Promise<Config['li
   }
 }
 
+type Signalled = { signalName?: string | null; identity?: string | null };
+
+/** Of the history that was read last, so that a burst of signals costs one reading. */
+let lastRead: { execution?: string; signals: Signalled[] } | undefined;
+
 /** Temporal knows who sent a signal, but tells a workflow only through its history. */
-async function senderOf({ name, nth }: Arrived): Promise<string | undefined> {
+async function identityOf({ name, nth }: Arrived): Promise<string | null | undefined> {
   const { client, info } = Context.current();
-  const { workflowId = '', runId } = info.workflowExecution ?? {};
-  const { events } = await client.workflow.getHandle(workflowId, runId).fetchHistory();
-  const signals = (events ?? []).flatMap((event) => event.workflowExecutionSignaledEventAttributes ?? []);
-  return signals.filter(({ signalName }) => signalName === name)[nth - 1]?.identity ?? undefined;
+  const { workflowId = '', runId: execution } = info.workflowExecution ?? {};
+  const find = (read: typeof lastRead): Signalled | undefined =>
+    read?.signals.filter(({ signalName }) => signalName === name)[nth - 1];
+  const known = lastRead?.execution === execution && find(lastRead);
+  if (known) return known.identity;
+  const { events } = await client.workflow.getHandle(workflowId, execution).fetchHistory();
+  const signalled = (events ?? []).flatMap((event) => event.workflowExecutionSignaledEventAttributes ?? []);
+  lastRead = { execution, signals: signalled.map(({ signalName, identity }) => ({ signalName, identity })) };
+  return find(lastRead)?.identity;
 }

@@ -76,7 +76,10 @@ export interface Question {
 
 export interface Receipt {
   signal: SignalName;
+  /** Who the payload says sent it, or else `identity`. */
   sender: string;
+  /** The client's identity in Temporal's history, where it gave one. */
+  identity?: string;
   key?: string;
   question?: string;
   text?: string;

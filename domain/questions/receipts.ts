@@ -42,9 +42,9 @@ export function readArrived(record: RunRecord, { name, args, shown, moved }: Arr
   return { receipt: moved ? { ...receipt, outcome: isNote ? 'noted' : 'answered', detail: moved } : receipt, answer };
 }
 
-/** `identity` is who Temporal says sent it, for a payload that names nobody. */
+/** `identity` is who Temporal says sent it. It is kept whatever the payload claims. */
 export function eventsOfSignal({ receipt, answer }: Reading, identity?: string | null): RunEvent[] {
   const sender = receipt.sender || identity || 'a Temporal client';
   const answered: RunEvent[] = answer ? [{ type: 'answered', answer: { ...answer, by: sender } }] : [];
-  return [{ type: 'signalled', receipt: { ...receipt, sender } }, ...answered];
+  return [{ type: 'signalled', receipt: { ...receipt, sender, identity: identity || undefined } }, ...answered];
 }

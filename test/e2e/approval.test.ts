@@ -37,7 +37,7 @@ test('early signals decide nothing, a bare yes calls no model, and a bare approv
   const planning = latch();
   const run = await rig.start({ approvePlan: false, script: { plan: () => planning.opened.then(() => undefined) } });
   await run.handle.signal('approve');
-  await run.handle.signal('approve', { question: 'q1' });
+  await run.handle.signal('approve', { question: 'q1', sender: 'the boss' });
   await run.handle.signal('reply', 'I approve the plan');
   await run.septet.reply(run.runId, { text: 'Keep the files small.' });
   planning.open();
@@ -48,6 +48,8 @@ test('early signals decide nothing, a bare yes calls no model, and a bare approv
   const { signals } = await run.until((view) => view.signals.length === 7);
   expect(signals.map(({ outcome }) => outcome).join()).toBe('ignored,ignored,noted,noted,ignored,ignored,ignored');
   expect(run.team.asked).toHaveLength(requests);
+  expect(signals[1]).toMatchObject({ sender: 'the boss', identity: rig.now.temporal.options.identity });
+  expect(signals[3]!.identity).toBe(signals[3]!.sender);
 
   await run.handle.signal('approve');
   const view = await run.delivered();

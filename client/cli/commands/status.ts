@@ -1,5 +1,5 @@
 import { hasEnded, type RunView } from '../../../domain/run/run-view';
-import { oneLine } from '../../wording';
+import { oneLine, sentBy } from '../../wording';
 import { withSeptet } from '../client';
 import type { Invocation } from '../invocation';
 import { lookOf, print, printJson, type Look } from '../output';
@@ -23,7 +23,7 @@ function statusLines(view: RunView, look: Look): string[] {
   const ignored = signals
     .slice(signals.findLastIndex(({ outcome }) => outcome === 'answered') + 1)
     .filter(({ outcome }) => outcome === 'ignored')
-    .map(({ signal, sender, detail }) => `Ignored ${signal} from ${sender}: ${detail}`);
+    .map((receipt) => `Ignored ${receipt.signal} from ${sentBy(receipt)}: ${receipt.detail}`);
   const warnings = [
     ...view.warnings,
     ...ignored.slice(-3),

@@ -1,7 +1,7 @@
 import { seatName, type Seat } from '../../../domain/models/seats';
 import type { Finding } from '../../../domain/review/types';
 import type { DecisionView, RunView } from '../../../domain/run/run-view';
-import { clip, oneLine, shortCommit, testCounts } from '../../wording';
+import { clip, oneLine, sentBy, shortCommit, testCounts } from '../../wording';
 import type { Look } from '../output';
 import { speaker } from './board';
 import { hang, pad } from './layout';
@@ -102,12 +102,12 @@ function meeting(run: RunView): Moment[] {
 }
 
 function receipts(run: RunView): Moment[] {
-  return run.signals.map(({ signal, sender, outcome, detail, at }, index) => ({
+  return run.signals.map((receipt, index) => ({
     key: `signal ${index}`,
-    at,
+    at: receipt.at,
     who: 'Person',
-    tone: outcome === 'ignored' ? 'warning' : 'good',
-    text: `${signal} from ${sender}: ${detail}`,
+    tone: receipt.outcome === 'ignored' ? 'warning' : 'good',
+    text: `${receipt.signal} from ${sentBy(receipt)}: ${receipt.detail}`,
   }));
 }
 

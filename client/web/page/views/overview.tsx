@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { seatName, SEATS } from '../../../../domain/models/seats';
 import type { Message, Question } from '../../../../domain/questions/questions';
 import type { RunView, StageView } from '../../../../domain/run/run-view';
-import { answeredBy, count, dollars, shortCommit } from '../../../wording';
+import { answeredBy, count, dollars, sentBy, shortCommit } from '../../../wording';
 import { compact, when } from '../format';
 import { Markdown } from '../markdown';
 import { Badge, Card, Empty, Notice, type Tone } from '../parts';
@@ -88,7 +88,7 @@ function Answers({ run }: { run: RunView }): JSX.Element {
             <div class="line">
               <b>{receipt.signal}</b>
               <span class="grow muted">
-                {receipt.sender}, {when(receipt.at)}
+                {sentBy(receipt)}, {when(receipt.at)}
               </span>
               <Badge tone={receipt.outcome === 'ignored' ? 'warn' : 'plain'}>{receipt.outcome}</Badge>
             </div>
