@@ -10,6 +10,9 @@ import { savedList } from './saved-lists';
 import { readText } from './text-file';
 import { parseYaml } from './yaml';
 
+/** Each wrong name would list them all, which grows with the square of the file. */
+const MAX_OFFERED = 60;
+
 /** Reads `file`, or else the home's own file, which need not exist. */
 export function loadConfig({ file, home, env }: { file?: string; home: Home; env: Env }): Config {
   const path = file ?? home.configFile;
@@ -49,17 +52,18 @@ function withDefaultModels(config: Config, env: Env): Config {
 
 function checkReferences(config: Config, context: z.RefinementCtx): void {
   const refuse = (path: PropertyKey[], message: string): void => context.addIssue({ code: 'custom', path, message });
-  const check = (path: PropertyKey[], name: string, kind: string, known: string[]): void => {
-    if (known.includes(name)) return;
-    const next = known.length > 0 ? `use one of ${known.join(', ')}` : `add it under ${kind}s`;
+  const check = (path: PropertyKey[], name: string, kind: string, known: Set<string>): void => {
+    if (known.has(name)) return;
+    const choice = known.size > MAX_OFFERED ? `those under ${kind}s` : [...known].join(', ');
+    const next = known.size > 0 ? `use one of ${choice}` : `add it under ${kind}s`;
     refuse(path, `there is no ${kind} ${JSON.stringify(name)}; ${next}`);
   };
   const presets = Object.keys(PRESETS);
-  const providers = [...new Set([...Object.keys(config.providers), ...presets])];
-  const models = Object.keys(config.models);
+  const providers = new Set([...Object.keys(config.providers), ...presets]);
+  const models = new Set(Object.keys(config.models));
 
   for (const [name, { preset, baseUrl }] of Object.entries(config.providers)) {
-    if (preset) check(['providers', name, 'preset'], preset, 'preset', presets);
+    if (preset) check(['providers', name, 'preset'], preset, 'preset', new Set(presets));
     else if (!baseUrl && !presets.includes(name)) {
       refuse(['providers', name, 'baseUrl'], `missing; only ${presets.join(', ')} have a known address`);
     }

@@ -64,17 +64,28 @@ function filesToShow(
         ({ holds, fails, released }) =>
           !released.has(test.id) && (why === 'earlier-version-fails' ? fails : holds).has(test.id),
       ) ?? versions[0]!;
-    const files = [...(shown.get(commit) ?? []), test.file, fileNow.get(test.name), ...shared];
-    shown.set(commit, new Set(files.filter((file) => file !== undefined)));
+    const files = shown.get(commit) ?? new Set(shared);
+    for (const file of [test.file, fileNow.get(test.name)]) if (file !== undefined) files.add(file);
+    shown.set(commit, files);
   }
   return new Map([...shown].filter(([, files]) => files.size > 0));
 }
 
 /** Folds each run of added lines that replaces nothing and names a new test. The reader is told that it is there. */
 export function withoutNewTests(diff: string, titles: string[]): string {
+  const known = new Set(titles);
   const namesOne = (lines: string): boolean =>
-    titles.some((title) => [`'${title}'`, `"${title}"`, ` ${title}(`].some((written) => lines.includes(written)));
-  return diff.replace(/(?<=^ .*\n)(?:\+.*\n){4,}/gm, (lines) =>
+    lines.split('\n').some((line) => namesIn(line).some((name) => known.has(name)));
+  return diff.replace(/(?<=^ [^\n]*\n)(?:\+[^\n]*\n){4,}/gm, (lines) =>
     namesOne(lines) ? `+[${lines.split('\n').length - 1} added lines, with new tests: see septet diff]\n` : lines,
   );
+}
+
+/** What could be a test's title: text between quotes, which may hold a few quotes itself, or a function's name. */
+function namesIn(line: string): string[] {
+  const quoted = ["'", '"'].flatMap((quote) => {
+    const pieces = line.split(quote).slice(1, -1);
+    return pieces.flatMap((_, at) => [1, 2, 3].map((length) => pieces.slice(at, at + length).join(quote)));
+  });
+  return [...quoted, ...(line.match(/(?<= )[^\s(]+(?=\()/g) ?? [])];
 }
