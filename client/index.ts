@@ -11,6 +11,8 @@ export type {
   ContinueOptions,
   LogEntry,
   LogOptions,
+  PullRequestOptions,
+  PullRequestResult,
   SeptetOptions,
   StartedRun,
   StartOptions,

@@ -15,6 +15,8 @@ import type {
   ContinueOptions,
   LogEntry,
   LogOptions,
+  PullRequestOptions,
+  PullRequestResult,
   SeptetOptions,
   StartedRun,
   StartOptions,
@@ -87,9 +89,15 @@ export class Septet {
     yield* readLogs(this.connections.following(), runId, options);
   }
 
-  /** Markdown that is ready to be a pull request's body. */
+  /** What was asked, built, tested and left open, as Markdown. */
   async report(run?: string): Promise<string> {
     return reportOf(await this.status(run));
+  }
+
+  /** Pushes a delivered run's branch and opens a pull request, or brings up to date the one that it has. */
+  async pullRequest(run?: string, options: PullRequestOptions = {}): Promise<PullRequestResult> {
+    const { openPullRequest } = await import('./pull-request');
+    return openPullRequest(this.connections, run, options);
   }
 
   /** `question` is the id of the one that the person read. Check the receipt: a late answer is `ignored`. */

@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
-import type { Env } from '../domain/config';
+import type { Config, Env } from '../domain/config';
 import { messageOf, UsageError } from '../domain/errors';
+import { issueLinkIn } from '../domain/forge/issue';
 import { formTeam } from '../domain/models/team';
 import { MAX_TASK_LENGTH, workflowQueue, type RunOptions } from '../domain/questions/signals';
 import { inspectSource, withoutCredentials } from '../infra/git';
@@ -34,7 +35,7 @@ export async function startRun(
   { solo }: Pick<RunOptions, 'solo'> = {},
 ): Promise<StartedRun> {
   const { images, tagged } = await readAttachments(attach);
-  const task = tagged(checkedTask(written));
+  const given = checkedTask(written);
   if (withoutCredentials(repo) !== repo) {
     throw new UsageError(
       `A run's repository is stored and shown, so give it as ${withoutCredentials(repo)}, and the login to git's credential helper.`,
@@ -46,6 +47,7 @@ export async function startRun(
   const { source, ...found } = await inspectSource(repo, from);
   const loaded = await connections.loadConfig(connections.configFile);
   formTeam(loaded.config, connections.env);
+  const task = tagged(await withIssue(given, loaded.config, connections.env));
   const startBranch = await branchNamedBy(source, from);
   const start = withChanges ? await takeChanges(source, found.commit, loaded, connections.env) : found;
 
@@ -99,6 +101,13 @@ export async function launch(
     }
   });
   return runId;
+}
+
+async function withIssue(task: string, config: Config, env: Env): Promise<string> {
+  const link = issueLinkIn(task);
+  if (!link) return task;
+  const { fetchIssue } = await import('../activities/pull-request/issue');
+  return checkedTask((await fetchIssue(link, config, env)) ?? task);
 }
 
 export function checkedTask(written: string): string {

@@ -1,3 +1,8 @@
+import type { Published, PublishOptions } from '../activities/pull-request/publish';
+
+export type PullRequestOptions = PublishOptions;
+export type PullRequestResult = Published;
+
 export interface SeptetOptions {
   /** Where state lives. Default: `SEPTET_HOME`, or else `~/.septet`. */
   home?: string;

@@ -6,25 +6,42 @@ import { withoutPrivate } from '../../domain/pull-request/privacy';
 import { blankBody, TEMPLATE_PATH, updatedBody } from '../../domain/pull-request/template';
 import type { RunView } from '../../domain/run/run-view';
 import { git } from '../../infra/git';
+import type { Store } from '../../infra/store/store';
 import type { Link, Services } from './link';
 
-/** What Septet posts about a pull request's runs. */
-export class Description {
-  readonly hide: (text: string) => string;
+/** The run and those that it continues, oldest first. */
+export async function lineOf(store: Store, runId: string): Promise<RunView[]> {
+  const { lineage } = await store.record(runId);
+  const line: RunView[] = [];
+  for (const id of [...(lineage?.earlier ?? []).map((earlier) => earlier.runId), runId]) {
+    if (await store.runs.get(id)) line.push(await store.view(id));
+  }
+  return line;
+}
 
-  /** `others` made none of the change, but were told things that are private too. */
-  constructor(
-    { home }: Services,
+/** What Septet posts about a run. */
+export class Description {
+  private constructor(
     private readonly link: Link,
-    private readonly runs: RunView[],
-    others: RunView[] = [],
-  ) {
-    this.hide = withoutPrivate({
-      septetHome: home.dir,
-      home: homedir(),
-      token: link.token,
-      runs: [...runs, ...others],
-    });
+    /** The run and those before it, back to the last that another pull request has brought into the base. */
+    readonly runs: RunView[],
+    readonly hide: (text: string) => string,
+  ) {}
+
+  static async of({ store, home }: Services, link: Link, runId: string): Promise<Description> {
+    const line = await lineOf(store, runId);
+    const pulls = await Promise.all(line.map((run) => store.pullRequests.of(run.runId)));
+    const merged = pulls.slice(0, -1).findLastIndex((pull) => pull?.state === 'merged');
+    // The runs that followed the pull request made none of the change, but they were told things too.
+    const told = [...line];
+    for (const id of new Set(pulls.flatMap((pull) => pull?.id ?? []))) {
+      const others = (await store.pullRequests.runs(id)).filter((other) =>
+        line.every((run) => run.runId !== other.runId),
+      );
+      for (const other of others) told.push(await store.view(other.runId));
+    }
+    const hide = withoutPrivate({ septetHome: home.dir, home: homedir(), token: link.token, runs: told });
+    return new Description(link, line.slice(merged + 1), hide);
   }
 
   get title(): string {

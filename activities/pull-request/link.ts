@@ -6,6 +6,7 @@ import type { Config, Env } from '../../domain/config';
 import { UsageError } from '../../domain/errors';
 import { locate, serverOf, unknownForge, type RepoAddress } from '../../domain/forge/address';
 import { askGit, git, isGitUrl } from '../../infra/git';
+import { History } from '../../infra/history';
 import type { Home } from '../../infra/home';
 import type { StoredPullRequest } from '../../infra/store/pull-requests';
 import type { Store } from '../../infra/store/store';
@@ -35,6 +36,7 @@ export interface Link {
   push: Remote;
   /** The local repository: the person's, or for a run on a URL one of Septet's own. */
   dir: string;
+  history: History;
 }
 
 export function forgeAt(
@@ -75,14 +77,16 @@ export async function linkTo(
     target: new Remote(dir, remotes.target, { address, token }, dir !== repo),
     push: new Remote(dir, remotes.push, { address: pushAddress, token }, dir !== repo),
     dir,
+    history: new History(dir),
   };
 }
 
-/** The remotes that git itself would pull that branch from and push it to, and the branch's name there. */
+/** The remotes that git itself would pull the branch `ref` from and push it to, and the branch's name there. */
 export async function remotesOf(
   repo: string,
-  branch: string | undefined,
+  ref = '',
 ): Promise<{ remotes: StoredPullRequest['remotes']; upstream?: string }> {
+  const branch = ref.replace(/^refs\/(heads|remotes\/[^/]+)\//, '') || undefined;
   if (isGitUrl(repo)) return { remotes: { target: repo, push: repo }, upstream: branch };
   if (!existsSync(repo)) throw new UsageError(`The run's repository, ${repo}, is no longer there.`);
   const names = (await git(['remote'], { cwd: repo })).split('\n').filter(Boolean);
@@ -92,14 +96,15 @@ export async function remotesOf(
     return names.find((name) => name === value);
   };
   const tracked = await named(`branch.${branch}.remote`);
-  const target = tracked ?? (names.length === 1 ? names[0] : names.find((name) => name === 'origin'));
+  const usual = names.length === 1 ? names[0] : names.find((name) => name === 'origin');
+  const target = names.find((name) => ref.startsWith(`refs/remotes/${name}/`)) ?? tracked ?? usual;
   if (!target) {
     const lack = names.length > 0 ? 'several remotes, and none is named origin' : 'no remote';
     throw new UsageError(`${repo} has ${lack}. Add one with git remote add origin URL.`);
   }
   const push = (await named(`branch.${branch}.pushRemote`)) ?? (await named('remote.pushDefault')) ?? target;
-  const upstream = tracked && (await setting(`branch.${branch}.merge`))?.replace(/^refs\/heads\//, '');
-  return { remotes: { target, push }, upstream: upstream ?? branch };
+  const merge = tracked && ref.startsWith('refs/heads/') ? await setting(`branch.${branch}.merge`) : undefined;
+  return { remotes: { target, push }, upstream: merge?.replace(/^refs\/heads\//, '') ?? branch };
 }
 
 /** The URL counts as it is written, or else as git's `insteadOf` rewrites it. */

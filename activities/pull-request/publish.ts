@@ -6,11 +6,16 @@ import type { PullRequestView } from '../../domain/pull-request/view';
 import { hasEnded, type RunView } from '../../domain/run/run-view';
 import { shortCommit } from '../../domain/text/wording';
 import { askGit, git, isGitUrl } from '../../infra/git';
-import { isOpened, viewOfPullRequest, type StoredPullRequest } from '../../infra/store/pull-requests';
+import { History } from '../../infra/history';
+import {
+  isOpened,
+  viewOfPullRequest,
+  type OpenedPullRequest,
+  type StoredPullRequest,
+} from '../../infra/store/pull-requests';
 import type { Store } from '../../infra/store/store';
-import { hasCommit, isAncestor } from '../../lib/forge/remote';
 import { ifRefused } from '../../lib/forge/types';
-import { Description } from './describe';
+import { Description, lineOf } from './describe';
 import { linkTo, remotesOf, type Link, type Services } from './link';
 
 const MAX_NAME_LENGTH = 40;
@@ -36,73 +41,68 @@ export async function publish(services: Services, runId: string, options: Publis
   const { store } = services;
   for (const name of [options.base, options.branch]) await checkBranchName(name);
   const run = await latestOnBranch(store, runId);
-  const line = await lineOf(store, run);
-  const stored = await storedFor(store, line);
+  const stored = await storedFor(store, await lineOf(store, run.runId));
   const known = (options.branch ?? stored?.branch) === stored?.branch ? stored : undefined;
-  if (isOpened(known)) {
-    const updated = await update(services, known, line, options);
-    if (updated) return updated;
-  }
-  return open(services, line, isOpened(known) ? undefined : known, options);
+  if (!isOpened(known)) return open(services, run, known, options);
+  return (await update(services, run, known, options)) ?? open(services, run, undefined, options);
 }
 
 /** Undefined if the pull request was merged, and the run came after that. */
 async function update(
   services: Services,
-  stored: StoredPullRequest & PullRequestView,
-  line: Delivered[],
+  run: Delivered,
+  stored: OpenedPullRequest,
   { base }: PublishOptions,
 ): Promise<Published | undefined> {
   const { pullRequests } = services.store;
-  const run = line.at(-1)!;
   const link = await linkTo(services, stored);
   const pull = await link.forge.pullRequest(stored.number);
   const seen = { state: pull.state, base: pull.base };
   await pullRequests.update(stored.id, seen);
-  const unchanged = { ...viewOfPullRequest(stored)!, ...seen, opened: false, earlierCommits: 0 };
-  const wasPushed = await isAncestor(link.dir, run.commit, stored.commit);
-  if (pull.state === 'merged') return wasPushed ? unchanged : undefined;
+  const before = { ...viewOfPullRequest(stored)!, ...seen, opened: false, earlierCommits: 0 };
+  // One that belongs to it has been pushed, or is a follow-up that the following will push.
+  const isNew = (await pullRequests.of(run.runId))?.id !== stored.id;
+  if (pull.state === 'merged') return isNew ? undefined : before;
   if (pull.state === 'closed') {
     throw new UsageError(`${pull.url} was closed. Reopen it, or open another with --branch and a new name.`);
   }
   if (base !== undefined && base !== pull.base) {
     throw new UsageError(`${pull.url} is open against ${pull.base}. Change its base on the forge.`);
   }
-  await bringCommit(services, link, run);
-  await pushForward(link, stored.branch, run);
-  // An older run says nothing new.
-  if (wasPushed && run.commit !== stored.commit) return unchanged;
-  const pushed = { runId: run.runId, commit: run.commit };
-  for (const { runId } of await unmerged(services.store, line)) await pullRequests.add(stored.id, runId);
-  await pullRequests.update(stored.id, pushed);
-  await new Description(services, link, await unmerged(services.store, line)).update(pull);
-  return { ...unchanged, ...pushed };
+
+  const { runId, commit } = isNew ? run : stored;
+  if (runId === run.runId) await bringCommit(services, link, run);
+  if (isNew || !(await link.push.tip(stored.branch))) await pushForward(link, stored.branch, { runId, commit });
+  const description = await Description.of(services, link, runId);
+  if (isNew) await pullRequests.update(stored.id, { runId, commit });
+  for (const each of description.runs) await pullRequests.add(stored.id, each.runId);
+  await description.update(pull);
+  return { ...before, runId, commit };
 }
 
 async function open(
   services: Services,
-  line: Delivered[],
+  run: Delivered,
   reserved: StoredPullRequest | undefined,
   options: PublishOptions,
 ): Promise<Published> {
   const { pullRequests } = services.store;
-  const run = line.at(-1)!;
-  const { remotes, upstream } = await remotesOf(run.repo, await startBranchOf(line[0]!));
+  const { remotes, upstream } = await remotesOf(run.repo, await startBranchOf(services.store, run));
   const link = await linkTo(services, { repo: run.repo, remotes });
   // This is also where a wrong token is found, before anything is pushed.
   const usual = await link.forge.defaultBranch();
   const { base, tip } = await chooseBase(link, options.base ? [options.base] : [upstream ?? usual, usual]);
   await Promise.all([bringCommit(services, link, run), link.target.fetch(tip)]);
-  if (await isAncestor(link.dir, run.commit, tip))
+  if (await link.history.contains(tip, run.commit))
     throw new UsageError(`${base} already holds all of run ${run.runId}.`);
-  if (!(await askGit(['merge-base', tip, run.commit], { cwd: link.dir }))) {
+  if (!(await link.history.mergeBase(tip, run.commit))) {
     throw new UsageError(
       `Run ${run.runId} has no commit in common with ${base} in ${link.place}. Name another with --base.`,
     );
   }
 
-  const runs = await unmerged(services.store, line);
-  const description = new Description(services, link, runs);
+  const description = await Description.of(services, link, run.runId);
+  const { runs } = description;
   const wanted = { repo: run.repo, remotes, place: link.place, base };
   const name = branchName(description.title);
   const names = options.branch ? [options.branch] : [name, `${name}-${run.runId}`];
@@ -138,10 +138,7 @@ async function latestOnBranch(store: Store, runId: string): Promise<Delivered> {
     const advice = hasEnded(asked.status) ? 'septet continue can finish it' : 'wait for it with septet watch';
     throw new UsageError(`Run ${runId} is ${asked.status}, and only a delivered run makes a pull request: ${advice}.`);
   }
-  const later = (await store.runs.list()).find(
-    ({ repo, branch, status }) => repo === asked.repo && branch === asked.branch && status === 'delivered',
-  );
-  const run = later && later.runId !== runId ? await store.view(later.runId) : asked;
+  const run = await store.view((await store.runs.lastDelivered(asked.repo, asked.branch)) ?? runId);
   return isDelivered(run) ? run : asked;
 }
 
@@ -149,15 +146,9 @@ function isDelivered(run: RunView): run is Delivered {
   return run.status === 'delivered' && run.branch !== undefined && run.commit !== undefined;
 }
 
-/** The run and those that it continues, oldest first. */
-function lineOf(_store: Store, run: Delivered): Promise<Delivered[]> {
-  return Promise.resolve([run]);
-}
-
-async function startBranchOf({ repo, base }: RunView): Promise<string | undefined> {
-  if (isGitUrl(repo) || !base) return undefined;
-  const current = await askGit(['symbolic-ref', '--quiet', '--short', 'HEAD'], { cwd: repo });
-  return current && !current.startsWith('septet/') && (await isAncestor(repo, base, 'HEAD')) ? current : undefined;
+async function startBranchOf(store: Store, { runId, repo, base }: RunView): Promise<string | undefined> {
+  const stored = (await store.runs.get(runId))?.startBranch;
+  return stored ?? (base && !isGitUrl(repo) && existsSync(repo) ? new History(repo).guessStartBranch(base) : undefined);
 }
 
 async function storedFor(store: Store, line: RunView[]): Promise<StoredPullRequest | undefined> {
@@ -166,12 +157,6 @@ async function storedFor(store: Store, line: RunView[]): Promise<StoredPullReque
     if (stored) return stored;
   }
   return undefined;
-}
-
-/** Leaves out the runs that an earlier pull request has brought into the base. */
-async function unmerged<Run extends RunView>(store: Store, line: Run[]): Promise<Run[]> {
-  const states = await Promise.all(line.slice(0, -1).map(({ runId }) => store.pullRequests.of(runId)));
-  return line.slice(states.findLastIndex((stored) => stored?.state === 'merged') + 1);
 }
 
 async function checkBranchName(name: string | undefined): Promise<void> {
@@ -189,10 +174,9 @@ async function chooseBase({ target, place }: Link, names: string[]): Promise<{ b
 }
 
 /** Makes sure of the commit, and that it is what the person takes the run's branch to be. */
-async function bringCommit({ home }: Services, { dir, push }: Link, run: Delivered): Promise<void> {
+async function bringCommit({ home }: Services, { dir, history, push }: Link, run: Delivered): Promise<void> {
   const { runId, repo, branch, commit } = run;
-  const local = ['rev-parse', '--verify', '--quiet', `refs/heads/${branch}`];
-  const tip = isGitUrl(repo) ? await push.tip(branch) : await askGit(local, { cwd: repo });
+  const tip = isGitUrl(repo) ? await push.tip(branch) : await history.commitOf(`refs/heads/${branch}`);
   if (tip && tip !== commit) {
     throw new UsageError(
       `${branch} is at ${shortCommit(tip)}, and the gate passed ${shortCommit(commit)}. Septet pushes only what has passed: ` +
@@ -202,7 +186,7 @@ async function bringCommit({ home }: Services, { dir, push }: Link, run: Deliver
   if (tip) return push.fetch(commit);
   const clone = `${home.runDir(runId)}/repo.git`;
   if (existsSync(clone)) await git(['fetch', '--quiet', '--no-write-fetch-head', '--', clone, commit], { cwd: dir });
-  if (await hasCommit(dir, commit)) return;
+  if (await history.commitOf(commit)) return;
   throw new UsageError(
     `The branch ${branch} was deleted, and its commit ${shortCommit(commit)} is gone. septet diff ${runId} still has the change.`,
   );
@@ -230,11 +214,15 @@ async function reserve(
   throw new UsageError(`The branch name ${names.at(-1)} is taken in ${link.pushPlace}. Choose another with --branch.`);
 }
 
-async function pushForward({ push, dir }: Link, branch: string, { runId, commit }: Delivered): Promise<void> {
+async function pushForward(
+  { push, history }: Link,
+  branch: string,
+  { runId, commit }: Pick<Delivered, 'runId' | 'commit'>,
+): Promise<void> {
   if ((await push.tip(branch)) === commit || (await push.push(commit, branch))) return;
   const tip = (await push.tip(branch)) ?? commit;
   await push.fetch(tip);
-  if (await isAncestor(dir, commit, tip)) return;
+  if (await history.contains(tip, commit)) return;
   throw new UsageError(
     `Somebody has pushed to ${branch}, and Septet never forces. ` +
       `Merge their commits with septet continue ${runId} --catch-up ${tip}, then try again.`,

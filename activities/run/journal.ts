@@ -73,7 +73,8 @@ export function recordActivities(host: WorkerServices): RecordActivities {
 
     openQuestion: onJournal(host, async (hold, id, topic) => {
       const events = await store.journal.read(hold.runId);
-      const text = textBefore(events, id, topic) ?? questionText(topic, recordOf(events));
+      const { task } = await storedRun(store, hold.runId);
+      const text = textBefore(events, id, topic) ?? questionText(topic, recordOf(events), task);
       const question = { ...text, id, kind: topic.kind };
       const isNew = !events.some((event) => event.type === 'asked' && event.question.id === id);
       if (isNew && (await add(hold, id, { type: 'asked', topic, question }))) {
@@ -92,7 +93,8 @@ export function recordActivities(host: WorkerServices): RecordActivities {
     }),
 
     approveInAdvance: onJournal(host, async (hold, by) => {
-      const markdown = planText(await store.record(hold.runId), { inAdvance: true });
+      const { task } = await storedRun(store, hold.runId);
+      const markdown = planText(await store.record(hold.runId), { task, inAdvance: true });
       await add(hold, 'plan', { type: 'approved-in-advance', by, markdown });
     }),
 

@@ -1,4 +1,5 @@
 import { structuredPatch } from 'diff';
+import { issueOf } from '../../domain/forge/issue';
 import { seatName } from '../../domain/models/seats';
 import type { Plan } from '../../domain/run/plan';
 import type { RunRecord } from '../../domain/run/record';
@@ -10,7 +11,7 @@ import { gateParts } from './plan-gate-text';
 const MAX_LISTED_TESTS = 100;
 
 /** The plan as the person reads it. The Architect's words cannot add a section, or hide one of the program's. */
-export function planText(record: RunRecord, { inAdvance = false } = {}): string {
+export function planText(record: RunRecord, { task = '', inAdvance = false } = {}): string {
   const { draft, plan: shownBefore } = record.planning;
   if (!draft) return '';
   const { plan } = draft;
@@ -22,6 +23,7 @@ export function planText(record: RunRecord, { inAdvance = false } = {}): string 
     `# ${inline(plan.title)}`,
     notice,
     shownBefore && section('What changed', [changes(shownBefore, plan)]),
+    issueOf(task) && section('The issue, as the seats have it', [quote(task)]),
     section('Design', [quote(plan.design)]),
     ...stageSections(plan),
     section(

@@ -15,12 +15,12 @@ const MAX_LISTED_CAUSES = 8;
 const MAX_DETAILS_BYTES = 18_000;
 const BACK_TO_CODE = "If Code's commit is the cause, say so with `reply` before you resume. It then goes back to Code.";
 
-export function questionText(topic: Topic, record: RunRecord): Text {
+export function questionText(topic: Topic, record: RunRecord, task?: string): Text {
   switch (topic.kind) {
     case 'plan':
       return {
         title: topic.revision === 1 ? 'Approve the plan?' : `Approve the plan, as revised (version ${topic.revision})?`,
-        body: planText(record),
+        body: planText(record, { task }),
         actions: { approve: 'build this plan', reply: 'send the Architect an amendment' },
       };
     case 'sandbox':

@@ -71,7 +71,11 @@ command('logs [run]', "show the seats' transcripts and job output")
   .option('--jobs', 'the output of commands and jobs, in place of transcripts')
   .option('--full', 'do not shorten long messages')
   .option('-f, --follow', 'keep printing until the run ends');
-command('report [run]', "print the report, ready to be a pull request's body");
+command('report [run]', 'print what was asked, built, tested and left open');
+command('pr [run]', 'push a delivered run and open a pull request, or update it')
+  .option('--draft', 'open it as a draft')
+  .option('--base <branch>', 'the branch to merge into (default: the one that the run started from)')
+  .option('--branch <name>', 'the name to push under (default: one made of the title)');
 command('approve <run> [text]', 'approve the open question').option('--question <id>', 'the question that you read');
 command('reply <run> <text>', 'amend the plan, answer a question or send a note')
   .option('--attach <image>', 'an image that belongs to the text; may be repeated', repeatable)

@@ -1,6 +1,7 @@
 import type { Independence } from '../config';
 import type { GateCommands, GateView } from '../gate/gate';
 import type { Seat } from '../models/seats';
+import type { PullRequestView } from '../pull-request/view';
 import type { Message, Question, Receipt } from '../questions/questions';
 import type { Evidence, Finding, Note, UnreadFile } from '../review/types';
 import type { Plan } from './plan';
@@ -32,6 +33,7 @@ export interface RunSummary {
   usd: number;
   /** Once delivered, or cancelled with unfinished work. */
   branch?: string;
+  pullRequest?: PullRequestView;
 }
 
 export interface RunView extends RunSummary {

@@ -1,4 +1,5 @@
 import type { PullRequestView } from '../../domain/pull-request/view';
+import type { RunSummary } from '../../domain/run/run-view';
 import type { Database } from './database';
 
 /** Stored before the branch is pushed. What the forge gives it, a number and the rest, comes once it is opened. */
@@ -53,12 +54,12 @@ export class PullRequests {
   }
 
   /** Oldest first. */
-  async runs(id: string): Promise<string[]> {
-    const rows = await this.database.query<{ id: string }>(
-      'select id from septet.runs join septet.pull_request_runs on run_id = id where pull_request = $1 order by created_at',
+  runs(id: string): Promise<Pick<RunSummary, 'runId' | 'phase' | 'status'>[]> {
+    return this.database.query(
+      `select id as "runId", phase, status from septet.runs join septet.pull_request_runs on run_id = id
+       where pull_request = $1 order by created_at`,
       [id],
     );
-    return rows.map((row) => row.id);
   }
 }
 

@@ -1,6 +1,7 @@
 import type { RunOptions } from '../../domain/questions/signals';
 import type { Phase, RunStatus, RunSummary } from '../../domain/run/run-view';
 import type { Query } from './database';
+import { viewOfPullRequest, type StoredPullRequest } from './pull-requests';
 
 export interface NewRun {
   runId: string;
@@ -39,10 +40,12 @@ interface Row {
   spent: number;
   created_at: Date;
   ended_at: Date | null;
+  pull: StoredPullRequest | null;
 }
 
 /** The run's own total includes reservations, which are not spent yet. */
 const SPENT = `(select coalesce(sum(usd), 0) from septet.charges where run_id = runs.id and state <> 'reserved')`;
+const PULL = `(select data from septet.pull_requests p join septet.pull_request_runs on pull_request = p.id where run_id = runs.id)`;
 
 export class Runs {
   constructor(private readonly query: Query) {}
@@ -61,7 +64,7 @@ export class Runs {
 
   async get(runId: string): Promise<StoredRun | undefined> {
     const [row] = await this.query<Row>(
-      `select runs.*, ${SPENT} as spent, (select execution from septet.holders where run_id = id) from septet.runs where id = $1`,
+      `select runs.*, ${SPENT} as spent, ${PULL} as pull, (select execution from septet.holders where run_id = id) from septet.runs where id = $1`,
       [runId],
     );
     if (!row) return undefined;
@@ -91,7 +94,7 @@ export class Runs {
   /** Latest first. */
   async list(): Promise<RunSummary[]> {
     const rows = await this.query<Row>(
-      `select id, title, repo, status, phase, branch, created_at, ended_at, ${SPENT} as spent
+      `select id, title, repo, status, phase, branch, created_at, ended_at, ${SPENT} as spent, ${PULL} as pull
        from septet.runs order by created_at desc`,
     );
     return rows.map(summaryOf);
@@ -125,5 +128,6 @@ function summaryOf(row: Row): RunSummary {
     endedAt: row.ended_at?.toISOString(),
     usd: row.spent,
     branch: row.branch ?? undefined,
+    pullRequest: viewOfPullRequest(row.pull ?? undefined),
   };
 }

@@ -46,6 +46,7 @@ export async function viewRun(store: Tables, query: Query, runId: string): Promi
     endedAt,
     usd,
     branch: record.end?.branch,
+    pullRequest: run.pullRequest,
     task: run.task,
     base: record.work.base ?? run.from,
     commit: record.work.handOffs.at(-1)?.commit,

@@ -1,6 +1,7 @@
 import { UsageError } from '../../domain/errors';
 import { clip, printable } from '../../domain/text/text';
 import { askGit, git, GitError, TRANSFER_TIMEOUT_MS, withoutCredentials, type GitOptions } from '../../infra/git';
+import { History } from '../../infra/history';
 import { ForgeDown, type Access } from './types';
 
 const ASK_TIMEOUT_MS = 120_000;
@@ -36,7 +37,7 @@ export class Remote {
   }
 
   async fetch(commit: string): Promise<void> {
-    if (await hasCommit(this.dir, commit)) return;
+    if (await new History(this.dir).commitOf(commit)) return;
     const options = ['--quiet', '--no-tags', '--no-recurse-submodules', '--no-write-fetch-head', '--refmap='];
     const refspec = this.keepsRefs ? `${commit}:refs/kept/${commit}` : commit;
     await this.run(['fetch', ...options, '--', this.remote, refspec], 'read');
@@ -97,12 +98,4 @@ export class Remote {
     if (cause.exitCode === null || OUTAGE.test(said)) return new ForgeDown(`${what} just now.\n${said}`.trim());
     return new UsageError(`${what}.\n${said}`, { cause });
   }
-}
-
-export async function hasCommit(dir: string, commit: string): Promise<boolean> {
-  return (await askGit(['cat-file', '-t', '--', commit], { cwd: dir })) === 'commit';
-}
-
-export async function isAncestor(dir: string, older: string, newer: string): Promise<boolean> {
-  return (await askGit(['merge-base', '--is-ancestor', older, newer], { cwd: dir })) !== undefined;
 }

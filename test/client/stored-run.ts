@@ -8,14 +8,16 @@ interface StoredRun {
   task?: string;
   /** Leaves the run unfinished, with no workflow behind it. */
   open?: boolean;
+  /** In place of a made-up repository. */
+  real?: { repo: string; base: string; commit: string; configFile: string };
 }
 
 /** Writes the record of a small delivered run straight into Postgres, for tests that only read. */
 export async function storeRun(
   store: Store,
-  { runId, host, task = 'Add discount codes', open }: StoredRun,
+  { runId, host, task = 'Add discount codes', open, real }: StoredRun,
 ): Promise<void> {
-  const { base, commit, gates, plan } = busyRun();
+  const { base, commit, gates, plan } = { ...busyRun(), ...real };
   const stages = [
     { title: 'Parse codes', goal: 'Parse them.', criteria: [{ id: 'AC-1', text: 'It parses.', tests: [] }] },
   ];
@@ -35,9 +37,9 @@ export async function storeRun(
     runId,
     task,
     title: task,
-    repo: '/srv/my shop',
+    repo: real?.repo ?? '/srv/my shop',
     from: base,
-    configFile: undefined,
+    configFile: real?.configFile,
     host,
     limits,
   });

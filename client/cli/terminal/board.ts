@@ -84,6 +84,7 @@ function facts(run: RunView, look: Look): string[] {
     ['Gate', gate(run, look.colours)],
     ['Review', review(run)],
     ['Yours', messages(run)],
+    ['PR', run.pullRequest && oneLine(run.pullRequest.url)],
     ['Spend', spend(run, look)],
     ['Time', time(run)],
   ];

@@ -51,7 +51,8 @@ export function endingLines(run: RunView, look: Look): string[] {
   const report: [string, string] = [`septet report ${run.runId}`, 'what was built, tested and left open'];
   if (run.status === 'delivered') {
     const where = `${colours.bold(branch)}${run.commit ? ` at ${shortCommit(run.commit)}` : ''} in ${oneLine(run.repo)}`;
-    const next = choices([[`septet diff ${run.runId}`, 'read the change'], report], look);
+    const pull: [string, string][] = run.pullRequest ? [] : [[`septet pr ${run.runId}`, 'open a pull request']];
+    const next = choices([[`septet diff ${run.runId}`, 'read the change'], report, ...pull], look);
     return [...hang(colours.green('✓ '), `Delivered ${where}`, width), '', ...next];
   }
   if (run.status === 'cancelled') {
