@@ -26,17 +26,20 @@ export async function serveModels(): Promise<{ baseUrl: string; close(): void }>
 }
 
 async function streamFor(request: IncomingMessage): Promise<string> {
-  const { model, messages, tools } = Request.parse(await json(request));
+  const { model, messages: all, tools } = Request.parse(await json(request));
+  // Code's second round goes on with its conversation, under a heading of the first level.
+  const round = all.findLastIndex(({ content }) => /^# \w+ \d+$/m.test(content ?? ''));
+  const messages = all.slice(Math.max(round, 1));
   const step = messages.filter(({ role }) => role === 'assistant').length;
   const calls = scriptedCalls({
     seat: model,
-    brief: messages.find(({ role }) => role === 'user')?.content ?? '',
+    brief: messages[0]?.content ?? '',
     tools: tools.map((tool) => tool.function.name),
     step,
-    told: messages.slice(2).map(({ role, content }) => ({ role, text: content ?? '' })),
+    told: messages.slice(1).map(({ role, content }) => ({ role, text: content ?? '' })),
   }).map(({ name, arguments: args }, index) => ({
     index,
-    id: `call_${step}_${index}`,
+    id: `call_${all.length}_${index}`,
     type: 'function',
     function: { name, arguments: JSON.stringify(args) },
   }));

@@ -21,8 +21,9 @@ export async function openSeatWorkspace(
   transcript: Transcript,
   epoch: number,
 ): Promise<SeatWorkspace> {
-  const { name, commit, keepsWork } = duty.checkout;
-  const open = (): Promise<Workspace> => area.openWorkspace({ name, commit, commands: record.setup.commands, epoch });
+  const { name, commit, keepsWork, built } = duty.checkout;
+  const open = (): Promise<Workspace> =>
+    area.openWorkspace({ name, commit, commands: record.setup.commands, epoch, built });
   const existed = area.hasWorkspace(name);
   let workspace = await open();
   if (!keepsWork) return { workspace, place: '', lost: false };

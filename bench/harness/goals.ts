@@ -6,6 +6,7 @@ export const GOALS: Record<string, Record<string, Goal>> = {
   run: { runOverhead: ['≤', 1.05], historyKB: ['<', 500] },
   parallel: { parallelSpeedup: ['≥', 3.5] },
   cache: { cachePrefix: ['≥', 1] },
+  tokens: { uncachedVsRelease: ['≤', 0.5] },
   load: { concurrentRuns: ['≥', 50], peakMB: ['≤', 1500] },
   cli: { statusVsNode: ['≤', 10], helpBeyondTwiceNodeMs: ['≤', 50] },
   jobs: { shellCallRatio: ['≤', 1.5], jobStartRatio: ['≤', 1.5], gigabyteGrowthMb: ['<', 50] },

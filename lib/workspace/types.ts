@@ -59,6 +59,8 @@ export interface WorkspaceOptions {
   commit: string;
   /** For dependencies and services. */
   commands: GateCommands;
+  /** Runs their build before the first command. Its failure shows in the commands that need it. */
+  built?: boolean;
   /** Once a higher one has opened the workspace, a lower one cannot commit, merge, stop or remove it. */
   epoch: number;
 }

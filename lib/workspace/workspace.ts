@@ -2,6 +2,7 @@ import { isAscii, isUtf8 } from 'node:buffer';
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { commandTimeoutMs } from '../../domain/gate/gate';
 import { unlessMachineTrouble } from '../sandbox/machine-trouble';
 import type { CommandResult, Sandbox } from '../sandbox/types';
 import { Commands } from './commands';
@@ -249,6 +250,17 @@ class LocalWorkspace implements Workspace {
 
   private async startSandbox(): Promise<Sandbox> {
     await this.setUp();
-    return (await this.warming) ?? this.commands.open();
+    const sandbox = (await this.warming) ?? (await this.commands.open());
+    const { built, commands, signal } = this.parts;
+    if (built && commands.build) {
+      await sandbox.run({
+        id: 'build',
+        command: commands.build,
+        env: { CI: 'true' },
+        timeoutMs: commandTimeoutMs(commands),
+        signal,
+      });
+    }
+    return sandbox;
   }
 }

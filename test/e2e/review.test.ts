@@ -63,7 +63,10 @@ test('findings are reproduced on a clean checkout, ruled on, fixed and controlle
   expect(team.of('break')[1]!.brief).toMatch(/The same command, on this commit.*Exit code 0/);
   expect(team.of('break')[0]!.brief).not.toContain('New since the last review');
   expect(team.of('break')[1]!.brief).toMatch(/New since the last review.*\n\n```\nmodified changes.txt\n```/);
-  expect(team.of('code')[1]!.brief).toMatch(/The gate was green: 2 tests passed.\n```\nAdd part 1/);
+  // Code goes on with its conversation, and a cache can serve all that it was sent before.
+  const [building, fixing] = team.of('code').map(({ body }) => body.messages);
+  expect(fixing.slice(0, building.length)).toEqual(building);
+  expect(JSON.stringify(fixing.slice(building.length))).toContain('Add part 1');
   expect(team.of('plan')[0]!.brief).toContain('sum.test.js > adds');
   expect(team.of('break')[2]!.news).toContain('is F2 (refuted)');
   expect(team.of('validate')[0]!.brief.match(/(?<=^- )F\d+/gm)).toEqual(['F3', 'F4']);

@@ -33,7 +33,8 @@ test('the meeting answers alone, debates only what is disputed, and the plan sho
   const { body } = await run.question();
 
   const opinions = run.team.of('opinion');
-  expect(opinions).toHaveLength(3 * SEATS.length);
+  // Nobody moved in the debate, so it has no second round.
+  expect(opinions).toHaveLength(2 * SEATS.length);
   for (const { brief } of opinions.slice(0, 7)) expect(brief).not.toContain('Reason of');
   for (const asked of opinions.slice(7)) {
     expect(due(asked)).toEqual(['D1']);

@@ -1,6 +1,7 @@
 // Seven scripted models behind one strict loopback provider. Each reply is a function of its request, as a real one's is.
 import { SEATS } from '../../domain/models/seats';
 import type { Duty } from '../../domain/run/assignment';
+import { due, stageIn, unansweredIn } from './briefs';
 import { leaveIfNoSandbox } from './needs';
 import { type Answer, type Dialect, type Provider, startProvider } from './providers';
 
@@ -8,9 +9,9 @@ export interface Asked {
   duty: Duty;
   /** The model's id on the wire: its seat's name, unless a test configures others. */
   model: string;
-  /** The first user message of this conversation. */
+  /** The first user message of this conversation, with what its latest round was told. */
   brief: string;
-  /** Replies so far in this conversation. */
+  /** Replies so far in this conversation's latest round. */
   step: number;
   /** All that came after the last reply: tool results and the program's lines. The brief, at step 0. */
   news: string;
@@ -55,64 +56,51 @@ export function buildPart(stage: number): Call[] {
   ];
 }
 
-/** The ids that head entries of the brief's section with this title. */
-export function idsUnder(brief: string, title: string): string[] {
-  const section = brief.split(/^## /m).find((text) => text.startsWith(title)) ?? '';
-  return [...section.matchAll(/^(?:###|-) ([A-Z]+-?\d+)\b/gm)].map(([, id]) => id!);
-}
+const textOf = (content: any): string =>
+  Array.isArray(content) ? content.map((part) => part.text ?? textOf(part.content)).join('\n') : (content ?? '');
 
 /** The person's messages that this conversation was shown as unanswered. */
 export function messagesIn({ body }: Asked): string[] {
-  return [...new Set(JSON.stringify(body?.messages ?? []).match(/(?<=### )M\d+(?= \(not answered)/g))];
+  return [...new Set<string>((body?.messages ?? []).flatMap(({ content }) => unansweredIn(textOf(content))))];
 }
 
 /** Hands off with an answer to everything that the brief lists, and to the person. */
 export function handOff(asked: Asked, extra: object = {}): Call {
-  const { brief, stage } = asked;
-  const ids = [
-    ...idsUnder(brief, 'Confirmed findings'),
-    ...idsUnder(brief, "The Curator's notes"),
-    ...messagesIn(asked),
-  ];
+  const ids = [...due(asked), ...messagesIn(asked)];
   return call('hand_off', {
-    message: `Add part ${stage}`,
+    message: `Add part ${asked.stage}`,
     answers: ids.map((id) => ({ id, answer: 'Done.' })),
     ...extra,
   });
 }
 
-export function notesToRuleOn({ brief }: Asked): string[] {
-  return /^Rule on: (.*)\.$/m.exec(brief)?.[1]?.split(', ') ?? [];
-}
-
 export const DEFAULTS: Required<Script> = {
   plan: () => planOf(),
   'plan-check': () => call('submit_concerns', { concerns: [] }),
-  opinion: ({ brief }) =>
+  opinion: (asked) =>
     call('submit_votes', {
-      votes: idsUnder(brief, 'The decisions').map((decision) => ({ decision, option: 'A', reason: 'Simplest.' })),
+      votes: due(asked).map((decision) => ({ decision, option: 'A', reason: 'Simplest.' })),
     }),
   code: (asked) => (asked.step === 0 ? buildPart(asked.stage) : handOff(asked)),
   agent: () => call('submit_report', { report: 'Done.', complete: true }),
-  break: ({ brief }) =>
+  break: (asked) =>
     call('submit_findings', {
       findings: [],
-      fixes: idsUnder(brief, 'Fixes to check').map((id) => ({ id, fixed: true, reason: 'Gone.' })),
+      fixes: due(asked).map((id) => ({ id, fixed: true, reason: 'Gone.' })),
     }),
-  doubt: ({ brief }) =>
+  doubt: (asked) =>
     call('submit_verdicts', {
-      verdicts: idsUnder(brief, 'The findings to rule on').map((id) => ({ id, verdict: 'confirmed', reason: 'Seen.' })),
+      verdicts: due(asked).map((id) => ({ id, verdict: 'confirmed', reason: 'Seen.' })),
     }),
-  'fix-plan': ({ brief }) =>
-    call('submit_fixes', { fixes: idsUnder(brief, 'The confirmed findings').map((id) => ({ id, fix: 'Mend it.' })) }),
+  'fix-plan': (asked) => call('submit_fixes', { fixes: due(asked).map((id) => ({ id, fix: 'Mend it.' })) }),
   curate: (asked) =>
     call('submit_notes', {
       notes: [],
-      rulings: notesToRuleOn(asked).map((id) => ({ id, verdict: 'accept', reason: 'Fine.' })),
+      rulings: due(asked).map((id) => ({ id, verdict: 'accept', reason: 'Fine.' })),
     }),
-  validate: ({ brief }) =>
+  validate: (asked) =>
     call('submit_evidence', {
-      criteria: idsUnder(brief, 'The criteria to prove').map((id) => ({ id, tests: [`part ${id.slice(3)}`] })),
+      criteria: due(asked).map((id) => ({ id, tests: [`part ${id.slice(3)}`] })),
     }),
 };
 
@@ -129,23 +117,27 @@ const DUTY_BY_TOOL: Record<string, Duty> = {
   submit_evidence: 'validate',
 };
 
+const NEXT_ROUND = /^# \w+ \d+$/m;
+
 /** Reads a Chat Completions or Anthropic Messages request. */
 export function readRequest(body: any): Asked {
-  const textOf = (content: any): string =>
-    Array.isArray(content) ? content.map((part) => part.text ?? textOf(part.content)).join('\n') : (content ?? '');
   const messages = body.messages.filter(({ role }) => role !== 'system');
-  const brief = textOf(messages[0].content);
+  const texts: string[] = messages.map(({ content }) => textOf(content));
+  // Code's later rounds go on with its conversation, each under a heading of the first level.
+  const round = texts.findLastIndex((text, at) => at > 0 && NEXT_ROUND.test(text));
+  const first = round < 0 ? texts[0]! : texts[0]!.replace(/^### [FN]\d+.*/gm, '');
+  const brief = round < 0 ? first : `${first}\n\n${texts[round]}`;
   const lastReply = messages.findLastIndex(({ role }) => role === 'assistant');
   return {
     duty: body.tools.map((tool) => DUTY_BY_TOOL[tool.name ?? tool.function.name]).find(Boolean),
     model: body.model,
     brief,
-    step: messages.filter(({ role }) => role === 'assistant').length,
+    step: messages.slice(round + 1).filter(({ role }) => role === 'assistant').length,
     news: messages
       .slice(lastReply + 1)
       .map(({ content }) => textOf(content))
       .join('\n'),
-    stage: Number(/This is stage (\d+)/.exec(brief)?.[1] ?? 1),
+    stage: stageIn(brief),
     body,
   };
 }

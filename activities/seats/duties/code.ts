@@ -73,6 +73,17 @@ export function code(context: CodeContext): Duty {
       redGate(record),
       await mergeAgents(context, workspace),
     ],
+    continues:
+      round > 1
+        ? {
+            assignment: `s${stage}.r${round - 1}.code`,
+            brief: [
+              `# Round ${round}\n\nThe gate was green on your commit ${commit.slice(0, 7)}. Deal with what follows, and hand off again.`,
+              section('The gate', gateCommandsText(record.setup.commands), excusedTests(record.gates)),
+              ...review,
+            ],
+          }
+        : undefined,
     tell: async (trigger, workspace) => [
       trigger === 'red' && redGate(record),
       trigger === 'agents-done' && (await mergeAgents(context, workspace)),

@@ -7,7 +7,7 @@ import { repositoryOutline, surroundings } from '../../../activities/seats/surro
 import { testsCited } from '../../../domain/gate/tests';
 import { recordOf } from '../../../domain/run/record';
 import { lockfileChanges } from '../../../lib/workspace/dependencies/lockfiles';
-import { areaOf, repoWith } from '../../lib/workspace/fixture';
+import { areaOf, repoWith, workspaceOf } from '../../lib/workspace/fixture';
 
 const passed = (file, name) => ({ id: `${file} > ${name}`, file, name, status: 'passed' }) as const;
 
@@ -156,4 +156,11 @@ test.each([
   expect(lockfileChanges(entry('1.0.0'), `${entry('1.2.0')}# https://me:pw@other.test/b.tgz`)).toBe(
     `  added: ${name} 1.2.0\n  removed: ${name} 1.0.0\n  new hosts: other.test`,
   );
+});
+
+test("a judge's checkout is built before its first command", async () => {
+  const area = await areaOf(repoWith({ 'a.txt': 'a' }).dir);
+  const workspace = await workspaceOf(area, { built: true, commands: { build: 'printf built > out' } });
+  const ran = await (await workspace.sandbox()).run({ command: 'cat out', timeoutMs: 60_000 });
+  expect(ran.output).toBe('built');
 });
