@@ -20,6 +20,8 @@ export class Connections {
   readonly env: Env;
   readonly configFile: string | undefined;
   readonly progress: (line: string) => void;
+  /** Whom the record names for what this client does. */
+  readonly actor: string = sender();
   /** Set if this client leaves stopped what `septet down` stops later. */
   readonly openedAt: number | undefined;
   private readonly madeAt = Date.now();
@@ -106,7 +108,7 @@ export class Connections {
 
   /** A connection for each use: they are rare, and one that is kept would outlive a restarted server. */
   async withTemporal<T>(work: (client: Client) => Promise<T>): Promise<T> {
-    const client = await connectTemporal(await ensureServers(this), { identity: sender() });
+    const client = await connectTemporal(await ensureServers(this), { identity: this.actor });
     try {
       return await work(client);
     } finally {

@@ -10,7 +10,6 @@ import type { StoredRun } from '../infra/store/runs';
 import type { Store } from '../infra/store/store';
 import { readAttachments } from './attachments';
 import type { Connections } from './connections';
-import { sender } from './sender';
 import { checkedTask, launch, titleOf } from './start';
 import type { ContinuedRun, ContinueOptions } from './types';
 import { clip, oneLine } from './wording';
@@ -51,7 +50,7 @@ export async function continueRun(
   const task = asked ?? unfinished;
   const title = titleOf(task ?? `Catch up with ${where.merge?.name}`);
   const runId = await launch(connections, { loaded, title, images, approvePlan }, (run, now) =>
-    createFollowUp(now, { ...run, ...where, parent, latest: earlier.runId, task, by: sender() }),
+    createFollowUp(now, { ...run, ...where, parent, latest: earlier.runId, task, by: connections.actor }),
   );
   return { runId, parent, commit: where.from, dirty: false };
 }

@@ -12,7 +12,6 @@ import { readAttachments } from './attachments';
 import type { LoadedConfig } from './configuration';
 import type { Connections } from './connections';
 import { configFileOf, poll, viewOf } from './runs';
-import { sender } from './sender';
 import type { Attachment } from './types';
 import { number } from './wording';
 
@@ -48,7 +47,7 @@ export async function sendSignal(
   const loaded = await (signal === 'resume' ? connections.loadConfig(file) : connections.tryConfig(file));
   if (images.length > 0) await connections.read((store) => saveImages(store.blobs, runId, images));
   const key = randomUUID();
-  const payload: SignalPayload = { question, text, note, sender: sender(), key };
+  const payload: SignalPayload = { question, text, note, sender: connections.actor, key };
   await toWorkflow(connections, { runId, loaded }, (workflow) => workflow.signal(signal, payload));
 
   for await (view of poll(connections, runId, AbortSignal.timeout(RECEIPT_WAIT_MS))) {

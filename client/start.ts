@@ -17,7 +17,6 @@ import { suppliedFiles } from '../lib/workspace/repo-settings';
 import { readAttachments } from './attachments';
 import type { LoadedConfig } from './configuration';
 import type { Connections } from './connections';
-import { sender } from './sender';
 import type { StartedRun, StartOptions } from './types';
 import { clip, number, oneLine } from './wording';
 
@@ -86,9 +85,10 @@ export async function launch(
   const store = await connections.store();
   const runId = newRunId();
   const host = connections.home.id;
-  const options: RunOptions = { approvedBy: approvePlan ? sender() : undefined, solo, historyLimit };
+  const owner = connections.actor;
+  const options: RunOptions = { approvedBy: approvePlan ? owner : undefined, solo, historyLimit };
   await connections.withTemporal(async (temporal) => {
-    await create({ runId, title, configFile: loaded.file, host, limits, options }, store);
+    await create({ runId, title, owner, configFile: loaded.file, host, limits, options }, store);
     try {
       await saveImages(store.blobs, runId, images);
       const place = { temporal, taskQueue: workflowQueue(host, fleet), version: workflowVersion() };

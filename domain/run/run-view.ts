@@ -26,6 +26,8 @@ export interface RunSummary {
   /** The task's first line. */
   title: string;
   repo: string;
+  /** Who started it: a person of the team, or else user@host. Runs of version 0.1.0 have none. */
+  owner?: string;
   status: RunStatus;
   phase: Phase;
   createdAt: string;

@@ -133,4 +133,16 @@ export const MIGRATIONS: readonly string[] = [
   );
   create index on septet.pull_request_runs (pull_request);
   `,
+  `
+  alter table septet.runs add column owner text;
+  create index on septet.runs (owner, created_at);
+
+  create table septet.people (
+    name text primary key,
+    email text,
+    admin boolean not null,
+    token_hash text unique,
+    created_at timestamptz not null default clock_timestamp()
+  );
+  `,
 ];

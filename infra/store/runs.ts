@@ -14,6 +14,8 @@ export interface NewRun {
   startBranch?: string;
   /** The run that a follow-up continues. */
   parent?: string;
+  /** Who started it. */
+  owner?: string;
   configFile: string | undefined;
   host: string;
   limits: { usd: number; tokens: number };
@@ -31,6 +33,7 @@ interface Row {
   title: string;
   repo: string;
   host: string;
+  owner: string | null;
   execution: string | null;
   status: RunStatus;
   phase: Phase;
@@ -50,11 +53,11 @@ const PULL = `(select data from septet.pull_requests p join septet.pull_request_
 export class Runs {
   constructor(private readonly query: Query) {}
 
-  async create({ runId, title, repo, host, limits, ...request }: NewRun): Promise<void> {
+  async create({ runId, title, repo, host, owner, limits, ...request }: NewRun): Promise<void> {
     await this.query(
-      `insert into septet.runs (id, request, title, repo, host, limit_usd, limit_tokens)
-       values ($1, $2, $3, $4, $5, $6, $7)`,
-      [runId, JSON.stringify(request), title.replaceAll('\0', ''), repo, host, limits.usd, limits.tokens],
+      `insert into septet.runs (id, request, title, repo, host, owner, limit_usd, limit_tokens)
+       values ($1, $2, $3, $4, $5, $6, $7, $8)`,
+      [runId, JSON.stringify(request), title.replaceAll('\0', ''), repo, host, owner, limits.usd, limits.tokens],
     );
   }
 
@@ -94,7 +97,7 @@ export class Runs {
   /** Latest first. */
   async list(): Promise<RunSummary[]> {
     const rows = await this.query<Row>(
-      `select id, title, repo, status, phase, branch, created_at, ended_at, ${SPENT} as spent, ${PULL} as pull
+      `select id, title, repo, owner, status, phase, branch, created_at, ended_at, ${SPENT} as spent, ${PULL} as pull
        from septet.runs order by created_at desc`,
     );
     return rows.map(summaryOf);
@@ -122,6 +125,7 @@ function summaryOf(row: Row): RunSummary {
     runId: row.id,
     title: row.title,
     repo: row.repo,
+    owner: row.owner ?? undefined,
     status: row.status,
     phase: row.phase,
     createdAt: row.created_at.toISOString(),

@@ -40,6 +40,7 @@ export async function viewRun(store: Tables, query: Query, runId: string): Promi
     runId,
     title: run.title,
     repo: run.repo,
+    owner: run.owner,
     status: record.end?.status ?? (open ? statusWhileAsking(open.topic) : 'running'),
     phase: record.stages.phase,
     createdAt: run.createdAt,
