@@ -67,7 +67,7 @@ async function takeChanges(
   return { commit, dirty: changes.leftOut.length > 0, changes };
 }
 
-interface Launch extends Pick<StartOptions, 'approvePlan'>, Pick<RunOptions, 'solo'> {
+interface Launch extends Pick<StartOptions, 'approvePlan'>, Pick<RunOptions, 'kind' | 'solo'> {
   loaded: LoadedConfig;
   title: string;
   images: Uint8Array[];
@@ -76,7 +76,7 @@ interface Launch extends Pick<StartOptions, 'approvePlan'>, Pick<RunOptions, 'so
 /** Starts the servers, has `create` store the run, and starts its workflow. Returns its id. */
 export async function launch(
   connections: Connections,
-  { loaded, title, images, approvePlan, solo }: Launch,
+  { loaded, title, images, approvePlan, kind, solo }: Launch,
   create: (run: Omit<NewRun, 'task' | 'repo' | 'from'>, store: Store) => Promise<unknown>,
 ): Promise<string> {
   const { fleet, limits } = loaded.config;
@@ -86,7 +86,7 @@ export async function launch(
   const runId = newRunId();
   const host = connections.home.id;
   const owner = connections.actor;
-  const options: RunOptions = { approvedBy: approvePlan ? owner : undefined, solo, historyLimit };
+  const options: RunOptions = { kind, approvedBy: approvePlan || kind ? owner : undefined, solo, historyLimit };
   await connections.withTemporal(async (temporal) => {
     await create({ runId, title, owner, configFile: loaded.file, host, limits, options }, store);
     try {

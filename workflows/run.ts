@@ -21,6 +21,7 @@ export async function septet(input: RunInput): Promise<Ending> {
 
 async function carryOn(run: Run): Promise<Ending> {
   try {
+    await run.begin();
     await run.answered();
     await prepare(run);
     return await deliver(run, await build(run));

@@ -103,6 +103,12 @@ export class Run {
     return this.holder.call((hold) => journal.lastTurn(hold, assignment));
   }
 
+  /** Puts on record what kind of run was asked for, and by whom. */
+  async begin(): Promise<void> {
+    const { kind, approvedBy = '' } = this.input;
+    if (kind) await this.holder.call((hold) => journal.begin(hold, kind, approvedBy));
+  }
+
   approveInAdvance(by: string): Promise<void> {
     return this.holder.call((hold) => journal.approveInAdvance(hold, by));
   }

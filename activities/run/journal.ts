@@ -13,6 +13,7 @@ import {
   type Progress,
 } from '../../domain/run/progress';
 import { recordOf } from '../../domain/run/record';
+import type { RunKind } from '../../domain/run/run-view';
 import { keyed } from '../../infra/store/journal';
 import { configOf, storedRun, type WorkerServices } from './context';
 import { onJournal } from './durably';
@@ -29,6 +30,7 @@ export interface RecordActivities {
     hold: Hold,
     previous: string | null,
   ): Result<{ host: string; questions: number; topic?: Topic; ending?: Ending }>;
+  begin(hold: Hold, kind: RunKind, by: string): Result;
   progress(hold: Hold): Result<Progress>;
   lastTurn(hold: Hold, assignment: string): Result<LastTurn>;
   /** Returns the text for Temporal's UI. */
@@ -57,6 +59,10 @@ export function recordActivities(host: WorkerServices): RecordActivities {
       },
       (hold, previous) => store.journal.handOver(hold, previous),
     ),
+
+    begin: onJournal(host, async (hold, kind, by) => {
+      await add(hold, 'start', { type: 'begun', kind, by });
+    }),
 
     progress: onJournal(host, async ({ runId }) => {
       const [events, { gateAttempts, reviewRounds }] = await Promise.all([

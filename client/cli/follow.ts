@@ -1,7 +1,7 @@
 import { messageOf } from '../../domain/errors';
 import { readApproval } from '../../domain/questions/approval';
 import { type Question, type Receipt } from '../../domain/questions/questions';
-import { hasEnded, type RunView } from '../../domain/run/run-view';
+import { hasEnded, isDone, type RunView } from '../../domain/run/run-view';
 import type { Septet } from '../septet';
 import { printable } from '../wording';
 import { interruptibly } from './output';
@@ -36,7 +36,7 @@ export function follow(septet: Septet, runId: string, options: FollowOptions): P
 
 export function exitCodeOf({ status }: RunView): number {
   if (!hasEnded(status)) return DETACHED;
-  return status === 'delivered' ? 0 : 1;
+  return isDone(status) ? 0 : 1;
 }
 
 class Follower {

@@ -1,3 +1,5 @@
+import type { RunKind } from '../run/run-view';
+
 export const WORKFLOW = 'septet';
 
 export const SIGNALS = ['approve', 'reply', 'resume'] as const;
@@ -24,6 +26,8 @@ export const MAX_ANSWER_LENGTH = 50_000;
 
 /** How a run was asked for. It is stored with the run, for every workflow that carries it on. */
 export interface RunOptions {
+  /** Without one it is a full run. To ask for another kind is to approve it, so `approvedBy` says who did. */
+  kind?: Exclude<RunKind, 'full'>;
   /** Who approved the plan in advance, if anybody. */
   approvedBy?: string;
   /** Code alone with the gate, without plan or review: what `septet eval` compares the team with. */

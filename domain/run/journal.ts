@@ -8,7 +8,7 @@ import type { Evidence, Finding, Note, Severity, UnreadFile } from '../review/ty
 import type { Behind } from './behind';
 import type { Lineage } from './lineage';
 import type { Plan } from './plan';
-import type { Phase } from './run-view';
+import type { EndStatus, Phase, RunKind } from './run-view';
 
 /**
  * What happened in a run, in order. The journal is the lasting record, and `recordOf` reads it. Stored events are
@@ -16,6 +16,8 @@ import type { Phase } from './run-view';
  */
 export type RunEvent =
   | { type: 'phase'; phase: Phase; stage?: number; round?: number }
+  /** Only in a run that is not a full one. */
+  | { type: 'begun'; kind: RunKind; by: string }
   | ({ type: 'continued' } & Lineage)
   | Merged
   /** `failure` says why no test passes on the commit that was merged in, though they did before it. */
@@ -65,7 +67,7 @@ export type RunEvent =
   | { type: 'curated'; notes: RaisedNote[]; rulings: NoteRuling[] }
   | { type: 'validated'; commit: string; criteria: Validation[]; tests: TestResult[] }
   | { type: 'stage-passed'; stage: number; commit: string }
-  | { type: 'ended'; status: 'delivered' | 'cancelled' | 'failed'; branch?: string; commit?: string; failure?: string };
+  | { type: 'ended'; status: EndStatus; branch?: string; commit?: string; failure?: string };
 
 export type Ending = Omit<Extract<RunEvent, { type: 'ended' }>, 'type'>;
 

@@ -9,6 +9,7 @@ import { linesOf, type LineOf, type Stamped } from './journal';
 import type { Lineage } from './lineage';
 import { Planning } from './planning';
 import { Questions } from './questions';
+import type { RunKind } from './run-view';
 import { Stages } from './stages';
 import { Work } from './work';
 
@@ -18,6 +19,7 @@ type Frozen<T> = T extends (infer Item)[] ? readonly Item[] : T extends Map<infe
 
 /** All that is known of a run, read from its journal. Briefs, questions and every client's view are made from it. */
 export interface RunRecord {
+  readonly kind: RunKind;
   readonly stages: ReadOnly<Stages>;
   readonly planning: ReadOnly<Planning>;
   readonly setup: ReadOnly<GateSetup>;
@@ -52,5 +54,6 @@ export function recordOf(events: readonly Stamped[]): RunRecord {
   const lineage = events.find((event) => event.type === 'continued');
   const sides = events.findLast((event) => event.type === 'seated')?.sides ?? lineage?.sides;
   const end = events.findLast((event) => event.type === 'ended');
-  return { ...parts, messages: questions.messages, warnings, sides, lineage, end };
+  const kind = events.find((event) => event.type === 'begun')?.kind ?? 'full';
+  return { ...parts, kind, messages: questions.messages, warnings, sides, lineage, end };
 }

@@ -9,7 +9,13 @@ import type { Plan } from './plan';
 // What a client sees of a run. All of it is plain JSON; times are ISO 8601, and stages count from 1.
 
 /** `waiting`: a question is open. `parked`: something must be mended, then `resume`. */
-export type RunStatus = 'running' | 'waiting' | 'parked' | 'delivered' | 'failed' | 'cancelled';
+export type RunStatus = 'running' | 'waiting' | 'parked' | EndStatus;
+
+const DONE = ['delivered', 'answered', 'reviewed'] as const;
+export type EndStatus = (typeof DONE)[number] | 'failed' | 'cancelled';
+
+/** Only a `full` run has a plan. A `review` changes nothing. */
+export type RunKind = 'full' | 'quick' | 'review';
 
 export type Phase = 'prepare' | 'meeting' | 'plan' | 'code' | 'gate' | 'review' | 'validate' | 'deliver';
 
@@ -17,8 +23,13 @@ export function statusWhileAsking({ kind }: Pick<Question, 'kind'>): RunStatus {
   return kind === 'parked' ? 'parked' : 'waiting';
 }
 
+/** The run has done what it was asked to. */
+export function isDone(status: RunStatus): boolean {
+  return DONE.some((done) => done === status);
+}
+
 export function hasEnded(status: RunStatus): boolean {
-  return status === 'delivered' || status === 'failed' || status === 'cancelled';
+  return isDone(status) || status === 'failed' || status === 'cancelled';
 }
 
 export interface RunSummary {
@@ -39,6 +50,7 @@ export interface RunSummary {
 }
 
 export interface RunView extends RunSummary {
+  kind: RunKind;
   task: string;
   /** The commit that the run started from, and the latest that Code handed off. */
   base?: string;

@@ -48,6 +48,7 @@ export async function viewRun(store: Tables, query: Query, runId: string): Promi
     usd,
     branch: record.end?.branch,
     pullRequest: run.pullRequest,
+    kind: run.options?.kind ?? 'full',
     task: run.task,
     base: record.work.base ?? run.from,
     commit: record.work.handOffs.at(-1)?.commit,

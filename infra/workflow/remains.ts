@@ -49,7 +49,7 @@ export async function readRemains(temporal: Client, runId: string, execution: st
     cancelRequested:
       (input as { cancel?: boolean } | undefined)?.cancel === true ||
       events.some((event) => event.workflowExecutionCancelRequestedEventAttributes),
-    options: { approvedBy: input?.approvedBy, solo: input?.solo },
+    options: { kind: input?.kind, approvedBy: input?.approvedBy, solo: input?.solo },
     signals,
   };
 }

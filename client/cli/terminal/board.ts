@@ -1,5 +1,12 @@
 import { seatName } from '../../../domain/models/seats';
-import { hasEnded, type AssignmentView, type Phase, type RunStatus, type RunView } from '../../../domain/run/run-view';
+import {
+  hasEnded,
+  isDone,
+  type AssignmentView,
+  type Phase,
+  type RunStatus,
+  type RunView,
+} from '../../../domain/run/run-view';
 import { clip, count, dollars, duration, number, oneLine, shortCommit, testCounts } from '../../wording';
 import type { Colours, Look } from '../output';
 import { columns, fit, hang, pad, spread, widthOf } from './layout';
@@ -17,9 +24,8 @@ const STAGES_SHOWN = 7;
 const METER = 12;
 
 export function statusWord(status: RunStatus, { cyan, yellow, green, red, dim }: Colours): string {
-  return { running: cyan, waiting: yellow, parked: yellow, delivered: green, failed: red, cancelled: dim }[status](
-    status,
-  );
+  const others: Partial<Record<RunStatus, typeof dim>> = { running: cyan, failed: red, cancelled: dim };
+  return (isDone(status) ? green : (others[status] ?? yellow))(status);
 }
 
 export function speaker({ seat, agent }: Pick<AssignmentView, 'seat' | 'agent'>): string {
@@ -34,7 +40,7 @@ export function board(run: RunView, look: Look, busy = '●', now = Date.now()):
   const title = colours.bold(oneLine(run.plan?.title ?? run.title));
   const heading = width < 60 ? [fit(title, width), fit(state, width)] : [spread(title, state, width)];
   const blocks = [
-    [...heading, ...(run.status === 'delivered' ? [] : [steps(run, look)])],
+    [...heading, ...(isDone(run.status) ? [] : [steps(run, look)])],
     stages(run, look, active),
     seats(run, look, busy, now),
     facts(run, look),

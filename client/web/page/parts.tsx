@@ -15,6 +15,8 @@ export const RUN_STATUS: Record<RunStatus, { label: string; tone: Tone }> = {
   waiting: { label: 'Needs you', tone: 'warn' },
   parked: { label: 'Parked', tone: 'warn' },
   delivered: { label: 'Delivered', tone: 'good' },
+  answered: { label: 'Answered', tone: 'good' },
+  reviewed: { label: 'Reviewed', tone: 'good' },
   failed: { label: 'Failed', tone: 'bad' },
   cancelled: { label: 'Cancelled', tone: 'plain' },
 };
