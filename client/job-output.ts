@@ -1,7 +1,7 @@
 // Reads what the sandboxes' supervisors write under a run's folder: jobs/of-WORKSPACE/SANDBOX/records.jsonl, and
 // beside it logs/ID.log, which goes on in ID.log.1, ID.log.2… A long log's middle files are removed.
 import { createReadStream } from 'node:fs';
-import { readdir, readFile } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import { basename, dirname, join, relative, sep } from 'node:path';
 import type { LogEntry } from './types';
 
@@ -76,14 +76,11 @@ export class JobOutput {
       const [, log, number = 0] = /^(.*\.log)(?:\.(\d+))?$/s.exec(path) ?? [];
       if (log) logs.set(log, (logs.get(log) ?? new Map<number, string>()).set(Number(number), path));
     }
+    const { jobsIn } = await import('../lib/sandbox/supervisor/records');
     const jobs = new Map<string, Job>();
     for (const records of paths.filter((path) => basename(path) === 'records.jsonl')) {
       const workspace = (relative(this.dir, records).split(sep)[0] ?? '').replace(/^of-/, '');
-      const lines = (await readFile(records, 'utf8').catch(whenGone(''))).split('\n');
-      // A record is whole once it has its final tab.
-      for (const line of lines.filter((each) => each.endsWith('\t'))) {
-        const { job } = JSON.parse(line) as { job?: Pick<Job, 'id' | 'command' | 'startedAt'> & { end?: object } };
-        if (!job) continue;
+      for (const job of jobsIn(records)) {
         const log = join(dirname(records), 'logs', `${encodeURIComponent(job.id)}.log`);
         jobs.set(log, { ...job, workspace, ended: job.end !== undefined, files: logs.get(log) ?? new Map() });
       }

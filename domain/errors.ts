@@ -11,3 +11,12 @@ export function messageOf(error: unknown): string {
 export class ToolError extends Error {
   override readonly name = 'ToolError';
 }
+
+/** For a reading whose failure says no more than that there is nothing to read. */
+export function unlessFails<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,9 +1,18 @@
-import { randomUUID } from 'node:crypto';
-import { renameSync, writeFileSync } from 'node:fs';
+// Septet's own records. Each appears whole or not at all, and only its owner can read it.
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
 
-/** Saves one of Septet's own records. It appears whole or not at all, and only its owner can read it. */
 export function saveFile(file: string, text: string): void {
-  const draft = `${file}.${randomUUID()}`;
-  writeFileSync(draft, text, { mode: 0o600 });
-  renameSync(draft, file);
+  writeFileAtomic.sync(file, text, { mode: 0o600 });
+}
+
+/** Makes its folder too. */
+export function saveRecord(file: string, value: unknown): void {
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  saveFile(file, JSON.stringify(value));
+}
+
+export function readRecord<T>(file: string): T | undefined {
+  return existsSync(file) ? (JSON.parse(readFileSync(file, 'utf8')) as T) : undefined;
 }

@@ -1,10 +1,11 @@
-import { createHash } from 'node:crypto';
-import { mkdirSync, readFileSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { unlessFails } from '../domain/errors';
 import type { ModelList } from '../domain/models/catalogue';
 import { LiveList, modelsIn } from '../domain/models/live-list';
+import { digest } from './hash';
 import type { Home } from './home';
-import { saveFile } from './save-file';
+import { readRecord, saveRecord } from './save-file';
 
 export interface SavedList {
   models: ModelList;
@@ -14,24 +15,15 @@ export interface SavedList {
 
 /** The model list that was last read from this address. A file that is damaged counts as none. */
 export function savedList(home: Home, baseUrl: string): SavedList | undefined {
-  try {
-    const file = fileFor(home, baseUrl);
-    return { models: modelsIn(LiveList.parse(JSON.parse(readFileSync(file, 'utf8')))), readAt: statSync(file).mtimeMs };
-  } catch {
-    return undefined;
-  }
+  const file = fileFor(home, baseUrl);
+  return unlessFails(() => ({ models: modelsIn(LiveList.parse(readRecord(file))), readAt: statSync(file).mtimeMs }));
 }
 
 export function saveList(home: Home, baseUrl: string, list: LiveList): void {
-  try {
-    const file = fileFor(home, baseUrl);
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    saveFile(file, JSON.stringify(list));
-  } catch {
-    // It only spares a request, so a home that cannot be written to stops nothing.
-  }
+  // It only spares a request, so a home that cannot be written to stops nothing.
+  unlessFails(() => saveRecord(fileFor(home, baseUrl), list));
 }
 
 function fileFor(home: Home, baseUrl: string): string {
-  return join(home.dir, 'models', `${createHash('sha256').update(baseUrl).digest('hex').slice(0, 16)}.json`);
+  return join(home.dir, 'models', `${digest(baseUrl, 16)}.json`);
 }

@@ -14,8 +14,7 @@ import { openForge } from '../../lib/forge/forge';
 import { Remote } from '../../lib/forge/remote';
 import { findToken, howToGiveToken } from '../../lib/forge/token';
 import type { Forge } from '../../lib/forge/types';
-import { proxyFor } from '../../lib/gateway/proxy';
-import { through } from '../../lib/gateway/tunnel';
+import { proxyFor, through } from '../../lib/gateway/proxy';
 
 export interface Services {
   store: Store;

@@ -1,3 +1,4 @@
+import { capped } from '../text/text';
 import {
   WHOLE_SUITE,
   type GateFailure,
@@ -72,7 +73,7 @@ export function judgeGate(observation: GateObservation, rules: GateRules): GateV
   return {
     ...verdict,
     green: reasons.length === 0,
-    reasons: bounded(reasons),
+    reasons: reasons.length > MAX_REASONS ? capped(reasons, MAX_REASONS - 1, (n) => `And ${n} more.`) : reasons,
     excused: objections.filter(isExcused).map(({ test }) => test.id),
     excusable,
   };
@@ -178,9 +179,4 @@ function unmetRequirements({ perTest, tests }: GateObservation, required: string
 function matchesAny(patterns: readonly string[], known: TestResult[]): (test: TestResult) => boolean {
   const ids = new Set([...testsMatching(patterns, known).values()].flat().map(({ id }) => id));
   return ({ id }) => ids.has(id);
-}
-
-function bounded(reasons: string[]): string[] {
-  if (reasons.length <= MAX_REASONS) return reasons;
-  return [...reasons.slice(0, MAX_REASONS - 1), `And ${reasons.length - MAX_REASONS + 1} more.`];
 }

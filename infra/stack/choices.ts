@@ -1,11 +1,10 @@
 // What the person chose last, so that a process which has been open since before cannot undo it.
-import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Env } from '../../domain/config';
-import { UsageError } from '../../domain/errors';
+import { unlessFails, UsageError } from '../../domain/errors';
+import { digest } from '../hash';
 import type { Home } from '../home';
-import { saveFile } from '../save-file';
+import { readRecord, saveFile } from '../save-file';
 
 /** When each value that the worker has was chosen. Whoever holds the worker's lock may use it. */
 export class Choices {
@@ -37,7 +36,7 @@ export class Choices {
 
   /** Long enough to tell two keys apart, and too short to give one away. */
   private markOf(value: string): string {
-    return createHash('sha256').update(`${this.home.id} ${value}`).digest('hex').slice(0, 6);
+    return digest(`${this.home.id} ${value}`, 6);
   }
 }
 
@@ -61,11 +60,7 @@ function isAfter(at: number | undefined, since: number): boolean {
 }
 
 function read<T>(home: Home, name: string): T | undefined {
-  try {
-    return JSON.parse(readFileSync(join(home.dir, 'stack', `${name}.json`), 'utf8')) as T;
-  } catch {
-    return undefined;
-  }
+  return unlessFails(() => readRecord<T>(join(home.dir, 'stack', `${name}.json`)));
 }
 
 function write(home: Home, name: string, value: unknown): void {

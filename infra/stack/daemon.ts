@@ -6,6 +6,7 @@ import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Env } from '../../domain/config';
 import { UsageError } from '../../domain/errors';
+import { quote } from '../../domain/text/shell';
 import type { Home } from '../home';
 import { saveFile } from '../save-file';
 import { explainDiskError } from './disk';
@@ -162,10 +163,9 @@ export class Daemon<Details = object> {
 
 /** The shell becomes the program only once its record is saved: a command killed in between leaves no orphan. */
 function startScript(companion: Launch['companion']): string {
-  const words = companion?.command.map((word) => `'${word.replaceAll("'", `'\\''`)}'`);
   const closing = companion?.files.map((_, index) => `${COMPANION_FILE + index}<&-`) ?? [];
   return [
-    ...(words ? [`${words.join(' ')} $$ 4>&- &`] : []),
+    ...(companion ? [`${companion.command.map(quote).join(' ')} $$ 4>&- &`] : []),
     'echo $$ $! >&4',
     `read -r _ && exec "$@" </dev/null 4>&- ${closing.join(' ')}`,
   ].join('\n');

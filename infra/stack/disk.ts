@@ -1,5 +1,5 @@
 import { statfsSync } from 'node:fs';
-import { messageOf, UsageError } from '../../domain/errors';
+import { messageOf, unlessFails, UsageError } from '../../domain/errors';
 import type { Home } from '../home';
 
 /** With less than this, a server cannot even write down why it failed. */
@@ -18,10 +18,6 @@ export function explainDiskError(error: unknown, home: Home): unknown {
 }
 
 export function isFull(home: Home): boolean {
-  try {
-    const { bavail, bsize, blocks } = statfsSync(home.dir);
-    return blocks > 0 && bavail * bsize < FULL_BYTES;
-  } catch {
-    return false;
-  }
+  const disk = unlessFails(() => statfsSync(home.dir));
+  return !!disk?.blocks && disk.bavail * disk.bsize < FULL_BYTES;
 }

@@ -1,10 +1,11 @@
 // How a command gives the running worker its keys: over loopback, memory to memory, behind a token in an owner-only file.
-import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, request } from 'node:http';
 import { isAbsolute } from 'node:path';
 import { json, text } from 'node:stream/consumers';
 import { messageOf, UsageError } from '../../domain/errors';
+import { isSameSecret } from '../hash';
 import { LOOPBACK, portOf } from './ports';
 
 const TIMEOUT_MS = 30_000;
@@ -53,7 +54,7 @@ export async function receiveHandovers(
   let stopped = false;
   const server = createServer((incoming, response) => {
     if (stopped) return void response.writeHead(503, { connection: 'close' }).end();
-    if (!timingSafeEqual(digest(incoming.headers.authorization ?? ''), digest(token))) {
+    if (!isSameSecret(incoming.headers.authorization ?? '', token)) {
       response.writeHead(403, { connection: 'close' }).end();
       return;
     }
@@ -68,8 +69,4 @@ export async function receiveHandovers(
   // The port is held until the process ends. Till then commands send keys there, which another user must not get.
   server.unref();
   return { channel: { port: portOf(server), token }, stop: () => void (stopped = true) };
-}
-
-function digest(value: string): Buffer {
-  return createHash('sha256').update(value).digest();
 }

@@ -1,5 +1,6 @@
 // Why a Linux machine keeps bubblewrap from making namespaces, and what mends that.
 import { readFileSync } from 'node:fs';
+import { unlessFails } from '../../domain/errors';
 
 /** How bubblewrap fails where it may make a user namespace, but has no rights in it. */
 const WITHOUT_RIGHTS = /RTM_NEWADDR|setting up uid map: Permission denied/;
@@ -27,9 +28,5 @@ export function bubblewrapCure(complaint?: string): string {
 }
 
 function setting(name: string): string | undefined {
-  try {
-    return readFileSync(`/proc/sys/${name.replace('.', '/')}`, 'utf8').trim();
-  } catch {
-    return undefined;
-  }
+  return unlessFails(() => readFileSync(`/proc/sys/${name.replace('.', '/')}`, 'utf8').trim());
 }

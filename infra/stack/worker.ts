@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import type { Env } from '../../domain/config';
 import { messageOf, UsageError } from '../../domain/errors';
 import { NO_PROXY_VARIABLES, PROXY_VARIABLES } from '../../domain/models/providers';
 import { GIT_VARIABLES } from '../git';
+import { digest } from '../hash';
 import type { Home } from '../home';
 import { buildId, builtFile } from './build';
 import { Choices, StoppedOnPurpose, wentDownSince } from './choices';
@@ -153,7 +153,7 @@ function neededBy({ variables = [] }: WorkerOptions): string[] {
 async function describeWorker(env: Env, foreground: boolean): Promise<WorkerDetails> {
   const temporal = { ...(await selectedTemporal(env)), uiUrl: undefined };
   const selected = JSON.stringify([env.SEPTET_DATABASE_URL?.trim() || '', temporal]);
-  return { build: buildId(), selection: createHash('sha256').update(selected).digest('hex'), foreground };
+  return { build: buildId(), selection: digest(selected), foreground };
 }
 
 /** The daemon has another working folder, so paths in its environment must not be relative. */

@@ -1,12 +1,12 @@
-import { createHash } from 'node:crypto';
 import { ID_LENGTH } from '../../domain/models/images';
+import { digest } from '../hash';
 import type { Blobs } from './blobs';
 
 /** How an image's name among the blobs starts. */
 export const IMAGE = 'image:';
 
 export function imageId(bytes: Uint8Array): string {
-  return createHash('sha256').update(bytes).digest('hex').slice(0, ID_LENGTH);
+  return digest(bytes, ID_LENGTH);
 }
 
 export async function saveImages(blobs: Blobs, runId: string, images: readonly Uint8Array[]): Promise<void> {

@@ -9,9 +9,9 @@ import { judgeAlone } from '../../domain/gate/verdict';
 import { loadConfig } from '../../infra/config';
 import { askGit, inspectSource } from '../../infra/git';
 import type { Home } from '../../infra/home';
+import { readRecord, saveRecord } from '../../infra/save-file';
 import { isConfined } from '../sandbox/sandbox';
 import { hashOf, surroundings } from '../workspace/dependencies/key';
-import { readRecord, writeAtomically } from '../workspace/files';
 import type { WorkArea } from '../workspace/types';
 import { openWorkArea, removeWorkArea } from '../workspace/work-area';
 import { changesSeptetYaml, commandsAgainstBase, findCommands, gateCommands } from './commands';
@@ -95,14 +95,13 @@ async function judgeHead(
     onProgress?.(`Running ${using.test} on ${seen.slice(0, 7)}`);
     const observation = await observeCommit({ area, commit: seen, commands: using, protections, signal, epoch: 1 });
     const asBaseline = { commit: seen, perTest: observation.perTest, tests: observation.tests, flaky: [] };
-    if (whatFailed(observation) === 'nothing')
-      await writeAtomically(baselineFile(area, seen, using), JSON.stringify(asBaseline));
+    if (whatFailed(observation) === 'nothing') saveRecord(baselineFile(area, seen, using), asBaseline);
     return observation;
   };
 
   let baseline: GateObservation | undefined;
   if (base && baseCommands?.test) {
-    baseline = (await readRecord(baselineFile(area, base, baseCommands))) ?? (await observe(base, baseCommands, []));
+    baseline = readRecord(baselineFile(area, base, baseCommands)) ?? (await observe(base, baseCommands, []));
     refuseMissingToolchain(baseline);
   }
   const { observation, verdict, explanation } = await judgeCommit({

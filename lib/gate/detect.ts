@@ -1,14 +1,11 @@
 import { posix } from 'node:path';
 import { GateCommands } from '../../domain/gate/gate';
 import type { Repository } from '../workspace/types';
-import { autotools } from './ecosystems/autotools';
 import { bareTests } from './ecosystems/bare';
-import { cmake } from './ecosystems/cmake';
+import { autotools, cmake, meson } from './ecosystems/c';
 import { callsOf, type Detected, type Ecosystem, type Found } from './ecosystems/ecosystem';
 import { go } from './ecosystems/go';
-import { gradle } from './ecosystems/gradle';
-import { maven } from './ecosystems/maven';
-import { meson } from './ecosystems/meson';
+import { gradle, maven } from './ecosystems/jvm';
 import { node } from './ecosystems/node';
 import { OTHERS } from './ecosystems/others';
 import { python } from './ecosystems/python';

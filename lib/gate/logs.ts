@@ -1,7 +1,7 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { GateView } from '../../domain/gate/gate';
-import type { JobRecord } from '../sandbox/supervisor/records';
+import { jobsIn } from '../sandbox/supervisor/records';
 import type { WorkArea } from '../workspace/types';
 
 export interface GateLog {
@@ -21,21 +21,16 @@ export function gateLogs(area: Pick<WorkArea, 'dir'>, gate: Pick<GateView, 'star
     if (!commit) return [];
     const sandboxes = inside(join(jobsDir, name)).map((sandbox) => join(jobsDir, name, sandbox));
     return sandboxes.flatMap((dir) =>
-      endedCommands(join(dir, 'records.jsonl')).map(({ id, command, startedAt, end }) => ({
-        ...{ commit, startedAt, exitCode: end?.exitCode ?? null },
-        command: command.replace(/^septet_reports=.*\n/, ''),
-        file: join(dir, 'logs', `${encodeURIComponent(id)}.log`),
-      })),
+      jobsIn(join(dir, 'records.jsonl'))
+        .filter(({ kind, end }) => end && kind === 'command')
+        .map(({ id, command, startedAt, end }) => ({
+          ...{ commit, startedAt, exitCode: end?.exitCode ?? null },
+          command: command.replace(/^septet_reports=.*\n/, ''),
+          file: join(dir, 'logs', `${encodeURIComponent(id)}.log`),
+        })),
     );
   });
   return found
     .filter(({ startedAt }) => startedAt >= Date.parse(gate.startedAt) && startedAt <= Date.parse(gate.endedAt))
     .sort((a, b) => a.startedAt - b.startedAt);
-}
-
-function endedCommands(file: string): JobRecord[] {
-  const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n') : [];
-  // A record is whole once it has its final tab.
-  const jobs = lines.filter((line) => line.endsWith('\t')).map((line) => (JSON.parse(line) as { job?: JobRecord }).job);
-  return jobs.flatMap((job) => (job?.end && job.kind === 'command' ? [job] : []));
 }

@@ -3,8 +3,9 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { GateCommands } from '../../domain/gate/gate';
+import { unlessFails } from '../../domain/errors';
+import { readRecord, saveRecord } from '../../infra/save-file';
 import { hashOf } from '../workspace/dependencies/key';
-import { readRecord, writeAtomically } from '../workspace/files';
 import type { WorkArea } from '../workspace/types';
 import { isManifest } from './detect';
 
@@ -19,7 +20,7 @@ export type Remembered = z.infer<typeof Remembered>;
 /** Each entry is a file of its own, so runs that remember at the same time lose nothing. */
 export async function remember(area: WorkArea, commit: string, entry: Remembered): Promise<void> {
   const file = join(await folderFor(area, commit), `${hashOf(entry)}.json`);
-  if (!existsSync(file)) await writeAtomically(file, JSON.stringify(entry));
+  if (!existsSync(file)) saveRecord(file, entry);
 }
 
 /** The latest approval that holds for this commit. */
@@ -28,7 +29,7 @@ export async function recall(area: WorkArea, commit: string): Promise<Remembered
   const folder = await folderFor(area, commit);
   if (!existsSync(folder)) return undefined;
   const names = readdirSync(folder).filter((name) => name.endsWith('.json'));
-  const stored = await Promise.all(names.map((name) => readRecord(join(folder, name)).catch(() => undefined)));
+  const stored = names.map((name) => unlessFails(() => readRecord(join(folder, name))));
   const files = new Set(await area.repository.listFiles(commit));
   return stored
     .flatMap((entry) => Remembered.safeParse(entry).data ?? [])

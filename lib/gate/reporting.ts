@@ -1,6 +1,7 @@
 import { chmodSync, cpSync, existsSync, lstatSync, mkdirSync, mkdtempSync } from 'node:fs';
 import { readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, posix, relative, resolve } from 'node:path';
+import { unlessFails } from '../../domain/errors';
 import { quote } from '../../domain/text/shell';
 import { findProgram } from '../../infra/path-search';
 import { toolsDir } from '../workspace/dependencies/installs';
@@ -57,7 +58,7 @@ export class Reporting {
       ...this.ownFiles(/\.(events|tap|go|cargo|bun)$/).map((path) => ({ path, read: () => this.readOwn(path) })),
       ...reportFiles(this.checkout).map((file) => ({ path: join(dir, file), read: () => readFile(file) })),
     ].flatMap(({ path, read }) => {
-      const report = orElse(read, CUT_SHORT);
+      const report = unlessFails(read) ?? CUT_SHORT;
       return report ? [{ report, at: writtenAt(path) ?? 0 }] : [];
     });
     const failures = dated.flatMap(({ report, at }) =>
@@ -103,8 +104,10 @@ export class Reporting {
   }
 
   private failedParts(): FailedPart[] {
-    const scripts = this.ownFiles(/\.part$/).flatMap((path) =>
-      orElse(() => [FailedPart.parse({ ...(JSON.parse(readText(path)) as object), until: writtenAt(path) })], []),
+    const scripts = this.ownFiles(/\.part$/).flatMap(
+      (path) =>
+        unlessFails(() => [FailedPart.parse({ ...(JSON.parse(readText(path)) as object), until: writtenAt(path) })]) ??
+        [],
     );
     return [
       ...scripts.map((part) => ({ ...part, folder: relative(this.checkout.dir, part.folder) || '.' })),
@@ -136,12 +139,4 @@ export class Reporting {
 
 function writtenAt(path: string): number | undefined {
   return lstatSync(path, { throwIfNoEntry: false })?.mtimeMs;
-}
-
-function orElse<T>(read: () => T, fallback: T): T {
-  try {
-    return read();
-  } catch {
-    return fallback;
-  }
 }

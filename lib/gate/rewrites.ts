@@ -1,6 +1,7 @@
 // An install script, a build or a new test could weaken the tests in the checkout, where no diff shows it.
 import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
+import { unlessFails } from '../../domain/errors';
 import type { GateCommands, Protection } from '../../domain/gate/gate';
 import { readPlainFile } from '../workspace/git/checkout-files';
 import type { WorkArea } from '../workspace/types';
@@ -49,12 +50,8 @@ function watch(dir: string, files: string[], { area, commit }: Watched): Watch {
 }
 
 function stampOf(path: string): string | undefined {
-  try {
-    const stats = lstatSync(path);
-    return stats.isFile() ? `${stats.ino} ${stats.ctimeMs}` : undefined;
-  } catch {
-    return undefined;
-  }
+  const stats = unlessFails(() => lstatSync(path));
+  return stats?.isFile() ? `${stats.ino} ${stats.ctimeMs}` : undefined;
 }
 
 function unformatted(content: Buffer | undefined): string | undefined {

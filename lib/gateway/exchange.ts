@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { nearestEffort } from '../../domain/models/budget';
 import type { Api, Extra } from '../../domain/models/presets';
 import type { ResolvedModel } from '../../domain/models/providers';
+import { digest } from '../../infra/hash';
 import { Draft, Overrun } from './draft';
 import { classify, Failure } from './failure';
 import { turnsFor } from './history';
@@ -113,7 +113,7 @@ function wireRequest({ request, model, budget, images, leftOut }: Ask): WireRequ
     turns: turnsFor(model, request, images, !leftOut.has('reasoning')),
     effort: options.reasoning_effort ?? model.effort ?? nearestEffort(request.effort, model.efforts),
     summaries: Boolean(model.quirks.summaries && !leftOut.has('summaries')),
-    cacheKey: id.length > MAX_CACHE_KEY_LENGTH ? createHash('sha256').update(id).digest('hex') : id,
+    cacheKey: id.length > MAX_CACHE_KEY_LENGTH ? digest(id) : id,
     cacheMark: {
       type: 'ephemeral',
       ...(request.longCache && model.quirks.longCache?.test(model.model) && { ttl: '1h' }),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { unlessFails } from '../../domain/errors';
 import { COMMON_FAILURES, type Extra, type ProviderFailure, REFUSED_EXTRAS } from '../../domain/models/presets';
 import type { ResolvedModel } from '../../domain/models/providers';
 import { GatewayError, type ModelReply } from './types';
@@ -116,11 +117,7 @@ function wordsOf(body: unknown): string | undefined {
 }
 
 export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  return unlessFails(() => JSON.parse(text));
 }
 
 const LABELS: Record<ProviderFailure, string> = {

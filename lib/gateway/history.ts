@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import type { AssistantMessage, Message, ToolCall, ToolMessage, ToolSpec } from '../../domain/models/conversation';
 import type { Api } from '../../domain/models/presets';
 import type { ResolvedModel } from '../../domain/models/providers';
+import { digest } from '../../infra/hash';
 import { parseJson } from './failure';
 import { imagesIn } from './images';
 import type { ModelRequest } from './types';
@@ -145,7 +145,7 @@ function idTaker(short = false): (id: string, providerId: string | undefined) =>
     if (!chosen || taken.has(chosen) || (short && !legal.test(chosen))) {
       chosen = shape(id);
       for (let salt = taken.size; !legal.test(chosen) || taken.has(chosen); salt++) {
-        chosen = shape(`call_${createHash('sha256').update(`${salt}:${id}`).digest('hex').slice(0, 24)}`);
+        chosen = shape(`call_${digest(`${salt}:${id}`, 24)}`);
       }
     }
     taken.add(chosen);

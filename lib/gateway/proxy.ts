@@ -1,7 +1,9 @@
+import { Agent, buildConnector, type Dispatcher } from 'undici';
 import { isIP } from 'node:net';
 import type { Env } from '../../domain/config';
+import { messageOf } from '../../domain/errors';
 import { keyIn, NO_PROXY_VARIABLES, PROXY_VARIABLES } from '../../domain/models/providers';
-import { isExempt, proxyUrl } from '../../infra/proxy';
+import { isExempt, openTunnel, proxyUrl } from '../../infra/proxy';
 import { Failure } from './failure';
 
 /** The proxy that `env` names for an address. Plain HTTP gets none, since the proxy would read the key. */
@@ -18,4 +20,22 @@ export function proxyFor(address: string, env: Env): URL | undefined {
 
 function isLoopback({ hostname }: URL): boolean {
   return isIP(hostname) ? /^(127\.|0\.0\.0\.0$)/.test(hostname) : /^\[::1\]$|(^|\.)localhost$/.test(hostname);
+}
+
+const agents = new Map<string, Dispatcher>();
+
+/** Not undici's `ProxyAgent`: when a proxy hangs up, that reconnects without pause or end, even after an abort. */
+export function through(proxy: URL): Dispatcher {
+  const agent = agents.get(proxy.href) ?? new Agent({ connect: connectorFor(proxy) });
+  agents.set(proxy.href, agent);
+  return agent;
+}
+
+function connectorFor(proxy: URL): buildConnector.connector {
+  const secure = buildConnector({});
+  return (options, callback) => {
+    openTunnel(proxy, options.port ? `${options.host}` : `${options.host}:443`)
+      .then((httpSocket) => secure({ ...options, httpSocket }, callback))
+      .catch((error: unknown) => callback(new Error(`the proxy at ${proxy.host}: ${messageOf(error)}`), null));
+  };
 }

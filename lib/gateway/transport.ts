@@ -4,8 +4,7 @@ import { messageOf } from '../../domain/errors';
 import type { ResolvedModel } from '../../domain/models/providers';
 import { Overrun } from './draft';
 import { classify, Failure, parseJson } from './failure';
-import { proxyFor } from './proxy';
-import { through } from './tunnel';
+import { proxyFor, through } from './proxy';
 
 const MAX_ERROR_BYTES = 64 * 1024;
 const SPARE_BYTES = 2 * 2 ** 20;

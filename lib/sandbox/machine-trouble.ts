@@ -4,7 +4,7 @@ import { readFileSync, statfsSync } from 'node:fs';
 import { open, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { messageOf, UsageError } from '../../domain/errors';
+import { messageOf, unlessFails, UsageError } from '../../domain/errors';
 
 const MB = 2 ** 20;
 /** Tools remove what they had half written, so the disk is watched while they run. */
@@ -112,12 +112,8 @@ async function tryWriting(dir: string, bytes: number): Promise<string | undefine
 
 /** With this much free, nobody can be asked to free more. */
 function isRoomy(dir: string): boolean {
-  try {
-    const { blocks, bsize } = statfsSync(dir);
-    return freeBytes(dir) >= Math.min(LOW_BYTES, (blocks * bsize) / 2);
-  } catch {
-    return false;
-  }
+  const disk = unlessFails(() => statfsSync(dir));
+  return !!disk && freeBytes(dir) >= Math.min(LOW_BYTES, (disk.blocks * disk.bsize) / 2);
 }
 
 function freeBytes(dir: string): number {
@@ -132,13 +128,7 @@ function freeBytes(dir: string): number {
 
 /** What Linux has counted for this process's control group, of either version, or else for the whole machine. */
 function readCounters(root: string): { memoryKills: number; refusedForks: number } {
-  const read = (...path: string[]): string => {
-    try {
-      return readFileSync(join(root, ...path), 'utf8');
-    } catch {
-      return '';
-    }
-  };
+  const read = (...path: string[]): string => unlessFails(() => readFileSync(join(root, ...path), 'utf8')) ?? '';
   const groups = read('proc/self/cgroup');
   const inGroup = (controller: string, file: string): string => {
     const group = new RegExp(`^\\d+:${controller}:(.*)`, 'm').exec(groups)?.[1];

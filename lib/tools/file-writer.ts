@@ -17,9 +17,9 @@ import { z } from 'zod';
 import { ToolError } from '../../domain/errors';
 import { saveFile } from '../../infra/save-file';
 import type { Workspace } from '../workspace/types';
-import { nameOfCall } from './call-name';
 import { Changes } from './changes';
 import { inFolder, resolveFile } from './files';
+import { nameOfCall } from './types';
 
 /** Makes a call's changes, and returns what the model is told. It may be run more than once. */
 export type Plan = (changes: Changes) => string;

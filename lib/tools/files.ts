@@ -12,7 +12,7 @@ import {
 } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { ToolError } from '../../domain/errors';
+import { ToolError, unlessFails } from '../../domain/errors';
 import { resolveInside } from '../sandbox/paths';
 
 const MAX_FILE_MB = 20;
@@ -41,11 +41,7 @@ export function explainingPaths<T>(work: Promise<T>): Promise<T> {
 }
 
 function isSymbolicLink(path: string): boolean {
-  try {
-    return lstatSync(path).isSymbolicLink();
-  } catch {
-    return false;
-  }
+  return unlessFails(() => lstatSync(path).isSymbolicLink()) ?? false;
 }
 
 function withoutScheme(path: string): string {

@@ -5,9 +5,8 @@ import { clip, oneLine } from '../../domain/text/text';
 import { excerpt } from '../sandbox/supervisor/excerpt';
 import { Log } from '../sandbox/supervisor/log';
 import type { Workspace } from '../workspace/types';
-import { nameOfCall } from './call-name';
 import { ExcerptShape, report } from './shell-tools';
-import { defineTool, type Tool } from './types';
+import { defineTool, nameOfCall, type Tool } from './types';
 
 export interface GateAccess {
   commands: GateCommands;

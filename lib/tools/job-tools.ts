@@ -2,9 +2,8 @@ import { z } from 'zod';
 import { ToolError } from '../../domain/errors';
 import { clip } from '../../domain/text/text';
 import type { Job, JobView, WaitResult } from '../sandbox/types';
-import { nameOfCall } from './call-name';
 import { Cmd, CUT_OFF, Cwd, ExcerptShape, Timeout, type Commands } from './shell-tools';
-import { defineTool, type Tool, type ToolResult } from './types';
+import { defineTool, nameOfCall, type Tool, type ToolResult } from './types';
 
 const DEFAULT_WAIT_SECONDS = 60;
 const MAX_LISTED = 100;

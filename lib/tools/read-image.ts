@@ -5,9 +5,9 @@ import { checkImage, MAX_IMAGE_BYTES } from '../../domain/models/images';
 import { quote } from '../../domain/text/shell';
 import { isWithin } from '../sandbox/paths';
 import type { Workspace } from '../workspace/types';
-import { nameOfCall } from './call-name';
 import { readBytes } from './files';
 import type { Call, ToolResult } from './types';
+import { nameOfCall } from './types';
 
 const COPY_TIMEOUT_MS = 10_000;
 

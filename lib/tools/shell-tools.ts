@@ -3,9 +3,8 @@ import { z } from 'zod';
 import { ToolError } from '../../domain/errors';
 import type { CommandResult, Sandbox } from '../sandbox/types';
 import type { Workspace } from '../workspace/types';
-import { nameOfCall } from './call-name';
 import { patchInCommand } from './patch/in-command';
-import { defineTool, type Call, type Tool, type ToolResult } from './types';
+import { type Call, defineTool, nameOfCall, type Tool, type ToolResult } from './types';
 import type { ApplyPatch } from './write-tools';
 
 const DEFAULT_TIMEOUT_SECONDS = 120;

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { digest } from '../../infra/hash';
 
 export interface Tool<Arguments = unknown> {
   name: string;
@@ -37,3 +38,6 @@ export interface Toolbox {
 export function defineTool<Arguments>(tool: Tool<Arguments>): Tool {
   return tool as Tool;
 }
+
+/** A short name that is the same on every retry of a call. */
+export const nameOfCall = (prefix: string, callId: string): string => `${prefix}_${digest(callId, 10)}`;

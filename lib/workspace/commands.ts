@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { commandTimeoutMs } from '../../domain/gate/gate';
 import { isGitUrl } from '../../infra/git';
+import { digest } from '../../infra/hash';
 import { builtFile } from '../../infra/stack/build';
 import { closeSandbox, openSandbox } from '../sandbox/sandbox';
 import { toolsetPaths } from '../sandbox/toolchains';
@@ -61,7 +61,7 @@ export class Commands {
 
   /** An install whose wait is abandoned goes on, for a retry to find by its id. */
   async install(command: { id: string; command: string; signal?: AbortSignal }): Promise<CommandResult> {
-    const purpose = `install-${createHash('sha256').update(command.id).digest('hex').slice(0, 12)}`;
+    const purpose = `install-${digest(command.id, 12)}`;
     const sandbox = await openSandbox(this.networkSpec(purpose));
     try {
       const result = await sandbox.run({ ...command, timeoutMs: this.timeoutMs });

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { existsSync, lstatSync } from 'node:fs';
-import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { runProgram } from '../../infra/spawner';
@@ -11,16 +11,12 @@ export function temporaryBeside(path: string): string {
   return join(dirname(path), `.tmp-${randomUUID()}`);
 }
 
-/** The file appears whole or not at all. */
+/** For a git folder. Unlike `saveFile` it follows no link, and git takes its draft for no ref. */
 export async function writeAtomically(file: string, content: string | Buffer): Promise<void> {
   const draft = temporaryBeside(file);
   await mkdir(dirname(file), { recursive: true });
   await writeFile(draft, content);
   await rename(draft, file);
-}
-
-export async function readRecord<T>(file: string): Promise<T | undefined> {
-  return existsSync(file) ? (JSON.parse(await readFile(file, 'utf8')) as T) : undefined;
 }
 
 /** The folder appears whole or not at all. Of two callers at once, the first to finish wins and both succeed. */

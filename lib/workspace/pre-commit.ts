@@ -1,16 +1,18 @@
 // The pre-commit framework fetches and builds each hook's tools on first use. Hooks have no network, so that is done
 // beforehand, as `setup` is. Only a workspace that commits ever pays for it.
-import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { unlessFails } from '../../domain/errors';
 import { quote } from '../../domain/text/shell';
 import { git, GitError, isGitUrl } from '../../infra/git';
+import { digest } from '../../infra/hash';
+import { readRecord } from '../../infra/save-file';
 import { readYaml } from '../../infra/yaml-document';
 import type { CommandResult } from '../sandbox/types';
 import type { Commands } from './commands';
-import { buildFolder, readRecord } from './files';
+import { buildFolder } from './files';
 import type { Checkout } from './git/checkout';
 import { isRealFolder, readPlainFile } from './git/checkout-files';
 import type { Clone } from './git/repository';
@@ -46,7 +48,7 @@ export async function providePreCommit(request: Request): Promise<{ preamble: st
 
   const texts = settingsFiles.map((path) => readInside(checkout.dir, path));
   const record = join(checkout.root, 'pre-commit.json');
-  if (existsSync(dir) && JSON.stringify(await readRecord(record)) === JSON.stringify(texts)) return { preamble };
+  if (existsSync(dir) && JSON.stringify(readRecord(record)) === JSON.stringify(texts)) return { preamble };
   const lines = ['set -e', `${preamble}mkdir -p "$PRE_COMMIT_HOME"`, PROVIDE_PROGRAM];
   for (const [n, path] of settingsFiles.entries()) {
     if (!texts[n]) continue;
@@ -93,7 +95,7 @@ async function mirrorVariables(clone: Clone, path: string, text: string): Promis
 
 /** Holds that one commit. Undefined if it cannot be had, and the framework then says why. */
 async function mirrorOf(clone: Clone, url: string, rev: string): Promise<string | undefined> {
-  const dir = join(hookRepositories(clone), createHash('sha256').update(`${url} ${rev}`).digest('hex').slice(0, 16));
+  const dir = join(hookRepositories(clone), digest(`${url} ${rev}`, 16));
   if (existsSync(dir)) return dir;
   const ref = /^[0-9a-f]{40}$/.test(rev) ? 'refs/heads/kept' : `refs/tags/${rev}`;
   try {
@@ -110,11 +112,7 @@ async function mirrorOf(clone: Clone, url: string, rev: string): Promise<string 
 }
 
 function repositoriesIn(text: string): z.infer<typeof Settings>['repos'] {
-  try {
-    return Settings.parse(readYaml(text, { schema: 'failsafe' })).repos;
-  } catch {
-    return [];
-  }
+  return unlessFails(() => Settings.parse(readYaml(text, { schema: 'failsafe' })).repos) ?? [];
 }
 
 function readInside(dir: string, path: string): string {

@@ -2,7 +2,8 @@ import { existsSync, statSync } from 'node:fs';
 import { cp, mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join, posix, relative, resolve } from 'node:path';
 import { askGit, isGitUrl } from '../../infra/git';
-import { readRecord, removeFolder } from './files';
+import { readRecord } from '../../infra/save-file';
+import { removeFolder } from './files';
 import type { Clone } from './git/repository';
 
 const HOOKS = ['pre-commit', 'commit-msg'];
@@ -18,9 +19,7 @@ export const savedFiles = (clone: Clone): string => join(clone.gitDir, 'saved-ho
 export const hookRepositories = (clone: Clone): string => join(clone.gitDir, 'hook-repositories');
 const savedRecord = (clone: Clone): string => join(clone.gitDir, 'saved-hooks.json');
 
-export function savedHooks(clone: Clone): Promise<SavedHooks | undefined> {
-  return readRecord(savedRecord(clone));
-}
+export const savedHooks = (clone: Clone): SavedHooks | undefined => readRecord(savedRecord(clone));
 
 /** Copies the hooks as the work starts, so that nothing done in a workspace changes them. */
 export async function saveHooks(clone: Clone, base: string): Promise<void> {

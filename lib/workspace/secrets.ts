@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { readRecord, writeAtomically } from './files';
+import { digest } from '../../infra/hash';
+import { readRecord, saveRecord } from '../../infra/save-file';
 import type { Clone } from './git/repository';
 
 export type Variable = [name: string, value: string];
@@ -31,10 +31,9 @@ export async function secretsAmong(variables: Variable[], clone: Clone, base: st
   const values = [...new Set(variables.map(([, value]) => value))].sort((a, b) => b.length - a.length);
   const doubtful = values.filter((value) => !named.has(value));
   if (doubtful.length === 0) return values;
-  const hash = createHash('sha256').update(JSON.stringify([base, doubtful]));
-  const file = join(clone.gitDir, `committed-${hash.digest('hex').slice(0, 12)}.json`);
-  let committed = await readRecord<string[]>(file);
-  if (!committed) await writeAtomically(file, JSON.stringify((committed = await textsIn(clone, base, doubtful))));
+  const file = join(clone.gitDir, `committed-${digest(JSON.stringify([base, doubtful]), 12)}.json`);
+  let committed = readRecord<string[]>(file);
+  if (!committed) saveRecord(file, (committed = await textsIn(clone, base, doubtful)));
   return values.filter((value) => !committed.includes(value));
 }
 

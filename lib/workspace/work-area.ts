@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Config, Env } from '../../domain/config';
+import { digest } from '../../infra/hash';
 import type { Home } from '../../infra/home';
 import { removeLargeFolder } from './files';
 import { Checkout } from './git/checkout';
@@ -87,6 +87,6 @@ export async function removeWorkArea(dir: string): Promise<void> {
 /** Names may come from a model, and two that differ only in case must not meet on a disk that ignores it. */
 function folderName(name: string): string {
   if (/^[a-z0-9][a-z0-9._-]{0,79}$/.test(name)) return name;
-  const hash = createHash('sha256').update(name).digest('hex').slice(0, 12);
+  const hash = digest(name, 12);
   return `${name.replace(/[^\w-]+/g, '-').slice(0, 40)}-${hash}`;
 }

@@ -3,11 +3,11 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { commandTimeoutMs } from '../../domain/gate/gate';
+import { readRecord } from '../../infra/save-file';
 import { unlessMachineTrouble } from '../sandbox/machine-trouble';
 import type { CommandResult, Sandbox } from '../sandbox/types';
 import { Commands } from './commands';
 import { provideDependencies } from './dependencies/provide';
-import { readRecord } from './files';
 import { mergeInto } from './git/merge';
 import { runHooks, type HookOutcome } from './hooks';
 import type { WorkspaceParts } from './parts';
@@ -65,7 +65,7 @@ class LocalWorkspace implements Workspace {
 
   /** Ends what an earlier attempt was killed in the middle of. */
   async takeOver(): Promise<void> {
-    const running = await readRecord<HooksRecord>(this.hooksFile);
+    const running = readRecord<HooksRecord>(this.hooksFile);
     if (running && running.epoch < this.epoch) await this.cleanUpAfterHooks();
   }
 
@@ -181,7 +181,7 @@ class LocalWorkspace implements Workspace {
     signal?: AbortSignal;
   }): Promise<HookOutcome | undefined> {
     const { checkout } = this.parts;
-    const hooks = await savedHooks(checkout.clone);
+    const hooks = savedHooks(checkout.clone);
     if (!hooks) return undefined;
     await this.setUp(run.signal);
     await checkout.fence.write(
@@ -205,7 +205,7 @@ class LocalWorkspace implements Workspace {
   private async cleanUpAfterHooks(): Promise<void> {
     const { checkout } = this.parts;
     await this.commands.endHooks();
-    const unfinished = await readRecord<HooksRecord>(this.hooksFile);
+    const unfinished = readRecord<HooksRecord>(this.hooksFile);
     if (unfinished) {
       await checkout.switchFiles(unfinished.tree, unfinished.tree);
       await this.restoreSuppliedFiles();
@@ -223,7 +223,7 @@ class LocalWorkspace implements Workspace {
     const { area, checkout, commands } = this.parts;
     const file = join(checkout.root, 'setup.json');
     const [command, commit] = [commands.setup, await checkout.head()];
-    const last = await readRecord<SetupRecord>(file);
+    const last = readRecord<SetupRecord>(file);
     const { hosts } = this.parts.repoSettings;
     // A setup that failed gets another try on the next commit, or with other hosts allowed, which may have mended it.
     const isSameTry = last?.commit === commit && String(last.hosts ?? []) === String(hosts);

@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { messageOf } from '../../../domain/errors';
 import { outputBudget } from '../../../domain/models/budget';
 import type { AssistantMessage, Message } from '../../../domain/models/conversation';
 import type { ResolvedModel } from '../../../domain/models/providers';
+import { digest } from '../../../infra/hash';
 import type { Native } from '../history';
 import type { ClientOptions, ModelRequest } from '../types';
 import type { ChatReplay } from '../wires/chat-reader';
@@ -125,7 +125,7 @@ export function askedBy(chat: ChatRequest, model: ResolvedModel, memory: AnswerM
       requested: [chat.max_tokens, chat.max_completion_tokens, chat.max_output_tokens],
       cap: Number.MAX_SAFE_INTEGER,
     }),
-    conversationId: chat.prompt_cache_key ?? createHash('sha256').update(`${system}${messages[0]?.text}`).digest('hex'),
+    conversationId: chat.prompt_cache_key ?? digest(`${system}${messages[0]?.text}`),
     options: chat.options,
   };
 }

@@ -1,7 +1,7 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { Config, Env } from '../../../domain/config';
 import { resolveModel } from '../../../domain/models/providers';
+import { isSameSecret } from '../../../infra/hash';
 import type { Home } from '../../../infra/home';
 import { createGateway } from '../gateway';
 import { GatewayError, type Meter } from '../types';
@@ -29,7 +29,6 @@ export interface EndpointOptions {
 export function createEndpoint({ config, env, token, home, log }: EndpointOptions): Server {
   const gateway = createGateway(home);
   const memory = new AnswerMemory();
-  const tokenDigest = digest(token);
   const names = Object.keys(config.models);
   const created = Math.floor(Date.now() / 1000);
   const listing = names.map((id) => ({ id, object: 'model', created, owned_by: resolveModel(id, config).lab }));
@@ -70,7 +69,7 @@ export function createEndpoint({ config, env, token, home, log }: EndpointOption
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const offered = /^Bearer +(.+)$/i.exec(request.headers.authorization ?? '')?.[1] ?? '';
-    if (!timingSafeEqual(digest(offered), tokenDigest)) {
+    if (!isSameSecret(offered, token)) {
       const message = 'Send the value of SEPTET_GATEWAY_TOKEN as a bearer token.';
       throw new HttpError(401, 'invalid_api_key', message, { 'www-authenticate': 'Bearer' });
     }
@@ -88,10 +87,6 @@ export function createEndpoint({ config, env, token, home, log }: EndpointOption
       sendError(response, answer);
     });
   });
-}
-
-function digest(text: string): Buffer {
-  return createHash('sha256').update(text).digest();
 }
 
 /** Past the limit, the rest is read and dropped: a client that is cut off in mid-upload never sees the error. */

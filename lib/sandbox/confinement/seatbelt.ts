@@ -1,11 +1,11 @@
 // macOS: the sandbox shares the host's files, processes and loopback, and a profile says what it may touch of them.
 import { execFile } from 'node:child_process';
-import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { promisify } from 'node:util';
 import { messageOf } from '../../../domain/errors';
+import { digest } from '../../../infra/hash';
 import { withJavaOptions } from '../environment';
 import { isWithin } from '../paths';
 import type { SandboxSpec } from '../types';
@@ -42,7 +42,7 @@ export function seatbelt({ program = '/usr/bin/sandbox-exec', netstat = '/usr/sb
 
 /** Short, since programs put their sockets in it, and a socket's path has 104 bytes. */
 function privateFolder({ stateDir }: SandboxSpec): string {
-  return join(tmpdir(), `septet-${createHash('sha256').update(stateDir).digest('hex').slice(0, 10)}`);
+  return join(tmpdir(), `septet-${digest(stateDir, 10)}`);
 }
 
 function confine(request: ConfineRequest, program: string, listening: number[]): Confined {

@@ -1,6 +1,7 @@
 // The kernel's own limits do not serve: control groups need root, and a limit on address space ends the JVM, Go and V8.
 import { statfsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { unlessFails } from '../../../domain/errors';
 import { sizeText } from '../../../domain/text/size';
 import type { Process } from '../../../infra/process-table';
 import type { Cap, Caps } from '../caps';
@@ -90,10 +91,8 @@ export class CapWatch {
 }
 
 function bytesIn(folder: string): number {
-  try {
-    const { type, blocks, bfree, bsize, files, ffree } = statfsSync(folder);
-    return type === TMPFS ? (blocks - bfree) * bsize + (files - ffree) * BYTES_PER_FILE : 0;
-  } catch {
-    return 0;
-  }
+  const disk = unlessFails(() => statfsSync(folder));
+  return disk?.type === TMPFS
+    ? (disk.blocks - disk.bfree) * disk.bsize + (disk.files - disk.ffree) * BYTES_PER_FILE
+    : 0;
 }

@@ -1,4 +1,5 @@
 import { appendFileSync, openSync, readFileSync } from 'node:fs';
+import { unlessFails } from '../../../domain/errors';
 import type { CommandResult } from '../types';
 
 export interface JobRecord {
@@ -21,9 +22,7 @@ export class Records {
 
   constructor(path: string) {
     this.file = openSync(path, 'a+');
-    const lines = readFileSync(this.file, 'utf8').split('\n');
-    // A line that a crash cut short lacks its final tab, which JSON itself never holds.
-    for (const line of lines.filter((each) => each.endsWith('\t'))) this.apply(JSON.parse(line) as Entry);
+    for (const entry of entriesIn(readFileSync(this.file, 'utf8'))) this.apply(entry);
     for (const job of this.jobs.values()) job.end ??= { ending: 'lost', exitCode: null, at: job.startedAt };
   }
 
@@ -39,4 +38,16 @@ export class Records {
     } else if ('epoch' in entry) this.epoch = entry.epoch;
     else this.current.clear();
   }
+}
+
+/** A line that a crash cut short lacks its final tab, which JSON itself never holds. */
+function entriesIn(text: string): Entry[] {
+  return text.split('\n').flatMap((line) => (line.endsWith('\t') ? [JSON.parse(line) as Entry] : []));
+}
+
+/** For other processes. A job comes again with each change. */
+export function jobsIn(path: string): JobRecord[] {
+  return entriesIn(unlessFails(() => readFileSync(path, 'utf8')) ?? '').flatMap((entry) =>
+    'job' in entry ? entry.job : [],
+  );
 }

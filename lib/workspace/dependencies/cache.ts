@@ -5,7 +5,8 @@ import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { mkdir, readFile, readlink, rename, rm, stat, symlink, utimes, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { buildFolder, readRecord, removeFolder, temporaryBeside } from '../files';
+import { readRecord } from '../../../infra/save-file';
+import { buildFolder, removeFolder, temporaryBeside } from '../files';
 import { PACKAGES } from './installs';
 
 const ENTRIES_KEPT = 8;
@@ -59,7 +60,7 @@ export async function storeEntry(entryDir: string, place: Place, outputs: string
 
 /** `paths` is what the checkout holds now. Returns whether the entry was there, and fitted it. */
 export async function restoreEntry(entryDir: string, place: Place, paths: Set<string>): Promise<boolean> {
-  const entry = await readRecord<Entry>(join(entryDir, 'entry.json'));
+  const entry = readRecord<Entry>(join(entryDir, 'entry.json'));
   // A parent that is a link in this commit would send the copy out of the workspace.
   const fits = (path: string): boolean =>
     !paths.has(path) && !paths.has(`${path}/`) && (dirname(path) === '.' || paths.has(`${dirname(path)}/`));
@@ -73,7 +74,7 @@ export async function restoreEntry(entryDir: string, place: Place, paths: Set<st
     for (const part of entry.parts) {
       await rename(join(spare, part), pathIn(place, part)).catch(() => copy(join(entryDir, part), pathIn(place, part)));
     }
-    await relocate(entry, place, [entry.folders, (await readRecord<string[]>(join(spare, 'folders.json'))) ?? []]);
+    await relocate(entry, place, [entry.folders, readRecord<string[]>(join(spare, 'folders.json')) ?? []]);
     await recordLoan(entryDir, place, entry.parts);
     return true;
   } catch {
@@ -88,7 +89,7 @@ export async function restoreEntry(entryDir: string, place: Place, paths: Set<st
 /** For a workspace whose commands have ended and that is about to go: keeps the folders that nothing touched. */
 export async function returnDependencies(place: Place): Promise<void> {
   const loanFile = join(place.stateDir, 'loan.json');
-  const loan = await readRecord<Loan>(loanFile);
+  const loan = readRecord<Loan>(loanFile);
   if (!loan || !existsSync(loan.entryDir) || existsSync(join(loan.entryDir, 'spare'))) return;
   await buildFolder(join(loan.entryDir, 'spare'), async (draft) => {
     for (const { part, inode, names } of loan.parts) {

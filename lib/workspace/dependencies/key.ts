@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { lstatSync, readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
+import { digest } from '../../../infra/hash';
 import { findProgram } from '../../../infra/path-search';
 import { managedVersions } from '../../sandbox/versions';
 import type { WorkArea } from '../types';
@@ -30,7 +31,7 @@ const BESIDE_DEPENDENCIES = ['scripts', 'description', 'jest', 'mocha', 'vitest'
 export const INSTALL_SCRIPT = /^(pre|post)?(install|prepare)$|^prepublish$/;
 
 export function hashOf(value: unknown): string {
-  return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 32);
+  return digest(JSON.stringify(value), 32);
 }
 
 /** What besides a repository's files decides how its commands go: the toolchains, and the operator's settings. */

@@ -1,5 +1,6 @@
 import { parse } from 'smol-toml';
 import { z } from 'zod';
+import { unlessFails } from '../../../domain/errors';
 
 const PackageJson = z.looseObject({
   scripts: z.record(z.string(), z.string().catch('')).optional(),
@@ -9,20 +10,12 @@ export type PackageJson = z.infer<typeof PackageJson>;
 
 /** Undefined for a broken file, about which the package manager's own error says more than the gate could. */
 export function parsePackageJson(text: string): PackageJson | undefined {
-  try {
-    return PackageJson.parse(JSON.parse(text.trimStart()));
-  } catch {
-    return undefined;
-  }
+  return unlessFails(() => PackageJson.parse(JSON.parse(text.trimStart())));
 }
 
 /** A broken manifest reads as an empty one: its own tool's error says more about it than detection could. */
 export function readLeniently<T>(schema: z.ZodType<T>, read: () => unknown): T {
-  try {
-    return schema.parse(read());
-  } catch {
-    return schema.parse({});
-  }
+  return unlessFails(() => schema.parse(read())) ?? schema.parse({});
 }
 
 export function readToml<T>(schema: z.ZodType<T>, text: string): T {

@@ -1,8 +1,9 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { link, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { readRecord } from '../../../infra/save-file';
 import { Fence } from '../fence';
-import { buildFolder, readRecord, removeLargeFolder, temporaryBeside } from '../files';
+import { buildFolder, removeLargeFolder, temporaryBeside } from '../files';
 import { undoStoredForms } from './filtered-files';
 import { writeGitView } from './git-view';
 import type { Clone } from './repository';
@@ -140,12 +141,12 @@ export class Checkout {
   async withoutCommitting<T>(install: () => Promise<T>): Promise<T> {
     const beforeFile = join(this.root, 'before-setup.json');
     // An attempt that was cut off has already added some, so the first attempt's list is the one that counts.
-    const before = (await readRecord<string[]>(beforeFile)) ?? (await this.untracked());
+    const before = readRecord<string[]>(beforeFile) ?? (await this.untracked());
     await this.fence.write(beforeFile, JSON.stringify(before));
     const result = await install();
     const known = new Set(before);
     const added = (await this.untracked()).filter((path) => !known.has(path));
-    const earlier = await readRecord<Record<string, string>>(this.leftoversFile);
+    const earlier = readRecord<Record<string, string>>(this.leftoversFile);
     const stamps = Object.fromEntries(added.map((path) => [path, this.stamp(path)]));
     await this.fence.write(this.leftoversFile, JSON.stringify({ ...earlier, ...stamps }));
     await rm(beforeFile, { force: true });
@@ -162,7 +163,7 @@ export class Checkout {
   }
 
   private async untouchedLeftovers(): Promise<string[]> {
-    const stamps = (await readRecord<Record<string, string>>(this.leftoversFile)) ?? {};
+    const stamps = readRecord<Record<string, string>>(this.leftoversFile) ?? {};
     return Object.keys(stamps).filter((path) => stamps[path] === this.stamp(path));
   }
 

@@ -3,7 +3,8 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, UsageError } from '../../../domain/errors';
 import { askGit, git, GitError, isGitUrl, TRANSFER_TIMEOUT_MS, withoutCredentials } from '../../../infra/git';
-import { buildFolder, readRecord, writeAtomically } from '../files';
+import { readRecord } from '../../../infra/save-file';
+import { buildFolder, writeAtomically } from '../files';
 import { saveHooks } from '../saved-hooks';
 import { mayUseLfs, saveConversions } from './conversions';
 import { fetchLfsObjects } from './lfs-transfer';
@@ -30,7 +31,7 @@ export async function emptyRoot(clone: Clone): Promise<string> {
 }
 
 export async function cloneWarnings(clone: Clone): Promise<string[]> {
-  return (await readRecord<string[]>(join(clone.gitDir, WARNINGS))) ?? [];
+  return readRecord<string[]>(join(clone.gitDir, WARNINGS)) ?? [];
 }
 
 /** Fetches a commit with all that its checkout needs, and returns warnings about what that must do without. */

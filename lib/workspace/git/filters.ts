@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { UsageError } from '../../../domain/errors';
 import { quote } from '../../../domain/text/shell';
 import { GitError } from '../../../infra/git';
-import { readRecord } from '../files';
+import { readRecord } from '../../../infra/save-file';
 import type { BareRepository } from './bare-repository';
 import { isOn, type Settings } from './git-config';
 import { LFS } from './lfs';
@@ -32,7 +32,7 @@ export interface Filters {
 const recordOf = (clone: BareRepository): string => join(convertingDir(clone), 'filters.json');
 
 export async function filtersOf(clone: BareRepository): Promise<Filters> {
-  return (await readRecord<Filters>(recordOf(clone))) ?? { named: [], defined: [], required: [], complete: true };
+  return readRecord<Filters>(recordOf(clone)) ?? { named: [], defined: [], required: [], complete: true };
 }
 
 /** Whether a file under this filter may be stored only through it. */

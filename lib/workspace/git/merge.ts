@@ -1,7 +1,8 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { GitError } from '../../../infra/git';
-import { readRecord, removeFolder, temporaryBeside } from '../files';
+import { readRecord } from '../../../infra/save-file';
+import { removeFolder, temporaryBeside } from '../files';
 import type { BareRepository } from './bare-repository';
 import type { Checkout } from './checkout';
 import { filtersOf } from './filters';
@@ -30,7 +31,7 @@ type Versions = ({ mode: string; blob: string } | undefined)[];
 
 export async function mergeInto(checkout: Checkout, change: Change): Promise<string[]> {
   const file = join(checkout.root, 'merges', `${change.from}-${change.to}.json`);
-  const merge = (await readRecord<Merge>(file)) ?? (await workOut(checkout, change));
+  const merge = readRecord<Merge>(file) ?? (await workOut(checkout, change));
   if (!merge.applied) {
     await checkout.fence.write(file, JSON.stringify(merge));
     await checkout.switchFiles(merge.before, merge.after);

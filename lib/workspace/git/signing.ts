@@ -1,10 +1,10 @@
 // A commit is signed as it is made, so the one that is delivered is the very one that passed the gate.
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { UsageError } from '../../../domain/errors';
 import { git, GitError, isGitUrl } from '../../../infra/git';
-import { writeAtomically } from '../files';
+import { readRecord, saveRecord } from '../../../infra/save-file';
 import type { BareRepository } from './bare-repository';
 import { isOn } from './git-config';
 import { asThePerson, personalSettings } from './origin';
@@ -23,8 +23,7 @@ interface Signing {
 const recordOf = (clone: BareRepository): string => join(clone.gitDir, 'signing.json');
 
 function lastKnown(clone: BareRepository): Signing {
-  const file = recordOf(clone);
-  return existsSync(file) ? (JSON.parse(readFileSync(file, 'utf8')) as Signing) : { wanted: false, keyFiles: [] };
+  return readRecord<Signing>(recordOf(clone)) ?? { wanted: false, keyFiles: [] };
 }
 
 /** The settings are read each time, so that `resume` finds them mended. */
@@ -36,7 +35,7 @@ export async function wantsSigning(clone: BareRepository): Promise<boolean> {
   const file = key && resolve(asThePerson(clone).cwd!, key);
   const keyFiles = [...new Set([...last.keyFiles, ...(file ? [file, file.replace(/(-cert)?\.pub$/, '')] : [])])];
   const now = { wanted: isOn(settings.get('commit.gpgsign')), keyFiles };
-  if (JSON.stringify(now) !== JSON.stringify(last)) await writeAtomically(recordOf(clone), JSON.stringify(now));
+  if (JSON.stringify(now) !== JSON.stringify(last)) saveRecord(recordOf(clone), now);
   return now.wanted;
 }
 

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { digest } from '../../../infra/hash';
 import { removeFolder } from '../files';
 import { isRealFolder } from './checkout-files';
 import { writeGitView } from './git-view';
@@ -72,7 +72,7 @@ export class SubmoduleFiles {
     const found: Submodule[] = [];
     for (const { commit, path: name } of await gitlinksOf(parent, tree)) {
       const path = `${under}${name}`;
-      const id = createHash('sha256').update(path).digest('hex').slice(0, 16);
+      const id = digest(path, 16);
       const clone = submoduleClone(parent, commit);
       found.push({
         path,

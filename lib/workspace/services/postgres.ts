@@ -1,9 +1,10 @@
 import { execFile } from 'node:child_process';
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { messageOf, UsageError } from '../../../domain/errors';
+import { digest } from '../../../infra/hash';
 import type { Home } from '../../../infra/home';
 import { freePort, LOOPBACK } from '../../../infra/stack/ports';
 import { postgresBinaries } from '../../../infra/stack/programs';
@@ -87,11 +88,7 @@ export const postgres: Service<Database> = {
 /** Copying a data folder takes a fraction of the time that making one does. */
 async function templateFor(binaries: string, home: Home): Promise<string> {
   const installation = `${binaries} ${statSync(join(binaries, 'postgres')).mtimeMs} ${MAKE_TEMPLATE}`;
-  const template = join(
-    home.cacheDir,
-    'postgres',
-    createHash('sha256').update(installation).digest('hex').slice(0, 16),
-  );
+  const template = join(home.cacheDir, 'postgres', digest(installation, 16));
   if (existsSync(template)) return template;
   await buildFolder(template, async (draft) => {
     const env = { PATH: process.env.PATH, PG_BIN: binaries, PG_HOME: draft, LC_ALL: 'C' };

@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { GateCommands } from '../../../domain/gate/gate';
+import { readRecord, saveRecord } from '../../../infra/save-file';
 import { openSandbox } from '../../sandbox/sandbox';
 import type { Sandbox, SandboxSpec } from '../../sandbox/types';
-import { readRecord, removeFolder, writeAtomically } from '../files';
+import { removeFolder } from '../files';
 import type { WorkspaceParts } from '../parts';
 import { postgres } from './postgres';
 import { redis } from './redis';
@@ -22,12 +23,12 @@ export async function openWithServices(parts: WorkspaceParts, purpose: string, s
   const planned = [];
   for (const name of new Set(parts.commands.services)) {
     const [service, places] = [SERVICES[name], placesOf(parts, name, purpose)];
-    let plan = await readRecord(places.record);
+    let plan = readRecord(places.record);
     if (!plan) {
       // A supervisor keeps the variables that it started with, and one that is there lacks this service's URL.
       await endEarlier(spec);
       plan = await service.plan(parts.home, parts.area.env);
-      await writeAtomically(places.record, JSON.stringify(plan));
+      saveRecord(places.record, plan);
     }
     planned.push({ id: `septet-${name}`, service, plan, ...places });
   }

@@ -39,6 +39,37 @@ function optionsToSwitchOn(lists: string, ci: Recipe[]): string[] {
   return [...new Set(names)].filter((name) => BUILDS_TESTS.test(name) || isOnInCi(name));
 }
 
-export function buildFolder(project: Project): string {
+function buildFolder(project: Project): string {
   return project.holds('build') ? 'build-tests' : 'build';
 }
+
+export const meson: Ecosystem = {
+  manifest: /^meson\.build$/,
+  runner: /\bmeson test\b/,
+  tests: /test/i,
+  async detect(project) {
+    // Beside these it is a second way to build the same code, or Python's build backend.
+    if (project.has(/^(CMakeLists\.txt|pyproject\.toml)$/)) return {};
+    if (!(await project.grep('^[[:space:]]*test *\\(', '*meson.build'))) return {};
+    const folder = buildFolder(project);
+    return {
+      setup: project.has(/^subprojects\/[^/]+\.wrap$/) ? 'meson subprojects download' : undefined,
+      build: `meson setup --reconfigure ${folder} && meson compile -C ${folder}`,
+      test: `meson test -C ${folder} --print-errorlogs`,
+    };
+  },
+};
+
+export const autotools: Ecosystem = {
+  manifest: /^configure\.ac$/,
+  runner: /\bmake check\b/,
+  tests: /test/i,
+  async detect(project) {
+    if (project.has(/^(CMakeLists\.txt|meson\.build)$/)) return {};
+    if (!(await project.grep('^(TESTS *\\+?=|check(-local)? *:)', '*Makefile.am', '*Makefile.in'))) return {};
+    return {
+      build: `${project.has('configure') ? '' : 'autoreconf --install && '}./configure && make`,
+      test: 'make check',
+    };
+  },
+};
