@@ -32,11 +32,21 @@ export interface PullRequest {
   url: string;
   state: PullRequestState;
   author: string;
+  title: string;
   body: string;
   /** The branch that it is to be merged into. */
   base: string;
+  /** `base` is a commit of that branch from before any merge of it. */
+  commits: { head: string; base: string };
   /** False also while the forge has not worked it out, so git has the last word. */
   mergesCleanly: boolean;
+}
+
+/** It neither approves nor asks for changes. Lines are those of `commit`. */
+export interface NewReview {
+  commit: string;
+  body: string;
+  comments: { path: string; line: number; body: string }[];
 }
 
 export interface FailedCheck {

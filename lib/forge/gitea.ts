@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { Comment, FailedCheck, Issue, PullRequest, Thread } from '../../domain/forge/types';
+import type { Comment, FailedCheck, Issue, NewReview, PullRequest, Thread } from '../../domain/forge/types';
 import { parsed, send } from './http';
 import * as shapes from './shapes';
-import { ifRefused, type Access, type Forge, type Head, type NewPullRequest } from './types';
+import { ForgeRefusal, ifRefused, type Access, type Forge, type Head, type NewPullRequest } from './types';
 
 const Review = shapes.Written.extend({ state: z.string(), dismissed: z.boolean(), comments_count: z.number() });
 const LineComment = shapes.Written.extend({
@@ -49,6 +49,10 @@ export class Gitea implements Forge {
     return teams.every(({ permission, units_map: units }) =>
       ['write', 'admin', 'owner'].includes(units?.['repo.code'] ?? permission),
     );
+  }
+
+  whoAmI(): Promise<string | undefined> {
+    return this.request(shapes.Login, '/user').catch(ifRefused([401, 403], undefined));
   }
 
   async findPullRequest({ owner, branch }: Head): Promise<PullRequest | undefined> {
@@ -110,6 +114,23 @@ export class Gitea implements Forge {
     return true;
   }
 
+  /** Gitea puts the comments in a draft one by one, and then publishes all that the draft holds. */
+  async postReview(number: number, { commit, body, comments }: NewReview): Promise<string> {
+    const path = `/pulls/${number}/reviews`;
+    const drafts = (await this.reviews(number)).filter(({ state }) => state === 'PENDING');
+    // Only an administrator sees the drafts of others.
+    const me = drafts.length > 0 ? await this.whoAmI() : undefined;
+    for (const draft of drafts.filter(({ user }) => user === (me ?? user))) {
+      const held = await this.call(z.array(LineComment), `${path}/${draft.id}/comments`);
+      const isLeftOver = !draft.body && held.every((one) => comments.some((comment) => comment.body === one.body));
+      if (!isLeftOver)
+        throw new ForgeRefusal(`${draft.user} has a draft of a review there. Submit or discard it.`, 422);
+      await this.call(z.unknown(), `${path}/${draft.id}`, 'DELETE');
+    }
+    const onLines = comments.map(({ line, ...comment }) => ({ ...comment, new_position: line }));
+    return this.call(shapes.Posted, path, 'POST', { event: 'COMMENT', commit_id: commit, body, comments: onLines });
+  }
+
   async failedChecks(commit: string): Promise<FailedCheck[]> {
     const latest = await this.pages(Statuses, `/commits/${commit}/status?`);
     return latest.filter(({ status }) => status === 'failure' || status === 'error').map(shapes.checkOf);
@@ -135,9 +156,13 @@ export class Gitea implements Forge {
     return all;
   }
 
-  private async call<T>(shape: z.ZodType<T>, path: string, method = 'GET', body?: object): Promise<T> {
-    const { apiUrl, owner, name } = this.access.address;
-    const response = await send(this.access, `${apiUrl}/repos/${owner}/${name}${path}`, {
+  private call<T>(shape: z.ZodType<T>, path: string, method?: string, body?: object): Promise<T> {
+    const { owner, name } = this.access.address;
+    return this.request(shape, `/repos/${owner}/${name}${path}`, method, body);
+  }
+
+  private async request<T>(shape: z.ZodType<T>, path: string, method = 'GET', body?: object): Promise<T> {
+    const response = await send(this.access, this.access.address.apiUrl + path, {
       method,
       headers: { accept: 'application/json', 'content-type': 'application/json', 'user-agent': 'septet' },
       body: body && JSON.stringify(body),

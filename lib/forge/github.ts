@@ -3,7 +3,7 @@ import type { Octokit } from 'octokit';
 import { Headers, type RequestInit } from 'undici';
 import { z } from 'zod';
 import { UsageError } from '../../domain/errors';
-import type { Comment, FailedCheck, Issue, PullRequest, Thread } from '../../domain/forge/types';
+import type { Comment, FailedCheck, Issue, NewReview, PullRequest, Thread } from '../../domain/forge/types';
 import { failure, parsed, send, unreachable } from './http';
 import { jobLog } from './job-log';
 import { loadOctokit } from './load-octokit.cjs';
@@ -96,6 +96,10 @@ export class GitHub implements Forge {
     return this.one(shapes.Permission, asked).catch(ifRefused([401, 403, 404], false));
   }
 
+  whoAmI(): Promise<string | undefined> {
+    return this.one(shapes.Login, this.octokit.rest.users.getAuthenticated()).catch(ifRefused([401, 403], undefined));
+  }
+
   async findPullRequest({ owner, branch }: Head): Promise<PullRequest | undefined> {
     const open = this.octokit.rest.pulls.list({ ...this.repo, state: 'open', head: `${owner}:${branch}` });
     return (await this.one(z.array(shapes.Pull), open))[0];
@@ -151,6 +155,12 @@ export class GitHub implements Forge {
     const reply = { ...this.repo, pull_number: number, comment_id: Number(first.id.slice(1)), body };
     const posted = this.write(shapes.Created, () => this.octokit.rest.pulls.createReplyForReviewComment(reply));
     return posted.then(() => true, ifRefused([404, 422], false));
+  }
+
+  postReview(number: number, { commit, body, comments }: NewReview): Promise<string> {
+    const review = { ...this.repo, pull_number: number, commit_id: commit, event: 'COMMENT' as const, body };
+    const onLines = comments.map((comment) => ({ ...comment, side: 'RIGHT' }));
+    return this.write(shapes.Posted, () => this.octokit.rest.pulls.createReview({ ...review, comments: onLines }));
   }
 
   /** A fine-grained token may be allowed to read one kind of check and not the other. */

@@ -15,6 +15,10 @@ export const Text = z
 /** It becomes a link in the browser. */
 export const Link = z.url({ protocol: /^https?$/ });
 
+/** It becomes an argument of git's. Gitea gives none for a branch that is gone. */
+const Hash = z.string().regex(/^[\da-f]*$/);
+
+export const Posted = z.object({ html_url: Link }).transform((posted) => posted.html_url);
 export const Created = z.object({ id: z.number() });
 export const Repository = z.object({ default_branch: z.string() });
 export const Permission = z
@@ -45,16 +49,21 @@ export const Pull = z
     merged_at: z.string().nullish(),
     mergeable: z.boolean().nullish(),
     user: Login,
+    title: z.string(),
     body: Text,
-    base: z.object({ ref: z.string() }),
+    base: z.object({ ref: z.string(), sha: Hash }),
+    head: z.object({ sha: Hash }),
+    merge_base: Hash.optional(),
   })
   .transform((pull): PullRequest => ({
     number: pull.number,
     url: pull.html_url,
     state: pull.state === 'open' ? 'open' : pull.merged_at ? 'merged' : 'closed',
     author: pull.user,
+    title: pull.title,
     body: pull.body,
     base: pull.base.ref,
+    commits: { head: pull.head.sha, base: pull.merge_base || pull.base.sha },
     mergesCleanly: pull.mergeable === true,
   }));
 

@@ -1,7 +1,7 @@
 import type { Dispatcher } from 'undici';
 import { UsageError } from '../../domain/errors';
 import type { RepoAddress } from '../../domain/forge/address';
-import type { FailedCheck, Issue, PullRequest, Thread } from '../../domain/forge/types';
+import type { FailedCheck, Issue, NewReview, PullRequest, Thread } from '../../domain/forge/types';
 
 /** One repository on a forge. No call is tried twice, since a write that seemed to fail may have been made. */
 export interface Forge {
@@ -9,6 +9,8 @@ export interface Forge {
   issue(number: number): Promise<Issue>;
   /** False also when the token may not find out. */
   mayWrite(user: string): Promise<boolean>;
+  /** Undefined for a token that may not ask, as CI's own may not. */
+  whoAmI(): Promise<string | undefined>;
   /** The one that is open for this branch. */
   findPullRequest(head: Head): Promise<PullRequest | undefined>;
   openPullRequest(wanted: NewPullRequest): Promise<PullRequest>;
@@ -19,6 +21,8 @@ export interface Forge {
   comment(number: number, body: string): Promise<void>;
   /** In a thread that has a place. False if the forge takes no reply there, and nothing was posted. */
   reply(pull: PullRequest, thread: Required<Thread>, body: string): Promise<boolean>;
+  /** Returns its URL. It is refused while the token's owner has a draft of a review. */
+  postReview(number: number, review: NewReview): Promise<string>;
   failedChecks(commit: string): Promise<FailedCheck[]>;
 }
 

@@ -52,6 +52,29 @@ describeForges((server, type) => {
     expect(threads.filter(({ comments }) => comments[0].resolved)).toHaveLength(type === 'github' ? 1 : 0);
   });
 
+  test('posts one review with its comments, but never with a draft of its owner', async () => {
+    const { forge, pages, pull, head, repo } = await withPullRequest(server());
+    const { title, commits } = await forge.pullRequest(pull.number);
+    expect([title, commits, await forge.whoAmI()]).toEqual([
+      'B',
+      { head, base: repo.git('rev-parse', 'HEAD^') },
+      'ana',
+    ]);
+    const review = {
+      commit: head,
+      body: 'All',
+      comments: [2, 4].map((line) => ({ path: 'b.txt', line, body: `On ${line}` })),
+    };
+    expect(await forge.postReview(pull.number, review)).toContain(pages.url);
+    await pages.review('ana', { body: 'Mine', lines: { 'b.txt:1': 'Mine' }, draft: true });
+    await expect(forge.postReview(pull.number, review)).rejects.toMatchObject({ status: 422 });
+    expect(said(await forge.threads(pull.number))).toEqual([
+      [2, 'On 2'],
+      [4, 'On 4'],
+      [undefined, 'All'],
+    ]);
+  });
+
   test('tells who may write, though the token is no administrator', async () => {
     const rights = await Promise.all(['rev', 'ana', 'eve', 'nobody[bot]'].map((user) => it.forge.mayWrite(user)));
     expect(rights).toEqual([true, true, false, false]);

@@ -50,12 +50,13 @@ export class OpenApi {
   /** Finds the operation that a request is for. Throws if there is none, or if the request breaks its schema. */
   checkRequest(method: string, url: URL, body: unknown): { operation: any; given: any } {
     const matches = Object.entries<any>(this.document.paths).flatMap(([path, methods]) => {
-      const groups = new RegExp(`^${path.replace(/\{(\w+)\}/g, '(?<$1>[^/]+)')}$`).exec(url.pathname)?.groups;
-      return groups && methods[method.toLowerCase()] ? { operation: methods[method.toLowerCase()], groups } : [];
+      const found = new RegExp(`^${path.replace(/\{(\w+)\}/g, '(?<$1>[^/]+)')}$`).exec(url.pathname);
+      const operation = methods[method.toLowerCase()];
+      return found && operation ? { operation, groups: found.groups ?? {} } : [];
     });
     if (matches.length !== 1) throw new Error(`${matches.length} operations are ${method} ${url.pathname}`);
     const { operation, groups } = matches[0]!;
-    const parameters = operation.parameters.map((parameter) => this.resolved(parameter));
+    const parameters = (operation.parameters ?? []).map((parameter) => this.resolved(parameter));
     const inPath = Object.entries(groups).map(([name, value]) => [name, decodeURIComponent(value)]);
     const given = Object.fromEntries(
       [...inPath, ...url.searchParams].map(([name, text]) => {

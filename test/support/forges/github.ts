@@ -16,6 +16,7 @@ import type { Pages, Server, User } from './types';
 const PAGE = 2;
 const RATE = { requests: 100, windowMs: 2000 };
 const MAX_BODY = 65_536;
+const HUNK = /^@@ \S+ \+(\d+)(?:,(\d+))?/gm;
 const TOKENS = { rev: 'ghp_revsToken0123456789', ana: 'ghp_anasToken0123456789', eve: 'ghp_evesToken0123456789' };
 const RIGHTS = { rev: 'admin', ana: 'write', eve: 'read' };
 
@@ -112,7 +113,9 @@ export async function startGitHub(publicUrl: string): Promise<StandIn> {
     },
     'pulls/get': (repo, { pull_number: number }) => {
       const pull = repo.issues[number - 1];
+      if (!pull?.head) return [404, { message: 'Not Found' }];
       if (pull.state === 'open' && !tip(repo, pull.head.ref)) pull.state = 'closed';
+      if (pull.state === 'open') for (const side of [pull.head, pull.base]) side.sha = tip(repo, side.ref);
       return [200, { ...pull, mergeable: pull.state === 'open' ? merged(repo, pull).status === 0 : null }];
     },
     'pulls/update': ({ issues }, { pull_number: number, body }) =>
@@ -121,6 +124,25 @@ export async function startGitHub(publicUrl: string): Promise<StandIn> {
       200,
       reviews.filter((one) => one.on === number && (one.state !== 'PENDING' || one.user.login === user)).map(shown),
     ],
+    'pulls/create-review': (repo, { repo: name, pull_number: on, commit_id: commit, body, comments }, user) => {
+      const refused = (why: string): Answer => [
+        422,
+        { message: 'Unprocessable Entity', documentation_url: '', errors: [why] },
+      ];
+      const isInDiff = ({ path, line }) =>
+        [...git(repo, 'diff', `${repo.issues[on - 1].base.ref}...${commit}`, '--', path).stdout.matchAll(HUNK)].some(
+          ([, from, length = 1]) => line >= Number(from) && line < Number(from) + Number(length),
+        );
+      if (repo.reviews.some((one) => one.on === on && one.state === 'PENDING' && one.user.login === user))
+        return refused('User can only have one pending review per pull request');
+      if ([{ body }, ...comments].some((one) => one.body.length > MAX_BODY)) return refused('Body is too long');
+      if (!comments.every(isInDiff)) return refused('Line could not be resolved');
+      const review = written(name, user, body, { on, state: 'COMMENTED' });
+      repo.reviews.push(review);
+      for (const { path, line, body } of comments)
+        addLine(name, user, body, { on, at: `${path}:${line}`, pull_request_review_id: review.id });
+      return [200, shown(review)];
+    },
     'pulls/list-review-comments': (repo, { pull_number: number }, user) => [
       200,
       repo.comments
@@ -154,6 +176,7 @@ export async function startGitHub(publicUrl: string): Promise<StandIn> {
 
   function rest(method: string, url: URL, body: unknown, user: User): Answer {
     const { operation, given } = openApi.checkRequest(method, url, body);
+    if (operation.operationId === 'users/get-authenticated') return [200, { login: user }];
     const repo = repos.get(given.repo);
     if (!repo) return [404, { message: 'Not Found' }];
     const [status, facts, headers = {}] = operations[operation.operationId]!(repo, given, user);
@@ -280,6 +303,7 @@ export async function startGitHub(publicUrl: string): Promise<StandIn> {
       },
       async merge() {
         const pull = latest();
+        for (const side of [pull.head, pull.base]) side.sha = tip(repo, side.ref);
         const { status, stdout } = merged(repo, pull);
         if (status !== 0) throw new Error('The pull request conflicts.');
         const commit = git(repo, 'commit-tree', stdout.trim(), '-p', pull.base.ref, '-p', pull.head.ref, '-m', 'Merge');
