@@ -14,7 +14,13 @@ export interface Attached {
 }
 
 /** Reads and checks what a person attaches to one text. */
-export async function readAttachments(attach: readonly Attachment[] = []): Promise<Attached> {
+export async function readAttachments(attach?: readonly Attachment[]): Promise<Attached> {
+  const files = await attachedFiles(attach);
+  const tags = files.map(({ name, data }) => imageTag(name, imageId(data))).join('\n');
+  return { images: files.map(({ data }) => data), tagged: (text) => (tags ? `${text}\n\n${tags}`.trimStart() : text) };
+}
+
+export async function attachedFiles(attach: readonly Attachment[] = []): Promise<Exclude<Attachment, string>[]> {
   if (!Array.isArray(attach)) throw new UsageError('attach takes a list of images.');
   if (attach.length > MAX_ATTACHED) throw new UsageError(`Attach at most ${MAX_ATTACHED} images at a time.`);
   const files = await Promise.all((attach as Attachment[]).map(fileOf));
@@ -24,8 +30,7 @@ export async function readAttachments(attach: readonly Attachment[] = []): Promi
       `The images take more than ${MAX_ATTACHED_BYTES / 2 ** 20} MiB together. Attach fewer or smaller ones.`,
     );
   }
-  const tags = files.map(({ name, data }) => imageTag(basename(name), imageId(data))).join('\n');
-  return { images: files.map(({ data }) => data), tagged: (text) => (tags ? `${text}\n\n${tags}`.trimStart() : text) };
+  return files.map(({ name, data }) => ({ name: basename(name), data }));
 }
 
 async function fileOf(given: Attachment): Promise<{ name: string; data: Uint8Array }> {

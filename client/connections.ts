@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { Client } from '@temporalio/client';
 import type { Env } from '../domain/config';
 import { messageOf, UsageError } from '../domain/errors';
+import type { Member } from '../domain/serving/member';
 import { Home } from '../infra/home';
 import { wentDownSince } from '../infra/stack/choices';
 import { ensureDatabase } from '../infra/stack/database';
@@ -22,6 +23,8 @@ export class Connections {
   readonly progress: (line: string) => void;
   /** Whom the record names for what this client does. */
   readonly actor: string = sender();
+  /** Set while a shared server acts for one of its people. */
+  readonly member?: Member;
   /** Set if this client leaves stopped what `septet down` stops later. */
   readonly openedAt: number | undefined;
   private readonly madeAt = Date.now();
@@ -41,6 +44,16 @@ export class Connections {
   /** The same connections, for following a run: one look after another is no new wish to have the servers up. */
   following(): Connections {
     return Object.create(this, { openedAt: { value: this.openedAt ?? Date.now() } }) as Connections;
+  }
+
+  /** The same connections, with a member's name and no more than their rights. */
+  as(member: Member): Connections {
+    return Object.create(this, { member: { value: member }, actor: { value: member.person.name } }) as Connections;
+  }
+
+  /** A repository that the caller names, as it is to be used. A member may name only those that the server lists. */
+  allowed(repo: string): string {
+    return this.member?.allowed(repo) ?? repo;
   }
 
   async store(): Promise<Store> {

@@ -29,6 +29,7 @@ export async function continueRun(
   const asked = text === undefined && images.length === 0 ? undefined : tagged(checkedTask(text ?? ''));
   const store = await connections.store();
   const earlier = await latestOnBranch(store, await endedRun(store, parent));
+  connections.allowed(earlier.repo);
   const loaded = await connections.loadConfig(connections.configFile ?? earlier.configFile);
   formTeam(loaded.config, connections.env);
   const { seats } = formTeam(loaded.config, connections.env, earlier.record.sides);

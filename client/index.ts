@@ -9,6 +9,7 @@ export type {
   Attachment,
   ContinuedRun,
   ContinueOptions,
+  ListOptions,
   LogEntry,
   LogOptions,
   PullRequestOptions,

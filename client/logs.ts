@@ -8,6 +8,9 @@ import { poll } from './runs';
 import type { LogEntry, LogOptions } from './types';
 import { clip, oneLine } from './wording';
 
+/** A page gets the end of a log: whole entries, up to about this many characters. */
+const MAX_LOG_LENGTH = 2_000_000;
+
 export async function* readLogs(
   connections: Connections,
   runId: string,
@@ -42,6 +45,18 @@ export async function* readLogs(
     }
     if (last) return;
   }
+}
+
+export async function endOfLog(log: AsyncIterable<LogEntry>): Promise<{ omitted: number; entries: LogEntry[] }> {
+  const entries: LogEntry[] = [];
+  let omitted = 0;
+  let length = 0;
+  for await (const entry of log) {
+    entries.push(entry);
+    length += JSON.stringify(entry).length;
+    for (; length > MAX_LOG_LENGTH && entries.length > 1; omitted++) length -= JSON.stringify(entries.shift()).length;
+  }
+  return { omitted, entries };
 }
 
 function assignmentsOf({ assignments }: RunView, name: string | undefined): AssignmentView[] {

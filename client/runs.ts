@@ -1,23 +1,31 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UsageError } from '../domain/errors';
 import { hasEnded, type RunView } from '../domain/run/run-view';
-import { namesOfRepository } from '../infra/history';
 import type { Connections } from './connections';
 import { clip, oneLine } from './wording';
 
 const POLL_MS = 250;
 const STACK_CHECK_MS = 5000;
-/** How long the database may stay away before a watcher gives up. */
-const OUTAGE_MS = 300_000;
+/** How long the database or the server may stay away before a watcher gives up. */
+export const OUTAGE_MS = 300_000;
 
-/** The id of the one run that starts with `prefix`, or of the latest in the repository that this process is in. */
-export async function findRun(connections: Connections, prefix: string | undefined): Promise<string> {
-  const wanted = prefix?.trim().toLowerCase();
+export function checkedPrefix(prefix: string): string {
+  const wanted = prefix.trim().toLowerCase();
   if (wanted === '') throw new UsageError("The run's id is empty. Take one from septet list.");
-  if (wanted === undefined) return latestRun(connections);
-  const ids = /^[\w.-]+$/.test(wanted) ? await connections.read((store) => store.runs.find(wanted)) : [];
+  if (!/^\w[\w.-]*$/.test(wanted)) throw noRun(wanted);
+  return wanted;
+}
+
+function noRun(prefix: string): UsageError {
+  return new UsageError(`There is no run "${clip(oneLine(prefix), 40)}". Take an id from septet list.`);
+}
+
+/** The id of the one run that starts with `prefix`. */
+export async function findRun(connections: Connections, prefix: string): Promise<string> {
+  const wanted = checkedPrefix(prefix);
+  const ids = await connections.read((store) => store.runs.find(wanted));
   const [latest] = ids;
-  if (!latest) throw new UsageError(`There is no run "${clip(oneLine(wanted), 40)}". Take an id from septet list.`);
+  if (!latest) throw noRun(wanted);
   if (ids.includes(wanted)) return wanted;
   if (ids.length === 1) return latest;
   throw new UsageError(
@@ -25,14 +33,21 @@ export async function findRun(connections: Connections, prefix: string | undefin
   );
 }
 
-async function latestRun(connections: Connections): Promise<string> {
-  const repos = await namesOfRepository('.').catch(() => []);
-  const [ofRepository] = await connections.read((store) => store.runs.find('', repos));
-  if (ofRepository) return ofRepository;
-  const [latest] = await connections.read((store) => store.runs.find(''));
-  if (!latest) throw new UsageError('There are no runs yet. Start one with septet run "TASK", or try septet demo.');
-  if (repos.length > 0) connections.progress(`This repository has no run, so this is the latest of all, ${latest}.`);
-  return latest;
+/** The latest run of a repository with one of these names, or else of all. For a member, it is one of their own. */
+export async function latestRun(
+  connections: Connections,
+  names: string[],
+): Promise<{ runId?: string; elsewhere: boolean }> {
+  const { member } = connections;
+  const owner = member?.person.name;
+  const repos = member ? names.flatMap((name) => member.knownAs(name) ?? []) : names;
+  const here = await connections.read((store) => store.runs.latest({ owner, repos }));
+  return { runId: here ?? (await connections.read((store) => store.runs.latest({ owner }))), elsewhere: !here };
+}
+
+export async function statusOf(connections: Connections, runId: string): Promise<RunView> {
+  await revive(connections);
+  return viewOf(connections, runId);
 }
 
 export function viewOf(connections: Connections, runId: string): Promise<RunView> {

@@ -1,18 +1,14 @@
 import { UsageError } from '../domain/errors';
 import type { Receipt } from '../domain/questions/questions';
 import type { RunSummary, RunView } from '../domain/run/run-view';
-import { ensureServers } from '../infra/stack/servers';
-import { readImage } from '../infra/store/images';
-import { runUrl } from '../infra/temporal';
-import { Connections } from './connections';
-import { cancelRun, sendSignal } from './control';
-import { readLogs } from './logs';
-import { reportOf } from './report/report';
-import { findRun, poll, revive, viewOf } from './runs';
+import { namesOfRepository } from '../infra/history';
+import { backendFor } from './backend';
+import type { Backend } from './operations';
 import type {
   Attachment,
   ContinuedRun,
   ContinueOptions,
+  ListOptions,
   LogEntry,
   LogOptions,
   PullRequestOptions,
@@ -24,47 +20,42 @@ import type {
 
 /**
  * Starts, reads and answers runs. Servers and the worker are started when first needed, and outlive this client.
+ * With `SEPTET_URL` in the environment, that server does it all instead.
  *
  * `run` is a run's id or the start of it; where it may be left out, the latest run of the current folder's
  * repository is meant.
  * What the caller can mend is thrown as a `UsageError`.
  */
 export class Septet {
-  private readonly connections: Connections;
+  private readonly backend: Backend;
 
-  constructor(options: SeptetOptions = {}) {
-    this.connections = new Connections(options);
+  constructor(private readonly options: SeptetOptions = {}) {
+    this.backend = backendFor(options);
   }
 
   /** Returns once the run has started. It goes on without this process. */
-  async start(options: StartOptions): Promise<StartedRun> {
-    // Starting needs the configuration's schema, which would slow every command that only reads.
-    const { startRun } = await import('./start');
-    return startRun(this.connections, options);
+  start(options: StartOptions): Promise<StartedRun> {
+    return this.backend.call('start', options);
   }
 
   /** Starts a follow-up of an ended run: a run of its own, on the same branch, that knows what that one knew. */
-  async continue(run: string, options: ContinueOptions): Promise<ContinuedRun> {
-    const { continueRun } = await import('./continue');
-    return continueRun(this.connections, await this.find(run ?? ''), options);
+  continue(run: string, options: ContinueOptions): Promise<ContinuedRun> {
+    return this.backend.call('continue', { ...options, run });
   }
 
   /** Newest first. */
-  async list(): Promise<RunSummary[]> {
-    await revive(this.connections);
-    return this.connections.read((store) => store.runs.list());
+  list(options: ListOptions = {}): Promise<RunSummary[]> {
+    return this.backend.call('list', options);
   }
 
   async status(run?: string): Promise<RunView> {
-    const runId = await this.find(run);
-    await revive(this.connections);
-    return viewOf(this.connections, runId);
+    return this.backend.call('status', { run: run ?? (await this.latest()) });
   }
 
   /** The run now, and after each change but the passing of time, until it has ended or `signal` aborts. */
   async *watch(run?: string, { signal }: { signal?: AbortSignal } = {}): AsyncIterable<RunView> {
     let before: string | undefined;
-    for await (const view of poll(this.connections.following(), await this.find(run), signal)) {
+    for await (const view of this.backend.views(run ?? (await this.latest()), signal)) {
       const now = JSON.stringify({ ...view, time: undefined });
       if (now !== before) yield view;
       before = now;
@@ -73,74 +64,79 @@ export class Septet {
 
   /** The patch from the base commit to the latest that Code handed off. Empty before the first. */
   async diff(run?: string): Promise<string> {
-    const { runId } = await this.status(run);
-    return (await this.connections.read((store) => store.blobs.text(runId, 'diff'))) ?? '';
+    return (await this.backend.call('diff', { run: run ?? (await this.latest()) })).diff;
   }
 
   /** An image that was attached, or that a seat looked at. `id` is that of its tag, `[image ID: NAME]`. */
-  async image(run: string, id: string): Promise<Buffer | undefined> {
-    const runId = await this.find(run);
-    return this.connections.read((store) => readImage(store.blobs, runId, id));
+  image(run: string, id: string): Promise<Buffer | undefined> {
+    return this.backend.call('image', { run, id });
   }
 
   /** The seats' transcripts, or the output of their commands. */
   async *logs(run?: string, options: LogOptions = {}): AsyncIterable<LogEntry> {
-    const { runId } = await this.status(run);
-    yield* readLogs(this.connections.following(), runId, options);
+    yield* await this.backend.call('logs', { ...options, run: run ?? (await this.latest()) });
   }
 
   /** What was asked, built, tested and left open, as Markdown. */
   async report(run?: string): Promise<string> {
-    return reportOf(await this.status(run));
+    return (await this.backend.call('report', { run: run ?? (await this.latest()) })).markdown;
   }
 
   /** Pushes a delivered run's branch and opens a pull request, or brings up to date the one that it has. */
   async pullRequest(run?: string, options: PullRequestOptions = {}): Promise<PullRequestResult> {
-    const { openPullRequest } = await import('./pull-request');
-    return openPullRequest(this.connections, run, options);
+    // What is published cannot be taken back, so it is never another repository's run.
+    return this.backend.call('pullRequest', { ...options, run: run ?? (await this.latest({ onlyHere: true })) });
   }
 
   /** `question` is the id of the one that the person read. Check the receipt: a late answer is `ignored`. */
   async approve(run: string, { question, text }: { question: string; text?: string }): Promise<Receipt> {
     if (!question) throw new UsageError('An approval must name its question. Take the id from the status.');
-    return sendSignal(this.connections, await this.find(run ?? ''), 'approve', { question, text });
+    return this.backend.call('approve', { run, question, text });
   }
 
   /** Amends the plan or answers the question. While none is open, it is a note. */
-  async reply(
+  reply(
     run: string,
     { question, text, attach }: { question?: string; text: string; attach?: Attachment[] },
   ): Promise<Receipt> {
-    return sendSignal(this.connections, await this.find(run ?? ''), 'reply', { question, text, attach });
+    return this.backend.call('reply', { run, question, text, attach, note: false });
   }
 
   /** Leaves a note, which a seat must answer. It answers no question, not even one that opens while it is on its way. */
-  async note(run: string, text: string, { attach }: { attach?: Attachment[] } = {}): Promise<Receipt> {
-    return sendSignal(this.connections, await this.find(run ?? ''), 'reply', { text, attach, note: true });
+  note(run: string, text: string, { attach }: { attach?: Attachment[] } = {}): Promise<Receipt> {
+    return this.backend.call('reply', { run, text, attach });
   }
 
   /** Carries on with a parked run, with the configuration and the keys as they are now. */
-  async resume(run: string, { question }: { question?: string } = {}): Promise<Receipt> {
-    return sendSignal(this.connections, await this.find(run ?? ''), 'resume', { question });
+  resume(run: string, { question }: { question?: string } = {}): Promise<Receipt> {
+    return this.backend.call('resume', { run, question });
   }
 
   /** Returns once the run has ended. One that had ended before is left as it is, so check the status. */
-  async cancel(run: string): Promise<RunView> {
-    return cancelRun(this.connections, await this.find(run ?? ''));
+  cancel(run: string): Promise<RunView> {
+    return this.backend.call('cancel', { run });
   }
 
   /** The run's page in Temporal's web UI, where the UI's address is known. */
   async temporalUrl(run?: string): Promise<string | undefined> {
-    const runId = await this.find(run);
-    return runUrl(await ensureServers(this.connections), runId);
+    return this.backend.call('temporalUrl', { run: run ?? (await this.latest()) });
   }
 
   /** Closes this client's connections. Runs go on. */
-  async close(): Promise<void> {
-    await this.connections.close();
+  close(): Promise<void> {
+    return this.backend.close();
   }
 
-  private find(run: string | undefined): Promise<string> {
-    return findRun(this.connections, run);
+  private async latest({ onlyHere = false } = {}): Promise<string> {
+    const repos = await namesOfRepository('.').catch(() => []);
+    const { runId, elsewhere } = await this.backend.call('latest', { repos });
+    if (onlyHere && (elsewhere || !runId)) {
+      throw new UsageError('This folder is in no repository that has a run. Name one from septet list.');
+    }
+    if (!runId) throw new UsageError('There are no runs yet. Start one with septet run "TASK", or try septet demo.');
+    if (elsewhere && repos.length > 0) {
+      this.options.progress?.(`This repository has no run, so this is the latest of all, ${runId}.`);
+    }
+    return runId;
   }
 }

@@ -30,7 +30,15 @@ const TITLE_LENGTH = 100;
 /** Checks all that it can before any server starts, so that bad input is refused at once. */
 export async function startRun(
   connections: Connections,
-  { task: written, attach, repo = '.', from, approvePlan, withChanges }: StartOptions,
+  {
+    task: written,
+    attach,
+    repo = '.',
+    from,
+    approvePlan,
+    withChanges,
+    startBranch: known,
+  }: StartOptions & { startBranch?: string },
   { solo }: Pick<RunOptions, 'solo'> = {},
 ): Promise<StartedRun> {
   const { images, tagged } = await readAttachments(attach);
@@ -46,8 +54,8 @@ export async function startRun(
   const { source, ...found } = await inspectSource(repo, from);
   const loaded = await connections.loadConfig(connections.configFile);
   formTeam(loaded.config, connections.env);
-  const task = tagged(await withIssue(given, loaded.config, connections.env));
-  const startBranch = await branchNamedBy(source, from);
+  const task = tagged(await withIssue(connections, given, loaded.config));
+  const startBranch = known ?? (await branchNamedBy(source, from));
   const start = withChanges ? await takeChanges(source, found.commit, loaded, connections.env) : found;
 
   const runId = await launch(connections, { loaded, title: titleOf(task), images, approvePlan, solo }, (run, store) =>
@@ -103,9 +111,11 @@ export async function launch(
   return runId;
 }
 
-async function withIssue(task: string, config: Config, env: Env): Promise<string> {
+async function withIssue({ member, env }: Connections, task: string, config: Config): Promise<string> {
   const link = issueLinkIn(task);
-  if (!link) return task;
+  // The server's token may read more than its members should.
+  if (!link || (link.words && member && !member.knownAs(link.repo))) return task;
+  member?.allowed(link.repo);
   const { fetchIssue } = await import('../activities/pull-request/issue');
   return checkedTask((await fetchIssue(link, config, env)) ?? task);
 }

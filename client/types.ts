@@ -8,7 +8,7 @@ export interface SeptetOptions {
   home?: string;
   /** The configuration file for new runs. Default: `config.yaml` in the home. */
   config?: string;
-  /** Holds the providers' keys, `TEMPORAL_*` and `SEPTET_DATABASE_URL`. Default: `process.env`. */
+  /** Holds the providers' keys, `TEMPORAL_*` and `SEPTET_*`. Default: `process.env`. */
   env?: Readonly<Record<string, string | undefined>>;
   /** Told, in one line, of anything slow or amiss, such as a server's first start. */
   progress?: (line: string) => void;
@@ -54,6 +54,11 @@ export interface StartedRun {
 
 export interface ContinuedRun extends StartedRun {
   parent: string;
+}
+
+export interface ListOptions {
+  /** Default: the runs that have not ended, and the latest 100 of all. */
+  all?: boolean;
 }
 
 export interface LogOptions {

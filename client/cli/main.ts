@@ -61,7 +61,7 @@ command('continue <run> [text]', 'go on from an ended run, on its branch')
   .option('--from <ref>', "the commit to go on from (default: the run's branch)")
   .option('--detach', 'return once the run has started')
   .option('--approve-plan', 'approve the plan in advance');
-command('list', 'list runs');
+command('list', 'list runs').option('--all', 'also the ended runs beyond the latest 100');
 command('status [run]', 'show where a run stands');
 command('watch [run]', 'follow a run and answer its questions');
 command('plan [run]', 'show the plan');

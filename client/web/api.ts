@@ -1,100 +1,116 @@
 import { type Context, Hono } from 'hono';
+import { HTTPException } from 'hono/http-exception';
+import { stream } from 'hono/streaming';
 import { z } from 'zod';
-import { UsageError } from '../../domain/errors';
+import { messageOf, UsageError } from '../../domain/errors';
 import { imageHeader } from '../../domain/models/images';
-import type { Septet } from '../septet';
-import type { Attachment, LogEntry } from '../types';
+import { Forbidden } from '../../domain/serving/member';
+import { OPERATIONS, type Backend, type Name } from '../operations';
+import { routeOf, type AnyInput, type AnyOperation } from '../operations/operation';
+import type { Line } from '../remote';
+import type { Attachment } from '../types';
 import { isForm } from './guards';
 
-const Start = z.strictObject({
-  task: z.string(),
-  repo: z.string().min(1),
-  from: z.string().min(1).optional(),
-  approvePlan: z.boolean().optional(),
-  withChanges: z.boolean().optional(),
-});
-const Continue = Start.pick({ from: true, approvePlan: true }).extend({
-  text: z.string().optional(),
-  catchUp: z.union([z.boolean(), z.string().min(1)]).optional(),
-});
-const QuestionId = z.string('expected the id of the question that was read').min(1);
-const Approve = z.strictObject({ question: QuestionId, text: z.string().optional() });
-const Reply = z.strictObject({ question: QuestionId.optional(), text: z.string() });
-const Resume = z.strictObject({ question: QuestionId.optional() });
+/** Proxies close a connection that has been silent for a minute or so. */
+const KEEP_OPEN_MS = 10_000;
 
-/** A page gets the end of a log: whole entries, up to about this many characters. */
-const MAX_LOG_LENGTH = 2_000_000;
+/** Checks who sends a request, and returns a backend that acts as them. It throws for one who may not ask. */
+export type Admit = (c: Context) => Promise<Backend>;
 
-/** One route for each call of the library that the page needs. */
-export function api(septet: Septet): Hono {
-  return new Hono()
-    .get('/runs', async (c) => c.json(await septet.list()))
-    .post('/runs', async (c) => c.json(await septet.start(await bodyWithImages(c, Start)), 201))
-    .get('/runs/:run', async (c) => c.json(await septet.status(c.req.param('run'))))
-    .get('/runs/:run/diff', async (c) => c.json({ diff: await septet.diff(c.req.param('run')) }))
-    .get('/runs/:run/report', async (c) => c.json({ markdown: await septet.report(c.req.param('run')) }))
-    .get('/runs/:run/images/:id', async (c) => {
-      const bytes = await septet.image(c.req.param('run'), c.req.param('id'));
-      const type = bytes && imageHeader(bytes)?.mediaType;
-      return type ? c.body(new Uint8Array(bytes), 200, { 'content-type': type }) : c.notFound();
-    })
-    .get('/runs/:run/logs', async (c) => {
-      const { seat, jobs } = c.req.query();
-      return c.json(await endOf(septet.logs(c.req.param('run'), { seat, jobs: jobs === 'true' })));
-    })
-    .get('/runs/:run/temporal', async (c) => {
-      const url = await septet.temporalUrl(c.req.param('run'));
-      return url ? c.redirect(url) : c.text("The address of this Temporal server's web UI is not known.", 404);
-    })
-    .post('/runs/:run/approve', async (c) => c.json(await septet.approve(c.req.param('run'), await body(c, Approve))))
-    .post('/runs/:run/reply', async (c) => {
-      const reply = await bodyWithImages(c, Reply);
-      const run = c.req.param('run');
-      return c.json(await (reply.question ? septet.reply(run, reply) : septet.note(run, reply.text, reply)));
-    })
-    .post('/runs/:run/continue', async (c) =>
-      c.json(await septet.continue(c.req.param('run'), await bodyWithImages(c, Continue)), 201),
-    )
-    .post('/runs/:run/resume', async (c) => c.json(await septet.resume(c.req.param('run'), await body(c, Resume))))
-    .post('/runs/:run/cancel', async (c) => c.json(await septet.cancel(c.req.param('run'))));
+/** One route for each operation. */
+export function api(admit: Admit): Hono {
+  const app = new Hono();
+  for (const [name, operation] of Object.entries(OPERATIONS)) {
+    const { method, path } = routeOf(operation);
+    const schema = z.strictObject(operation.fields(z));
+    app.on(method, path, async (c) => {
+      const backend = await admit(c);
+      const stop = new AbortController();
+      const input = await inputOf(c, operation, schema);
+      if (operation.sends === 'lines') input.signal = AbortSignal.any([stop.signal, c.req.raw.signal]);
+      const output: unknown = await backend.call(name as Name, input as never);
+      if (operation.sends !== 'lines') return respond(c, operation, output);
+      return sendLines(c, output as AsyncIterable<unknown>, { stop, admit });
+    });
+  }
+  return app;
 }
 
-async function body<T>(c: Context, schema: z.ZodType<T>): Promise<T> {
-  return checked(schema, await c.req.text());
+export function statusOfError(error: unknown): HTTPException['status'] {
+  if (error instanceof HTTPException) return error.status;
+  return error instanceof Forbidden ? 403 : error instanceof UsageError ? 400 : 500;
 }
 
-/** Images come only as the files of a form: a path in the JSON would name a file of this machine. */
-async function bodyWithImages<T>(c: Context, schema: z.ZodType<T>): Promise<T & { attach?: Attachment[] }> {
-  if (!isForm(c)) return (await body(c, schema)) as T & object;
-  const form = await c.req.formData().catch(() => new FormData());
-  const files = form.getAll('attach');
-  const read = async (file: File | string): Promise<Attachment> => {
-    if (typeof file === 'string') throw new UsageError('Each attach field must be a file.');
-    return { name: file.name, data: new Uint8Array(await file.arrayBuffer()) };
-  };
-  return { ...checked(schema, form.get('json')), attach: await Promise.all(files.map(read)) };
+async function inputOf(c: Context, { takesImages }: AnyOperation, schema: z.ZodObject): Promise<AnyInput> {
+  const { run, ...inPath } = c.req.param() as Record<string, string>;
+  const form = takesImages && isForm(c) ? await c.req.formData().catch(() => new FormData()) : undefined;
+  const given =
+    c.req.method === 'POST' ? jsonIn(form ? form.get('json') : (await c.req.text()) || '{}') : queryOf(c, schema);
+  const parsed = schema.safeParse(Object.keys(inPath).length > 0 ? { ...(given as object), ...inPath } : given);
+  if (!parsed.success) {
+    throw new UsageError(
+      `The request must be a JSON object with this route's fields.\n${z.prettifyError(parsed.error)}`,
+    );
+  }
+  // Images come only as the files of a form: a path in the JSON would name a file of this machine.
+  const attach = form && (await Promise.all(form.getAll('attach').map(attachmentOf)));
+  return { ...parsed.data, ...(run !== undefined && { run }), ...(attach && { attach }) };
 }
 
-function checked<T>(schema: z.ZodType<T>, text: unknown): T {
-  let json: unknown;
+/** A value is text where its field takes that, and otherwise JSON. */
+function queryOf(c: Context, { shape }: z.ZodObject): object {
+  const { token, ...query } = c.req.query();
+  const valueOf = (name: string, text: string): unknown =>
+    !Object.hasOwn(shape, name) || z.safeParse(shape[name], text).success ? text : (jsonIn(text) ?? text);
+  return Object.fromEntries(Object.entries(query).map(([name, text]) => [name, valueOf(name, text)]));
+}
+
+function jsonIn(text: unknown): unknown {
   try {
-    json = JSON.parse(String(text));
+    return JSON.parse(String(text));
   } catch {
-    // The schema refuses it below.
+    return undefined;
   }
-  const parsed = schema.safeParse(json);
-  if (parsed.success) return parsed.data;
-  throw new UsageError(`The body must be a JSON object with this route's fields.\n${z.prettifyError(parsed.error)}`);
 }
 
-async function endOf(log: AsyncIterable<LogEntry>): Promise<{ omitted: number; entries: LogEntry[] }> {
-  const entries: LogEntry[] = [];
-  let omitted = 0;
-  let length = 0;
-  for await (const entry of log) {
-    entries.push(entry);
-    length += JSON.stringify(entry).length;
-    for (; length > MAX_LOG_LENGTH && entries.length > 1; omitted++) length -= JSON.stringify(entries.shift()).length;
+async function attachmentOf(file: File | string): Promise<Attachment> {
+  if (typeof file === 'string') throw new UsageError('Each attach field must be a file.');
+  return { name: file.name, data: new Uint8Array(await file.arrayBuffer()) };
+}
+
+function respond(c: Context, { sends }: AnyOperation, output: unknown): Response {
+  if (sends === 'image') {
+    const type = output instanceof Buffer && imageHeader(output)?.mediaType;
+    if (!type) return c.json({ error: 'The run has no such image.' }, 404);
+    return c.body(new Uint8Array(output), 200, { 'content-type': type });
   }
-  return { omitted, entries };
+  if (sends === 'redirect') {
+    if (typeof output !== 'string') return c.json({ error: 'The address of that page is not known.' }, 404);
+    return c.json({ location: output }, 302, { location: output });
+  }
+  return c.json(output ?? {}, sends === 'created' ? 201 : 200);
+}
+
+/** The caller is checked again while it lasts, so that revoking a token ends its streams too. */
+function sendLines(
+  c: Context,
+  values: AsyncIterable<unknown>,
+  { stop, admit }: { stop: AbortController; admit: Admit },
+): Response {
+  c.header('content-type', 'application/x-ndjson');
+  c.header('x-accel-buffering', 'no');
+  return stream(c, async (out) => {
+    const write = (line: Line): Promise<unknown> => out.writeln(JSON.stringify(line));
+    const beat = (): Promise<unknown> => admit(c).then(() => write({}));
+    const timer = setInterval(() => void beat().catch((error: unknown) => stop.abort(error)), KEEP_OPEN_MS);
+    try {
+      for await (const value of values) await write({ value });
+      stop.signal.throwIfAborted();
+      await write({ end: true });
+    } catch (error) {
+      await write({ error: messageOf(error), status: statusOfError(error) });
+    } finally {
+      clearInterval(timer);
+    }
+  });
 }

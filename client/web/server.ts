@@ -4,11 +4,10 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { Hono } from 'hono';
-import { HTTPException } from 'hono/http-exception';
 import { messageOf, UsageError } from '../../domain/errors';
 import { Peers } from '../../infra/stack/peers';
-import type { Septet } from '../septet';
-import { api } from './api';
+import type { Backend } from '../operations';
+import { api, statusOfError } from './api';
 import { guards } from './guards';
 import { pageFiles } from './page-files';
 
@@ -21,7 +20,7 @@ export interface Workspace {
 
 /** Serves the browser workspace on loopback. `repo` is what its form offers for a new run. */
 export async function serveWorkspace(
-  septet: Septet,
+  backend: Backend,
   { port = 0, repo }: { port?: number; repo: string },
 ): Promise<Workspace> {
   const token = randomBytes(24).toString('hex');
@@ -29,12 +28,12 @@ export async function serveWorkspace(
   const app = new Hono()
     .use(...guards(token, peers))
     .route('/', pageFiles({ token, repo }))
-    .route('/api', api(septet))
+    .route(
+      '/api',
+      api(async () => backend),
+    )
     .notFound((c) => c.json({ error: `There is no ${c.req.method} ${c.req.path}.` }, 404))
-    .onError((error, c) => {
-      const status = error instanceof HTTPException ? error.status : error instanceof UsageError ? 400 : 500;
-      return c.json({ error: messageOf(error) }, status);
-    });
+    .onError((error, c) => c.json({ error: messageOf(error) }, statusOfError(error)));
 
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   await once(server.listen(port, '127.0.0.1'), 'listening').catch((error: unknown) => {

@@ -136,6 +136,9 @@ export const MIGRATIONS: readonly string[] = [
   `
   alter table septet.runs add column owner text;
   create index on septet.runs (owner, created_at);
+  create index on septet.runs (repo, created_at);
+  create index on septet.runs ((id collate "C"));
+  create index on septet.runs (host) where ended_at is null;
 
   create table septet.people (
     name text primary key,

@@ -50,6 +50,8 @@ interface Row {
 const SPENT = `(select coalesce(sum(usd), 0) from septet.charges where run_id = runs.id and state <> 'reserved')`;
 const PULL = `(select data from septet.pull_requests p join septet.pull_request_runs on pull_request = p.id where run_id = runs.id)`;
 
+export const LISTED = 100;
+
 export class Runs {
   constructor(private readonly query: Query) {}
 
@@ -77,13 +79,24 @@ export class Runs {
   }
 
   /** The ids that start with `prefix`, latest first, and no more than a person wants to choose from. */
-  async find(prefix: string, repos?: string[]): Promise<string[]> {
+  async find(prefix: string): Promise<string[]> {
+    // A range, because a prepared statement's plan cannot use an index for a prefix that it does not know yet.
     const rows = await this.query<{ id: string }>(
-      `select id from septet.runs where starts_with(id, $1) and ($2::text[] is null or repo = any($2))
-       order by created_at desc limit 10`,
-      [prefix, repos],
+      `with found as materialized (
+         select id, created_at from septet.runs where id collate "C" between $1 and $1 || '~'
+       ) select id from found order by created_at desc limit 10`,
+      [prefix],
     );
     return rows.map(({ id }) => id);
+  }
+
+  async latest({ owner, repos }: { owner?: string; repos?: string[] }): Promise<string | undefined> {
+    const [row] = await this.query<{ id: string }>(
+      `select id from septet.runs where ($1::text is null or owner = $1) and ($2::text[] is null or repo = any($2))
+       order by created_at desc limit 1`,
+      [owner, repos],
+    );
+    return row?.id;
   }
 
   async lastDelivered(repo: string, branch: string): Promise<string | undefined> {
@@ -94,11 +107,15 @@ export class Runs {
     return row?.id;
   }
 
-  /** Latest first. */
-  async list(): Promise<RunSummary[]> {
+  /** Latest first. Unless `all` is asked for, ended runs are left out beyond the latest `LISTED`. */
+  async list({ all = false } = {}): Promise<RunSummary[]> {
     const rows = await this.query<Row>(
-      `select id, title, repo, owner, status, phase, branch, created_at, ended_at, ${SPENT} as spent, ${PULL} as pull
-       from septet.runs order by created_at desc`,
+      `with listed as (
+         (select id from septet.runs order by created_at desc limit ${all ? 'all' : LISTED})
+         union select id from septet.runs where ended_at is null
+       )
+       select id, title, repo, owner, status, phase, branch, created_at, ended_at, ${SPENT} as spent, ${PULL} as pull
+       from septet.runs where id = any(array(select id from listed)) order by created_at desc`,
     );
     return rows.map(summaryOf);
   }

@@ -29,6 +29,8 @@ export async function run(call: Invocation): Promise<number> {
 
   // Nothing here is private or costs money. A real run on the same servers asks for itself.
   process.env[TRUST] = 'true';
+  // Its repository and its models are on this machine.
+  delete process.env.SEPTET_URL;
   const models = await demo.serveModels();
   const settings = mkdtempSync(join(tmpdir(), 'septet-demo-config-'));
   const config = join(settings, 'config.yaml');

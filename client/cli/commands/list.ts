@@ -1,18 +1,20 @@
 import { basename } from 'node:path';
 import type { RunSummary } from '../../../domain/run/run-view';
+import { LISTED } from '../../../infra/store/runs';
 import { dollars, duration, oneLine } from '../../wording';
 import { withSeptet } from '../client';
 import type { Invocation } from '../invocation';
-import { lookOf, print, printJson, type Look } from '../output';
+import { lookOf, print, printJson, progress, type Look } from '../output';
 import { statusWord } from '../terminal/board';
 import { columns, fit } from '../terminal/layout';
 
 export function run(call: Invocation): Promise<number> {
   return withSeptet(call, async (septet) => {
-    const runs = await septet.list();
+    const runs = await septet.list(call.options);
     if (call.json) printJson(runs);
     else if (runs.length === 0) print(['No runs yet. Start one with septet run "TASK", or try septet demo.']);
     else print(table(runs, lookOf()));
+    if (!call.options.all && runs.length >= LISTED) progress('Older runs that have ended are shown with --all.');
     return 0;
   });
 }

@@ -1,15 +1,16 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { UsageError } from '../../../domain/errors';
+import { backendFor } from '../../backend';
 import { serveWorkspace } from '../../web/server';
-import { withSeptet } from '../client';
 import type { Invocation } from '../invocation';
 import { print, printJson, progress } from '../output';
 
-export function run(call: Invocation): Promise<number> {
+export async function run(call: Invocation): Promise<number> {
   const port = portOf(call.options.port as string | undefined);
-  return withSeptet(call, async (septet) => {
-    const { url, token, close } = await serveWorkspace(septet, { port, repo: process.cwd() });
+  const backend = backendFor({ config: call.config, progress, staysDown: true });
+  try {
+    const { url, token, close } = await serveWorkspace(backend, { port, repo: process.cwd() });
     const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
     const attended = !call.json && process.stdin.isTTY;
     if (call.json) printJson({ url, token });
@@ -23,7 +24,9 @@ export function run(call: Invocation): Promise<number> {
     if (attended) process.stdin.destroy();
     await close();
     return 0;
-  });
+  } finally {
+    await backend.close();
+  }
 }
 
 function portOf(text = '0'): number {

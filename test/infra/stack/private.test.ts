@@ -5,6 +5,7 @@ import { type IncomingMessage, type OutgoingHttpHeaders, request } from 'node:ht
 import { connect, createServer, type Socket } from 'node:net';
 import { dirname, join } from 'node:path';
 import { Septet } from '../../../client';
+import { backendFor } from '../../../client/backend';
 import { serveWorkspace } from '../../../client/web/server';
 import { ensureServers } from '../../../infra/stack';
 import { Daemon } from '../../../infra/stack/daemon';
@@ -73,8 +74,12 @@ describe('a run that waits for approval, in a home that anybody may enter', () =
     }
     // Without root, the test of `Peers` below stands in.
     if (!hasStranger || shown.temporal.open) return;
-    const workspace = await serveWorkspace(septet, { repo: '.' });
-    closers.unshift(() => workspace.close());
+    const backend = backendFor({ env: home.env });
+    const workspace = await serveWorkspace(backend, { repo: '.' });
+    closers.unshift(
+      () => workspace.close(),
+      () => backend.close(),
+    );
     const temporal = (...args: string[]) =>
       asStranger(which('temporal')!, 'workflow', ...args, '-w', runId, '--address', shown.temporal.address);
     for (const { code, output } of await Promise.all([

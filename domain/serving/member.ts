@@ -1,0 +1,41 @@
+import { UsageError } from '../errors';
+import { clip, oneLine } from '../text/text';
+import { listedAs } from './repos';
+
+export interface Person {
+  name: string;
+  /** For crediting them in commits, and for a proxy that knows people by it. */
+  email?: string;
+  admin: boolean;
+}
+
+/** The person is known, and may not do this. */
+export class Forbidden extends UsageError {}
+
+/** A person as a shared server knows them, with what they may do there. */
+export class Member {
+  constructor(
+    readonly person: Person,
+    private readonly repos: readonly string[],
+  ) {}
+
+  check(who: 'member' | 'owner' | 'admin', run?: { runId: string; owner?: string }): void {
+    const { name, admin } = this.person;
+    if (admin || who === 'member' || (who === 'owner' && run?.owner === name)) return;
+    if (!run?.owner) throw new Forbidden('Only an admin may do that.');
+    throw new Forbidden(`Run ${run.runId} is ${run.owner}'s. Only they or an admin may do that.`);
+  }
+
+  knownAs(repo: string): string | undefined {
+    return listedAs(repo, this.repos);
+  }
+
+  /** The server's own URL for a repository that this person names. The list binds admins too. */
+  allowed(repo: string): string {
+    const url = this.knownAs(repo);
+    if (url) return url;
+    throw new Forbidden(
+      `This server does not work on ${clip(oneLine(repo), 200)}. Name one of its repositories: ${clip(this.repos.join(', '), 1000)}.`,
+    );
+  }
+}
