@@ -64,6 +64,33 @@ const RepoConfig = z.strictObject({
   gate: GateCommands.optional(),
 });
 
+const McpToolset = z
+  .strictObject({
+    type: z.literal('mcp'),
+    /** Two underscores part it from a tool's name. */
+    name: z
+      .string()
+      .max(24)
+      .regex(/^[a-z\d]+([_-][a-z\d]+)*$/i, 'expected letters and digits, with single - or _ between them'),
+    seats: z.array(z.enum(SEATS)).min(1),
+    command: Name.optional(),
+    args: z.array(z.union([z.string(), z.number()]).transform(String)).default([]),
+    env: Variables.default({}),
+    url: z
+      .string()
+      .regex(/^https?:\/\/\S+$/, 'expected an address that starts with http:// or https://')
+      .optional(),
+    headers: Variables.default({}),
+    tools: z.array(Name).min(1).optional(),
+    timeout: Duration.prefault('2m'),
+  })
+  .refine(({ command, url }) => !command !== !url, 'expected either command or url')
+  .refine(
+    ({ url, args, env, headers }) => Object.keys(url ? { ...args, ...env } : headers).length === 0,
+    'args and env go with command, and headers with url',
+  );
+export type McpToolset = z.infer<typeof McpToolset>;
+
 export const Toolset = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('shell'), env: Variables.default({}) }),
   z.strictObject({
@@ -71,8 +98,28 @@ export const Toolset = z.discriminatedUnion('type', [
     recall: z.boolean().default(false),
     env: Variables.default({}),
   }),
+  McpToolset,
 ]);
 export type Toolset = z.infer<typeof Toolset>;
+export type CommandToolset = Exclude<Toolset, McpToolset>;
+
+const USUAL_TOOLSETS = [{ type: 'shell' as const }, { type: 'background_jobs' as const, recall: true }];
+
+export function mcpToolsets({ toolsets }: { toolsets: Toolset[] }): McpToolset[] {
+  return toolsets.filter((toolset) => toolset.type === 'mcp');
+}
+
+/** Those that run commands in the sandbox. A list of MCP servers alone adds to the usual ones. */
+export function commandToolsets({ toolsets }: { toolsets: Toolset[] }): CommandToolset[] {
+  const onlyServers = toolsets.length > 0 && toolsets.every(({ type }) => type === 'mcp');
+  const given = onlyServers ? USUAL_TOOLSETS.map((toolset) => Toolset.parse(toolset)) : toolsets;
+  return given.filter((toolset) => toolset.type !== 'mcp');
+}
+
+function namesDiffer(toolsets: Toolset[]): boolean {
+  const names = mcpToolsets({ toolsets }).map(({ name }) => name);
+  return new Set(names).size === names.length;
+}
 
 export const Independence = z.enum(['lab', 'model', 'seat']);
 export type Independence = z.infer<typeof Independence>;
@@ -132,7 +179,7 @@ export const Config = z.strictObject({
     .string()
     .regex(/^[\w-]+$/, 'expected letters, digits, - and _')
     .optional(),
-  toolsets: z.array(Toolset).prefault([{ type: 'shell' }, { type: 'background_jobs', recall: true }]),
+  toolsets: z.array(Toolset).refine(namesDiffer, 'two MCP servers have the same name').prefault(USUAL_TOOLSETS),
 });
 export type Config = z.infer<typeof Config>;
 

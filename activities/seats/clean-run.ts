@@ -1,3 +1,4 @@
+import { commandToolsets } from '../../domain/config';
 import { ToolError } from '../../domain/errors';
 import { commandTimeoutMs } from '../../domain/gate/gate';
 import type { Finding } from '../../domain/review/types';
@@ -80,6 +81,7 @@ async function runOnce(
 
 /** The variables that the seat had when it tried the command. */
 function seatsEnv({ config, env }: RunContext['area']): Record<string, string> {
-  const toolset = config.toolsets.findLast(({ type }) => type === 'shell') ?? config.toolsets.at(-1);
+  const toolsets = commandToolsets(config);
+  const toolset = toolsets.findLast(({ type }) => type === 'shell') ?? toolsets.at(-1);
   return expandEnv(toolset?.env ?? {}, config, env);
 }

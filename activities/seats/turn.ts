@@ -5,7 +5,9 @@ import type { Entry } from '../../domain/run/transcript';
 import { keyed } from '../../infra/store/journal';
 import type { Claim, Progress } from '../../infra/store/transcripts';
 import { gateLogs } from '../../lib/gate/logs';
+import { routeBy } from '../../lib/gateway/proxy';
 import { GatewayError } from '../../lib/gateway/types';
+import { openMcpTools, type McpTools } from '../../lib/tools/mcp/toolsets';
 import { createToolbox } from '../../lib/tools/toolbox';
 import { appendEvents, type RunContext } from '../run/context';
 import { rememberForBase } from '../run/remember';
@@ -40,9 +42,19 @@ export async function takeTurn(context: RunContext, turn: Turn): Promise<Outcome
   if (known) return known;
 
   const opened = await openSeatWorkspace(context, duty, transcript, claim.epoch);
+  let mcp: McpTools | undefined;
   try {
-    return await new TurnAttempt({ context, turn, given, duty, opened, claim, transcript }).work();
+    const { config, env, signal, area } = context;
+    mcp = await openMcpTools({
+      ...{ config, env, signal, seat: assignment.seat, redact: area.redact, fence: () => claim.check() },
+      route: routeBy(env),
+      stored: transcript.opening?.tools,
+      // The loop stores each result before it starts the next call.
+      cutOff: transcript.owed[0]?.id,
+    });
+    return await new TurnAttempt({ context, turn, given, duty, opened, claim, transcript, mcp }).work();
   } finally {
+    await mcp?.close();
     // Jobs outlive a crash, a restart and a wait for the person, but not a cancel.
     if (cancellationDetails()?.cancelRequested) await opened.workspace.stop();
     else opened.workspace.detach();
@@ -57,13 +69,14 @@ interface Parts {
   opened: SeatWorkspace;
   claim: Claim;
   transcript: Transcript;
+  mcp: McpTools;
 }
 
 class TurnAttempt {
   constructor(private readonly parts: Parts) {}
 
   async work(): Promise<Outcome> {
-    const { context, turn, given, duty, opened, claim, transcript } = this.parts;
+    const { context, turn, given, duty, opened, claim, transcript, mcp } = this.parts;
     const { area, config, env, signal, runId } = context;
     const { workspace } = opened;
     const { access, install = false, warm } = duty.checkout;
@@ -72,7 +85,7 @@ class TurnAttempt {
     const toolbox = createToolbox({ workspace, config, env, access, install, gate, fence: () => claim.check() });
     const messages = readMessagesTool(async () => (await context.store.record(runId)).messages.all);
     const rules = await HouseRules.of(area.repository, area.base);
-    const general = toolbox.tools.map((tool) => keepingImages(tool, context.store.blobs, runId));
+    const general = [...toolbox.tools, ...mcp.tools].map((tool) => keepingImages(tool, context.store.blobs, runId));
     const tools = [...rules.along(general, transcript), messages, ...rules.before(duty, workspace, transcript)];
     const entriesOf = (id: string): Promise<Entry[]> => context.store.transcripts.entries(runId, id);
     const conversation = { ...opened, context: given, duty, rules, tools, transcript, entriesOf };

@@ -18,6 +18,14 @@ export function proxyFor(address: string, env: Env): URL | undefined {
   throw new Failure('bad-request', 'HTTPS_PROXY must be http[s]://[user:password@]host:port, percent-encoded');
 }
 
+/** The way to each address, where `env` puts a proxy before it. */
+export function routeBy(env: Env): (url: string) => Dispatcher | undefined {
+  return (url) => {
+    const proxy = proxyFor(url, env);
+    return proxy && through(proxy);
+  };
+}
+
 function isLoopback({ hostname }: URL): boolean {
   return isIP(hostname) ? /^(127\.|0\.0\.0\.0$)/.test(hostname) : /^\[::1\]$|(^|\.)localhost$/.test(hostname);
 }

@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 
-import { type Config, type Env } from '../../domain/config';
+import { commandToolsets, type Config, type Env } from '../../domain/config';
 import { expandEnv } from '../../domain/variables';
 import { LOCATIONS } from './environment';
 import { searchPath } from '../../infra/path-search';
@@ -40,5 +40,5 @@ export function toolchainPaths(env: Record<string, string>, otherPaths: string[]
 
 /** The values of PATH that the operator's toolsets give their commands. */
 export function toolsetPaths(config: Config, env: Env): string[] {
-  return config.toolsets.flatMap((toolset) => expandEnv(toolset.env, config, env).PATH ?? []);
+  return commandToolsets(config).flatMap((toolset) => expandEnv(toolset.env, config, env).PATH ?? []);
 }

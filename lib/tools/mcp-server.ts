@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { CallToolRequestSchema, ListToolsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
-import { type Config, type Env } from '../../domain/config';
+import { commandToolsets, type Config, type Env } from '../../domain/config';
 import { messageOf } from '../../domain/errors';
 import { expandEnv, secretVariables } from '../../domain/variables';
 import type { Home } from '../../infra/home';
@@ -69,7 +69,7 @@ export async function serveJobs({ dir, home, config, env }: Options): Promise<vo
 }
 
 function jobToolbox(place: { stateDir: string; sandbox(): Promise<Sandbox> }, config: Config, env: Env): Toolbox {
-  const toolset = config.toolsets.findLast((each) => each.type === 'background_jobs');
+  const toolset = commandToolsets(config).findLast((each) => each.type === 'background_jobs');
   const recalls = new Recalls(place);
   const tools = jobTools({
     sandbox: place.sandbox,

@@ -1,4 +1,4 @@
-import { type Config, type Env, type Toolset } from '../../domain/config';
+import { commandToolsets, type CommandToolset, type Config, type Env } from '../../domain/config';
 import { expandEnv } from '../../domain/variables';
 import type { Workspace } from '../workspace/types';
 import { FileWriter } from './file-writer';
@@ -34,12 +34,12 @@ export function createToolbox({ workspace, config, env, access, install, gate, f
   const writer = new FileWriter(workspace, fence);
   const applyPatch = patcher(writer);
   const recalls = new Recalls(workspace);
-  const toolsOf = (toolset: Toolset): Tool[] => {
+  const toolsOf = (toolset: CommandToolset): Tool[] => {
     const commands = { sandbox: () => workspace.sandbox(), env: expandEnv(toolset.env, config, env) };
     if (toolset.type === 'shell') return shellTools(commands, applyPatch);
     return jobTools({ ...commands, onRecall: toolset.recall ? (id) => recalls.add(id) : undefined });
   };
-  const oneOfEachType = new Map(config.toolsets.map((toolset) => [toolset.type, toolset]));
+  const oneOfEachType = new Map(commandToolsets(config).map((toolset) => [toolset.type, toolset]));
   return {
     tools: [
       ...reading,

@@ -16,7 +16,8 @@ function keysOf(schema: any, path: string): [string, unknown][] {
     return Object.entries(schema.properties).flatMap(([key, it]) => keysOf(it, path ? `${path}.${key}` : key));
   }
   if (schema.items?.oneOf) return keysOf(schema.items, `${path}[]`);
-  if (schema.additionalProperties && !/env$/i.test(path)) return keysOf(schema.additionalProperties, `${path}.NAME`);
+  if (schema.additionalProperties && !/(env|headers)$/i.test(path))
+    return keysOf(schema.additionalProperties, `${path}.NAME`);
   return [[path, schema.default]];
 }
 

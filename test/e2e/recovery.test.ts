@@ -1,10 +1,12 @@
-import { dirname } from 'node:path';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { Client } from 'pg';
 import { ensureDatabase, ensureServers } from '../../infra/stack';
 import { isRunning } from '../../infra/stack/processes';
 import { Store } from '../../infra/store/store';
 import { connectTemporal } from '../../infra/temporal';
 import { storeRun } from '../client/stored-run';
+import { EVERYTHING_ON_STDIO } from '../support/mcp';
 import { endless, GATE, held, type Midway, startBusy, startMidway } from '../support/midway';
 import { processesUnder, sendSignal } from '../support/process-table';
 import { latch, type Rig, startRig } from '../support/runs';
@@ -67,6 +69,41 @@ onOwnStack(
       'started',
     ]);
     expect(fileOn(run, 'sum.js')).toBe(`// Once.\n${PROJECT['sum.js'].trim()}`);
+  },
+);
+
+onOwnStack(
+  'an MCP server that is down parks the run, and a call that a crash cut off is not sent again',
+  async (rig) => {
+    const [log, up] = ['requests.log', 'up'].map((name) => join(dirname(rig.stack.home.dir), name)) as [string, string];
+    const { command, args } = EVERYTHING_ON_STDIO;
+    const logging = ['-c', '[ -e "$UP" ] || { echo no licence >&2; exit 1; }; tee -a "$LOG" | "$@"', 'sh', command];
+    const server = { type: 'mcp', name: 'all', seats: ['code'], command: 'sh', args: [...logging, ...args] };
+    const run = await startMidway(
+      rig,
+      [
+        [
+          call('mcp__all__get-tiny-image'),
+          call('mcp__all__trigger-long-running-operation', { duration: 5, steps: 1 }),
+          call('mcp__all__echo', { message: 'after' }),
+        ],
+      ],
+      { config: { gate: GATE, toolsets: [{ ...server, env: { LOG: log, UP: up } }] } },
+    );
+    expect((await run.question()).body).toMatch(/The MCP server all \(sh\) cannot be reached[^]*no licence/);
+    writeFileSync(up, '');
+    await run.septet.resume(run.runId);
+    const sent = (): string[] =>
+      (existsSync(log) ? readFileSync(log, 'utf8') : '').match(/tiny|long-running|echo/g) ?? [];
+    await until(() => sent().includes('long-running'));
+    await rig.stack.kill('worker');
+    await run.delivered();
+
+    expect(sent()).toEqual(['tiny', 'long-running', 'echo']);
+    expect(run.team.of('code')[1].news).toMatch(/Cut off by a crash, and not run again[^]*Echo: after/);
+    expect(lastWords(run)).toContain('data:image/png');
+    const offered = run.team.asked.filter(({ body }) => JSON.stringify(body.tools).includes('mcp__all__'));
+    expect(offered).toEqual(run.team.of('code'));
   },
 );
 

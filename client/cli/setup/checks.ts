@@ -2,12 +2,12 @@ import { execFile } from 'node:child_process';
 import { accessSync, constants, existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { type Config } from '../../../domain/config';
+import { mcpToolsets, type Config, type McpToolset } from '../../../domain/config';
 import { messageOf } from '../../../domain/errors';
 import { rosterOf } from '../../../domain/models/roster';
 import { formTeam } from '../../../domain/models/team';
 import { checkKeys } from '../../../domain/models/team-check';
-import { referencedVariables, secretVariables } from '../../../domain/variables';
+import { commandVariables, referencedVariables, secretVariables } from '../../../domain/variables';
 import { askGit, git } from '../../../infra/git';
 import { ensureDatabase, postgresBinaries, type StackOptions, stackPids, withoutPassword } from '../../../infra/stack';
 import { Daemon } from '../../../infra/stack/daemon';
@@ -39,7 +39,7 @@ const failed = (detail: string): Finding => ({ status: 'failed', detail });
 const install = (name: string): string =>
   process.platform === 'darwin' ? `brew install ${name}` : `sudo apt install ${name}`;
 
-/** Starts no server and calls no model. A check that throws has failed, and its error names the next step. */
+/** Leaves no server running, and calls no model. A check that throws has failed, and its error names the next step. */
 export async function runChecks(setting: Setting): Promise<Check[]> {
   const inRepository = await askGit(['rev-parse', '--git-dir'], { cwd: process.cwd() }).catch(() => undefined);
   const checks = {
@@ -53,6 +53,9 @@ export async function runChecks(setting: Setting): Promise<Check[]> {
     independence,
     variables,
     ...(inRepository && { toolchains }),
+    ...Object.fromEntries(
+      mcpToolsets(setting.config).map((server) => [`mcp ${server.name}`, () => mcp(server, setting)]),
+    ),
   };
   return Promise.all(
     Object.entries(checks).map(async ([name, check]) => {
@@ -163,11 +166,19 @@ function independence(setting: Setting): Finding {
 function variables({ config, env }: Setting): Finding {
   const names = referencedVariables(config);
   const empty = names.flatMap((name) => {
-    if (secretVariables(config).includes(name))
+    if (secretVariables(config).includes(name) && commandVariables(config).includes(name))
       return `\${env.${name}} stays empty, since no command gets a provider's key or a forge's token. Remove it.`;
     return env[name] === undefined ? `\${env.${name}} is empty. Set ${name}.` : [];
   });
   return empty.length > 0
     ? warning(empty.join('\n'))
     : ok(names.length > 0 ? `${names.join(', ')} set` : 'the configuration refers to none');
+}
+
+async function mcp(toolset: McpToolset, { config, env }: Setting): Promise<Finding> {
+  const { McpServer } = await import('../../../lib/tools/mcp/server');
+  const { routeBy } = await import('../../../lib/gateway/proxy');
+  const server = new McpServer(toolset, { config, env, route: routeBy(env) });
+  const tools = await server.listTools(new AbortController().signal).finally(() => server.close());
+  return ok(`answers, with ${tools.length} tools for ${toolset.seats.join(', ')}`);
 }

@@ -11,7 +11,9 @@ import type { Team } from '../../../domain/models/team';
 import type { Entry } from '../../../domain/run/transcript';
 import type { Home } from '../../../infra/home';
 import { createGateway } from '../../../lib/gateway/gateway';
+import { routeBy } from '../../../lib/gateway/proxy';
 import type { Gateway, ModelReply } from '../../../lib/gateway/types';
+import { openMcpTools } from '../../../lib/tools/mcp/toolsets';
 import { count } from '../../wording';
 import type { Check } from './checks';
 
@@ -30,8 +32,10 @@ interface Setting {
  * Tries every configured model in each seat that it may take, and one that has none in Code's. Each is on its own, so
  * that no standby can stand in for it.
  */
-export function checkModels(setting: Setting, team: Team | undefined): Promise<Check[]> {
+export async function checkModels(setting: Setting, team: Team | undefined): Promise<Check[]> {
   const gateway = createGateway(setting.home);
+  const toolsOf = new Map<Seat, SeatTool[]>();
+  for (const seat of SEATS) toolsOf.set(seat, await offeredTo(seat, setting));
   return Promise.all(
     Object.keys(setting.config.models).map(async (model): Promise<Check> => {
       const taken = SEATS.filter((seat) => team?.seats[seat].includes(model));
@@ -39,7 +43,7 @@ export function checkModels(setting: Setting, team: Team | undefined): Promise<C
       const [name, startedAt] = [`model ${model}`, Date.now()];
       const replies: ModelReply[] = [];
       for (const seat of seats) {
-        const failure = await converse({ ...setting, gateway, model, seat, replies });
+        const failure = await converse({ ...setting, gateway, model, seat, offered: toolsOf.get(seat)!, replies });
         if (failure) return { name, status: 'failed', detail: `As ${seatName(seat)}: ${failure}` };
       }
       const warnings = [...new Set(replies.flatMap((reply) => reply.warnings))];
@@ -58,10 +62,19 @@ export function checkModels(setting: Setting, team: Team | undefined): Promise<C
   );
 }
 
+/** An MCP server that is down has a check of its own, which says so. */
+async function offeredTo(seat: Seat, { config, env }: Setting): Promise<SeatTool[]> {
+  const [signal, fence] = [AbortSignal.timeout(TIMEOUT_MS), async () => undefined];
+  const mcp = await openMcpTools({ config, env, route: routeBy(env), seat, signal, fence }).catch(() => undefined);
+  await mcp?.close();
+  return [...toolsOfSeat(seat, config, env), ...(mcp?.tools ?? [])];
+}
+
 interface Conversation extends Setting {
   gateway: Gateway;
   model: string;
   seat: Seat;
+  offered: SeatTool[];
   /** Each reply is added. */
   replies: ModelReply[];
 }
@@ -70,9 +83,10 @@ interface Conversation extends Setting {
  * Returns why it failed, if it did. The second step can succeed only if the provider takes back its own reasoning and
  * call, and the tool's result.
  */
-async function converse({ gateway, config, env, model, seat, replies }: Conversation): Promise<string | undefined> {
+async function converse(conversation: Conversation): Promise<string | undefined> {
+  const { gateway, config, env, model, seat, offered, replies } = conversation;
   const word = randomUUID().slice(0, 6);
-  const { tools, text } = exercise(toolsOfSeat(seat, config, env), word);
+  const { tools, text } = exercise(offered, word);
   const asking = { system: 'This is a check of your tools. Act only through them.', tools: tools.map(specOf) };
   const opening: Entry = { kind: 'opening', ...asking, text, place: '' };
   const transcript = new Transcript([opening, { kind: 'turn', number: 1, heard: 0, lastStep: MAX_STEPS }]);

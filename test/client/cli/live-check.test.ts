@@ -1,4 +1,5 @@
 import { dirname, join } from 'node:path';
+import { EVERYTHING_ON_STDIO } from '../../support/mcp';
 import { startProvider } from '../../support/providers';
 import { writeFiles } from '../../support/repo';
 import { createHome } from '../../support/stack';
@@ -45,12 +46,21 @@ test("doctor --live tries every model with each of its seats' real tools and for
       ...{ skeptic: 'messages', validator: 'messages', curator: 'messages' },
     };
     const dir = dirname(home.home.dir);
-    writeFiles(dir, { 'config.yaml': JSON.stringify({ providers: each(({ config }) => config), models, seats }) });
+    const toolsets = [
+      { type: 'mcp', name: 'all', seats: ['code'], ...EVERYTHING_ON_STDIO },
+      { type: 'mcp', name: 'gone', seats: ['curator'], command: 'no-such-program' },
+    ];
+    const config = { providers: each(({ config }) => config), models, seats, toolsets };
+    writeFiles(dir, { 'config.yaml': JSON.stringify(config) });
 
     const { code, stdout } = await home.septet(['doctor', '--live', '--json', '--config', join(dir, 'config.yaml')], {
       env,
     });
     expect(code).toBe(1);
+    expect(JSON.parse(stdout).checks.filter(({ name }) => name.startsWith('mcp '))).toMatchObject([
+      { name: 'mcp all', status: 'ok', detail: expect.stringMatching(/\d+ tools for code/) },
+      { name: 'mcp gone', status: 'failed', detail: expect.stringMatching(/cannot be reached.*ENOENT/) },
+    ]);
     expect(JSON.parse(stdout).checks.filter(({ name }) => name.startsWith('model '))).toMatchObject([
       { name: 'model chat', status: 'ok', detail: expect.stringMatching(/^4 steps.* as Architect, Code/) },
       { name: 'model responses', status: 'ok', detail: expect.stringContaining('with reasoning') },
@@ -61,7 +71,15 @@ test("doctor --live tries every model with each of its seats' real tools and for
       { name: 'model unparsed', status: 'failed', detail: expect.stringContaining('tool-call parser is off') },
     ]);
     expect(providers.chat.requests.at(-1)!.body.tools.map((tool) => tool.function.name)).toEqual(
-      expect.arrayContaining(['shell', 'edit_file', 'install', 'hand_off', 'delegate', 'submit_report']),
+      expect.arrayContaining([
+        'shell',
+        'edit_file',
+        'install',
+        'hand_off',
+        'delegate',
+        'submit_report',
+        'mcp__all__echo',
+      ]),
     );
   } finally {
     await Promise.all([home.stop(), ...Object.values(providers).map((provider) => provider.close())]);
