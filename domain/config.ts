@@ -48,6 +48,7 @@ export const ModelConfig = z.strictObject({
   standby: z.array(Name).default([]),
   slots: Count.optional(),
   maxOutputTokens: Count.optional(),
+  vision: z.boolean().optional(),
   contextTokens: Count.optional(),
   tokensPerSecond: z.number().positive().optional(),
   effort: Name.optional(),

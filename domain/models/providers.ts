@@ -96,7 +96,7 @@ export function resolveModel(name: string, config: Models, live?: ModelList): Re
     contextTokens,
     maxOutputTokens: written.maxOutputTokens ?? cap,
     efforts: listed.efforts ?? [],
-    vision: listed.vision,
+    vision: written.vision ?? listed.vision,
     price: written.price ?? listed.price,
     surcharge: written.price ? undefined : listed.surcharge,
     ownPrice: Boolean(written.price),
