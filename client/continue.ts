@@ -58,8 +58,9 @@ export async function continueRun(
 
 /** A follow-up builds on all that its branch holds, so it must know the last run that delivered there. */
 async function latestOnBranch(store: Store, run: Earlier): Promise<Earlier> {
-  if (run.status !== 'delivered') return run;
-  return endedRun(store, (await store.runs.lastDelivered(run.repo, branchOf(run))) ?? run.runId);
+  const latest = await endedRun(store, (await store.runs.lastDelivered(run.repo, branchOf(run))) ?? run.runId);
+  const finishedIt = latest.record.lineage?.earlier.some(({ runId }) => runId === run.runId);
+  return run.status === 'delivered' || finishedIt ? latest : run;
 }
 
 /** The run's branch as it is now, if that still holds the run's work, and else the run's own last commit. */
@@ -85,7 +86,8 @@ async function startOf(store: Store, history: History, earlier: Earlier): Promis
     if (commit !== last) warnings.push(onlyHandOffs(runId));
     if (rewritten)
       warnings.push(
-        `${looked} was rewritten, so it is left alone, and this run starts from the last commit of run ${runId}.`,
+        `${looked} was rewritten, so it is left alone, and this run starts from the last commit of run ${runId}.` +
+          (own.newBranch ? ` To build on the branch as it is, continue with --from ${looked}.` : ''),
       );
     return { ...own, from: commit, bundled, warnings };
   }
@@ -123,13 +125,13 @@ async function baseAndMerge(
   earlier: Earlier,
   { from, bundled }: Start,
   catchUp: ContinueOptions['catchUp'],
-): Promise<Pick<FollowUpRequest, 'base' | 'merge'>> {
+): Promise<Pick<FollowUpRequest, 'base' | 'merge' | 'startBranch'>> {
   const { runId, base: before } = earlier;
   const startBranch = earlier.startBranch ?? (before && (await history.guessStartBranch(before)));
   const newer = async (commit: string | undefined, than: string | undefined): Promise<string | undefined> =>
     commit && than && !(await history.contains(than, commit)) ? commit : than;
   const base = await newer(from && startBranch && (await history.mergeBase(from, startBranch)), before);
-  if (catchUp === undefined || catchUp === false) return { base };
+  if (catchUp === undefined || catchUp === false) return { base, startBranch };
 
   const ref = catchUp === true ? startBranch : catchUp;
   if (ref === undefined) {
@@ -145,7 +147,7 @@ async function baseAndMerge(
     );
   }
   // The work of another run is part of the change, not of its base.
-  return { merge, base: merge.name.startsWith('septet/') ? base : await newer(merge.commit, base) };
+  return { merge, startBranch, base: merge.name.startsWith('septet/') ? base : await newer(merge.commit, base) };
 }
 
 async function commitNamed(history: History, { repo }: Earlier, ref: string): Promise<string> {

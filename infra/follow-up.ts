@@ -8,7 +8,7 @@ import type { NewRun, StoredRun } from './store/runs';
 import type { Store } from './store/store';
 
 export interface FollowUpRequest
-  extends FollowUp, Pick<NewRun, 'runId' | 'owner' | 'host' | 'configFile' | 'limits' | 'options'> {
+  extends FollowUp, Pick<NewRun, 'runId' | 'owner' | 'host' | 'configFile' | 'startBranch' | 'limits' | 'options'> {
   title?: string;
   /** What its diff is taken from. Default: as in the run before. */
   base?: string;
@@ -35,7 +35,7 @@ export async function endedRun(store: Store, runId: string): Promise<EndedRun & 
 export async function createFollowUp(store: Store, request: FollowUpRequest): Promise<{ messages: string[] }> {
   const { runId, parent, host, configFile, limits, options, warnings = [] } = request;
   const earlier = await endedRun(store, request.latest ?? parent);
-  const { repo, startBranch } = earlier;
+  const { repo, startBranch = request.startBranch } = earlier;
   const owner = request.owner ?? earlier.owner;
   const branch = request.newBranch ? undefined : (request.branch ?? { name: branchOf(earlier) });
   const events = [...firstEvents(earlier, { ...request, branch }), { type: 'warned' as const, warnings }];

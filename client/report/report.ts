@@ -5,7 +5,7 @@ import { brief, commit, firstOf, section, type Block } from '../../domain/report
 import type { Finding } from '../../domain/review/types';
 import type { RunView, StageView } from '../../domain/run/run-view';
 import { cell, code, inline, item, quote, table } from '../../domain/text/markdown';
-import { answeredBy, clip, count, dollars, duration, number, testCounts } from '../wording';
+import { answeredBy, behindText, clip, count, dollars, duration, number, testCounts } from '../wording';
 
 // GitHub takes 65,536 characters in a comment, and a task alone may be longer.
 const LONG_TEXT = 6000;
@@ -18,7 +18,7 @@ export function reportOf(run: RunView): string {
   const listed = (items: string[]): string => firstOf(items, (rest) => item(`${rest}: see ${whole}`)).join('\n');
   const blocks = [
     `# ${brief(run.plan?.title ?? run.title)}`,
-    outcome(run),
+    outcome(run) + (run.parent ? ` It continues run ${code(run.parent)}.` : ''),
     section('What was asked', [long(run.task, whole), amendments(run)]),
     section('What was built', [...asDelivered(run, whole), ...run.stages.map(stage)]),
     section('Tests', [tests(run)]),
@@ -151,7 +151,8 @@ function leftOpen(run: RunView): string[] {
     .map((view) => item(`**stage ${view.number} has not passed**: ${brief(view.title)}`));
   const warnings = run.warnings.map((warning) => item(`**warning**: ${brief(warning)}`));
   const question = run.question ? [item(`**question**: ${brief(run.question.title)}`)] : [];
-  return [...question, ...stages, ...messages, ...tooLate, ...findings, ...notes, ...disputes, ...warnings];
+  const behind = run.behind ? [item(`**behind**: ${brief(behindText(run.behind))}`)] : [];
+  return [...question, ...stages, ...messages, ...tooLate, ...findings, ...notes, ...disputes, ...behind, ...warnings];
 }
 
 function excuses(run: RunView): string[] {

@@ -4,6 +4,7 @@ import type { Seat } from '../models/seats';
 import type { PullRequestView } from '../pull-request/view';
 import type { Message, Question, Receipt } from '../questions/questions';
 import type { Evidence, Finding, Note, UnreadFile } from '../review/types';
+import type { Behind } from './behind';
 import type { Plan } from './plan';
 
 // What a client sees of a run. All of it is plain JSON; times are ISO 8601, and stages count from 1.
@@ -52,6 +53,9 @@ export interface RunSummary {
 export interface RunView extends RunSummary {
   kind: RunKind;
   task: string;
+  /** The run that a follow-up continues. */
+  parent?: string;
+  behind?: Behind;
   /** The commit that the run started from, and the latest that Code handed off. */
   base?: string;
   commit?: string;

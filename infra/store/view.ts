@@ -50,6 +50,8 @@ export async function viewRun(store: Tables, query: Query, runId: string): Promi
     pullRequest: run.pullRequest,
     kind: run.options?.kind ?? 'full',
     task: run.task,
+    parent: run.parent,
+    behind: record.work.behind,
     base: record.work.base ?? run.from,
     commit: record.work.handOffs.at(-1)?.commit,
     changes: [...record.work.changes],

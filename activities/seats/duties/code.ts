@@ -112,7 +112,7 @@ function commitsSoFar({ work, gates }: RunRecord): Section {
 }
 
 function lastDescription({ work }: RunRecord): Section {
-  const description = work.handOffs.findLast((handOff) => handOff.description)?.description;
+  const description = work.changes.findLast((change) => change.description)?.description;
   return section('Your last description of the branch', description && block(description));
 }
 

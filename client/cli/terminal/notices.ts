@@ -1,7 +1,7 @@
 import type { Question, Receipt } from '../../../domain/questions/questions';
 import { SIGNALS, type SignalName } from '../../../domain/questions/signals';
 import type { RunView } from '../../../domain/run/run-view';
-import { oneLine, printable, shortCommit } from '../../wording';
+import { behindText, oneLine, printable, shortCommit } from '../../wording';
 import type { Look } from '../output';
 import { columns, hang, widthOf } from './layout';
 import { markdown } from './markdown';
@@ -49,22 +49,27 @@ export function endingLines(run: RunView, look: Look): string[] {
   const branch = run.branch && oneLine(run.branch);
   const kept = branch ? ` Its unfinished work is on ${branch}.` : '';
   const report: [string, string] = [`septet report ${run.runId}`, 'what was built, tested and left open'];
+  const goOn: [string, string] = [`septet continue ${run.runId} "TEXT"`, 'go on from here'];
   if (run.status === 'delivered') {
     const where = `${colours.bold(branch)}${run.commit ? ` at ${shortCommit(run.commit)}` : ''} in ${oneLine(run.repo)}`;
     const pull: [string, string][] = run.pullRequest ? [] : [[`septet pr ${run.runId}`, 'open a pull request']];
-    const next = choices([[`septet diff ${run.runId}`, 'read the change'], report, ...pull], look);
-    return [...hang(colours.green('✓ '), `Delivered ${where}`, width), '', ...next];
+    const behind = run.behind ? hang(colours.yellow('! '), oneLine(behindText(run.behind)), width) : [];
+    const catchUp: [string, string][] = run.behind?.conflicts
+      ? [[`septet continue ${run.runId} --catch-up`, `merge ${run.behind.branch}`]]
+      : [];
+    const next = choices([[`septet diff ${run.runId}`, 'read the change'], report, goOn, ...catchUp, ...pull], look);
+    return [...hang(colours.green('✓ '), `Delivered ${where}`, width), ...behind, '', ...next];
   }
   if (run.status === 'cancelled') {
     const lines = hang(colours.red('✗ '), `Run ${run.runId} was cancelled.${kept}`, width);
-    if (!run.failure) return lines;
+    if (!run.failure) return branch ? [...lines, '', ...choices([goOn], look)] : lines;
     const again = choices([[`septet cancel ${run.runId}`, 'put it on a branch, once that is mended']], look);
     return [...lines, ...hang(colours.yellow('! '), oneLine(run.failure), width), '', ...again];
   }
   const [cause = '', ...more] = printable(run.failure ?? '')
     .trim()
     .split('\n');
-  const next = choices([[`septet logs ${run.runId}`, 'what the seats did'], report], look);
+  const next = choices([[`septet logs ${run.runId}`, 'what the seats did'], report, goOn], look);
   return [
     ...hang(colours.red('✗ '), `Run ${run.runId} failed: ${cause}${kept}`, width),
     ...more.map((line) => `  ${line}`),

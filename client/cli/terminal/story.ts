@@ -37,7 +37,10 @@ export function tell({ who, tone, text, details = [] }: Moment, { colours, width
 }
 
 /** All that has happened so far, in order. */
-export function storyOf(run: RunView): Moment[] {
+export function storyOf(whole: RunView): Moment[] {
+  // What a follow-up has inherited did not happen in it.
+  const own = <Item extends { run?: string }>(items: Item[] = []): Item[] => items.filter(({ run }) => !run);
+  const run = { ...whole, findings: own(whole.findings), notes: own(whole.notes), messages: own(whole.messages) };
   const moments = [
     ...gates(run),
     ...meeting(run),

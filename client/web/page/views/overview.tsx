@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { seatName, SEATS } from '../../../../domain/models/seats';
 import type { Message, Question } from '../../../../domain/questions/questions';
 import type { RunView, StageView } from '../../../../domain/run/run-view';
-import { answeredBy, count, dollars, sentBy, shortCommit } from '../../../wording';
+import { answeredBy, behindText, count, dollars, sentBy, shortCommit } from '../../../wording';
 import { compact, when } from '../format';
 import { Markdown } from '../markdown';
 import { Badge, Card, Empty, Notice, type Tone } from '../parts';
@@ -24,11 +24,12 @@ export function Overview({ run, question }: { run: RunView; question?: Question 
         </section>
       )}
       <Outcome run={run} />
+      {run.behind && <Notice tone="warn">{behindText(run.behind)}</Notice>}
       <Timeline run={run} />
       <div class="columns">
         <div class="stack">
           <Stages run={run} />
-          <Card title="Task">
+          <Card title="Task" aside={run.parent && <a href={runLink(run.parent)}>continues run {run.parent}</a>}>
             <p class="task">{run.task}</p>
           </Card>
           {run.signals.length > 0 && <Answers run={run} />}
