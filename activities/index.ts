@@ -1,6 +1,5 @@
 import type { Marked } from '../domain/run/hold';
 import { mayTake } from '../infra/watchdog';
-import { createGateway } from '../lib/gateway/gateway';
 import type { WorkerServices, ActivityCall } from './run/context';
 import { configForKeeping, deliver, keepUnfinished } from './run/deliver';
 import { durably } from './run/durably';
@@ -24,8 +23,7 @@ type Activity<Work> = Work extends (context: never, ...args: infer Args) => Prom
   ? (call: ActivityCall, ...args: Args) => Promise<Marked<Result>>
   : never;
 
-export function createActivities(parts: Omit<WorkerServices, 'gateway'>): HostActivities & RecordActivities {
-  const gateway = createGateway(parts.home);
+export function createActivities({ gateway, ...parts }: WorkerServices): HostActivities & RecordActivities {
   // The gateway has limits of its own for a provider that stalls, and a wait for a slot may rightly take any time.
   const complete: typeof gateway.complete = (request) => mayTake('a model', Infinity, gateway.complete(request));
   const host = { ...parts, gateway: { complete } };

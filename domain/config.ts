@@ -122,6 +122,9 @@ function namesDiffer(toolsets: Toolset[]): boolean {
   return new Set(names).size === names.length;
 }
 
+/** Over all runs of a database, or all of one owner's. */
+const SharedLimits = z.strictObject({ runs: Count.optional(), usdPerDay: z.number().positive().optional() });
+
 export const Independence = z.enum(['lab', 'model', 'seat']);
 export type Independence = z.infer<typeof Independence>;
 
@@ -153,6 +156,8 @@ export const Config = z.strictObject({
       gateAttempts: Count.default(5),
       reviewRounds: Count.default(4),
       parallelAgents: Count.default(4),
+      ...SharedLimits.shape,
+      perPerson: SharedLimits.prefault({}),
     })
     .prefault({}),
   sandbox: z
@@ -180,6 +185,14 @@ export const Config = z.strictObject({
     .string()
     .regex(/^[\w-]+$/, 'expected letters, digits, - and _')
     .optional(),
+  /** This home as a host of its fleet. */
+  host: z
+    .strictObject({
+      runs: Count.optional(),
+      folders: z.array(z.string().startsWith('/', 'expected an absolute path')).default([]),
+      moveAfter: Duration.refine((ms) => ms >= 5000, 'expected at least 5s').prefault('5m'),
+    })
+    .prefault({}),
   toolsets: z.array(Toolset).refine(namesDiffer, 'two MCP servers have the same name').prefault(USUAL_TOOLSETS),
 });
 export type Config = z.infer<typeof Config>;

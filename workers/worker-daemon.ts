@@ -2,7 +2,7 @@
 import { Home } from '../infra/home';
 import { Guard } from './guard';
 import { log } from './log';
-import { fleetOf, runWorker } from './worker';
+import { fleetConfigOf, runWorker } from './worker';
 
 const [homeDir, configFile] = process.argv.slice(2);
 
@@ -19,4 +19,4 @@ const options = { home: new Home(homeDir), env: process.env, configFile: configF
 const guard = new Guard({ homeDir: options.home.dir, configFile: options.configFile });
 // The worker's file stands in for a run that has none on this host. A fleet needs that; otherwise the file of
 // whichever command came first, the demo's for one, would apply to later runs.
-runWorker(fleetOf(options) ? options : { ...options, configFile: undefined }, guard).catch(fail);
+runWorker(fleetConfigOf(options) ? options : { ...options, configFile: undefined }, guard).catch(fail);

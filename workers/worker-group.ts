@@ -1,11 +1,17 @@
+import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Client } from '@temporalio/client';
 import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
 import { createActivities } from '../activities';
+import type { Config } from '../domain/config';
 import { hostQueue, workflowQueue } from '../domain/questions/signals';
 import type { Home } from '../infra/home';
 import { builtFile } from '../infra/stack/build';
 import type { Servers, TemporalServer } from '../infra/stack/types';
+import type { HostState } from '../infra/store/hosts';
 import { Store } from '../infra/store/store';
+import type { Gateway } from '../lib/gateway/types';
+import { checkFleetDatabase } from './fleet-database';
 import { thinHeartbeats } from './heartbeats';
 import { Keeper } from './keeper';
 import { log } from './log';
@@ -35,7 +41,9 @@ export interface WorkerGroupOptions {
   /** Changed in place when a command hands over new keys. */
   env: Record<string, string | undefined>;
   configFile?: string;
-  fleet?: string;
+  /** The configuration that makes this worker one of a fleet. Replaced when a command hands it over again. */
+  fleetConfig?: Config;
+  gateway: Gateway;
   servers: Servers;
 }
 
@@ -57,27 +65,32 @@ export class WorkerGroup {
   }
 
   static async start(options: WorkerGroupOptions): Promise<WorkerGroup> {
-    const { home, env, configFile, fleet, servers } = options;
+    const { home, env, configFile, gateway, servers } = options;
+    const fleet = options.fleetConfig?.fleet;
     const store = await Store.open(servers.databaseUrl);
     let connection: NativeConnection | undefined;
     try {
       connection = await connect(servers.temporal);
+      const temporal = new Client({ connection, namespace: servers.temporal.namespace });
+      if (fleet) await checkFleetDatabase(temporal, store, fleet);
+      const host = { store, home, env, configFile, gateway };
       const shared = {
         ...TUNING,
         connection,
         namespace: servers.temporal.namespace,
         workflowBundle: { codePath: builtFile('workflow-bundle.js') },
-        activities: createActivities({ store, home, env, configFile }),
+        activities: createActivities(host),
         interceptors: { activity: [thinHeartbeats()] },
       };
       // The home's queue takes workflows in a fleet too, for the runs that began before the fleet was named.
       const queues = [...new Set([hostQueue(home.id), workflowQueue(home.id, fleet)])];
       const workers = await Promise.all(queues.map((taskQueue) => Worker.create({ ...shared, taskQueue })));
       // Before any polling, so that a workflow of another version is replaced and never replayed.
-      const keeper = new Keeper({ ...options, store }, servers.temporal.namespace);
+      const keeper = new Keeper(host, servers.temporal.namespace, () => options.fleetConfig);
       await keeper.sweep(connection);
+      await beat(store, options, 'polling');
       log.info('Polling', { queues, temporal: servers.temporal.address });
-      return new WorkerGroup({ ...options }, store, connection, workers, keeper);
+      return new WorkerGroup(options, store, connection, workers, keeper);
     } catch (error) {
       await Promise.allSettled([store.close(), connection?.close()]);
       throw error;
@@ -86,6 +99,15 @@ export class WorkerGroup {
 
   get polling(): boolean {
     return this.workers.every((worker) => worker.getState() === 'RUNNING');
+  }
+
+  beat(state: HostState): Promise<void> {
+    return beat(this.store, this.options, state);
+  }
+
+  checkMayJoin(fleet: string): Promise<void> {
+    const { namespace } = this.options.servers.temporal;
+    return checkFleetDatabase(new Client({ connection: this.connection, namespace }), this.store, fleet);
   }
 
   async checkTemporal(): Promise<void> {
@@ -114,6 +136,11 @@ export class WorkerGroup {
     // Not awaited: after a forced shutdown, an activity may hold either for good.
     void Promise.allSettled([this.connection.close(), this.store.close()]);
   }
+}
+
+function beat(store: Store, { home: { id }, fleetConfig }: WorkerGroupOptions, state: HostState): Promise<void> {
+  const { runs: room, folders } = fleetConfig?.host ?? {};
+  return store.hosts.beat({ id, name: hostname(), queue: workflowQueue(id, fleetConfig?.fleet), room, folders, state });
 }
 
 function connect({ address, credentials }: TemporalServer): Promise<NativeConnection> {

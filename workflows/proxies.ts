@@ -6,10 +6,12 @@ import { hostQueue } from '../domain/questions/signals';
  * Work on the run's files. Temporal retries an outage or a crash for as long as it takes, since a retry resumes where
  * the last attempt stopped. Any other fault comes back to the workflow, which counts them.
  */
-export function onHost(host: string, summary: string): HostActivities {
+export function onHost({ host, moveAfterMs }: { host: string; moveAfterMs?: number }, summary: string): HostActivities {
   return proxyActivities<HostActivities>({
     taskQueue: hostQueue(host),
     summary,
+    // This is how a run learns that its host is lost: no worker takes the step, or its retry, from the queue.
+    scheduleToStartTimeout: moveAfterMs,
     startToCloseTimeout: '7 days',
     heartbeatTimeout: '10 seconds',
     // No backoff, so that a crash after a long outage is still over in seconds. An outage names its own delay.
@@ -32,6 +34,12 @@ export const journal = proxyLocalActivities<RecordActivities>({
  */
 export const { openQuestion } = proxyActivities<Pick<RecordActivities, 'openQuestion'>>({
   summary: 'Ask the person',
+  startToCloseTimeout: '10 seconds',
+  retry: { initialInterval: '1 second', backoffCoefficient: 1 },
+});
+
+export const { waitForPlace } = proxyActivities<Pick<RecordActivities, 'waitForPlace'>>({
+  summary: 'Wait in the queue',
   startToCloseTimeout: '10 seconds',
   retry: { initialInterval: '1 second', backoffCoefficient: 1 },
 });

@@ -17,6 +17,7 @@ import type { Ending } from '../domain/run/journal';
 import type { LastTurn, Progress } from '../domain/run/progress';
 import { Holder } from './holder';
 import { Inbox } from './inbox';
+import { Place } from './place';
 import { journal, onHost } from './proxies';
 
 type Work<T> = (host: HostActivities, call: ActivityCall) => Promise<Marked<T>>;
@@ -31,16 +32,20 @@ const MAX_FAULTS = 3;
  * may end at any moment, and the next, of this version or a later one, starts at the top and finds its place.
  */
 export class Run {
-  private host = '';
   private readonly holder: Holder;
   private readonly inbox: Inbox;
+  private readonly place: Place;
   private readonly working = new Set<CancellationScope>();
   private steps = 0;
   private cancelled = false;
 
   constructor(readonly input: RunInput) {
     this.holder = new Holder(input.runId);
-    this.inbox = new Inbox(this.holder, () => this.leaveLostHost());
+    this.place = new Place(this.holder, {
+      idle: () => this.working.size === 0,
+      interrupt: () => this.working.forEach((scope) => scope.cancel()),
+    });
+    this.inbox = new Inbox(this.holder, () => this.place.leaveLostHost());
   }
 
   /** Takes the run over from the execution before, and does `work` on it. That is given the ending, if there is one. */
@@ -48,9 +53,13 @@ export class Run {
     const { host, questions, topic, ending } = await CancellationScope.nonCancellable(() =>
       this.holder.call((hold) => journal.open(hold, this.input.previous ?? null)),
     );
-    this.host = host;
+    this.place.host = host;
     this.inbox.inherit(questions, topic);
-    return Promise.race([CancellationScope.nonCancellable(() => this.inbox.writeForever()), work(ending)]);
+    return Promise.race([
+      CancellationScope.nonCancellable(() => this.inbox.writeForever()),
+      CancellationScope.nonCancellable(() => this.place.leaveWhenever(() => this.inbox.open !== undefined)),
+      work(ending),
+    ]);
   }
 
   /**
@@ -134,7 +143,7 @@ export class Run {
     return CancellationScope.nonCancellable(async () => {
       this.inbox.close();
       await condition(() => this.working.size === 0);
-      await this.leaveLostHost();
+      await this.place.leaveLostHost();
       let kept = false;
       const keeping = this.attempt({
         key: 'cancel',
@@ -142,7 +151,7 @@ export class Run {
         work: (host, call) => host.keepUnfinished(call),
       }).finally(() => (kept = true));
       // A host that died a moment ago does not count as lost yet, and nobody is left to say `resume`.
-      while (!(await Promise.race([condition(() => kept, '10 seconds'), keeping]))) await this.leaveLostHost();
+      while (!(await Promise.race([condition(() => kept, '10 seconds'), keeping]))) await this.place.leaveLostHost();
       const attempt = await keeping;
       const ending =
         'result' in attempt ? attempt.result : { failure: `The unfinished work is on no branch: ${attempt.fault}` };
@@ -157,21 +166,23 @@ export class Run {
   /** Faults are counted here, in the history, where no crash and no load can lose the count. */
   private async attempt<T>({ key, summary, work }: Task<T>): Promise<{ result: T } | { fault: string; topic?: Topic }> {
     for (let faults = 0; ;) {
-      const { host } = this;
+      // To keep a cancelled run's files takes no model and little time, so it waits for no turn.
+      if (!this.cancelled) await this.place.take();
       const scope = new CancellationScope();
       this.working.add(scope);
       this.steps++;
       try {
         const result = await scope.run(async () => {
           if (faults > 0) await sleep('1 second');
-          return this.holder.call((hold) => work(onHost(host, summary), { runId: hold.runId, key, hold }));
+          return this.holder.call((hold) => work(onHost(this.place, summary), { runId: hold.runId, key, hold }));
         });
         return { result };
       } catch (error) {
         if (CancellationScope.current().consideredCancelled) throw error;
-        if (host !== this.host) continue;
+        if (scope.consideredCancelled || this.place.isLostBy(error)) continue;
         const { message, type } = faultIn(error);
-        if (type === 'LeaveNeeded') return { fault: message, topic: { kind: 'sandbox', host, reason: message } };
+        if (type === 'LeaveNeeded')
+          return { fault: message, topic: { kind: 'sandbox', host: this.place.host, reason: message } };
         if (type === 'UsageError' || ++faults === MAX_FAULTS) return { fault: message };
       } finally {
         this.working.delete(scope);
@@ -195,14 +206,6 @@ export class Run {
     const hasMoved = this.steps + this.inbox.signals > 0;
     // A new execution would not know of a cancellation.
     return long && hasMoved && !this.cancelled && this.working.size === 0 && this.inbox.written;
-  }
-
-  private async leaveLostHost(): Promise<string | undefined> {
-    const { id, name } = await this.holder.call((hold) => journal.livingHost(hold, this.host));
-    if (id === this.host) return undefined;
-    this.host = id;
-    for (const scope of this.working) scope.cancel();
-    return `The run's host was lost. It carries on at ${name}, from the last hand-off.`;
   }
 }
 

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { Config, Env } from '../../domain/config';
+import { Config, type Env } from '../../domain/config';
 import { UsageError } from '../../domain/errors';
 import type { Hold } from '../../domain/run/hold';
 import type { RunEvent } from '../../domain/run/journal';
@@ -89,6 +89,16 @@ export function configOf({ home, env, configFile }: Omit<WorkerServices, 'gatewa
     if (own.fleet) return own;
   }
   return loadConfig({ file: run.configFile, home, env });
+}
+
+/** A file that is broken just now parks the run at its next step, with the reason. Until then the defaults serve. */
+export async function configOrDefaults(host: WorkerServices, runId: string): Promise<Config> {
+  const run = await storedRun(host.store, runId);
+  try {
+    return configOf(host, run);
+  } catch {
+    return Config.parse({});
+  }
 }
 
 export async function appendEvents({ store, runId, key, hold }: RunContext, ...events: RunEvent[]): Promise<void> {

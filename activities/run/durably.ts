@@ -8,6 +8,7 @@ import type { Store } from '../../infra/store/store';
 import { Superseded } from '../../infra/store/transcripts';
 import { Hung, Watchdog } from '../../infra/watchdog';
 import { GatewayError } from '../../lib/gateway/types';
+import { OverDay } from '../seats/over-limit';
 import { confined } from './confinement';
 import { openRun, type configOf, type WorkerServices, type RunContext, type ActivityCall } from './context';
 import { Stopwatch } from './stopwatch';
@@ -104,6 +105,7 @@ function failureOf(error: unknown, text: string, attempt: number, home: Home): A
   }
   if (error instanceof DatabaseDown || error instanceof Superseded) return ApplicationFailure.create({ message, type });
   if (error instanceof Mismatch) return ApplicationFailure.nonRetryable(message, type);
+  if (error instanceof OverDay) return ApplicationFailure.nonRetryable(message, type, error.usd);
   // A program that finds the disk full often cannot even write down why it failed.
   if (isFull(home) || /ENOSPC|EDQUOT|No space left on device|Out of diskspace|quota exceeded/i.test(message)) {
     const reason = `The disk is full. Free some space; septet gc helps. (${message})`;

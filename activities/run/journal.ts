@@ -1,5 +1,4 @@
 import { Context } from '@temporalio/activity';
-import { Config } from '../../domain/config';
 import type { Topic, Question } from '../../domain/questions/questions';
 import { eventsOfSignal, readArrived, signalKey, type Arrived } from '../../domain/questions/receipts';
 import { Mismatch, type Hold, type Marked } from '../../domain/run/hold';
@@ -15,16 +14,17 @@ import {
 import { recordOf } from '../../domain/run/record';
 import type { RunKind } from '../../domain/run/run-view';
 import { keyed } from '../../infra/store/journal';
-import { configOf, storedRun, type WorkerServices } from './context';
+import { configOrDefaults, storedRun, type WorkerServices } from './context';
 import { onJournal } from './durably';
 import { notify } from './notify';
+import { placeActivities, type PlaceActivities } from './placing';
 import { planText } from './plan-text';
 import { questionText, temporalDetails } from './question-text';
 
 type Result<T = void> = Promise<Marked<T>>;
 
 /** The workflow's own reads and writes. They need only Postgres, so any worker can serve them. */
-export interface RecordActivities {
+export interface RecordActivities extends PlaceActivities {
   /** Takes the run over from `previous`. `topic` is that of the open question. */
   open(
     hold: Hold,
@@ -40,7 +40,7 @@ export interface RecordActivities {
   approveInAdvance(hold: Hold, by: string): Result;
   passStage(hold: Hold, stage: number, commit: string): Result<boolean>;
   /** The run's host, unless that is lost: then the run moves to this one. */
-  livingHost(hold: Hold, current: string): Result<{ id: string; name: string }>;
+  livingHost(hold: Hold, current: string): Result<{ id: string; name: string; hosted?: boolean }>;
   end(hold: Hold, ending: Ending): Result;
 }
 
@@ -50,6 +50,8 @@ export function recordActivities(host: WorkerServices): RecordActivities {
     (await store.journal.append(hold.runId, keyed(key, events), hold)).length > 0;
 
   return {
+    ...placeActivities(host),
+
     open: onJournal(
       host,
       async ({ runId }, _previous: string | null) => {
@@ -67,7 +69,7 @@ export function recordActivities(host: WorkerServices): RecordActivities {
     progress: onJournal(host, async ({ runId }) => {
       const [events, { gateAttempts, reviewRounds }] = await Promise.all([
         store.journal.read(runId),
-        limitsOf(host, runId),
+        configOrDefaults(host, runId).then(({ limits }) => limits),
       ]);
       return progressOf(events, { gateAttempts, reviewRounds });
     }),
@@ -83,9 +85,8 @@ export function recordActivities(host: WorkerServices): RecordActivities {
       const text = textBefore(events, id, topic) ?? questionText(topic, recordOf(events), task);
       const question = { ...text, id, kind: topic.kind };
       const isNew = !events.some((event) => event.type === 'asked' && event.question.id === id);
-      if (isNew && (await add(hold, id, { type: 'asked', topic, question }))) {
-        await notify(host, hold.runId, { event: 'question', message: question.title });
-      }
+      if (isNew) await add(hold, id, { type: 'asked', topic, question });
+      await notify(host, { runId: hold.runId });
       return temporalDetails(hold.runId, topic, question);
     }),
 
@@ -118,13 +119,12 @@ export function recordActivities(host: WorkerServices): RecordActivities {
       const known = await store.hosts.get(current);
       if (!known.lost || current === home.id) return known;
       await store.runs.moveTo(runId, home.id);
-      return store.hosts.get(home.id);
+      return { ...(await store.hosts.get(home.id)), hosted: (await storedRun(store, runId)).hosted };
     }),
 
     end: onJournal(host, async (hold, ending) => {
-      if (!(await add(hold, `end.${hold.execution}`, { type: 'ended', ...ending }))) return;
-      const message = ending.branch ? `${ending.status}, on the branch ${ending.branch}` : ending.status;
-      await notify(host, hold.runId, { event: ending.status, message });
+      await add(hold, `end.${hold.execution}`, { type: 'ended', ...ending });
+      await notify(host, { runId: hold.runId });
     }),
   };
 }
@@ -135,16 +135,6 @@ function textBefore(events: Stamped[], id: string, topic: Topic): Omit<Question,
   const asked = sinceDraft.filter((event) => event.type === 'asked');
   const isSamePlan = (other: Topic): boolean => topic.kind === 'plan' && other.kind === 'plan';
   return asked.findLast((earlier) => earlier.question.id === id || isSamePlan(earlier.topic))?.question;
-}
-
-/** A file that is broken just now parks the run at its next step, with the reason. Until then the defaults serve. */
-async function limitsOf(host: WorkerServices, runId: string): Promise<Config['limits']> {
-  const run = await storedRun(host.store, runId);
-  try {
-    return configOf(host, run).limits;
-  } catch {
-    return Config.parse({}).limits;
-  }
 }
 
 type Signalled = { signalName?: string | null; identity?: string | null };

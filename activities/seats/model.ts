@@ -1,19 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { seatName, type Seat } from '../../domain/models/seats';
 import { formTeam } from '../../domain/models/team';
+import { clip } from '../../domain/text/text';
+import { duration } from '../../domain/text/wording';
 import type { Charge, Spender } from '../../infra/store/charges';
 import { keyed } from '../../infra/store/journal';
 import { GatewayError, type Meter, type ModelReply } from '../../lib/gateway/types';
 import type { RunContext } from '../run/context';
 import { retryWhileDatabaseDown } from './database-retry';
 import { ImagesOfRun } from './images';
-import { askIfHosted, OverLimit } from './over-limit';
+import { askIfHosted, OverLimit, refusalOfDay } from './over-limit';
 import type { Transcript } from './transcript';
 
 /** Output tokens for one reply, reasoning included. Each reply that is cut off doubles it, up to the model's cap. */
 export const OUTPUT_TOKENS = 64_000;
 const MAX_DOUBLINGS = 2;
 const WAIT_FOR_ROOM_MS = 250;
+const LONG_OUTAGE_MS = 10 * 60_000;
 
 /** The Curator reads and compares. Every other seat has something to work out. */
 export function effortFor(seat: Seat): string {
@@ -70,9 +73,23 @@ export async function modelFor(
       const waits = error instanceof GatewayError && (error.kind === 'outage' || error.kind === 'rate-limit');
       if (waits) stopwatch.waitingSince(askedAt);
       else stopwatch.workingSince(Date.now());
+      if (waits) await tellOfLongOutage(context, spender, models[0]!, error).catch(() => undefined);
       throw error;
     }
   };
+}
+
+/** One notice for all the runs that wait for a model, and another each hour. */
+async function tellOfLongOutage(
+  { store, runId, key, area }: RunContext,
+  { assignment }: Spender,
+  model: string,
+  { message }: GatewayError,
+): Promise<void> {
+  const waited = await store.spans.waitedForProviders(runId, key, assignment);
+  if (waited < LONG_OUTAGE_MS) return;
+  const text = `${model} has given no answer for ${duration(waited)}. ${clip(area.redact(message), 500)}`;
+  await store.notices.post({ key: `outage ${model}`, runId, event: 'outage', message: text });
 }
 
 async function eligibleModels({ config, env, record, store, runId, key }: RunContext, seat: Seat): Promise<string[]> {
@@ -114,9 +131,9 @@ async function meterFor({ store, runId, run, config, record, signal }: RunContex
         if (usdIfBilled && (await charges.tokensFit(runId, charge.tokens))) charge.usd = usdIfBilled;
       }
       for (let othersUnderWay = true; ;) {
-        const id = await charges.reserve(spender, charge);
+        const { id, overDay } = await store.day.reserve({ ...spender, owner: run.owner }, charge, config.limits);
         if (id) return { settle: (used) => retryWhileDatabaseDown(signal, () => charges.settle(id, used)) };
-        if (!othersUnderWay) throw refusal(charge);
+        if (!othersUnderWay) throw overDay ? refusalOfDay(charge, overDay, config) : refusal(charge);
         // Other seats have reserved their worst case, and will mostly use far less.
         othersUnderWay = await charges.anyReserved(runId);
         if (othersUnderWay) await sleep(WAIT_FOR_ROOM_MS, undefined, { signal });

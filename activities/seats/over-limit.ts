@@ -1,6 +1,9 @@
 import type { Config } from '../../domain/config';
 import { resolveModel } from '../../domain/models/providers';
 import type { Allowance } from '../../domain/questions/questions';
+import { overDay } from '../../domain/run/queue';
+import { dollars } from '../../domain/text/wording';
+import type { Charge } from '../../infra/store/charges';
 import { isHosted } from '../../lib/gateway/hosted';
 import { GatewayError } from '../../lib/gateway/types';
 
@@ -12,6 +15,28 @@ export class OverLimit extends GatewayError {
   ) {
     super('limit', message);
   }
+}
+
+/** A request was not sent, since the day's money does not cover its worst case, `usd`. The run queues until it does. */
+export class OverDay extends Error {
+  override readonly name = 'OverDay';
+
+  constructor(
+    message: string,
+    readonly usd: number,
+  ) {
+    super(message);
+  }
+}
+
+/** No wait helps a request that alone could cost more than a day allows, so that parks the run. */
+export function refusalOfDay({ model, usd }: Charge, reason: string, { limits }: Config): Error {
+  const cost = usd ?? 0;
+  if (!overDay(cost, '', new Map(), limits)) return new OverDay(reason, cost);
+  return new GatewayError(
+    'limit',
+    `${reason} One request to ${model} alone could cost ${dollars(cost)}: raise the limit, or lower its maxOutputTokens.`,
+  );
 }
 
 /** For a model with no known price. The money limit cannot hold for it, so somebody else's server needs a yes. Returns whether it is hosted. */

@@ -9,7 +9,7 @@ import { rememberShown } from './shown';
 import { board } from './terminal/board';
 import { Keyboard } from './terminal/keyboard';
 import { hang } from './terminal/layout';
-import { answerCommands, choices, endingLines, lostHost, offered, questionLines } from './terminal/notices';
+import { answerCommands, choices, endingLines, lostHost, queuedFor, offered, questionLines } from './terminal/notices';
 import { Screen } from './terminal/screen';
 import { stepsOf, storyOf, tell } from './terminal/story';
 
@@ -44,6 +44,7 @@ class Follower {
   private readonly told = new Set<string>();
   private keyboard?: Keyboard;
   private shownQuestion?: string;
+  private queued?: string;
   private hostLost = false;
   /** Set while the person has the cursor, when nothing else may be printed. */
   private asking?: { withdraw: AbortController; finished: Promise<void> };
@@ -95,6 +96,8 @@ class Follower {
     this.screen.print(news.flatMap((moment) => tell(moment, look)));
     if (run.host.lost && !this.hostLost) this.say(lostHost(run));
     this.hostLost = run.host.lost;
+    if (run.queued && run.queued !== this.queued) this.say(queuedFor(run));
+    this.queued = run.queued;
   }
 
   private showBoard(run: RunView): void {

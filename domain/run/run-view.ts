@@ -9,8 +9,8 @@ import type { Plan } from './plan';
 
 // What a client sees of a run. All of it is plain JSON; times are ISO 8601, and stages count from 1.
 
-/** `waiting`: a question is open. `parked`: something must be mended, then `resume`. */
-export type RunStatus = 'running' | 'waiting' | 'parked' | EndStatus;
+/** `queued`: it waits its turn. `waiting`: a question is open. `parked`: something must be mended, then `resume`. */
+export type RunStatus = 'queued' | 'running' | 'waiting' | 'parked' | EndStatus;
 
 const DONE = ['delivered', 'answered', 'reviewed'] as const;
 export type EndStatus = (typeof DONE)[number] | 'failed' | 'cancelled';
@@ -41,6 +41,8 @@ export interface RunSummary {
   /** Who started it: a person of the team, or else user@host. Runs of version 0.1.0 have none. */
   owner?: string;
   status: RunStatus;
+  /** What a queued run waits for. */
+  queued?: string;
   phase: Phase;
   createdAt: string;
   endedAt?: string;

@@ -63,6 +63,10 @@ export class Database {
     });
   }
 
+  async checkSchema(): Promise<void> {
+    await schemaVersion(this.query, MIGRATIONS.length);
+  }
+
   close(): Promise<void> {
     return this.pool.end();
   }

@@ -4,6 +4,7 @@ import type { RunEvent, Stamped } from '../../domain/run/journal';
 import { statusWhileAsking, type RunStatus } from '../../domain/run/run-view';
 import type { Database, Query } from './database';
 import { JournalLines } from './journal-lines';
+import { noticeOf, Notices } from './notices';
 
 /** An event with the key that makes it happen once, however often it is sent. */
 export interface KeyedEvent {
@@ -115,7 +116,10 @@ export async function appendEvents(
         event.type === 'ended',
       ],
     );
-    if (inserted.length > 0) added.push(event);
+    if (inserted.length === 0) continue;
+    added.push(event);
+    const notice = noticeOf(event);
+    if (notice) await new Notices(query).post({ ...notice, key: `${runId} ${key}`, runId });
   }
   return added;
 }

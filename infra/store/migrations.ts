@@ -148,4 +148,45 @@ export const MIGRATIONS: readonly string[] = [
     created_at timestamptz not null default clock_timestamp()
   );
   `,
+  `
+  create table septet.identity as select gen_random_uuid()::text as id;
+
+  alter table septet.hosts add column queue text, add column room integer,
+    add column folders text[] not null default '{}', add column state text not null default 'polling';
+
+  create table septet.places (
+    run_id text primary key references septet.runs on delete cascade,
+    queue text,
+    hosted boolean not null default false,
+    working boolean not null default false,
+    reason text,
+    usd float8 not null default 0,
+    stalled boolean not null default false,
+    asked_at timestamptz
+  );
+  insert into septet.places (run_id, hosted) select id, true from septet.runs where ended_at is null;
+  create index unfinished_runs_by_host on septet.runs (host) where ended_at is null;
+
+  create table septet.notices (
+    key text primary key,
+    run_id text references septet.runs on delete cascade,
+    queue text,
+    event text not null,
+    message text not null,
+    sent boolean not null default false,
+    passed_by text[] not null default '{}',
+    at timestamptz not null default clock_timestamp()
+  );
+
+  -- To remove a run does not give the day's money back.
+  create index on septet.charges (at);
+  create table septet.removed_charges (owner text, usd float8, at timestamptz not null);
+  create function septet.keep_charges() returns trigger language plpgsql as $$ begin
+    delete from septet.removed_charges where at < now() - interval '24 hours';
+    insert into septet.removed_charges
+      select old.owner, usd, at from septet.charges where run_id = old.id and at > now() - interval '24 hours';
+    return old;
+  end $$;
+  create trigger keep_charges before delete on septet.runs for each row execute function septet.keep_charges();
+  `,
 ];

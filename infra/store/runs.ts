@@ -25,6 +25,8 @@ export interface NewRun {
 export interface StoredRun extends NewRun, RunSummary {
   /** The workflow execution that holds the run. */
   execution: string | null;
+  /** False until the run is placed: `host` is then only the home that started it. */
+  hosted: boolean;
 }
 
 interface Row {
@@ -35,7 +37,9 @@ interface Row {
   host: string;
   owner: string | null;
   execution: string | null;
-  status: RunStatus;
+  hosted: boolean | null;
+  state: RunStatus;
+  queued: string | null;
   phase: Phase;
   branch: string | null;
   limit_usd: number;
@@ -51,6 +55,8 @@ const SPENT = `(select coalesce(sum(usd), 0) from septet.charges where run_id = 
 const PULL = `(select data from septet.pull_requests p join septet.pull_request_runs on pull_request = p.id where run_id = runs.id)`;
 
 export const LISTED = 100;
+const QUEUED = `(select reason from septet.places where run_id = runs.id)`;
+export const STATUS = `(case when status = 'running' and ${QUEUED} is not null then 'queued' else status end)`;
 
 export class Runs {
   constructor(private readonly query: Query) {}
@@ -69,13 +75,22 @@ export class Runs {
 
   async get(runId: string): Promise<StoredRun | undefined> {
     const [row] = await this.query<Row>(
-      `select runs.*, ${SPENT} as spent, ${PULL} as pull, (select execution from septet.holders where run_id = id) from septet.runs where id = $1`,
+      `select runs.*, ${STATUS} as state, ${QUEUED} as queued, ${SPENT} as spent, ${PULL} as pull,
+         (select execution from septet.holders where run_id = id), (select hosted from septet.places where run_id = id)
+       from septet.runs where id = $1`,
       [runId],
     );
     if (!row) return undefined;
     const request = JSON.parse(row.request) as Omit<NewRun, 'runId' | 'title' | 'repo' | 'host' | 'limits'>;
     const limits = { usd: row.limit_usd, tokens: row.limit_tokens };
-    return { ...summaryOf(row), ...request, host: row.host, execution: row.execution, limits };
+    return {
+      ...summaryOf(row),
+      ...request,
+      host: row.host,
+      hosted: row.hosted ?? false,
+      execution: row.execution,
+      limits,
+    };
   }
 
   /** The ids that start with `prefix`, latest first, and no more than a person wants to choose from. */
@@ -114,7 +129,8 @@ export class Runs {
          (select id from septet.runs order by created_at desc limit ${all ? 'all' : LISTED})
          union select id from septet.runs where ended_at is null
        )
-       select id, title, repo, owner, status, phase, branch, created_at, ended_at, ${SPENT} as spent, ${PULL} as pull
+       select id, title, repo, owner, phase, branch, created_at, ended_at,
+         ${STATUS} as state, ${QUEUED} as queued, ${SPENT} as spent, ${PULL} as pull
        from septet.runs where id = any(array(select id from listed)) order by created_at desc`,
     );
     return rows.map(summaryOf);
@@ -143,7 +159,8 @@ function summaryOf(row: Row): RunSummary {
     title: row.title,
     repo: row.repo,
     owner: row.owner ?? undefined,
-    status: row.status,
+    status: row.state,
+    queued: (row.state === 'queued' && row.queued) || undefined,
     phase: row.phase,
     createdAt: row.created_at.toISOString(),
     endedAt: row.ended_at?.toISOString(),

@@ -19,6 +19,17 @@ export class Spans {
     );
   }
 
+  /** In milliseconds, since the step's first wait after the assignment last got anywhere. */
+  async waitedForProviders(runId: string, owner: string, assignment: string): Promise<number> {
+    const [row] = await this.query<{ since: Date | null }>(
+      `select min(started_at) as since from septet.spans
+       where run_id = $1 and owner = $2 and kind = 'providers'
+         and started_at >= (select max(at) from septet.entries where run_id = $1 and assignment = $3)`,
+      [runId, owner, assignment],
+    );
+    return row?.since ? Date.now() - row.since.getTime() : 0;
+  }
+
   /** A wait for providers lasts, through the pauses between retries, until its owner's next span. */
   async read(runId: string, until: Date): Promise<Span[]> {
     const rows = await this.query<{ kind: Span['kind']; started_at: Date; ended_at: Date }>(

@@ -3,8 +3,11 @@ import type { RunView } from '../../domain/run/run-view';
 import { Blobs } from './blobs';
 import { Charges } from './charges';
 import { Database } from './database';
+import { Day } from './day-spend';
 import { Hosts } from './hosts';
 import { appendEvents, Journal, type KeyedEvent } from './journal';
+import { Notices } from './notices';
+import { Places } from './places';
 import { PullRequests } from './pull-requests';
 import { Runs, type NewRun } from './runs';
 import { Spans } from './spans';
@@ -20,6 +23,9 @@ export class Store {
   readonly spans: Spans;
   readonly blobs: Blobs;
   readonly hosts: Hosts;
+  readonly places: Places;
+  readonly day: Day;
+  readonly notices: Notices;
   readonly pullRequests: PullRequests;
 
   private constructor(private readonly database: Database) {
@@ -30,6 +36,9 @@ export class Store {
     this.spans = new Spans(database.query);
     this.blobs = new Blobs(database.query);
     this.hosts = new Hosts(database.query);
+    this.places = new Places(database);
+    this.day = new Day(database);
+    this.notices = new Notices(database.query);
     this.pullRequests = new PullRequests(database);
   }
 
@@ -63,6 +72,11 @@ export class Store {
 
   view(runId: string): Promise<RunView> {
     return viewRun(this, this.database.query, runId);
+  }
+
+  /** Throws a `UsageError` once a newer Septet has migrated the database. */
+  checkSchema(): Promise<void> {
+    return this.database.checkSchema();
   }
 
   close(): Promise<void> {

@@ -17,6 +17,7 @@ const SETTLE_GRACE_MS = 100;
 
 /** What all requests to one model share. */
 interface Lane {
+  name: string;
   slots: Slots;
   circuit: Circuit;
   bills: Bills;
@@ -34,10 +35,18 @@ interface Route extends Lane {
   leftOut: Set<Extra>;
   /** Set once this request has given the model up. */
   failure?: Failure;
+  onFailure?: OnFailure;
+}
+
+type OnFailure = (model: ResolvedModel, kind: Failure['kind']) => void;
+
+export interface WatchedGateway extends Gateway {
+  /** For each model that has been asked, whether its circuit is open. */
+  circuits(): Map<string, boolean>;
 }
 
 /** With a home, providers' lists of models are kept in it. */
-export function createGateway(home?: Home): Gateway {
+export function createGateway(home?: Home, onFailure?: OnFailure): WatchedGateway {
   const lanes = new Map<string, Lane>();
   const lists = new ModelLists(home);
 
@@ -48,6 +57,7 @@ export function createGateway(home?: Home): Gateway {
     // A corrected address or key starts afresh.
     const identity = JSON.stringify([name, model.baseUrl, model.model, key]);
     const lane = lanes.get(identity) ?? {
+      name,
       slots: new Slots(),
       circuit: new Circuit(),
       bills: new Bills(),
@@ -61,7 +71,7 @@ export function createGateway(home?: Home): Gateway {
     if (lastNative(own)?.withoutImages) leftOut.add('images');
     const failure = keyFailure(model, key) ?? lane.refusals.get(stepOf(request));
     lane.refusals.delete(stepOf(request));
-    return { ...lane, model, key, repeatsLeft: REPEATS, leftOut, failure };
+    return { ...lane, model, key, repeatsLeft: REPEATS, leftOut, failure, onFailure };
   }
 
   async function complete(request: ModelRequest): Promise<ModelReply> {
@@ -88,7 +98,10 @@ export function createGateway(home?: Home): Gateway {
     return reply;
   }
 
-  return { complete: (request) => unlessAborted(complete(request), request.signal) };
+  return {
+    complete: (request) => unlessAborted(complete(request), request.signal),
+    circuits: () => new Map([...lanes.values()].map(({ name, circuit }) => [name, circuit.refusal() !== undefined])),
+  };
 }
 
 function idOf({ provider, model }: { provider: string; model: string }): string {
@@ -179,6 +192,7 @@ async function tryRoute(request: ModelRequest, route: Route): Promise<ModelReply
     }
     const { failure, began } = attempted;
     const extra = failure.refusedExtras?.find((it) => !leftOut.has(it) && (it !== 'images' || hasImages(request)));
+    if (!extra) route.onFailure?.(model, failure.kind);
     if (!extra) passage.failed(failure, request.config.gateway.cooldown);
     if (passedOn) throw giveUp([{ model, key, failure }]);
     const broken = began && failure.kind === 'outage' && !failure.overdue;

@@ -235,6 +235,10 @@ const RULES: Record<string, (played: Played) => void> = {
     if (!wereAccepted) expect([...record.stages.validations.values()].filter(({ missing }) => missing)).toEqual([]);
   },
 
+  'No step is taken without a place'({ world }) {
+    expect(world.deeds.filter(({ did }) => did === 'jump the queue')).toEqual([]);
+  },
+
   '5. No finished work is lost, or done again'(played) {
     const { deeds, events, record, turns } = played.world;
     const { status, branch, failure } = record.end!;

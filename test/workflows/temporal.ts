@@ -2,9 +2,15 @@
 // A real server cannot be seeded, and takes a second for each continue-as-new.
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setImmediate } from 'node:timers/promises';
-import { ActivityFailure, ApplicationFailure, CancelledFailure } from '@temporalio/common';
+import { ActivityFailure, ApplicationFailure, CancelledFailure, TemporalFailure } from '@temporalio/common';
 
-export { ActivityFailure, ApplicationFailure, defaultPayloadConverter, rootCause } from '@temporalio/common';
+export {
+  ActivityFailure,
+  ApplicationFailure,
+  defaultPayloadConverter,
+  rootCause,
+  TimeoutFailure,
+} from '@temporalio/common';
 
 const scopes = new AsyncLocalStorage<CancellationScope>();
 const stored = <T>(value: T): T => value && JSON.parse(JSON.stringify(value));
@@ -94,7 +100,7 @@ function proxy({ cancellationType }: { cancellationType?: string }): object {
     try {
       return stored(await current.activities[name]!(...stored(args)));
     } catch (error) {
-      const cause = error instanceof CancelledFailure ? error : ApplicationFailure.fromError(error);
+      const cause = error instanceof TemporalFailure ? error : ApplicationFailure.fromError(error);
       throw new ActivityFailure('Activity task failed', name, name, undefined, undefined, cause);
     } finally {
       await pause();
@@ -119,7 +125,7 @@ export class ContinueAsNew extends Error {
 
 export const makeContinueAsNewFunc = () => (input: unknown) => Promise.reject(new ContinueAsNew(stored(input)));
 export const isCancellation = (error: any): boolean => [error, error?.cause].some((e) => e instanceof CancelledFailure);
-export const workflowInfo = () => ({ runId: current.runId, historyLength: current.historyLength });
+export const workflowInfo = () => ({ taskQueue: 'fleet', runId: current.runId, historyLength: current.historyLength });
 export const defineSignal = (name: string) => name;
 export const setHandler = (name: string, handler: () => void) => void current.handlers.set(name, handler);
 export const setDefaultSignalHandler = () => undefined;

@@ -1,5 +1,5 @@
 // One run's surroundings: a journal in memory under the real journal activities, and seats and a gate that throw dice.
-import { ApplicationFailure, CancelledFailure } from '@temporalio/common';
+import { ApplicationFailure, CancelledFailure, TimeoutFailure } from '@temporalio/common';
 import { recordActivities } from '../../activities/run/journal';
 import { Config } from '../../domain/config';
 import { formTeam, type Team } from '../../domain/models/team';
@@ -31,7 +31,7 @@ export type Deed =
   | { did: 'submit'; turn: Turn; shown: string[] }
   | { did: 'gate'; commit: string; green: boolean }
   | { did: 'deliver'; commit: string }
-  | { did: 'keep' };
+  | { did: 'keep' | 'jump the queue' };
 
 const SUBMITTED: Outcome = { kind: 'submitted' };
 const COUNTS = { passed: 1, failed: 0, skipped: 0 };
@@ -54,6 +54,7 @@ export class World {
   private readonly keys = new Set<string>();
   private readonly verdicts = new Map<string, 'green' | 'red' | 'excusable'>();
   private clock = 0;
+  private placed = false;
 
   private readonly config: Config;
   private team?: Team;
@@ -78,6 +79,8 @@ export class World {
       },
       record: paused(() => this.record),
       runs: { get: async () => ({ host: 'host', configFile: __filename }) },
+      notices: { due: async () => [] },
+      places: { ask: paused(() => this.askForPlace()), leave: paused(() => void (this.placed = false)) },
       hosts: { get: async () => ({ id: 'host' }) },
       transcripts: { lastTurn: async (_, id: string) => this.turns.get(id) ?? { number: 1 } },
     };
@@ -91,6 +94,11 @@ export class World {
     const onHost =
       (work: (key: string, ...args: any[]) => unknown) =>
       async ({ key }, ...args: unknown[]) => {
+        if (!this.placed && key !== 'cancel' && !CancellationScope.current().consideredCancelled) {
+          this.deeds.push({ did: 'jump the queue' });
+        }
+        if (dice.chance(0.01)) throw new TimeoutFailure('Lost', undefined, 'SCHEDULE_TO_START');
+        if (dice.chance(0.01)) throw ApplicationFailure.nonRetryable('No money.', 'OverDay', 1);
         await this.mayFail();
         const value = await work.call(this, key, ...args);
         await this.mayFail();
@@ -125,6 +133,12 @@ export class World {
 
   private note(key: string, ...events: object[]): void {
     this.append(keyed(key, events as any));
+  }
+
+  /** Each wait has a reason of its own, since the same one again is a retry that the workflow never sees. */
+  private askForPlace(): object {
+    this.placed = this.dice.chance(0.8);
+    return this.placed ? { host: this.dice.pick(['host', 'other']) } : { waits: `Full at ${this.now()}.` };
   }
 
   private async mayFail(): Promise<void> {

@@ -113,7 +113,7 @@ export function activate(context: vscode.ExtensionContext): void {
 
 function showStatus(item: vscode.StatusBarItem, runs: RunSummary[]): void {
   const live = runs.filter((run) => !hasEnded(run.status));
-  const asking = live.filter((run) => run.status !== 'running');
+  const asking = live.filter((run) => run.status === 'waiting' || run.status === 'parked');
   const first = asking[0] ?? live[0];
   if (asking.length) item.text = `$(bell-dot) Septet: ${asking.length} waiting for you`;
   else if (first) item.text = `$(sync~spin) Septet: ${live.length > 1 ? `${live.length} running` : first.phase}`;

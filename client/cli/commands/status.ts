@@ -6,7 +6,7 @@ import { lookOf, print, printJson, type Look } from '../output';
 import { rememberShown } from '../shown';
 import { board } from '../terminal/board';
 import { hang } from '../terminal/layout';
-import { answerCommands, endingLines, lostHost, questionLines } from '../terminal/notices';
+import { answerCommands, endingLines, lostHost, queuedFor, questionLines } from '../terminal/notices';
 
 export function run(call: Invocation): Promise<number> {
   return withSeptet(call, async (septet) => {
@@ -27,6 +27,7 @@ function statusLines(view: RunView, look: Look): string[] {
   const warnings = [
     ...view.warnings,
     ...ignored.slice(-3),
+    ...(view.queued ? [queuedFor(view)] : []),
     ...(host.lost && !hasEnded(status) ? [lostHost(view)] : []),
   ];
   return [

@@ -40,6 +40,10 @@ export function receiptLines({ outcome, detail }: Receipt, { colours, width }: L
   return hang(lead, oneLine(detail), width);
 }
 
+export function queuedFor({ queued = '' }: RunView): string {
+  return `The run waits its turn. ${oneLine(queued)}`;
+}
+
 export function lostHost({ runId, host }: RunView): string {
   return `The worker on ${oneLine(host.name)} has not been heard from. Start it there, or move the run here with septet resume ${runId}.`;
 }

@@ -11,6 +11,7 @@ interface Children {
 export type Tone = 'plain' | 'busy' | 'good' | 'warn' | 'bad';
 
 export const RUN_STATUS: Record<RunStatus, { label: string; tone: Tone }> = {
+  queued: { label: 'Queued', tone: 'plain' },
   running: { label: 'Running', tone: 'busy' },
   waiting: { label: 'Needs you', tone: 'warn' },
   parked: { label: 'Parked', tone: 'warn' },

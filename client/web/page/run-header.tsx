@@ -45,6 +45,7 @@ export function RunHeader({ run, onChange }: { run: RunView; onChange: () => voi
         <span>started {when(run.createdAt)}</span>
       </p>
       <Vitals run={run} />
+      {run.queued && <Notice tone="warn">It waits its turn. {run.queued}</Notice>}
       {live && run.host.lost && <Notice tone="warn">No worker on {run.host.name} has been heard from lately.</Notice>}
       {error && <Notice tone="bad">{error}</Notice>}
       {confirming && (
