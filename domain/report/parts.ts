@@ -128,7 +128,8 @@ export function openNotes({ notes }: Pick<RunView, 'notes'>): string[] {
 /** Each reason once, with each test that it excused once. A pattern stands for itself if it has covered none. */
 export function excusesByReason(excuses: Excuse[]): { reason: string; by: string; tests: string[] }[] {
   const groups = new Map<string, { by: Set<string>; tests: Set<string> }>();
-  for (const { reason, by, pattern, tests } of excuses) {
+  for (const { by, pattern, tests, ...why } of excuses) {
+    const reason = why.change ?? why.reason;
     const group = groups.get(reason) ?? { by: new Set(), tests: new Set() };
     groups.set(reason, group);
     group.by.add(by);

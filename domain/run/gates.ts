@@ -57,15 +57,20 @@ export class Gates {
     for (const { pattern } of this.excuses) this.planExcuses.push(pattern);
   }
 
-  private excuse(patterns: string[], reason: string, by: string): void {
-    for (const pattern of patterns) this.excuses.push({ pattern, reason, by, tests: [] });
+  private excuse(patterns: string[], reason: string, by: string, change?: string): void {
+    for (const pattern of patterns) this.excuses.push({ pattern, reason, change, by, tests: [] });
   }
 
-  private excuseShown({ items, by }: Answered): void {
+  private excuseShown({ question, items, by }: Answered): void {
     const { commit = '', red } = this.last ?? {};
     const listed = red?.excusable?.tests ?? [];
     const patterns = items && excusesIn(items, listed);
-    this.excuse(patterns ?? listed.map(({ id }) => id), this.codesReason, by);
+    this.excuse(
+      patterns ?? listed.map(({ id }) => id),
+      `Excused in answer to question ${question}.`,
+      by,
+      this.codesReason,
+    );
     const covered = patterns ? [...testsMatching(patterns, listed).values()].flat() : listed;
     for (const { id, why } of covered) this.shownExcuses.set(id, { commit, why });
   }

@@ -156,6 +156,8 @@ export interface Excuse {
   /** A test name, a file or a glob. */
   pattern: string;
   reason: string;
+  /** Code's account of the change, if a question showed that. */
+  change?: string;
   by: string;
   /** The tests that it has covered. */
   tests: string[];

@@ -88,14 +88,14 @@ test('a diff too large to show is paged, and every line of it can be read', asyn
     script: {
       code: (asked) => [...buildPart(1), call('shell', { cmd: 'seq 1 20000 > numbers.txt' }), handOff(asked)],
       curate: ({ news }) => {
-        const page = /read_diff with page (\d+)/.exec(news)?.[1];
-        return page ? call('read_diff', { page: Number(page) }) : undefined;
+        const [, page, pages] = /Page (\d+) of (\d+)/.exec(news)!;
+        return page === pages ? undefined : call('read_diff', { page: Number(page) + 1 });
       },
     },
   });
   await run.delivered();
   const pages = run.team.of('curate').map(({ news }) => news);
-  expect(pages).toHaveLength(3);
+  expect(pages).toHaveLength(4);
   expect(pages.join('\n').match(/^\+\d+$/gm)).toHaveLength(20000);
 });
 

@@ -7,6 +7,7 @@ import { text } from 'node:stream/consumers';
 import { Home } from '../../infra/home';
 import { ensureServers, type Servers, stackPids } from '../../infra/stack';
 import { builtFile } from '../../infra/stack/build';
+import { Daemon } from '../../infra/stack/daemon';
 import { identify, stopProcess } from '../../infra/stack/processes';
 import { withoutRealHosts } from './providers/no-network';
 
@@ -77,7 +78,9 @@ export function createHome({ name = 'home', env: extra }: { name?: string; env?:
     async kill(daemon) {
       const pid = stackPids(home)[daemon];
       if (pid === undefined) throw new Error(`No ${daemon} is running in ${home.dir}.`);
-      await stopProcess(identify(pid), 'SIGKILL', 0);
+      // Temporal's ports are its forwarder's, which would hold them a moment longer.
+      const { companion } = new Daemon(home, daemon).running() ?? {};
+      for (const id of [identify(pid), companion]) if (id) await stopProcess(id, 'SIGKILL', 0);
     },
     async stop() {
       for (const child of children) child.kill('SIGKILL');

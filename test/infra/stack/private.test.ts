@@ -97,8 +97,12 @@ describe('a run that waits for approval, in a home that anybody may enter', () =
     const others = everyPort.flatMap((address) =>
       [history, '/health', '/metrics'].map((path) => `http://${address}${path}`),
     );
+    // Node's fetch may never settle when a server hangs up at once.
     const script = `Promise.all(process.argv.slice(1).map((url) =>
-      fetch(url).then(async (answer) => answer.status + ' ' + (await answer.text()), () => 'nothing')
+      events.once(http.get(url, { agent: false }), 'response').then(
+        async ([answer]) => answer.statusCode + ' ' + (await require('stream/consumers').text(answer)),
+        () => 'nothing',
+      )
     )).then((answers) => console.log(JSON.stringify(answers)))`;
     const answers: string[] = JSON.parse(
       (await asStranger(process.execPath, '-e', script, ...links, ...others)).output,
