@@ -14,7 +14,7 @@ const LineComment = shapes.Written.extend({
   original_position: z.number(),
 });
 const Branch = z.looseObject({
-  head: z.object({ ref: z.string(), repo: z.object({ owner: shapes.Login }).nullish() }),
+  head: z.looseObject({ ref: z.string(), repo: z.object({ owner: shapes.Login }).nullish() }),
 });
 const Statuses = z
   .object({ statuses: z.array(shapes.Status.extend({ status: z.string() })).nullish() })

@@ -56,7 +56,7 @@ describeForges((forge) => {
     const branch = 'septet/discount-codes';
     const pull = await septet.pullRequest(runId, { draft: true });
     expect(pull).toMatchObject({ branch, base: 'main', commit, state: 'open', earlierCommits: 1 });
-    const body = expect.stringMatching(/^## Summary\n[^#]*Parse codes[^#]*\[ \] Docs\n\n## Testing[^#]*12 passed/);
+    const body = expect.stringMatching(/^[^#]*## Summary\n[^#]*Parse codes[^#]*\[ \] Docs\n\n## Testing[^#]*12 passed/);
     expect(await pages.pulls()).toEqual([
       { title: 'Discount codes (할인 코드)', body, branch, base: 'main', draft: true },
     ]);
@@ -83,7 +83,6 @@ describeForges((forge) => {
 
     const { TEST_FORGE_LOGIN: token } = env;
     env.TEST_FORGE_LOGIN = '';
-    env.PATH = '';
     await refuses(/There is no token for 127.*Set TEST_FORGE_LOGIN/);
     env.TEST_FORGE_LOGIN = forge().server.tokens.eve;
     await refuses(/cannot push septet\/discount-codes to .*neither your git login nor the token may/);

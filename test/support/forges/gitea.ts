@@ -1,7 +1,7 @@
 // A real Gitea, which reaches for nothing beyond loopback.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { chownSync, copyFileSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -34,7 +34,9 @@ export async function startGitea(publicUrl: string): Promise<Server> {
   writeFileSync(ini, [`RUN_USER = ${account}\nWORK_PATH = ${dir}\n`, ...sections].join('\n'));
   if (ids) for (const path of [dir, ini]) chownSync(path, NOBODY, NOBODY);
 
-  const program = which('gitea');
+  // Root's home, where the program may lie, is closed to that user.
+  const program = ids ? join(dir, 'gitea') : which('gitea')!;
+  if (ids) copyFileSync(which('gitea')!, program);
   const options = { ...ids, cwd: dir, env: { PATH: process.env.PATH, HOME: dir, USER: account } };
   const gitea = (line: string) => promisify(execFile)(program, ['-c', ini, ...line.split(' ')], options);
   await gitea('migrate');
@@ -69,6 +71,7 @@ export async function startGitea(publicUrl: string): Promise<Server> {
     const pulls = async () => (await all(`${repo}/pulls?state=all&`)).sort((a, b) => a.number - b.number);
     const latest = async (kind: string) => `${repo}/${kind}/${(await pulls()).at(-1).number}`;
     return {
+      filled: () => until(async () => !(await call('rev', 'GET', repo)).empty),
       async openIssue(title, body, comments) {
         const issue = await call('eve', 'POST', `${repo}/issues`, { title, body });
         for (const [user, body] of comments)

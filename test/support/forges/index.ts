@@ -83,6 +83,7 @@ export async function startForge(type: ForgeType): Promise<TestForge> {
       const pages = await server.create(name);
       repo.git('remote', 'add', 'origin', `${url}/rev/${name}.git`);
       await git(repo, 'push', '--quiet', '--set-upstream', 'origin', 'main');
+      await pages.filled?.();
       return { ...pages, name, url: `${url}/rev/${name}`, git };
     },
     async stop() {

@@ -19,6 +19,8 @@ export interface ListedPull {
 
 /** What people do on one repository's pages. Where it matters, that is on its latest pull request. */
 export interface Pages {
+  /** Resolves once the forge has taken in the first push, if it does that in the background. */
+  filled?(): Promise<void>;
   /** Returns its URL. */
   openIssue(title: string, body: string, comments: [User, string][]): Promise<string>;
   pulls(): Promise<ListedPull[]>;
