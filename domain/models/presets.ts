@@ -35,6 +35,8 @@ export interface Quirks {
   longCache?: RegExp;
   /** Responses: it streams nothing while it thinks, unless it is asked for summaries. */
   summaries?: true;
+  /** Drops the messages that its context has no room for, and answers all the same. */
+  cutsPrompts?: true;
   /** In one request, if fewer than most take. */
   maxImages?: number;
   /** Chat: every assistant message needs `reasoning_content`, even if empty. */
@@ -176,7 +178,12 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     // A guardrail, a moderation flag or a region. For a key it answers 401.
     forbidden: 'declined',
   },
-  ollama: { api: 'chat', baseUrl: 'http://127.0.0.1:11434/v1', keyVariables: [] },
+  ollama: {
+    api: 'chat',
+    baseUrl: 'http://127.0.0.1:11434/v1',
+    keyVariables: [],
+    quirks: { chat: { cutsPrompts: true } },
+  },
   vllm: { api: 'chat', baseUrl: 'http://127.0.0.1:8000/v1', keyVariables: [] },
   llamacpp: { api: 'chat', baseUrl: 'http://127.0.0.1:8080/v1', keyVariables: [] },
 };

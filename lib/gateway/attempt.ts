@@ -5,12 +5,13 @@ import { PARSER_ADVICE, wroteCallAsText } from '../../domain/models/text-calls';
 import type { Bills } from './bills';
 import { type Draft, mostOutput } from './draft';
 import { type Ask, exchange } from './exchange';
-import type { Failure } from './failure';
+import { Failure } from './failure';
 import type { Native } from './history';
 import { imagesIn, readImages, withImagesFor } from './images';
 import { portableTool } from './schemas';
+import { tokensIn } from './token-count';
 import type { ModelReply, ModelRequest } from './types';
-import { NO_USAGE, type PromptSize, promptSize, promptWasCut, tokensIn, usageOf } from './usage';
+import { NO_USAGE, type PromptSize, promptSize, promptWasCut, usageOf } from './usage';
 
 const FIRST_TOKEN_MS = 60_000;
 /** A cache entry that lasts an hour costs this many times the input. */
@@ -37,17 +38,21 @@ export async function attempt(ask: Asked, bills: Bills): Promise<Attempted> {
   const exchanged = signal.aborted ? undefined : await exchange({ ...ask, request, budget, images });
   const workMs = Math.round(performance.now() - started);
   const charged = exchanged?.accepted ? exchanged.draft : undefined;
-  const usage = charged ? usageOf(charged, prompt) : NO_USAGE;
+  const usage = charged ? usageOf(charged, prompt, model.tokensPerSecond) : NO_USAGE;
   await reservation.settle({ usage, usd: bills.cost(model, usage, charged) });
   if (!exchanged || signal.aborted) throw signal.reason;
 
   const { draft, failure, began } = exchanged;
   if (failure) return { failure, began };
+  const cut =
+    promptWasCut(draft, prompt) &&
+    `read ${draft.reported.input} tokens of a prompt of about ${prompt.likely}. ` +
+      "Its server may be dropping messages: raise the server's context size, and set contextTokens to match";
+  // Another server's low count may only leave out what it had cached.
+  if (cut && model.quirks.cutsPrompts) return { failure: new Failure('declined', `it ${cut}`), began };
   const message = messageOf(draft, ask, usage);
   const warnings = [
-    promptWasCut(draft, prompt) &&
-      `${model.name} read ${draft.reported.input} tokens of a prompt of about ${prompt.likely}. ` +
-        "Its server may be dropping messages: raise the server's context size, and set contextTokens to match.",
+    cut && `${model.name} ${cut}.`,
     wroteCallAsText(message, request.tools) &&
       !messages.some((earlier) => calledBy(earlier, model)) &&
       `${model.name}'s tool calls arrive as text. ${PARSER_ADVICE}`,
@@ -88,7 +93,7 @@ function budgetFor(
 
 function messageOf(draft: Draft, { model, leftOut }: Asked, usage: Usage): AssistantMessage {
   const { text, calls, providerIds, replay } = draft;
-  const shown = tokensIn(draft.outputBytes - Buffer.byteLength(draft.reasoning));
+  const shown = tokensIn(draft.output.bytes - Buffer.byteLength(draft.reasoning));
   const native: Native = {
     api: model.api,
     providerIds,

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { ToolCall, Usage } from '../../domain/models/conversation';
+import { TokenCount, TYPICAL_BYTES_PER_TOKEN } from './token-count';
 import type { ModelReply, Piece } from './types';
 
-export const TYPICAL_BYTES_PER_TOKEN = 4;
 export const MAX_CALLS = 1000;
 
 /**
@@ -33,8 +33,11 @@ export class Draft {
   overran = false;
   /** Set only when the provider says that the answer is over. */
   finish?: ModelReply['finish'];
-  outputBytes = 0;
+  readonly output = new TokenCount();
   readonly maxBytes: number;
+  /** From the request to the last sign that the model was reasoning. */
+  thoughtMs = 0;
+  private readonly started = performance.now();
 
   /** `onOutput` gets no piece for output that cannot be shown, such as encrypted reasoning. */
   constructor(
@@ -48,6 +51,7 @@ export class Draft {
     if (!text) return;
     this.count(text);
     this[kind] += text;
+    if (kind === 'reasoning') this.thoughtMs = performance.now() - this.started;
     this.onOutput({ kind, text });
   }
 
@@ -89,7 +93,7 @@ export class Draft {
   }
 
   private count(text: string): void {
-    this.outputBytes += Buffer.byteLength(text);
-    if (this.outputBytes > this.maxBytes) throw new Overrun();
+    this.output.add(text);
+    if (this.output.tokens > mostOutput(this.budget)) throw new Overrun();
   }
 }

@@ -1,13 +1,16 @@
 import type { Price } from '../../domain/config';
 import type { Surcharge } from '../../domain/models/catalogue';
 import type { Message, Usage } from '../../domain/models/conversation';
-import { type Draft, mostOutput, TYPICAL_BYTES_PER_TOKEN } from './draft';
+import { type Draft, mostOutput } from './draft';
 import { nativeOf } from './history';
 import { imagesIn } from './images';
+import { tokensIn } from './token-count';
 import type { ModelRequest } from './types';
 
 /** Dense code, numbers and Korean come close to this. */
 const FEWEST_BYTES_PER_TOKEN = 2;
+/** For a model whose speed is not configured. */
+const TOKENS_PER_SECOND = 100;
 const FRAMING_BYTES = 16;
 /** Providers charge for an image by its area, after scaling it down to limits that differ widely. */
 const PIXELS_PER_TOKEN = 750;
@@ -48,19 +51,17 @@ export function promptSize({ system, tools, messages }: ModelRequest): PromptSiz
   };
 }
 
-export function tokensIn(bytes: number): number {
-  return Math.ceil(bytes / TYPICAL_BYTES_PER_TOKEN);
-}
-
 /** What the provider reported, with an estimate for whatever is missing or cannot be true. */
-export function usageOf(draft: Draft, prompt: PromptSize): Usage {
+export function usageOf(draft: Draft, prompt: PromptSize, tokensPerSecond = TOKENS_PER_SECOND): Usage {
   const { reported } = draft;
   const input = (!promptWasCut(draft, prompt) && count(reported.input)) || prompt.likely;
   const cached = Math.min(count(reported.cached), input);
   const cacheWrite = Math.min(count(reported.cacheWrite), input - cached);
   if (draft.overran)
     return { input, cached, cacheWrite, output: Math.max(count(reported.output), mostOutput(draft.budget)) };
-  const seen = Math.min(tokensIn(draft.outputBytes), draft.budget);
+  // Most providers show only a summary of the reasoning, and charge for all of it.
+  const thought = Math.floor(draft.thoughtMs / 1000) * tokensPerSecond;
+  const seen = Math.min(Math.ceil(Math.max(draft.output.tokens, thought)), draft.budget);
   // An unfinished stream's count dates from its start.
   const output = draft.finish ? count(reported.output) || seen : Math.max(count(reported.output), seen);
   return { input, cached, cacheWrite, output };

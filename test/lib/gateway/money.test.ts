@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Answer, type Dialect, sse } from '../../support/providers';
 import { DOWN, FORMATS, latch, rig } from './rig';
 
@@ -132,7 +133,7 @@ test('a least fee raises no reservation, and a dear host does so only for a whil
   const { at, ask, charges } = await rig({ routed: 'openrouter' });
   const bills = [{ prompt_tokens: 5, cost: 1 }, { cost: 0.06 }, ...Array(11).fill({ cost: 0.006 })];
   at.routed.queue.push(...bills.map((usage) => ({ deliver: billing(usage) })));
-  for (const _ of bills) await ask();
+  for (let n = 0; n < bills.length; n++) await ask();
   const times = charges.map(({ usd }) => Math.round(usd! / charges[0]!.usd!));
   expect([times[1], times[2], times[12]]).toEqual([1, 10, 1]);
 });
@@ -145,6 +146,20 @@ test('a server that has sent no bill is not expected to', async () => {
     [null, true],
     [null, false],
   ]);
+});
+
+test('reasoning that a broken stream only summed up is booked by the time that it took', async () => {
+  const { at, ask, charges } = await rig({ model: { dialect: 'openai', price: PRICE, tokensPerSecond: 500 } });
+  at.model.queue.push({
+    reasoning: 'Pondering.',
+    text: 'Lost.',
+    async deliver(response, events) {
+      await sleep(1050);
+      response.end(events.slice(0, events.findIndex((event) => event.includes('summary_text.delta')) + 1).join(''));
+    },
+  });
+  await ask();
+  expect(charges[0]!.settled!.usage.output).toBeGreaterThanOrEqual(500);
 });
 
 describe('a stream that ignores its budget is stopped, and booked within its reservation', () => {
@@ -175,7 +190,13 @@ describe('a stream that ignores its budget is stopped, and booked within its res
       [message.text, ...message.calls.map((call) => call.arguments)].join('').length / 4,
     );
     expect(charges[0]!.settled!.usd).toBeLessThanOrEqual(charges[0]!.usd! * 1.01);
+    return { text: message.text, booked: charges[0]!.settled!.usage.output };
   }
+
+  test('text of which each byte is a token', async () => {
+    const { text, booked } = await flood('deepseek', {}, () => ['', chat({ content: '1,2,'.repeat(100) })]);
+    expect(text.length / booked).toBeCloseTo(1, 0);
+  });
 
   describe.each(FORMATS)('%s', (dialect) => {
     test.each<[string, Answer]>([

@@ -259,16 +259,22 @@ test("B19: Claude 4.5 thinks in its own tool turn, and finishes another lab's wi
   ]);
 });
 
-test('B20: a server that drops messages gets a warning, and its complaint is an overflow', async () => {
+test("B20: Ollama's answer to a part of the prompt is not taken, and its complaint is an overflow", async () => {
   const { at, ask, failure } = await rig({ llama: 'ollama' });
   const messages = [{ role: 'user' as const, text: 'word '.repeat(20_000) }];
   at.llama.queue.push({ text: 'Eh?', usage: { input: 4096, output: 2 } }, { text: 'Fine.' });
 
-  const cut = await ask({ messages });
-  expect(cut.warnings).toEqual([expect.stringMatching(/read 4096 tokens.*context size/)]);
-  expect(cut.usage.input).toBeGreaterThan(20_000);
+  expect((await failure({ messages })).message).toMatch(/read 4096 tokens.*context size/);
   expect((await ask({ messages })).warnings).toEqual([]);
 
   at.llama.queue.push(refusal(500, { message: 'no user query found in messages' }));
   expect((await failure({ messages })).kind).toBe('overflow');
+});
+
+test("another server's low count of the prompt gets a warning, and is not believed", async () => {
+  const { at, ask } = await rig({ local: 'vllm' });
+  at.local.queue.push({ text: 'Eh?', usage: { input: 4096, output: 2 } });
+  const cut = await ask({ messages: [{ role: 'user', text: 'word '.repeat(20_000) }] });
+  expect(cut.warnings).toEqual([expect.stringMatching(/read 4096 tokens.*context size/)]);
+  expect(cut.usage.input).toBeGreaterThan(20_000);
 });
