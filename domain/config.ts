@@ -62,6 +62,7 @@ const RepoConfig = z.strictObject({
   setupEnv: Variables.default({}),
   hooks: z.boolean().default(true),
   hosts: z.array(Host).optional(),
+  showEncrypted: z.boolean().optional(),
   gate: GateCommands.optional(),
 });
 

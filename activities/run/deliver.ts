@@ -64,12 +64,12 @@ async function sayIfBehind(context: RunContext, commit: string): Promise<void> {
 
 /**
  * A cancel does not read the configuration, which may be the very thing that is broken. All that it needs of it is
- * which files were supplied and must stay out of commits, and the workspaces themselves know that.
+ * which files were supplied and must stay out of commits, and the workspaces themselves know that. No model reads on.
  */
 export function configForKeeping({ home }: Pick<WorkerServices, 'home'>, { runId, repo }: StoredRun): Config {
   const dir = join(home.runDir(runId), 'workspaces');
   const files = (existsSync(dir) ? readdirSync(dir) : []).flatMap((name) => ignoredIn(join(dir, name, 'git')));
-  return Config.parse({ repos: { [repo]: { files: [...new Set(files)] } } });
+  return Config.parse({ repos: { [repo]: { files: [...new Set(files)], showEncrypted: true } } });
 }
 
 /** Puts all that Code and its agents have written, committed or not, on a branch that says what it is. */
@@ -97,7 +97,7 @@ export async function keepUnfinished(context: RunContext): Promise<{ branch?: st
     if (error instanceof SigningFailure) return { rejected: error.message };
     throw error;
   });
-  const commit = 'commit' in committed ? committed.commit : await code.snapshot(message);
+  const commit = 'commit' in committed ? committed.commit : await code.snapshot(message, { forBranch: true });
   if (commit === record.work.start) return { commit };
   const branch = `${ownBranch(runId)}-unfinished`;
   await area.repository.deliver(branch, commit);

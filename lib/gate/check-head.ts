@@ -63,7 +63,8 @@ export async function runGate(options: GateOptions): Promise<GateOutcome> {
   const dir = join(home.dir, 'gates', randomUUID().slice(0, 8));
   try {
     const otherCommits = base ? [base] : [];
-    const area = await openWorkArea({ dir, source, commit, otherCommits, config, env, home, endsWithCaller: true });
+    const setting = { config, env, home, endsWithCaller: true, forModels: false };
+    const area = await openWorkArea({ ...setting, dir, source, commit, otherCommits });
     const outcome = await judgeHead(area, commit, base, options);
     outcome.warnings.unshift(...(await area.warnings()), ...(await area.refusedHosts()));
     // Nobody is asked: the person named this commit, and its commands are those that they would run themselves.

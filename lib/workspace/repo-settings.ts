@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { cp, rm } from 'node:fs/promises';
+import { cp, rm, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { isAbsolute, join, relative, resolve } from 'node:path';
 import { type Config, type Env } from '../../domain/config';
@@ -7,6 +7,7 @@ import { UsageError } from '../../domain/errors';
 import { keyVariables } from '../../domain/models/providers';
 import { expandEnv } from '../../domain/variables';
 import { isGitUrl } from '../../infra/git';
+import { valuesToHide } from './encrypted';
 import type { Clone } from './git/repository';
 import { isWorthHiding, SECRET_NAME, secretsAmong, type Variable } from './secrets';
 
@@ -21,7 +22,9 @@ export interface RepoSettings {
   hosts: string[];
   /** Longest first, so that a value that holds another is replaced whole. */
   secrets: string[];
-  /** Whether commands are given any of them. */
+  /** Those of them that are credentials, or too long for a file to hold by chance. */
+  neverCommitted: string[];
+  /** Whether commands have ever been given any. */
   givesSecrets: boolean;
 }
 
@@ -42,13 +45,14 @@ export function findRepoSettings(
   source: string,
   config: Config,
   env: Env,
-): (clone: Clone, base: string) => Promise<RepoSettings> {
+  { forModels = true } = {},
+): (clone: Clone, base: string, otherCommits: string[]) => Promise<RepoSettings> {
   const entry = repoEntry(source, config, env);
   const variables = expandEnv(entry?.env ?? {}, config, env);
   const setupEnv = expandEnv(entry?.setupEnv ?? {}, config, env);
   const files = suppliedFiles(source, config, env);
   const keys = keyVariables(config).map((name): Variable => ['key', env[name]?.trim() ?? '']);
-  const given = [
+  const supplied = [
     ...Object.entries(variables),
     ...Object.entries(setupEnv),
     // A tool may print the token alone, without the text that the entry puts around it.
@@ -57,11 +61,21 @@ export function findRepoSettings(
       .map(([, name]): Variable => [name!, env[name!] ?? '']),
     ...files.flatMap((file) => assignmentsIn(join(source, file))),
   ];
-  return async (clone, base) => {
+  return async (clone, base, otherCommits) => {
+    const encrypted = forModels && !entry?.showEncrypted ? await valuesToHide(clone, [base, ...otherCommits]) : [];
+    const given = [...supplied, ...encrypted];
     const secrets = await secretsAmong([...keys, ...given].filter(isWorthHiding), clone, base);
-    const givesSecrets = given.some(([, value]) => secrets.includes(value));
+    // A supplied setting, such as a registry's address, may rightly end up in a lockfile.
+    const neverCommitted = [
+      ...given.filter(([name, value]) => SECRET_NAME.test(name) && value.length >= 8),
+      ...encrypted.filter(([, value]) => value.length >= 20),
+    ].flatMap(([, value]) => (secrets.includes(value) && !/[\n\r]/.test(value) ? value : []));
+    // What a seat was shown outlasts the entry: the file may be edited, and a cancel does not read it.
+    const mark = join(clone.gitDir, 'gave-secrets');
+    if (!existsSync(mark) && given.some(([, value]) => secrets.includes(value))) await writeFile(mark, '');
+    const givesSecrets = existsSync(mark);
     const { hooks = true, hosts = [] } = { ...entry };
-    return { env: variables, setupEnv, files, hooks, hosts, secrets, givesSecrets };
+    return { env: variables, setupEnv, files, hooks, hosts, secrets, neverCommitted, givesSecrets };
   };
 }
 

@@ -96,8 +96,11 @@ export interface Workspace {
     replaces?: string;
     signal?: AbortSignal;
   }): Promise<{ commit: string } | { rejected: string }>;
-  /** The files as they are now, as a commit on top of `head` that moves nothing and runs no hook. */
-  snapshot(message: string): Promise<string>;
+  /**
+   * The files as they are now, as a commit on top of `head` that moves nothing and runs no hook. One `forBranch` leaves
+   * out each change that adds a marker or a secret.
+   */
+  snapshot(message: string, options?: { forBranch?: boolean }): Promise<string>;
   /** Names the changes that no commit or snapshot can hold, such as those inside a submodule. */
   refusal(): Promise<string | undefined>;
   /** Why a file tool must not make this change: it would corrupt the file. `path` is relative and has no links. */

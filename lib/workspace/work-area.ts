@@ -28,6 +28,8 @@ export interface WorkAreaOptions {
   home: Home;
   /** Ends all commands when this process ends, for a caller that no retry follows. */
   endsWithCaller?: boolean;
+  /** False where no model is shown anything, so that encrypted files need not be hidden. */
+  forModels?: boolean;
   /** Interrupts the setup of any of the work area's workspaces, whichever call is waiting for it. */
   signal?: AbortSignal;
 }
@@ -36,13 +38,13 @@ export interface WorkAreaOptions {
 export async function openWorkArea(options: WorkAreaOptions): Promise<WorkArea> {
   const { source, commit, otherCommits = [], config, env, home, endsWithCaller, signal, task } = options;
   const dir = resolve(options.dir);
-  const repoSettingsFor = findRepoSettings(source, config, env);
+  const repoSettingsFor = findRepoSettings(source, config, env, { forModels: options.forModels });
   const clone = await openClone(join(dir, 'repo.git'), source, commit);
   for (const wanted of commit ? [commit, ...otherCommits] : otherCommits) {
     if (!clone.keeps(wanted)) await fetchCommit(clone, wanted);
   }
   const base = commit ?? (await emptyRoot(clone));
-  const repoSettings = await repoSettingsFor(clone, base);
+  const repoSettings = await repoSettingsFor(clone, base, otherCommits);
   const markers = new Markers({ clone, base, task, repoSettings });
   const checkoutOf = (name: string, epoch?: number): Checkout =>
     new Checkout(clone, join(dir, 'workspaces', folderName(name)), repoSettings.files, epoch);

@@ -116,14 +116,17 @@ class LocalWorkspace implements Workspace {
     const isDraft = head === options.replaces;
     if (tree === unchanged && !isDraft) return { commit: head };
     const parents = isDraft ? (await checkout.clone.line(['rev-parse', `${head}^@`])).split('\n') : head;
+    message = await this.parts.markers.reword(message);
     const commit = await checkout.clone.commitTree(tree, parents, message, { deliverable: true });
     this.refuseIfSuperseded();
     await checkout.moveHead(commit);
     return { commit };
   }
 
-  snapshot(message: string): Promise<string> {
-    return this.parts.checkout.snapshot(message);
+  async snapshot(message: string, { forBranch = false } = {}): Promise<string> {
+    const { checkout, markers } = this.parts;
+    const commit = await checkout.snapshot(message);
+    return forBranch ? markers.putBackSpoiled(commit, await checkout.head()) : commit;
   }
 
   async refusal(): Promise<string | undefined> {

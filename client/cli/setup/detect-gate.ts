@@ -23,7 +23,7 @@ export async function detectGate(
   const { source, commit } = await inspectSource(folder);
   const dir = await mkdtemp(join(tmpdir(), 'septet-init-'));
   try {
-    const area = await openWorkArea({ ...setting, dir, source, commit });
+    const area = await openWorkArea({ ...setting, dir, source, commit, forModels: false });
     const [commands, warnings] = await Promise.all([gateCommands(area, area.base), toolchainWarnings(area, area.base)]);
     const needed = programsNeeded(commands);
     const programs = {

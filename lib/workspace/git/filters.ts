@@ -40,6 +40,11 @@ export function isNeeded({ defined, required, complete }: Filters, name: string)
   return name !== LFS && (required.includes(name) || HIDES.test(name) || (!complete && !defined.includes(name)));
 }
 
+/** The filters that hide what a file holds, and that the person has unlocked. */
+export function encrypting({ named, defined }: Filters): string[] {
+  return named.filter((name) => HIDES.test(name) && defined.includes(name));
+}
+
 /** Writes a script for each of the person's commands, and returns the settings that make git use those. */
 export async function saveFilters(
   clone: BareRepository,

@@ -3,9 +3,10 @@ import { existsSync, readFileSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { commitEdits } from '../../../lib/gate/trees';
 import type { WorkArea } from '../../../lib/workspace/types';
+import { openWorkArea } from '../../../lib/workspace/work-area';
 import { needs } from '../../support/needs';
 import { writeFiles, type Files, type TestRepo } from '../../support/repo';
-import { commitOf, folder, personHas, refusalOf, repoWith, shell, areaOf, workspaceOf } from './fixture';
+import { commitOf, folder, optionsFor, personHas, refusalOf, repoWith, shell, areaOf, workspaceOf } from './fixture';
 
 const ROT13 = 'tr a-z n-za-m';
 const read = (dir: string, path: string): string => readFileSync(join(dir, path), 'latin1');
@@ -68,7 +69,7 @@ needs('git-crypt').describe('with git-crypt', () => {
   test("nothing is stored in the clear, and agents' changes merge", async () => {
     const area = await areaOf(repo.dir);
     const [code, agent] = [await workspaceOf(area), await workspaceOf(area, { name: 'agent' })];
-    expect(await shell(code, 'git status --short; cat other.key')).toBe('other secret');
+    expect(await shell(code, 'git status --short; cat other.key; wc -c <other.key')).toBe('[redacted]\n13');
     writeFiles(code.dir, { 'old.key': LINES.replace('one', 'first secret'), 'both.key': 'my secret\n' });
     writeFiles(agent.dir, { 'old.key': LINES.replace('seven', 'last secret'), 'both.key': 'their secret\n' });
     const merged = await code.merge({ from: area.base, to: await agent.snapshot('Work'), label: 'agent' });
@@ -84,6 +85,40 @@ needs('git-crypt').describe('with git-crypt', () => {
     const theirs = (path: string): string => repo.git('cat-file', '--filters', `septet/run:${path}`);
     expect(theirs('old.key')).toBe('first secret\n2\n3\n4\n5\n6\nlast secret');
     expect(theirs('other.key')).toBe('other secret');
+  });
+
+  test('commands get what is encrypted, but no seat sees it, spoils it or commits it in the clear', async () => {
+    const settings = [
+      'export STRIPE_KEY=sk_live_abc123 # the real one',
+      '{"client_email": "shop@example.com", "port": 5432, "private_key": "MIIEvQIBADANBg"}',
+      'database:',
+      "  password: 'hunter22'",
+      'c2VjcmV0IGtleSBtYXRlcmlhbA==',
+    ].join('\r\n');
+    const own = repoWith({ '.gitattributes': '*.key filter=git-crypt\n' });
+    execFileSync('git-crypt', ['init'], { cwd: own.dir, stdio: 'pipe' });
+    own.commit({ 'app.key': settings, 'store.key': 'a binary\0key store' });
+    const area = await areaOf(own.dir);
+    const seen = area.redact(`${settings} sk_live_abc123`);
+    expect(seen).not.toMatch(/sk_live|shop@|MIIE|hunter|c2Vj/);
+    expect(seen).toMatch(/STRIPE_KEY=[^]*client_email[^]*database:[^]*password:/);
+
+    const workspace = await workspaceOf(area);
+    expect(read(workspace.dir, 'app.key')).toBe(settings);
+    writeFiles(workspace.dir, { 'app.key': seen });
+    expect(await refusalOf(workspace)).toContain('app.key would gain "[redacted]"');
+
+    writeFiles(workspace.dir, { 'app.key': settings, 'copy.key': settings, 'notes.txt': 'It is sk_live_abc123.' });
+    await shell(workspace, 'mv store.key store.p12');
+    expect((await refusalOf(workspace)).match(/^\S+(?= would be committed with a secret)/gm)).toEqual([
+      'store.p12',
+      'notes.txt',
+    ]);
+    const aside = await workspace.snapshot('Unfinished', { forBranch: true });
+    expect(await area.repository.listFiles(aside)).toEqual(['.gitattributes', 'app.key', 'copy.key']);
+
+    const shown = await openWorkArea(await optionsFor(own.dir, { repos: { [own.dir]: { showEncrypted: true } } }));
+    expect(shown.redact(settings)).toBe(settings);
   });
 
   test('taking the attribute away publishes nothing', async () => {

@@ -78,6 +78,33 @@ test.each<[string, Files, Record<string, string>, string]>([
   await commitOf(workspace);
 });
 
+test('no marker reaches a commit message, or work that is put aside', async () => {
+  const files = { secret: 'token = "hunter2222"\n', other: 'one\n' };
+  const { area, workspace, file, read } = await seated(files, { API_TOKEN: 'hunter2222' });
+  const { repository } = area;
+  const messageOf = (commit: string) => repository.git(['log', '-1', '--format=%B', commit]);
+  writeFileSync(file('other'), 'two\n');
+  await workspace.commit({ message: 'Use [redacted] for caf\ufffd', hooks: false });
+  const head = await workspace.head();
+  expect((await messageOf(head)).trim()).toBe('Use (a secret) for caf?');
+
+  const seen = await read('secret');
+  for (const path of ['secret', 'cópy']) writeFileSync(file(path), seen);
+  writeFileSync(file('other'), 'three\n');
+  const aside = await workspace.snapshot('Unfinished', { forBranch: true });
+  expect(await repository.changedFiles(head, aside)).toEqual([{ path: 'other', change: 'modified' }]);
+  expect(await messageOf(aside)).toMatch(/^Unfinished\n\n.* left out.*: cópy, secret$/m);
+});
+
+test('a supplied credential is not committed, unless the repository has it already', async () => {
+  const env = { API_TOKEN: 'hunter2222', OLD_TOKEN: 'committed-long-ago', REGISTRY: 'https://npm.corp.test' };
+  const { workspace, file } = await seated({ old: `${env.OLD_TOKEN}\n` }, env);
+  writeFileSync(file('new'), `${env.OLD_TOKEN} ${env.REGISTRY}\n`);
+  await commitOf(workspace);
+  writeFileSync(file('a snapshot'), `Bearer ${env.API_TOKEN}\n`);
+  expect(await refusalOf(workspace)).toMatch(/^a snapshot would be committed with a secret/);
+});
+
 test('file tools change no encoding, and no line ending', async () => {
   const files = {
     latin: latin1('caf\xe9\n'),
