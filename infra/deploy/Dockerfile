@@ -1,4 +1,4 @@
-# The worker's image. From the repository's root: docker build -f infra/deploy/Dockerfile -t septet-worker .
+# The image of the server and the workers. From the repository's root: docker build -f infra/deploy/Dockerfile -t septet .
 # Temporal's native module needs glibc, so the base cannot be Alpine.
 FROM node:22-bookworm-slim AS build
 WORKDIR /opt/septet

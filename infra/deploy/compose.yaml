@@ -1,31 +1,43 @@
-# Temporal, its UI, Postgres and two workers on one machine: see docs/operations.md.
-# Temporal and its UI ask for no password, so every port is published on loopback only.
+# One Septet for a team, on one machine: the server, two workers, Temporal, its UI and Postgres. See docs/serving.md.
+# Every port is published on loopback only: the server's for your TLS proxy, and the others because Temporal and its
+# UI ask for no password.
 name: septet
 
+# The owner's. Only the jobs that change a schema or a role have it.
 x-password: &password ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD to letters and digits}
 
-x-worker: &worker
-  build: { context: ../.., dockerfile: infra/deploy/Dockerfile }
+x-temporal: &temporal
+  TEMPORAL_ADDRESS: temporal:7233
+  TEMPORAL_NAMESPACE: septet
+  SEPTET_TEMPORAL_UI_URL: http://127.0.0.1:8233
+
+x-build: &build { context: ../.., dockerfile: infra/deploy/Dockerfile }
+
+x-septet: &septet
+  build: *build
   restart: unless-stopped
-  # A worker drains for at most 10 s.
-  stop_grace_period: 20s
   depends_on:
     namespace: { condition: service_completed_successfully }
   env_file:
     - { path: keys.env, required: false }
-  environment:
-    TEMPORAL_ADDRESS: temporal:7233
-    TEMPORAL_NAMESPACE: septet
-    SEPTET_TEMPORAL_UI_URL: http://127.0.0.1:8233
-    SEPTET_DATABASE_URL: postgresql://septet:${POSTGRES_PASSWORD}@postgres:5432/septet
   configs:
     - { source: septet, target: /var/lib/septet/config.yaml }
-  # Docker's default profiles forbid the namespaces that bubblewrap makes. Without those, a seat's commands could
-  # read the worker's keys and reach Temporal.
-  security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
+    - { source: git, target: /home/node/.gitconfig }
   cap_drop: [ALL]
 
-x-repositories: &repositories ${SEPTET_REPOS:?set SEPTET_REPOS to the folder that holds your repositories}:/repos
+x-worker: &worker
+  <<: *septet
+  # A worker drains for at most 10 s.
+  stop_grace_period: 20s
+  environment:
+    <<: *temporal
+    SEPTET_DATABASE_URL: postgresql://septet_worker:${WORKER_DB_PASSWORD}@postgres:5432/septet
+  # Docker's default profiles forbid the namespaces that bubblewrap makes. Without those, a seat's commands could
+  # read the worker's keys and reach Temporal.
+  security_opt: [seccomp=unconfined, 'apparmor=${SEPTET_APPARMOR:-unconfined}', systempaths=unconfined]
+
+# A folder of repositories, for runs that an operator starts inside a worker. No client of the server can name it.
+x-repositories: &repositories ${SEPTET_REPOS:-repos}:/repos
 
 services:
   postgres:
@@ -59,18 +71,41 @@ services:
           $$sql update-schema -d "/etc/temporal/schema/postgresql/v12/$${pair#*:}/versioned"
         done
 
+  migrate:
+    build: *build
+    command: [migrate]
+    depends_on:
+      postgres: { condition: service_healthy }
+    environment:
+      SEPTET_DATABASE_URL: postgresql://septet:${POSTGRES_PASSWORD}@postgres:5432/septet
+
+  roles:
+    image: postgres:16
+    depends_on:
+      schema: { condition: service_completed_successfully }
+      migrate: { condition: service_completed_successfully }
+    environment: { PGHOST: postgres, PGUSER: septet, PGPASSWORD: *password }
+    configs:
+      - { source: roles, target: /roles.sql }
+    entrypoint:
+      - psql
+      - --file=/roles.sql
+      - --set=temporal_password=${TEMPORAL_DB_PASSWORD:?set TEMPORAL_DB_PASSWORD to letters and digits}
+      - --set=server_password=${SERVER_DB_PASSWORD:?set SERVER_DB_PASSWORD to letters and digits}
+      - --set=worker_password=${WORKER_DB_PASSWORD:?set WORKER_DB_PASSWORD to letters and digits}
+
   temporal:
     image: temporalio/server:1.30.1
     restart: unless-stopped
     depends_on:
-      schema: { condition: service_completed_successfully }
+      roles: { condition: service_completed_successfully }
     environment:
       BIND_ON_IP: 0.0.0.0
       DB: postgres12
       DB_PORT: '5432'
       POSTGRES_SEEDS: postgres
-      POSTGRES_USER: septet
-      POSTGRES_PWD: *password
+      POSTGRES_USER: temporal
+      POSTGRES_PWD: ${TEMPORAL_DB_PASSWORD}
       DYNAMIC_CONFIG_FILE_PATH: /etc/temporal/dynamic.yaml
     configs:
       - { source: temporal, target: /etc/temporal/dynamic.yaml }
@@ -102,6 +137,24 @@ services:
       TEMPORAL_CSRF_COOKIE_INSECURE: 'true'
     ports: ['127.0.0.1:8233:8080']
 
+  server:
+    <<: *septet
+    command: [serve, --host, 0.0.0.0, --port, '8080']
+    environment:
+      <<: *temporal
+      SEPTET_DATABASE_URL: postgresql://septet_server:${SERVER_DB_PASSWORD}@postgres:5432/septet
+    ports: ['127.0.0.1:8080:8080']
+    volumes: ['home-server:/var/lib/septet']
+    healthcheck:
+      # Every route wants a token. To refuse one, the server has to ask Postgres.
+      test:
+        - CMD
+        - node
+        - -e
+        - >-
+          fetch('http://127.0.0.1:8080/api/me', { headers: { authorization: 'Bearer none' } })
+          .then(({ status }) => process.exit(+(status !== 401)))
+
   # Each worker needs a home of its own, so add one by copying a service and its volume, not with --scale.
   worker-1:
     <<: *worker
@@ -116,6 +169,10 @@ services:
 configs:
   septet:
     file: config.yaml
+  git:
+    file: gitconfig
+  roles:
+    file: roles.sql
   temporal:
     content: |
       system.enableActivityEagerExecution: [{ value: true }]
@@ -123,5 +180,7 @@ configs:
 
 volumes:
   postgres:
+  repos:
+  home-server:
   home-1:
   home-2:

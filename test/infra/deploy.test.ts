@@ -16,12 +16,21 @@ function composeConfig(env: Record<string, string>) {
 
 needs('docker-compose').describe('the Compose file', () => {
   let services: Record<string, any>;
-  beforeAll(() => {
-    ({ services } = JSON.parse(composeConfig({ POSTGRES_PASSWORD: 'chosen', SEPTET_REPOS: root }).stdout));
+  const passwords = {
+    POSTGRES_PASSWORD: 'owners',
+    TEMPORAL_DB_PASSWORD: 'temporals',
+    SERVER_DB_PASSWORD: 'servers',
+    WORKER_DB_PASSWORD: 'workers',
+  };
+  beforeAll(() => void ({ services } = JSON.parse(composeConfig(passwords).stdout)));
+
+  test.each(Object.keys(passwords))('has no default for %s', (name) => {
+    expect(composeConfig({ ...passwords, [name]: '' }).stderr).toContain(`set ${name}`);
   });
 
-  test('has no default password', () => {
-    expect(composeConfig({ SEPTET_REPOS: root }).stderr).toContain('set POSTGRES_PASSWORD');
+  test("gives the owner's password to no service that stays up, but Postgres", () => {
+    const holders = Object.keys(services).filter((name) => JSON.stringify(services[name]).includes('owners'));
+    expect(holders.filter((name) => services[name].restart)).toEqual(['postgres']);
   });
 
   test('publishes ports on loopback only', () => {
@@ -29,12 +38,18 @@ needs('docker-compose').describe('the Compose file', () => {
     expect(new Set(hosts)).toEqual(new Set(['127.0.0.1']));
   });
 
-  test('gives the workers separate homes and the shared servers', async () => {
-    const workers = Object.values(services).filter(({ build }) => build);
-    expect(workers.map(({ volumes }) => volumes[0].source)).toEqual(['home-1', 'home-2']);
-    for (const { build, environment } of workers) {
+  test('gives the server and the workers separate homes, their own roles and the shared servers', async () => {
+    const logins = {
+      server: 'septet_server:servers',
+      'worker-1': 'septet_worker:workers',
+      'worker-2': 'septet_worker:workers',
+    };
+    expect(new Set(Object.keys(logins).map((name) => services[name].volumes[0].source)).size).toBe(3);
+    for (const [name, login] of Object.entries(logins)) {
+      const { build, environment, configs } = services[name];
       expect(existsSync(join(build.context, build.dockerfile))).toBe(true);
-      expect(environment.SEPTET_DATABASE_URL).toBe('postgresql://septet:chosen@postgres:5432/septet');
+      expect(configs.map(({ source }) => source)).toEqual(['septet', 'git']);
+      expect(environment.SEPTET_DATABASE_URL).toBe(`postgresql://${login}@postgres:5432/septet`);
       expect(await selectedTemporal(environment)).toMatchObject({ address: 'temporal:7233', namespace: 'septet' });
     }
   });
@@ -47,6 +62,21 @@ needs('docker-compose').describe('the Compose file', () => {
 test("the workers' configuration is valid, and never lets commands run unconfined", () => {
   const config = loadConfig({ file: join(deploy, 'config.yaml'), home: new Home(deploy), env: {} });
   expect(config).toMatchObject({ fleet: 'compose', sandbox: { mode: 'required' } });
+});
+
+test('git gives the token in keys.env to its own forge, and to no other host', () => {
+  const env = {
+    PATH: process.env.PATH,
+    GIT_CONFIG_GLOBAL: join(deploy, 'gitconfig'),
+    GIT_CONFIG_NOSYSTEM: '1',
+    GIT_TERMINAL_PROMPT: '0',
+    GH_TOKEN: 'chosen',
+  };
+  // This only asks the helpers, and connects to nothing.
+  const loginAt = (url: string) =>
+    spawnSync('git', ['credential', 'fill'], { env, input: `url=${url}\n`, encoding: 'utf8' }).stdout;
+  expect(loginAt('https://github.com/shop/cart')).toContain('password=chosen');
+  expect(loginAt('https://git.example.com/shop/cart')).toBe('');
 });
 
 test("the image's build context holds every folder that is compiled", () => {
