@@ -32,7 +32,11 @@ export class Connections {
   private readonly stores = new Map<string, Promise<Store>>();
   private current?: { store: Store; since: number };
 
-  constructor({ home, config, env = process.env, progress = () => undefined, staysDown }: SeptetOptions) {
+  constructor(
+    { home, config, env = process.env, progress = () => undefined, staysDown }: SeptetOptions,
+    /** A fleet's shared server leaves the work to the fleet. */
+    private readonly role = { hostsRuns: true },
+  ) {
     this.home = new Home(home ?? (env.SEPTET_HOME || undefined));
     this.env = env;
     this.configFile = config === undefined ? undefined : resolve(config);
@@ -59,7 +63,8 @@ export class Connections {
   async store(): Promise<Store> {
     const since = Date.now();
     const url = await ensureDatabase(this);
-    const opening = this.stores.get(url) ?? Store.open(url);
+    const opening =
+      this.stores.get(url) ?? Store.open(url, { onlyIfOwnedBy: this.env.SEPTET_DATABASE_URL && this.home.id });
     this.stores.set(url, opening);
     try {
       this.current = { store: await opening, since };
@@ -108,6 +113,9 @@ export class Connections {
     const { home, env, progress, openedAt } = this;
     const stack = { home, env, progress, openedAt, heldSince: (name: string) => this.heldSince(name) };
     const servers = await ensureServers(stack);
+    if (!this.role.hostsRuns) return servers;
+    // A database that this version may not use must not cost the home the worker that it has.
+    if (env.SEPTET_DATABASE_URL && !this.current) await this.store();
     await ensureWorker({ ...stack, configFile: loaded?.file, variables: loaded?.variables });
     return servers;
   }

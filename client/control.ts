@@ -47,7 +47,8 @@ export async function sendSignal(
   const loaded = await (signal === 'resume' ? connections.loadConfig(file) : connections.tryConfig(file));
   if (images.length > 0) await connections.read((store) => saveImages(store.blobs, runId, images));
   const key = randomUUID();
-  const payload: SignalPayload = { question, text, note, sender: connections.actor, key };
+  const member = connections.member?.person.admin === false || undefined;
+  const payload: SignalPayload = { question, text, note, member, sender: connections.actor, key };
   await toWorkflow(connections, { runId, loaded }, (workflow) => workflow.signal(signal, payload));
 
   for await (view of poll(connections, runId, AbortSignal.timeout(RECEIPT_WAIT_MS))) {

@@ -4,6 +4,7 @@ export { UsageError } from '../domain/errors';
 export { compareNotes } from '../domain/review/notes';
 export type { RunStatus, RunSummary, RunView } from '../domain/run/run-view';
 export type { Question, Receipt } from '../domain/questions/questions';
+export type { Caller, Person } from '../domain/serving/member';
 export { Septet } from './septet';
 export type {
   Attachment,
@@ -12,6 +13,7 @@ export type {
   ListOptions,
   LogEntry,
   LogOptions,
+  NewPerson,
   PullRequestOptions,
   PullRequestResult,
   SeptetOptions,

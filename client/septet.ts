@@ -1,6 +1,7 @@
 import { UsageError } from '../domain/errors';
 import type { Receipt } from '../domain/questions/questions';
 import type { RunSummary, RunView } from '../domain/run/run-view';
+import type { Caller, Person } from '../domain/serving/member';
 import { namesOfRepository } from '../infra/history';
 import { backendFor } from './backend';
 import type { Backend } from './operations';
@@ -11,6 +12,7 @@ import type {
   ListOptions,
   LogEntry,
   LogOptions,
+  NewPerson,
   PullRequestOptions,
   PullRequestResult,
   SeptetOptions,
@@ -120,6 +122,30 @@ export class Septet {
   /** The run's page in Temporal's web UI, where the UI's address is known. */
   async temporalUrl(run?: string): Promise<string | undefined> {
     return this.backend.call('temporalUrl', { run: run ?? (await this.latest()) });
+  }
+
+  /** Forgets an ended run whole: its record, transcripts, files and history in Temporal. Its branch stays. */
+  remove(run: string): Promise<{ runId: string; warning?: string }> {
+    return this.backend.call('remove', { run });
+  }
+
+  /** Whom this client acts as. */
+  me(): Promise<Caller> {
+    return this.backend.call('me', {});
+  }
+
+  /** Those who may use `septet serve`. */
+  people(): Promise<Person[]> {
+    return this.backend.call('people', {});
+  }
+
+  /** Makes a person's token, which replaces any earlier one and is shown only here. */
+  addPerson(person: NewPerson): Promise<Person & { token: string }> {
+    return this.backend.call('addPerson', person);
+  }
+
+  revoke(name: string): Promise<{ name: string }> {
+    return this.backend.call('revoke', { name });
   }
 
   /** Closes this client's connections. Runs go on. */

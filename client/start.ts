@@ -94,9 +94,11 @@ export async function launch(
   const runId = newRunId();
   const host = connections.home.id;
   const owner = connections.actor;
+  const person = connections.member?.person;
+  const author = person && { name: person.name, email: person.email };
   const options: RunOptions = { kind, approvedBy: approvePlan || kind ? owner : undefined, solo, historyLimit };
   await connections.withTemporal(async (temporal) => {
-    await create({ runId, title, owner, configFile: loaded.file, host, limits, options }, store);
+    await create({ runId, title, owner, author, configFile: loaded.file, host, limits, options }, store);
     try {
       await saveImages(store.blobs, runId, images);
       const place = { temporal, taskQueue: workflowQueue(host, fleet), version: workflowVersion() };

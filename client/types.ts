@@ -61,6 +61,13 @@ export interface ListOptions {
   all?: boolean;
 }
 
+/** What is left out stays as it was, for a person who is known. */
+export interface NewPerson {
+  name: string;
+  email?: string;
+  admin?: boolean;
+}
+
 export interface LogOptions {
   /** A seat, such as `code`, or an assignment's id, such as `s1.r2.breaker`. Default: all. */
   seat?: string;

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Forges } from './forge/address';
 import { GateCommands } from './gate/gate';
 import { SEATS } from './models/seats';
+import { Serve } from './serving/config';
 import { Duration } from './text/duration';
 import { SIZE, toBytes } from './text/size';
 
@@ -181,6 +182,9 @@ export const Config = z.strictObject({
       usd: z.number().positive().default(50),
     })
     .prefault({}),
+  serve: Serve.prefault({}),
+  /** Less than a day is more likely a slip, such as m for months. */
+  retention: Duration.refine((ms) => ms >= 86_400_000, 'expected at least 1d').optional(),
   notify: Name.optional(),
   fleet: z
     .string()

@@ -8,7 +8,9 @@ import type { NewRun, StoredRun } from './store/runs';
 import type { Store } from './store/store';
 
 export interface FollowUpRequest
-  extends FollowUp, Pick<NewRun, 'runId' | 'owner' | 'host' | 'configFile' | 'startBranch' | 'limits' | 'options'> {
+  extends
+    FollowUp,
+    Pick<NewRun, 'runId' | 'owner' | 'author' | 'host' | 'configFile' | 'startBranch' | 'limits' | 'options'> {
   title?: string;
   /** What its diff is taken from. Default: as in the run before. */
   base?: string;
@@ -36,13 +38,13 @@ export async function createFollowUp(store: Store, request: FollowUpRequest): Pr
   const { runId, parent, host, configFile, limits, options, warnings = [] } = request;
   const earlier = await endedRun(store, request.latest ?? parent);
   const { repo, startBranch = request.startBranch } = earlier;
-  const owner = request.owner ?? earlier.owner;
+  const { owner, author } = request.owner ? request : earlier;
   const branch = request.newBranch ? undefined : (request.branch ?? { name: branchOf(earlier) });
   const events = [...firstEvents(earlier, { ...request, branch }), { type: 'warned' as const, warnings }];
   const task = request.task ?? fixedPlan(request).title;
   const [title, from] = [request.title ?? task, request.base ?? earlier.base];
   await store.createOnce(
-    { runId, parent, owner, task, title, repo, from, startBranch, configFile, host, limits, options },
+    { runId, parent, owner, author, task, title, repo, from, startBranch, configFile, host, limits, options },
     keyed('start', events),
     // The gate's results on the earlier base tell a catch-up which tests each side has removed since.
     { runId: earlier.runId, prefixes: [`gate:${earlier.base}:`, IMAGE, ...(request.bundled ? [BUNDLE] : [])] },

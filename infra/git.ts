@@ -10,6 +10,11 @@ export interface GitOptions {
   timeoutMs?: number;
 }
 
+export interface Author {
+  name: string;
+  email?: string;
+}
+
 /** For a fetch or an upload, which is silent however much it moves. */
 export const TRANSFER_TIMEOUT_MS = 60 * 60_000;
 

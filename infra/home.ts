@@ -30,6 +30,11 @@ export class Home {
     return join(this.dir, 'runs', runId);
   }
 
+  /** Names the question of that run that was last printed here. */
+  shownFile(runId: string): string {
+    return join(this.dir, 'shown', runId);
+  }
+
   private readOrCreateId(): string {
     const file = join(this.dir, 'id');
     const id = randomBytes(6).toString('hex');

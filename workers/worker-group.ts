@@ -13,6 +13,7 @@ import { Store } from '../infra/store/store';
 import type { Gateway } from '../lib/gateway/types';
 import { checkFleetDatabase } from './fleet-database';
 import { thinHeartbeats } from './heartbeats';
+import { keepHouse } from './housekeeping';
 import { Keeper } from './keeper';
 import { log } from './log';
 
@@ -50,6 +51,7 @@ export interface WorkerGroupOptions {
 /** A stretch of polling with one database and one set of queues. */
 export class WorkerGroup {
   private readonly done: Promise<unknown>;
+  private readonly draining = new AbortController();
 
   private constructor(
     readonly options: WorkerGroupOptions,
@@ -59,6 +61,11 @@ export class WorkerGroup {
     private readonly keeper: Keeper,
   ) {
     keeper.watch(() => this.connection);
+    const { namespace } = options.servers.temporal;
+    void keepHouse(
+      { ...options, store, withTemporal: (work) => work(new Client({ connection: this.connection, namespace })) },
+      this.draining.signal,
+    );
     this.done = Promise.all(
       workers.map((worker) => worker.run().catch((error: unknown) => log.error('Polling ended abruptly', { error }))),
     );
@@ -67,7 +74,7 @@ export class WorkerGroup {
   static async start(options: WorkerGroupOptions): Promise<WorkerGroup> {
     const { home, env, configFile, gateway, servers } = options;
     const fleet = options.fleetConfig?.fleet;
-    const store = await Store.open(servers.databaseUrl);
+    const store = await Store.open(servers.databaseUrl, { onlyIfOwnedBy: env.SEPTET_DATABASE_URL && home.id });
     let connection: NativeConnection | undefined;
     try {
       connection = await connect(servers.temporal);
@@ -130,6 +137,7 @@ export class WorkerGroup {
 
   async drain(): Promise<void> {
     this.keeper.stop();
+    this.draining.abort();
     for (const worker of this.workers) if (worker.getState() === 'RUNNING') worker.shutdown();
     // After a forced shutdown, the SDK can wait for ever for the tasks that it has just abandoned.
     await Promise.race([this.done, sleep(FORCE_SHUTDOWN_MS + 1000, undefined, { ref: false })]);

@@ -58,6 +58,7 @@ export async function openRun(
     commit: run.from,
     otherCommits: record.lineage?.needs,
     task: run.task,
+    author: run.author,
     config,
     env,
     home,

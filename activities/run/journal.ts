@@ -123,7 +123,8 @@ export function recordActivities(host: WorkerServices): RecordActivities {
     }),
 
     end: onJournal(host, async (hold, ending) => {
-      await add(hold, `end.${hold.execution}`, { type: 'ended', ...ending });
+      const by = ending.status === 'cancelled' ? await canceller().catch(() => undefined) : undefined;
+      await add(hold, `end.${hold.execution}`, { type: 'ended', ...ending, by });
       await notify(host, { runId: hold.runId });
     }),
   };
@@ -135,6 +136,14 @@ function textBefore(events: Stamped[], id: string, topic: Topic): Omit<Question,
   const asked = sinceDraft.filter((event) => event.type === 'asked');
   const isSamePlan = (other: Topic): boolean => topic.kind === 'plan' && other.kind === 'plan';
   return asked.findLast((earlier) => earlier.question.id === id || isSamePlan(earlier.topic))?.question;
+}
+
+/** As with a signal, only the history says who asked. */
+async function canceller(): Promise<string | undefined> {
+  const { client, info } = Context.current();
+  const { workflowId = '', runId } = info.workflowExecution ?? {};
+  const { events } = await client.workflow.getHandle(workflowId, runId).fetchHistory();
+  return events?.flatMap((event) => event.workflowExecutionCancelRequestedEventAttributes?.identity || [])[0];
 }
 
 type Signalled = { signalName?: string | null; identity?: string | null };

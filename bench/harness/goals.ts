@@ -9,6 +9,7 @@ export const GOALS: Record<string, Record<string, Goal>> = {
   tokens: { uncachedVsRelease: ['≤', 0.5] },
   load: { concurrentRuns: ['≥', 50], peakMB: ['≤', 1500] },
   cli: { statusVsNode: ['≤', 10], helpBeyondTwiceNodeMs: ['≤', 50] },
+  'stored-runs': { listGrowth: ['≤', 2], statusGrowth: ['≤', 2], listCallGrowth: ['≤', 2], statusCallGrowth: ['≤', 2] },
   jobs: { shellCallRatio: ['≤', 1.5], jobStartRatio: ['≤', 1.5], gigabyteGrowthMb: ['<', 50] },
   gateway: { firstByteRatio: ['≤', 3], streamsAtOnce: ['≥', 200], endpointPeakMb: ['<', 300] },
   gate: { gateNodeTestOverheadMs: ['≤', 1000], gateJestOverheadMs: ['≤', 1000] },

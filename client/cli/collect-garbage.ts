@@ -1,9 +1,12 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { forgetCommits } from '../../activities/run/bundles';
+import { UsageError } from '../../domain/errors';
 import { git, isGitUrl } from '../../infra/git';
 import type { Home } from '../../infra/home';
 import type { Store } from '../../infra/store/store';
+import { REMEMBERED } from '../../lib/gate/remembered';
+import { removeLargeFolder } from '../../lib/workspace/files';
 import { removeWorkArea } from '../../lib/workspace/work-area';
 
 export interface Collected {
@@ -26,6 +29,16 @@ export async function collectGarbage(home: Home, store: Store): Promise<Collecte
     }
   }
   return collected;
+}
+
+/** All of it can be made again, but for the gate's commands that the person has approved. */
+export async function freeCache(home: Home, store: Store): Promise<void> {
+  for (const { runId } of await store.runs.unfinishedOn(home.id)) {
+    if ((await store.runs.get(runId))?.status !== 'running') continue;
+    throw new UsageError(`Run ${runId} is at work, and may be using the cache. Try again when it waits or has ended.`);
+  }
+  const names = existsSync(home.cacheDir) ? readdirSync(home.cacheDir) : [];
+  for (const name of names) if (name !== REMEMBERED) await removeLargeFolder(join(home.cacheDir, name));
 }
 
 async function reasonToKeep(home: Home, store: Store, runId: string): Promise<string | undefined> {

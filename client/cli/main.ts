@@ -82,11 +82,20 @@ command('reply <run> <text>', 'amend the plan, answer a question or send a note'
   .option('--question <id>', 'the question that you read');
 command('resume <run>', 'carry on with a parked run');
 command('cancel <run>', 'stop a run and keep its work on a branch');
+command('rm <run>', 'forget an ended run: its record, transcripts and files; its branch stays');
 command('up', 'start Temporal, Postgres and a worker, and print their addresses');
 command('down', 'stop what up started');
 command('worker', 'run a worker in the foreground');
 command('web', 'open the browser workspace').option('--port <n>', 'the port (default: a free one)');
-command('gc', 'free the workspaces and logs of ended runs');
+command('serve', 'offer the workspace and its API to a team')
+  .option('--port <n>', 'the port', '8080')
+  .option('--host <address>', 'the address to listen on (default: 127.0.0.1)');
+command('people [action] [name]', 'list those who may use septet serve; add NAME makes a token, revoke NAME ends it')
+  .option('--email <address>', 'for their commits, and for a proxy that signs people in')
+  .option('--admin', "they may answer anybody's runs, and make tokens")
+  .option('--no-admin', 'take that away');
+command('migrate', "bring a shared database's schema up to date");
+command('gc', 'free the workspaces and logs of ended runs').option('--cache', 'also the installed dependencies');
 command('gate', 'run the gate alone, on HEAD')
   .option('--repo <folder>', 'the repository (default: the current folder)')
   .option('--base <ref>', 'protect the tests that pass on this commit')

@@ -1,10 +1,11 @@
 import type { RunView } from '../../domain/run/run-view';
+import { MANAGING } from './managing';
 import type { AnyOperation } from './operation';
 import { READING } from './reading';
 import { STARTING } from './starting';
 import { STEERING } from './steering';
 
-const DECLARED = { ...READING, ...STARTING, ...STEERING };
+const DECLARED = { ...READING, ...STARTING, ...STEERING, ...MANAGING };
 
 export type Name = keyof typeof DECLARED;
 export type InputOf<N extends Name> = Parameters<(typeof DECLARED)[N]['perform']>[1];

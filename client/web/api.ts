@@ -9,7 +9,7 @@ import { OPERATIONS, type Backend, type Name } from '../operations';
 import { routeOf, type AnyInput, type AnyOperation } from '../operations/operation';
 import type { Line } from '../remote';
 import type { Attachment } from '../types';
-import { isForm } from './guards';
+import { isForm, textLimit } from './guards';
 
 /** Proxies close a connection that has been silent for a minute or so. */
 const KEEP_OPEN_MS = 10_000;
@@ -17,18 +17,25 @@ const KEEP_OPEN_MS = 10_000;
 /** Checks who sends a request, and returns a backend that acts as them. It throws for one who may not ask. */
 export type Admit = (c: Context) => Promise<Backend>;
 
+declare module 'hono' {
+  interface ContextVariableMap {
+    /** What `admit` gave. A route has no other way to a run. */
+    backend: Backend;
+  }
+}
+
 /** One route for each operation. */
 export function api(admit: Admit): Hono {
   const app = new Hono();
   for (const [name, operation] of Object.entries(OPERATIONS)) {
     const { method, path } = routeOf(operation);
     const schema = z.strictObject(operation.fields(z));
+    if (!operation.takesImages) app.on(method, path, textLimit);
     app.on(method, path, async (c) => {
-      const backend = await admit(c);
       const stop = new AbortController();
       const input = await inputOf(c, operation, schema);
       if (operation.sends === 'lines') input.signal = AbortSignal.any([stop.signal, c.req.raw.signal]);
-      const output: unknown = await backend.call(name as Name, input as never);
+      const output: unknown = await c.get('backend').call(name as Name, input as never);
       if (operation.sends !== 'lines') return respond(c, operation, output);
       return sendLines(c, output as AsyncIterable<unknown>, { stop, admit });
     });

@@ -5,7 +5,9 @@ import { builtFile } from '../../infra/stack/build';
 
 const FILES = { 'page.js': 'text/javascript', 'style.css': 'text/css', 'icon.svg': 'image/svg+xml' };
 
-export function pageFiles({ token, repo }: { token: string; repo: string }): Hono {
+/** With no `token`, the browser is known by a cookie or by a proxy. */
+export function pageFiles({ token, repo }: { token?: string; repo: string }): Hono {
+  const query = token ? `?token=${token}` : '';
   const app = new Hono();
   for (const [name, type] of Object.entries(FILES)) {
     app.get(`/${name}`, async (c) =>
@@ -21,9 +23,9 @@ export function pageFiles({ token, repo }: { token: string; repo: string }): Hon
             <meta charset="utf-8" />
             <meta name="viewport" content="width=device-width, initial-scale=1" />
             <title>Septet</title>
-            <link rel="icon" href="icon.svg?token=${token}" />
-            <link rel="stylesheet" href="style.css?token=${token}" />
-            <script defer src="page.js?token=${token}"></script>
+            <link rel="icon" href="icon.svg${query}" />
+            <link rel="stylesheet" href="style.css${query}" />
+            <script defer src="page.js${query}"></script>
           </head>
           <body data-repo="${repo}"></body>
         </html>`,

@@ -1,14 +1,13 @@
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { getRequestListener } from '@hono/node-server';
+import type { HttpBindings } from '@hono/node-server';
 import { Hono } from 'hono';
-import { messageOf, UsageError } from '../../domain/errors';
+import { timingSafeEqual } from 'hono/utils/buffer';
 import { Peers } from '../../infra/stack/peers';
+import { LOOPBACK_HOST } from '../../infra/stack/ports';
 import type { Backend } from '../operations';
-import { api, statusOfError } from './api';
-import { guards } from './guards';
+import type { Admit } from './api';
+import { appOf, listen } from './app';
+import { bearerOf, fromOrigin, headers, refusal } from './guards';
 import { pageFiles } from './page-files';
 
 export interface Workspace {
@@ -18,36 +17,36 @@ export interface Workspace {
   close(): Promise<void>;
 }
 
-/** Serves the browser workspace on loopback. `repo` is what its form offers for a new run. */
+/** Serves one person's browser workspace on loopback. `repo` is what its form offers for a new run. */
 export async function serveWorkspace(
   backend: Backend,
   { port = 0, repo }: { port?: number; repo: string },
 ): Promise<Workspace> {
   const token = randomBytes(24).toString('hex');
   const peers = await Peers.open();
-  const app = new Hono()
-    .use(...guards(token, peers))
-    .route('/', pageFiles({ token, repo }))
-    .route(
-      '/api',
-      api(async () => backend),
-    )
-    .notFound((c) => c.json({ error: `There is no ${c.req.method} ${c.req.path}.` }, 404))
-    .onError((error, c) => c.json({ error: messageOf(error) }, statusOfError(error)));
+  const admit: Admit = async (c) => {
+    // The token is on the browser's command line, which every user can read.
+    const { socket } = (c.env as HttpBindings).incoming;
+    if (!(await peers.isOwner(socket))) throw refusal(403, 'This workspace belongs to another user.');
+    if (!LOOPBACK_HOST.test(c.req.header('host') ?? '')) {
+      throw refusal(403, 'The workspace answers only to 127.0.0.1 and localhost.');
+    }
+    if (await timingSafeEqual(token, bearerOf(c) ?? c.req.query('token') ?? '')) return backend;
+    throw refusal(401, 'The token is missing or old. Open the address that septet web printed.');
+  };
+  const entrance = new Hono().use(
+    headers({ shared: false }),
+    fromOrigin((c) => `http://${c.req.header('host')}`),
+  );
 
-  const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
-  await once(server.listen(port, '127.0.0.1'), 'listening').catch((error: unknown) => {
+  const app = appOf({ entrance, admit, page: pageFiles({ token, repo }) });
+  const server = await listen(app, { host: '127.0.0.1', port }).catch((error: unknown) => {
     peers.close();
-    throw new UsageError(`Port ${port} cannot be used (${messageOf(error)}). Name another, or leave --port out.`);
+    throw error;
   });
-
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/?token=${token}`,
+    url: `http://127.0.0.1:${server.port}/?token=${token}`,
     token,
-    async close() {
-      server.close().closeAllConnections();
-      await once(server, 'close');
-      peers.close();
-    },
+    close: () => server.close().finally(() => peers.close()),
   };
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { readApproval, saysNothing } from './approval';
-import { kindOf, type Receipt, type Answer, type Decision, type Topic } from './questions';
+import { kindOf, needsAdmin, type Receipt, type Answer, type Decision, type Topic } from './questions';
 import { MAX_ANSWER_LENGTH, type SignalName, type SignalPayload } from './signals';
 
 export interface OpenQuestion {
@@ -25,7 +25,16 @@ const Payload = z.union([
   z.tuple([z.string()]).transform(([text]): SignalPayload => ({ text })),
   z
     .tuple([
-      z.strictObject({ question: Short, text: z.string(), note: z.boolean(), sender: Short, key: Short }).partial(),
+      z
+        .strictObject({
+          question: Short,
+          text: z.string(),
+          note: z.boolean(),
+          member: z.boolean(),
+          sender: Short,
+          key: Short,
+        })
+        .partial(),
     ])
     .transform(([payload]): SignalPayload => payload),
 ]);
@@ -44,7 +53,7 @@ const DETAILS: Record<Decision, string> = {
 /** Decides what a signal does. It takes any arguments at all, and never throws. */
 export function readSignal(signal: SignalName, args: unknown[], open: OpenQuestion | undefined): Reading {
   const parsed = Payload.safeParse(args);
-  const { note: onlyNote, ...payload } = parsed.data ?? {};
+  const { note: onlyNote, member, ...payload } = parsed.data ?? {};
   const { question, text } = payload;
   const receipt = { ...payload, signal, text: text?.slice(0, MAX_ANSWER_LENGTH) };
   const ignore = (detail: string): Reading => ({ receipt: { ...receipt, outcome: 'ignored', detail } });
@@ -73,6 +82,11 @@ export function readSignal(signal: SignalName, args: unknown[], open: OpenQuesti
   const grants = answer.decision !== 'reply' && answer.decision !== 'resume';
   if (grants && !question && !(topic.kind === 'plan' && topic.revision === 1)) {
     return ignore(`This must name the question that you read: send {"question": "${id}"}, with any text as "text".`);
+  }
+  if (grants && member && needsAdmin(topic)) {
+    return ignore(
+      `Only an admin may approve this: it goes beyond the server's configuration. Question ${id} is still open.`,
+    );
   }
   const amends = topic.kind === 'plan' && answer.decision === 'reply';
   const detail = amends ? 'Taken as an amendment: the Architect revises the plan.' : DETAILS[answer.decision];

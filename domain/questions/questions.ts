@@ -53,6 +53,11 @@ export function kindOf(topic: Topic): Kind {
   return topic.limit === 'gate' ? { ...kind, seatWaits: true } : kind;
 }
 
+/** Approving it lets a run spend more, or reach more of its host, than the configuration allows. */
+export function needsAdmin(topic: Topic): boolean {
+  return topic.kind === 'sandbox' || (topic.kind === 'limit' && topic.limit === 'money');
+}
+
 export interface Answer {
   question: string;
   decision: Decision;

@@ -16,6 +16,8 @@ export interface SignalPayload {
   /** The text was written with no question in sight, so it must not answer one that has opened since. */
   note?: boolean;
   sender?: string;
+  /** From a shared server, for a person who is no admin: it cannot approve what the configuration decides. */
+  member?: boolean;
   /** Chosen by the sender and echoed in the receipt. A signal that repeats a key is taken once. */
   key?: string;
 }

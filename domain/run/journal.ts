@@ -67,7 +67,8 @@ export type RunEvent =
   | { type: 'curated'; notes: RaisedNote[]; rulings: NoteRuling[] }
   | { type: 'validated'; commit: string; criteria: Validation[]; tests: TestResult[] }
   | { type: 'stage-passed'; stage: number; commit: string }
-  | { type: 'ended'; status: EndStatus; branch?: string; commit?: string; failure?: string };
+  /** `by` is who cancelled it, as Temporal knows them. */
+  | { type: 'ended'; status: EndStatus; branch?: string; commit?: string; failure?: string; by?: string };
 
 export type Ending = Omit<Extract<RunEvent, { type: 'ended' }>, 'type'>;
 

@@ -67,6 +67,7 @@ export interface RunView extends RunSummary {
   round?: number;
   /** Why a failed run failed. */
   failure?: string;
+  cancelledBy?: string;
   /** `lost` when no worker of that home has been heard from lately. */
   host: { id: string; name: string; lost: boolean };
   question?: Question;

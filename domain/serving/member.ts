@@ -9,6 +9,28 @@ export interface Person {
   admin: boolean;
 }
 
+/** Whom a client acts as. Only a shared server has `repos`: those that may be named there. */
+export interface Caller extends Person {
+  repos?: string[];
+}
+
+/** Whether a run is this caller's to watch over. Alone, all are. */
+export function isTheirs({ owner }: { owner?: string }, { name, repos }: Caller): boolean {
+  return !repos || owner === name;
+}
+
+/** In lower case, so that two people cannot differ by case alone. A name has no @, as those outside a server do. */
+export function checkedPerson<Given extends { name: string; email?: string }>(given: Given): Given {
+  const [name, email] = [given.name.trim().toLowerCase(), given.email?.trim().toLowerCase()];
+  if (!/^[a-z\d][\w.-]{0,63}$/.test(name)) {
+    throw new UsageError('A name has up to 64 letters from a to z, digits, dots, dashes and underscores, such as ana.');
+  }
+  if (email !== undefined && !/^[\w.%+'-]{1,64}@[\w.-]{1,190}$/.test(email)) {
+    throw new UsageError(`${clip(oneLine(email), 100)} is not an email address.`);
+  }
+  return { ...given, name, email };
+}
+
 /** The person is known, and may not do this. */
 export class Forbidden extends UsageError {}
 
@@ -16,7 +38,7 @@ export class Forbidden extends UsageError {}
 export class Member {
   constructor(
     readonly person: Person,
-    private readonly repos: readonly string[],
+    readonly repos: readonly string[],
   ) {}
 
   check(who: 'member' | 'owner' | 'admin', run?: { runId: string; owner?: string }): void {

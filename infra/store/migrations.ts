@@ -138,7 +138,6 @@ export const MIGRATIONS: readonly string[] = [
   create index on septet.runs (owner, created_at);
   create index on septet.runs (repo, created_at);
   create index on septet.runs ((id collate "C"));
-  create index on septet.runs (host) where ended_at is null;
 
   create table septet.people (
     name text primary key,
@@ -188,5 +187,8 @@ export const MIGRATIONS: readonly string[] = [
     return old;
   end $$;
   create trigger keep_charges before delete on septet.runs for each row execute function septet.keep_charges();
+  `,
+  `
+  create table septet.forgotten (run_id text primary key);
   `,
 ];

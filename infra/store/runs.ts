@@ -1,5 +1,6 @@
 import type { RunOptions } from '../../domain/questions/signals';
 import type { Phase, RunStatus, RunSummary } from '../../domain/run/run-view';
+import type { Author } from '../git';
 import type { Query } from './database';
 import { viewOfPullRequest, type StoredPullRequest } from './pull-requests';
 
@@ -16,6 +17,8 @@ export interface NewRun {
   parent?: string;
   /** Who started it. */
   owner?: string;
+  /** Whom its commits credit, if not the host's git identity. */
+  author?: Author;
   configFile: string | undefined;
   host: string;
   limits: { usd: number; tokens: number };

@@ -4,14 +4,17 @@ import { Blobs } from './blobs';
 import { Charges } from './charges';
 import { Database } from './database';
 import { Day } from './day-spend';
+import { Forgotten } from './forgotten';
 import { Hosts } from './hosts';
 import { appendEvents, Journal, type KeyedEvent } from './journal';
 import { Notices } from './notices';
+import { People } from './people';
 import { Places } from './places';
 import { PullRequests } from './pull-requests';
 import { Runs, type NewRun } from './runs';
 import { Spans } from './spans';
 import { Transcripts } from './transcripts';
+import { upgrade } from './upgrade';
 import { viewRun } from './view';
 
 /** Septet's tables in Postgres, all in the schema `septet`. */
@@ -27,6 +30,8 @@ export class Store {
   readonly day: Day;
   readonly notices: Notices;
   readonly pullRequests: PullRequests;
+  readonly people: People;
+  readonly forgotten: Forgotten;
 
   private constructor(private readonly database: Database) {
     this.runs = new Runs(database.query);
@@ -39,14 +44,16 @@ export class Store {
     this.places = new Places(database);
     this.day = new Day(database);
     this.notices = new Notices(database.query);
+    this.people = new People(database.query);
+    this.forgotten = new Forgotten(database);
     this.pullRequests = new PullRequests(database);
   }
 
-  /** Connects, and brings the schema up to date. */
-  static async open(databaseUrl: string): Promise<Store> {
+  /** Connects, and brings the schema up to date as `upgrade` does. */
+  static async open(databaseUrl: string, { onlyIfOwnedBy }: { onlyIfOwnedBy?: string } = {}): Promise<Store> {
     const database = new Database(databaseUrl);
     try {
-      await database.migrate();
+      await upgrade(database, onlyIfOwnedBy);
     } catch (error) {
       await database.close();
       throw error;

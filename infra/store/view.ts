@@ -59,6 +59,7 @@ export async function viewRun(store: Tables, query: Query, runId: string): Promi
     stage: record.stages.current,
     round: record.stages.round,
     failure: record.end?.failure,
+    cancelledBy: record.end?.by,
     host: { ...host, lost: host.lost && run.hosted && !endedAt },
     question: open?.question,
     signals: [...record.questions.signals],

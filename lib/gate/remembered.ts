@@ -38,8 +38,11 @@ export async function recall(area: WorkArea, commit: string): Promise<Remembered
     .at(-1);
 }
 
+/** The folder in the cache. It holds the person's decisions, so freeing the cache leaves it. */
+export const REMEMBERED = 'commands';
+
 function repositoryFolder({ cacheDir, source }: WorkArea): string {
-  return join(cacheDir, 'commands', hashOf(source));
+  return join(cacheDir, REMEMBERED, hashOf(source));
 }
 
 async function folderFor(area: WorkArea, commit: string): Promise<string> {

@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Config, Env } from '../../domain/config';
 import { digest } from '../../infra/hash';
+import type { Author } from '../../infra/git';
 import type { Home } from '../../infra/home';
 import { removeLargeFolder } from './files';
 import { Checkout } from './git/checkout';
@@ -23,6 +24,8 @@ export interface WorkAreaOptions {
   otherCommits?: string[];
   /** A task that speaks of one of Septet's markers makes that text the project's own. */
   task?: string;
+  /** Of its commits. Default: the git identity of this machine, which always commits them. */
+  author?: Author;
   config: Config;
   env: Env;
   home: Home;
@@ -39,7 +42,7 @@ export async function openWorkArea(options: WorkAreaOptions): Promise<WorkArea> 
   const { source, commit, otherCommits = [], config, env, home, endsWithCaller, signal, task } = options;
   const dir = resolve(options.dir);
   const repoSettingsFor = findRepoSettings(source, config, env, { forModels: options.forModels });
-  const clone = await openClone(join(dir, 'repo.git'), source, commit);
+  const clone = await openClone(join(dir, 'repo.git'), source, commit, options.author);
   for (const wanted of commit ? [commit, ...otherCommits] : otherCommits) {
     if (!clone.keeps(wanted)) await fetchCommit(clone, wanted);
   }

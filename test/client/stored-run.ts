@@ -5,6 +5,7 @@ import { busyRun } from './views';
 interface StoredRun {
   runId: string;
   host: string;
+  owner?: string;
   task?: string;
   /** Leaves the run unfinished, with no workflow behind it. */
   open?: boolean;
@@ -15,7 +16,7 @@ interface StoredRun {
 /** Writes the record of a small delivered run straight into Postgres, for tests that only read. */
 export async function storeRun(
   store: Store,
-  { runId, host, task = 'Add discount codes', open, real }: StoredRun,
+  { runId, host, owner, task = 'Add discount codes', open, real }: StoredRun,
 ): Promise<void> {
   const { base, commit, gates, plan } = { ...busyRun(), ...real };
   const stages = [
@@ -41,6 +42,7 @@ export async function storeRun(
     from: base,
     configFile: real?.configFile,
     host,
+    owner,
     limits,
   });
   await store.journal.append(

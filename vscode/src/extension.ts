@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { StartedRun } from '../../client/types';
 import { messageOf } from '../../domain/errors';
 import { hasEnded, type RunSummary } from '../../domain/run/run-view';
+import { isTheirs, type Caller } from '../../domain/serving/member';
 import { type News, NewsDesk, withoutLinks } from './news';
 import { Panel } from './panel';
 import { Server } from './server';
@@ -32,7 +33,7 @@ export function activate(context: vscode.ExtensionContext): void {
   }
 
   async function followUp(given: string | undefined, catchUp: boolean): Promise<void> {
-    const ended = (await server.request<RunSummary[]>('runs')).filter((run) => hasEnded(run.status));
+    const ended = (await ownRuns()).filter((run) => hasEnded(run.status));
     const runId = given ?? (await chooseRun(ended, 'Go on from which run?'));
     const text = runId && !catchUp ? await ask('What should the team do next?') : undefined;
     if (runId && (catchUp || text)) await begin(`runs/${runId}/continue`, { text, catchUp });
@@ -67,8 +68,13 @@ export function activate(context: vscode.ExtensionContext): void {
     if (choice) await (choice === 'Show Diff' ? showDiff(runId) : panel.show(runId));
   }
 
+  async function ownRuns(): Promise<RunSummary[]> {
+    const [runs, me] = await Promise.all([server.request<RunSummary[]>('runs'), server.request<Caller>('me')]);
+    return runs.filter((run) => isTheirs(run, me));
+  }
+
   async function poll(): Promise<void> {
-    const runs = server.isUp ? await server.request<RunSummary[]>('runs') : [];
+    const runs = server.isUp ? await ownRuns() : [];
     showStatus(status, runs);
     for (const news of await desk.check(runs)) tell(news).catch(complain);
   }

@@ -1,8 +1,11 @@
 import type { Config } from '../../../domain/config';
+import { messageOf } from '../../../domain/errors';
 import { formTeam } from '../../../domain/models/team';
 import { loadConfig } from '../../../infra/config';
 import { Home } from '../../../infra/home';
+import type { Septet } from '../../septet';
 import { count, printable } from '../../wording';
+import { withSeptet } from '../client';
 import type { Invocation } from '../invocation';
 import { type Look, lookOf, print, printJson, progress } from '../output';
 import { type Check, runChecks } from '../setup/checks';
@@ -11,6 +14,7 @@ import { teamTable } from '../setup/team-table';
 import { hang, pad, widthOf } from '../terminal/layout';
 
 export async function run(call: Invocation): Promise<number> {
+  if (process.env.SEPTET_URL) return withSeptet(call, (septet) => checkServer(septet, call));
   const stack = { home: new Home(), env: process.env, progress };
   const load = (): Config => loadConfig({ ...stack, file: call.config });
   const listings = await readLists(load(), stack.env, stack.home);
@@ -40,6 +44,21 @@ export async function run(call: Invocation): Promise<number> {
     ]);
   }
   return failures.length === 0 ? 0 : 1;
+}
+
+/** A client of a shared server needs nothing else. */
+async function checkServer(septet: Septet, { json }: Invocation): Promise<number> {
+  const finding = await septet.me().then(
+    ({ name, admin, repos = [] }): Omit<Check, 'name'> => ({
+      status: 'ok',
+      detail: `You are ${name}, ${admin ? 'an admin' : 'a member'}. It works on ${repos.join(', ')}.`,
+    }),
+    (error: unknown): Omit<Check, 'name'> => ({ status: 'failed', detail: messageOf(error) }),
+  );
+  const [checks, ok] = [[{ name: 'server', ...finding }], finding.status === 'ok'];
+  if (json) printJson({ ok, checks });
+  else print(checkLines(checks, lookOf()));
+  return ok ? 0 : 1;
 }
 
 function checkLines(checks: Check[], { colours, width }: Look): string[] {

@@ -1,10 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { UsageError } from '../../../domain/errors';
 import { backendFor } from '../../backend';
 import { serveWorkspace } from '../../web/server';
 import type { Invocation } from '../invocation';
 import { print, printJson, progress } from '../output';
+import { portOf } from '../port';
 
 export async function run(call: Invocation): Promise<number> {
   const port = portOf(call.options.port as string | undefined);
@@ -27,11 +27,6 @@ export async function run(call: Invocation): Promise<number> {
   } finally {
     await backend.close();
   }
-}
-
-function portOf(text = '0'): number {
-  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new UsageError(`--port takes a number up to 65535, not ${JSON.stringify(text)}.`);
 }
 
 function openBrowser(url: string): void {

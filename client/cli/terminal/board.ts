@@ -87,6 +87,8 @@ function seats(run: RunView, { colours, width }: Look, busy: string, now: number
 
 function facts(run: RunView, look: Look): string[] {
   const rows: [string, string | undefined][] = [
+    // Only a member of a shared server has a name with no @.
+    ['Owner', run.owner?.includes('@') ? undefined : run.owner && oneLine(run.owner)],
     ['Gate', gate(run, look.colours)],
     ['Review', review(run)],
     ['Yours', messages(run)],

@@ -65,7 +65,11 @@ export function endingLines(run: RunView, look: Look): string[] {
     return [...hang(colours.green('✓ '), `Delivered ${where}`, width), ...behind, '', ...next];
   }
   if (run.status === 'cancelled') {
-    const lines = hang(colours.red('✗ '), `Run ${run.runId} was cancelled.${kept}`, width);
+    const lines = hang(
+      colours.red('✗ '),
+      `Run ${run.runId} was cancelled${run.cancelledBy ? ` by ${oneLine(run.cancelledBy)}` : ''}.${kept}`,
+      width,
+    );
     if (!run.failure) return branch ? [...lines, '', ...choices([goOn], look)] : lines;
     const again = choices([[`septet cancel ${run.runId}`, 'put it on a branch, once that is mended']], look);
     return [...lines, ...hang(colours.yellow('! '), oneLine(run.failure), width), '', ...again];

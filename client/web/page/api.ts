@@ -1,12 +1,14 @@
 import { useCallback, useEffect, useState } from 'preact/hooks';
 import { messageOf } from '../../../domain/errors';
 
+/** On a shared server there is none: that knows the browser by a cookie. */
 const token = new URLSearchParams(location.search).get('token');
+export const isSignedIn = !token;
 
 /** Paths are relative, so that the page also works behind an editor's port forwarding. */
 async function request(path: string, init: RequestInit): Promise<string> {
   const headers = {
-    authorization: `Bearer ${token}`,
+    ...(token && { authorization: `Bearer ${token}` }),
     ...(typeof init.body === 'string' && { 'content-type': 'application/json' }),
   };
   const response = await fetch(`api/${path}`, { ...init, headers }).catch(() => {
@@ -27,7 +29,7 @@ export async function post<T>(path: string, fields: object = {}, images: File[] 
 
 /** For what the browser fetches by itself. */
 export function addressOf(path: string): string {
-  return `api/${path}?token=${token}`;
+  return `api/${path}${token ? `?token=${token}` : ''}`;
 }
 
 export function runPath(runId: string, part?: string): string {

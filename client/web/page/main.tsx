@@ -1,6 +1,7 @@
 import { type JSX, render } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { RunSummary } from '../../../domain/run/run-view';
+import { isTheirs, type Caller } from '../../../domain/serving/member';
 import { useRemote } from './api';
 import { serveEditor } from './embedding';
 import { NewRun } from './new-run';
@@ -13,20 +14,22 @@ function Workspace(): JSX.Element {
   const route = useRoute();
   const list = useRemote<RunSummary[]>('runs', { every: 2000 });
   const runs = list.value ?? [];
-  const waiting = runs.filter((run) => run.status === 'waiting' || run.status === 'parked');
+  const me = useRemote<Caller>('me').value;
+  const own = runs.filter((run) => me && isTheirs(run, me));
+  const waiting = own.filter((run) => run.status === 'waiting' || run.status === 'parked');
 
   useEffect(() => {
     document.title = waiting.length ? `(${waiting.length}) Septet` : 'Septet';
   }, [waiting.length]);
 
   useEffect(() => {
-    const first = waiting[0] ?? runs[0];
-    if (list.value && !location.hash) location.replace(first ? runLink(first.runId) : NEW_RUN);
-  }, [list.value]);
+    const first = waiting[0] ?? own[0];
+    if (list.value && me && !location.hash) location.replace(first ? runLink(first.runId) : NEW_RUN);
+  }, [list.value, me]);
 
   return (
     <div class="workspace">
-      <Sidebar runs={runs} route={route} />
+      <Sidebar runs={runs} me={me} route={route} />
       <main>
         {route.runId ? (
           <RunPage key={route.runId} route={route} runId={route.runId} onChange={list.refresh} />

@@ -42,7 +42,11 @@ export function RunHeader({ run, onChange }: { run: RunView; onChange: () => voi
       <p class="facts">
         <code>{run.runId}</code>
         <span title={run.repo}>{run.repo.split('/').pop()}</span>
-        <span>started {when(run.createdAt)}</span>
+        <span>
+          started {when(run.createdAt)}
+          {run.owner && ` by ${run.owner}`}
+        </span>
+        {run.cancelledBy && <span>cancelled by {run.cancelledBy}</span>}
       </p>
       <Vitals run={run} />
       {run.queued && <Notice tone="warn">It waits its turn. {run.queued}</Notice>}

@@ -1,7 +1,9 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { RunSummary } from '../../../domain/run/run-view';
+import { isTheirs, type Caller } from '../../../domain/serving/member';
 import { dollars } from '../../wording';
+import { isSignedIn } from './api';
 import { when } from './format';
 import { useKeys } from './keys';
 import { Dialog, RUN_STATUS } from './parts';
@@ -18,7 +20,7 @@ const SHORTCUTS = {
   '?': 'This list',
 };
 
-export function Sidebar({ runs, route }: { runs: RunSummary[]; route: Route }): JSX.Element {
+export function Sidebar({ runs, me, route }: { runs: RunSummary[]; me?: Caller; route: Route }): JSX.Element {
   const [help, setHelp] = useState(false);
   const [unfolded, setUnfolded] = useState(false);
   useLayoutEffect(() => setUnfolded(false), [route.runId]);
@@ -55,7 +57,8 @@ export function Sidebar({ runs, route }: { runs: RunSummary[]; route: Route }): 
             <span class={`dot ${RUN_STATUS[run.status].tone}`} />
             <span class="title">{run.title}</span>
             <span class="facts">
-              <span class={RUN_STATUS[run.status].tone}>{RUN_STATUS[run.status].label}</span>
+              <span class={RUN_STATUS[run.status].tone}>{labelOf(run, me)}</span>
+              {me && !isTheirs(run, me) && <span class="clip">{run.owner}</span>}
               <span class="clip">{run.repo.split('/').pop()}</span>
               <span title={when(run.createdAt)}>{dollars(run.usd)}</span>
             </span>
@@ -70,6 +73,13 @@ export function Sidebar({ runs, route }: { runs: RunSummary[]; route: Route }): 
         <button class="quiet" onClick={() => setHelp(true)}>
           Keys <kbd>?</kbd>
         </button>
+        {isSignedIn && (
+          <form method="post" action="sign-out">
+            <button class="quiet" title={me && `You are ${me.name}`}>
+              Sign out
+            </button>
+          </form>
+        )}
       </footer>
       {help && (
         <Dialog title="Keys" onClose={() => setHelp(false)}>
@@ -89,6 +99,10 @@ export function Sidebar({ runs, route }: { runs: RunSummary[]; route: Route }): 
       )}
     </aside>
   );
+}
+
+function labelOf(run: RunSummary, me: Caller | undefined): string {
+  return run.status === 'waiting' && me && !isTheirs(run, me) ? 'Waits for' : RUN_STATUS[run.status].label;
 }
 
 /** The choice lives in the address, where it survives a reload and where an editor can set it. */

@@ -2,7 +2,15 @@ import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, UsageError } from '../../../domain/errors';
-import { askGit, git, GitError, isGitUrl, TRANSFER_TIMEOUT_MS, withoutCredentials } from '../../../infra/git';
+import {
+  askGit,
+  git,
+  GitError,
+  isGitUrl,
+  TRANSFER_TIMEOUT_MS,
+  withoutCredentials,
+  type Author,
+} from '../../../infra/git';
 import { readRecord } from '../../../infra/save-file';
 import { buildFolder, writeAtomically } from '../files';
 import { saveHooks } from '../saved-hooks';
@@ -17,8 +25,13 @@ const SEPTET = { name: 'Septet', email: 'septet@localhost' };
 const WARNINGS = 'warnings.json';
 
 /** Makes the private clone unless it is there. It holds the history of `commit` and nothing else of the source. */
-export async function openClone(gitDir: string, source: string, commit: string | undefined): Promise<Clone> {
-  if (!existsSync(gitDir)) await buildFolder(gitDir, (draft) => fillClone(new Clone(draft, source), commit));
+export async function openClone(
+  gitDir: string,
+  source: string,
+  commit: string | undefined,
+  author?: Author,
+): Promise<Clone> {
+  if (!existsSync(gitDir)) await buildFolder(gitDir, (draft) => fillClone(new Clone(draft, source), commit, author));
   return new Clone(gitDir, source);
 }
 
@@ -80,14 +93,14 @@ export async function fetchHistory(clone: Clone, commit: string): Promise<void> 
   }
 }
 
-async function fillClone(clone: Clone, commit: string | undefined): Promise<void> {
+async function fillClone(clone: Clone, commit: string | undefined, author?: Author): Promise<void> {
   await startClone(clone, commit);
   // A run that began in an empty repository may name its base, which is in no source.
   const root = await emptyRoot(clone);
   const base = commit ?? root;
   const warnings = base === root ? await saveConversions(clone, root) : await fetchCommit(clone, base);
   await writeFile(join(clone.gitDir, WARNINGS), JSON.stringify(warnings));
-  await Promise.all([saveIdentity(clone), saveHooks(clone, base), standOn(clone, base)]);
+  await Promise.all([saveIdentity(clone, author), saveHooks(clone, base), standOn(clone, base)]);
   // This notes where the key is, before any sandbox is opened.
   await wantsSigning(clone);
 }
@@ -120,10 +133,11 @@ async function hashOf(source: string, commit: string | undefined): Promise<strin
   return (await askGit(['-C', source, 'rev-parse', '--show-object-format'])) ?? 'sha1';
 }
 
-async function saveIdentity(clone: Clone): Promise<void> {
+async function saveIdentity(clone: Clone, author?: Author): Promise<void> {
   const folder = isGitUrl(clone.source) ? clone.gitDir : clone.source;
   for (const [key, fallback] of Object.entries(SEPTET)) {
     const value = await askGit(['-C', folder, 'config', '--get', `user.${key}`]);
     await clone.git(['config', '--', `user.${key}`, value || fallback]);
   }
+  for (const [key, value] of Object.entries(author ?? {})) await clone.git(['config', '--', `author.${key}`, value]);
 }

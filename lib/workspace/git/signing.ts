@@ -6,7 +6,7 @@ import { UsageError } from '../../../domain/errors';
 import { git, GitError, isGitUrl } from '../../../infra/git';
 import { readRecord, saveRecord } from '../../../infra/save-file';
 import type { BareRepository } from './bare-repository';
-import { isOn } from './git-config';
+import { isOn, readSettings } from './git-config';
 import { asThePerson, personalSettings } from './origin';
 
 /** Long enough to touch a hardware key. */
@@ -54,11 +54,10 @@ export async function signCommit(
   const { cwd, env } = asThePerson(clone);
   if (!existsSync(cwd!)) throw new SigningFailure(`Cannot sign the commit: ${cwd} is gone. Put it back, then resume.`);
   const args = ['-c', 'i18n.commitEncoding=UTF-8', 'commit-tree', '-S', tree, ...parents.flatMap((id) => ['-p', id])];
-  const identity = await Promise.all(
-    ['user.name', 'user.email'].map(async (key) => ['-c', `${key}=${await clone.line(['config', key])}`]),
-  );
+  const settings = await readSettings('^(user|author)\\.(name|email)$', {}, ['--file', join(clone.gitDir, 'config')]);
+  const identity = [...settings].flatMap(([key, value]) => ['-c', `${key}=${value}`]);
   try {
-    const commit = await git([...identity.flat(), ...args], {
+    const commit = await git([...identity, ...args], {
       cwd,
       // The terminal that started the worker is no place to ask for a passphrase.
       env: { ...env, GIT_OBJECT_DIRECTORY: join(clone.gitDir, 'objects'), GPG_TTY: '' },
