@@ -7,8 +7,8 @@ import { ownBranch, shortRef } from '../../domain/run/lineage';
 import { GitError } from '../../infra/git';
 import type { StoredRun } from '../../infra/store/runs';
 import { behindBranch } from '../../lib/workspace/git/catch-up';
+import { privatePathsIn } from '../../lib/workspace/git/checkout';
 import { advanceBranch, type Obstacle } from '../../lib/workspace/git/deliver';
-import { ignoredIn } from '../../lib/workspace/git/git-view';
 import { cloneOf } from '../../lib/workspace/git/repository';
 import { SigningFailure } from '../../lib/workspace/git/signing';
 import type { Workspace } from '../../lib/workspace/types';
@@ -68,7 +68,7 @@ async function sayIfBehind(context: RunContext, commit: string): Promise<void> {
  */
 export function configForKeeping({ home }: Pick<WorkerServices, 'home'>, { runId, repo }: StoredRun): Config {
   const dir = join(home.runDir(runId), 'workspaces');
-  const files = (existsSync(dir) ? readdirSync(dir) : []).flatMap((name) => ignoredIn(join(dir, name, 'git')));
+  const files = (existsSync(dir) ? readdirSync(dir) : []).flatMap((name) => privatePathsIn(join(dir, name)));
   return Config.parse({ repos: { [repo]: { files: [...new Set(files)], showEncrypted: true } } });
 }
 
@@ -79,8 +79,11 @@ export async function keepUnfinished(context: RunContext): Promise<{ branch?: st
   if (!record.stages.current) return {};
 
   const epoch = await store.transcripts.nextEpoch();
-  const open = (name: string, commit: string): Promise<Workspace> =>
-    area.openWorkspace({ name, commit, commands: record.setup.commands, epoch });
+  const open = async (name: string, commit: string): Promise<Workspace> => {
+    const workspace = await area.openWorkspace({ name, commit, commands: record.setup.commands, epoch });
+    await workspace.takeBack();
+    return workspace;
+  };
   const head = record.work.head ?? area.base;
   const beforeAgents = area.hasWorkspace(CODE_WORKSPACE) ? undefined : record.work.agents[0]?.snapshot;
   const code = await open(CODE_WORKSPACE, head);

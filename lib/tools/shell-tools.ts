@@ -49,7 +49,9 @@ export function shellTools({ sandbox, env }: Commands, applyPatch: ApplyPatch): 
   };
   const shell = defineTool({
     name: 'shell',
-    description: 'Run a bash command in a fresh shell with empty stdin, and wait for it. $PORT is yours to listen on.',
+    description:
+      'Run a bash command in a fresh shell with empty stdin, and wait for it. $PORT is yours to listen on. ' +
+      'Git works for looking and trying (restore, stash, checkout), but commits that you make do not count.',
     parameters: z.strictObject({
       cmd: Cmd,
       cwd: Cwd,

@@ -29,14 +29,11 @@ export class Commands {
     return openWithServices(this.parts, 'commands', this.spec('commands'));
   }
 
-  /** Tools such as lint-staged find git's folder by themselves and write to it, so here it is writable. */
   openForHooks(): Promise<Sandbox> {
-    const { viewDir, hooksDir } = this.parts.checkout;
     const spec = this.spec('hooks');
     return openWithServices(this.parts, 'hooks', {
       ...spec,
-      readable: [...spec.readable.filter((path) => path !== viewDir), hooksDir],
-      writable: [...spec.writable, viewDir],
+      readable: [...spec.readable, this.parts.checkout.hooksDir],
     });
   }
 
@@ -82,9 +79,11 @@ export class Commands {
   private networkSpec(purpose: string): SandboxSpec {
     const spec = this.spec(purpose);
     const network = spec.network === 'host' ? 'host' : 'setup';
-    const readable = [...spec.readable, hookRepositories(this.parts.checkout.clone)];
+    const { clone, viewDir, scratchDir } = this.parts.checkout;
+    // Installs do not write git's folder: the hooks that some put there would run at a seat's every trial commit.
+    const readable = [...spec.readable, viewDir, hookRepositories(clone)];
     const { hosts, setupEnv } = this.parts.repoSettings;
-    return { ...spec, network, hosts, readable, env: { ...spec.env, ...setupEnv } };
+    return { ...spec, network, hosts, readable, writable: [scratchDir], env: { ...spec.env, ...setupEnv } };
   }
 
   private spec(purpose: string): SandboxSpec {
@@ -95,8 +94,8 @@ export class Commands {
       ...area.config.sandbox,
       env: workspaceEnv(checkout, this.parts.commands, repoSettings.env),
       searchPaths: toolsetPaths(area.config, area.env),
-      readable: [checkout.viewDir, ...borrowedPaths(checkout.clone)],
-      writable: [checkout.scratchDir],
+      readable: borrowedPaths(checkout.clone),
+      writable: [checkout.scratchDir, checkout.viewDir],
       // Septet may be installed among the toolchains, and its evaluation tasks hold their hidden tests.
       hidden: [
         home.dir,

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { existsSync, lstatSync } from 'node:fs';
-import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, rename, rm, rmdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { runProgram } from '../../infra/spawner';
@@ -34,9 +34,21 @@ export async function buildFolder(dir: string, fill: (draft: string) => Promise<
 }
 
 /** `rm` is several times as fast as Node, which then removes what is left or says what is in the way. */
-export async function removeLargeFolder(dir: string): Promise<void> {
-  await runProgram({ command: ['rm', '-rf', '--', dir], env: { PATH: process.env.PATH } }).catch(() => undefined);
-  await removeFolder(dir);
+export async function removeLargeFolder(...dirs: string[]): Promise<void> {
+  await runProgram({ command: ['rm', '-rf', '--', ...dirs], env: { PATH: process.env.PATH } }).catch(() => undefined);
+  await Promise.all(dirs.map(removeFolder));
+}
+
+/**
+ * Gives `dir` the entries of `draft` in place of its own. It stays the same folder, since sandboxes have mounted it.
+ * Their jobs may be making links there meanwhile, which neither `rm` nor a rename follows.
+ */
+export async function replaceEntries(dir: string, draft: string): Promise<void> {
+  await mkdir(dir, { recursive: true });
+  const old = await readdir(dir);
+  if (old.length > 0) await removeLargeFolder(...old.map((name) => join(dir, name)));
+  await Promise.all((await readdir(draft)).map((name) => rename(join(draft, name), join(dir, name))));
+  await rmdir(draft);
 }
 
 export async function removeFolder(dir: string): Promise<void> {

@@ -1,9 +1,10 @@
-import { existsSync, lstatSync } from 'node:fs';
-import { cp, mkdir, readdir, readFile, symlink, writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { cp, mkdir, readdir, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Commands } from './commands';
 import { removeFolder } from './files';
 import type { Checkout } from './git/checkout';
+import { readPlainFile } from './git/checkout-files';
 import { providePreCommit } from './pre-commit';
 import { isHusky, savedFiles, type SavedHooks } from './saved-hooks';
 
@@ -33,7 +34,7 @@ export async function runHooks({ hooks, checkout, commands, message, signal }: H
     const rejected = `The tools of the pre-commit framework could not be installed.\n${tools.failure.output}\n${WAY_ROUND}`;
     return { rejected, filesAreWhole: true };
   }
-  await writeFile(messageFile, `${message.trim()}\n`);
+  await checkout.fence.write(messageFile, `${message.trim()}\n`);
   const sandbox = await commands.openForHooks();
   try {
     for (const name of hooks.names) {
@@ -53,8 +54,7 @@ export async function runHooks({ hooks, checkout, commands, message, signal }: H
     await sandbox.close();
   }
   // A hook could have put a link to one of the host's files in its place.
-  const intact = lstatSync(messageFile, { throwIfNoEntry: false })?.isFile();
-  return { message: intact ? await readFile(messageFile, 'utf8') : message, filesAreWhole: true };
+  return { message: readPlainFile(messageFile)?.toString() ?? message, filesAreWhole: true };
 }
 
 /**

@@ -101,6 +101,10 @@ export interface Workspace {
    * out each change that adds a marker or a secret.
    */
   snapshot(message: string, options?: { forBranch?: boolean }): Promise<string>;
+  /** Says so if git has a stash or stands on another commit, so that the files may lack work. `commit` then refuses. */
+  putAside(): Promise<string | undefined>;
+  /** For a seat that is stopped in the middle of a trial: ends its commands, and takes back what it has put aside. */
+  takeBack(): Promise<void>;
   /** Names the changes that no commit or snapshot can hold, such as those inside a submodule. */
   refusal(): Promise<string | undefined>;
   /** Why a file tool must not make this change: it would corrupt the file. `path` is relative and has no links. */

@@ -9,6 +9,7 @@ import type { CommandResult, Sandbox } from '../sandbox/types';
 import { Commands } from './commands';
 import { provideDependencies } from './dependencies/provide';
 import { mergeInto } from './git/merge';
+import { putAside } from './git/put-aside';
 import { runHooks, type HookOutcome } from './hooks';
 import type { WorkspaceParts } from './parts';
 import { copySuppliedFiles } from './repo-settings';
@@ -38,7 +39,7 @@ export async function openWorkspace(parts: WorkspaceParts): Promise<Workspace> {
     if (existsSync(checkout.root) && !checkout.exists()) await checkout.remove();
     await checkout.create(commit, (dir) => copySuppliedFiles(area.source, repoSettings.files, dir));
   }
-  await checkout.fence.raise();
+  await checkout.open();
   const workspace = new LocalWorkspace(parts);
   await workspace.takeOver();
   return workspace;
@@ -102,6 +103,8 @@ class LocalWorkspace implements Workspace {
     const { checkout } = this.parts;
     this.refuseIfSuperseded();
     if (existsSync(this.hooksFile)) await this.cleanUpAfterHooks();
+    const aside = await this.putAside();
+    if (aside) return { rejected: aside };
     const head = await checkout.head();
     const unchanged = await checkout.clone.line(['rev-parse', `${head}^{tree}`]);
     let { message } = options;
@@ -127,6 +130,15 @@ class LocalWorkspace implements Workspace {
     const { checkout, markers } = this.parts;
     const commit = await checkout.snapshot(message);
     return forBranch ? markers.putBackSpoiled(commit, await checkout.head()) : commit;
+  }
+
+  async putAside(): Promise<string | undefined> {
+    return putAside(this.parts.checkout.viewDir, await this.head());
+  }
+
+  async takeBack(): Promise<void> {
+    await this.stop();
+    if (await this.putAside()) await this.parts.checkout.takeBack();
   }
 
   async refusal(): Promise<string | undefined> {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ToolError } from '../../../domain/errors';
 import type { Workspace } from '../../../lib/workspace/types';
 import { agentWorkspace } from '../../run/deliver';
 import { approvedPlan, architectsFindings, gateCommandsText, section } from '../brief';
@@ -49,9 +50,16 @@ export function agent(context: DutyContext<{ stage: number; agent: string; paren
         name: 'submit_report',
         description: 'Ends your work, and reports to Code.',
         form: z.object({ report: Text, complete: z.boolean().describe('False if anything is left undone.') }),
-        conclude: ({ report, complete }) => finish(workspace, complete, report),
+        async conclude({ report, complete }) {
+          const aside = await workspace.putAside();
+          if (aside) throw new ToolError(aside);
+          return finish(workspace, complete, report);
+        },
       }),
     ],
-    giveUp: (reason, workspace) => finish(workspace, false, `The program stopped it. ${reason}`),
+    async giveUp(reason, workspace) {
+      await workspace.takeBack();
+      return finish(workspace, false, `The program stopped it. ${reason}`);
+    },
   };
 }

@@ -136,7 +136,7 @@ function redGate({ gates, setup }: RunRecord): Section {
     `The gate is red on your commit ${gates.last.commit.slice(0, 7)}`,
     gateCommandsText(setup.commands),
     block(gates.last.red.explanation),
-    'Mend the cause and hand off again. Answers that you have given stand.',
+    'read_gate_log has its whole output. Mend the cause and hand off again. Answers that you have given stand.',
   );
 }
 

@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, readFileSync } from 'node:fs';
+import { closeSync, constants, lstatSync, openSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 /**
@@ -27,5 +27,12 @@ export function isRealFolder(dir: string, path: string): boolean {
 
 /** Reads a regular file, and neither a link nor a pipe that a repository's commands left in its place. */
 export function readPlainFile(path: string): Buffer | undefined {
-  return lstatSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path) : undefined;
+  if (!lstatSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
+  // A job may have put one there since.
+  const file = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    return readFileSync(file);
+  } finally {
+    closeSync(file);
+  }
 }

@@ -1,17 +1,25 @@
-import { existsSync, lstatSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import { link, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readRecord } from '../../../infra/save-file';
 import { Fence } from '../fence';
-import { buildFolder, removeLargeFolder, temporaryBeside } from '../files';
+import { buildFolder, removeLargeFolder, replaceEntries, temporaryBeside } from '../files';
 import { undoStoredForms } from './filtered-files';
-import { writeGitView } from './git-view';
+import { ignoredIn, writeGitView } from './git-view';
+import { takeBack } from './put-aside';
 import type { Clone } from './repository';
 import { listUntracked, outside, stageChanges } from './staging';
 import { SubmoduleFiles } from './submodule-files';
 import { forGit, WorkTree } from './work-tree';
 
 const MAX_NAMED = 20;
+const PRIVATE_PATHS = 'private-paths.json';
+
+/** Those that the checkout in `root` was last opened with. One that 0.1.0 left has them only in git's folder. */
+export function privatePathsIn(root: string): string[] {
+  const file = join(root, PRIVATE_PATHS);
+  return existsSync(file) ? (JSON.parse(readFileSync(file, 'utf8')) as string[]) : ignoredIn(join(root, 'git'));
+}
 
 /**
  * A workspace's files and what git knows of them. The `head` file is the only truth; the index just saves time.
@@ -19,7 +27,7 @@ const MAX_NAMED = 20;
  */
 export class Checkout {
   readonly dir: string;
-  /** What `git` finds when a command runs it. Septet writes this and never reads it. */
+  /** What `git` finds when a command runs it. Commands may write it, and each commit makes it anew. */
   readonly viewDir: string;
   readonly hooksDir: string;
   readonly stateDir: string;
@@ -65,6 +73,12 @@ export class Checkout {
       await draft.showIndex(commit, new WorkTree(this.clone, draft.dir, draft.indexFile));
       await writeFile(draft.headFile, `${commit}\n`);
     });
+  }
+
+  /** Shuts out earlier attempts. */
+  async open(): Promise<void> {
+    await this.fence.raise();
+    await this.fence.write(join(this.root, PRIVATE_PATHS), JSON.stringify(this.privatePaths));
   }
 
   /** The name goes first, so a crash cannot leave half a checkout that passes for a whole one. */
@@ -129,6 +143,13 @@ export class Checkout {
     });
   }
 
+  /** Gives the files what git has put aside, and makes git's folder anew. Commands must have ended. */
+  async takeBack(): Promise<void> {
+    const head = await this.head();
+    await this.withIndex((files) => takeBack(this.viewDir, head, files));
+    await this.writeView(head);
+  }
+
   /** For after hooks, which were given the files at `tree`. */
   async undoStoredForms(tree: string): Promise<void> {
     await this.withIndex(async (files) => {
@@ -158,8 +179,11 @@ export class Checkout {
   }
 
   private async showIndex(head: string, files: WorkTree): Promise<void> {
-    await writeGitView(this.viewDir, { files, head, ignored: this.privatePaths });
-    await this.submodules.writeViews(head);
+    const draft = this.fence.draft();
+    await mkdir(draft);
+    await writeGitView(draft, { files, head, ignored: this.privatePaths });
+    await this.submodules.writeViews(head, draft);
+    await replaceEntries(this.viewDir, draft);
   }
 
   private async untouchedLeftovers(): Promise<string[]> {

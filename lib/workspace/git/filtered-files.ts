@@ -7,7 +7,7 @@ import type { BareRepository } from './bare-repository';
 import { readPlainFile } from './checkout-files';
 import { filtersOf, isNeeded } from './filters';
 import { contentOf, LFS, pointsToNothing } from './lfs';
-import { forGit, fromGit, onDisk, withTree, type Attributes, type WorkTree } from './work-tree';
+import { forGit, fromGit, onDisk, readable, toGit, withTree, type Attributes, type WorkTree } from './work-tree';
 
 export async function readCheckedOut(clone: BareRepository, commit: string, path: string): Promise<Buffer | undefined> {
   return withTree(clone, commit, async (files) => {
@@ -86,6 +86,37 @@ export async function undoStoredForms(files: WorkTree): Promise<void> {
     ['checkout-index', '--force'],
     stored.map(({ path }) => path),
   );
+}
+
+/** The same for the stored form of an earlier version, as `git restore --source` leaves it. A pointer does no harm. */
+export async function undoEarlierStoredForms(
+  files: WorkTree,
+  paths: string[],
+  attributes: Map<string, Attributes>,
+): Promise<void> {
+  const { defined } = await filtersOf(files.clone);
+  for (const path of paths) {
+    const filter = attributes.get(path)?.filter ?? '';
+    const stats =
+      filter !== LFS && defined.includes(filter) && lstatSync(onDisk(files.dir, path), { throwIfNoEntry: false });
+    if (!stats || !stats.isFile()) continue;
+    const stored = await files.clone.line(['hash-object', '--stdin'], { input: readFileSync(onDisk(files.dir, path)) });
+    // The history is searched only for content that the clone has.
+    if ((await files.clone.line(['cat-file', '--batch-check'], { input: stored })).endsWith('missing')) continue;
+    const search = [
+      'log',
+      '--all',
+      '-1',
+      '--format=%H',
+      `--find-object=${stored}`,
+      '--',
+      `:(literal)${readable(path)}`,
+    ];
+    if (!(await files.clone.line(search))) continue;
+    const mode = stats.mode & 0o100 ? '100755' : '100644';
+    await files.git(['update-index', '-z', '--index-info'], toGit([`${mode} ${stored}\t${path}`]));
+    await files.onPaths(['checkout-index', '--force'], [path]);
+  }
 }
 
 function holdsBlob(file: Buffer, blob: string): boolean {

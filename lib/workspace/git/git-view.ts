@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { cp, mkdir, readdir, readFile, stat, utimes } from 'node:fs/promises';
+import { cp, readFile, stat, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
-import { removeFolder, writeAtomically } from '../files';
+import { writeAtomically } from '../files';
 import type { BareRepository } from './bare-repository';
 import { viewConversions } from './conversions';
 import { filtersOf } from './filters';
@@ -10,6 +10,8 @@ import { usesLfs } from './lfs';
 import { NEVER_COMMITTED } from './staging';
 import { declaredSubmodules, gitlinksOf, submoduleClone } from './submodules';
 import type { WorkTree } from './work-tree';
+
+export const BRANCH = 'septet';
 
 /** With no filters, git would take a filtered file for changed whenever it read it, so it must not need to. */
 const BY_TIME_AND_SIZE = settingsText([
@@ -23,7 +25,7 @@ interface View {
   ignored: string[];
 }
 
-/** A git folder for commands to use. It borrows the clone's objects and tags, and what is written to it stays in it. */
+/** A new git folder for commands to use. It borrows the clone's objects and tags, and what is written to it stays in it. */
 export async function writeGitView(dir: string, { files: { clone, index }, head, ignored }: View): Promise<void> {
   const fromClone = async (name: string): Promise<string> => readFile(join(clone.gitDir, name), 'utf8');
   const { settings, attributes } = await viewConversions(clone);
@@ -36,15 +38,12 @@ export async function writeGitView(dir: string, { files: { clone, index }, head,
     'info/exclude': [...NEVER_COMMITTED, ...ignored.map((path) => `/${path.replace(/[[*?\\ ]/g, '\\$&')}`), ''].join(
       '\n',
     ),
-    'refs/heads/septet': `${head}\n`,
-    HEAD: 'ref: refs/heads/septet\n',
+    [`refs/heads/${BRANCH}`]: `${head}\n`,
+    HEAD: `ref: refs/heads/${BRANCH}\n`,
   };
   for (const name of ['shallow', 'packed-refs']) {
     if (existsSync(join(clone.gitDir, name))) files[name] = await fromClone(name);
   }
-  await mkdir(dir, { recursive: true });
-  // Sandboxes have mounted this very folder, so it stays. Nothing in it does: a hook may have left links there.
-  await Promise.all((await readdir(dir)).map((name) => removeFolder(join(dir, name))));
   await Promise.all(Object.entries(files).map(([name, content]) => writeAtomically(join(dir, name), content)));
   await cp(index, join(dir, 'index'), { preserveTimestamps: true });
   // Git also reads the files that are no older than the index.

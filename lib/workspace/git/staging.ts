@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { GitError } from '../../../infra/git';
-import { refusedByFilters, undoStoredForms } from './filtered-files';
+import { refusedByFilters, undoEarlierStoredForms, undoStoredForms } from './filtered-files';
 import { filterError } from './filters';
 import { fromGit, notAsCheckedOut, onDisk, readable, toGit, type WorkTree } from './work-tree';
 
@@ -90,6 +90,7 @@ async function store(files: WorkTree, paths: string[], known: Set<string>): Prom
 
   const refused = await refusedByFilters(files, changed, attributes);
   const allowed = changed.filter((path) => !refused.has(path));
+  await undoEarlierStoredForms(files, allowed, attributes);
   const add = (some: string[]): Promise<void> => updateIndex(files, ['--add', '--remove', '--replace'], some);
   await add(allowed).catch(async () => {
     // Git stops at the first file that it cannot convert. Any other fault comes again, and is thrown.

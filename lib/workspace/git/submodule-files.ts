@@ -14,7 +14,6 @@ interface Place {
   clone: Clone;
   root: string;
   dir: string;
-  viewDir: string;
 }
 
 /** Its path is from the top of the checkout. With no files, it was left empty. */
@@ -37,10 +36,10 @@ export class SubmoduleFiles {
     }
   }
 
-  async writeViews(tree: string): Promise<void> {
+  async writeViews(tree: string, viewDir: string): Promise<void> {
     for (const { id, commit, files } of await this.list(tree)) {
       if (files && existsSync(files.index)) {
-        await writeGitView(join(this.place.viewDir, 'modules', id), { files, head: commit, ignored: [] });
+        await writeGitView(join(viewDir, 'modules', id), { files, head: commit, ignored: [] });
       }
     }
   }

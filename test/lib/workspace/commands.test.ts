@@ -22,14 +22,11 @@ describe('git in a workspace', () => {
     expect(await shell(workspace, 'git status --short; git log --format=%s')).toBe('Work\nStart');
   });
 
-  needs('bwrap').test("cannot change metadata, or see the person's checkout or another workspace", async () => {
+  needs('bwrap').test("cannot change Septet's clone, or see the person's checkout or another workspace", async () => {
     const repo = repoWith({ 'a.txt': 'a\n' });
     const area = await areaOf(repo.dir, { sandbox: { mode: 'required' } });
     const [workspace, other] = await Promise.all([workspaceOf(area), workspaceOf(area, { name: 'other' })]);
     const attempts = [
-      'git commit --allow-empty -m x',
-      'git config core.pager x',
-      'git branch x',
       'rm .git',
       `touch '${area.repository.gitDir}/objects/x'`,
       `touch '${workspace.stateDir}/x'`,
@@ -39,15 +36,6 @@ describe('git in a workspace', () => {
     ];
     const script = attempts.map((attempt, n) => `${attempt} >/dev/null 2>&1 && echo ${n}`).join('\n');
     expect(await shell(workspace, script)).toBe(String(attempts.length - 1));
-  });
-
-  test('unconfined, cannot move the head that Septet commits on', async () => {
-    const area = await areaOf(repoWith({ 'a.txt': 'a\n' }).dir, { sandbox: { mode: 'off' } });
-    const workspace = await workspaceOf(area);
-    await shell(workspace, 'echo b > a.txt; git checkout -qb mine; git commit -qam Mine');
-    const commit = await commitOf(workspace);
-    expect(await area.repository.git(['log', '--format=%s', commit])).toBe('Work\nStart\n');
-    expect(await shell(workspace, 'git status --short; git rev-parse HEAD')).toBe(commit);
   });
 });
 
