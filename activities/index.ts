@@ -1,5 +1,6 @@
 import type { Marked } from '../domain/run/hold';
 import { mayTake } from '../infra/watchdog';
+import { postReview } from './pull-request/review';
 import type { WorkerServices, ActivityCall } from './run/context';
 import { configForKeeping, deliver, keepUnfinished } from './run/deliver';
 import { durably } from './run/durably';
@@ -16,6 +17,7 @@ export interface HostActivities {
   takeTurn: Activity<typeof takeTurn>;
   gate: Activity<typeof gate>;
   deliver: Activity<typeof deliver>;
+  postReview: Activity<typeof postReview>;
   keepUnfinished: Activity<typeof keepUnfinished>;
 }
 
@@ -32,6 +34,7 @@ export function createActivities({ gateway, ...parts }: WorkerServices): HostAct
     takeTurn: durably(host, takeTurn),
     gate: durably(host, gate),
     deliver: durably(host, deliver),
+    postReview: durably(host, postReview),
     keepUnfinished: durably(host, keepUnfinished, configForKeeping),
     ...recordActivities(host),
   };

@@ -23,6 +23,19 @@ export class History {
     return this.ask('merge-base', one, other);
   }
 
+  async sameFiles(one: string, other: string): Promise<boolean> {
+    const trees = await Promise.all(
+      [one, other].map((commit) => this.ask('log', '-1', '--no-show-signature', '--format=%T', commit)),
+    );
+    return trees[0] === trees[1];
+  }
+
+  /** Of the commits after `since`, oldest first. */
+  async messages(since: string, commit: string): Promise<string> {
+    const options = ['--reverse', '--no-merges', '--no-show-signature', '--format=%B'];
+    return (await this.ask('log', ...options, `${since}..${commit}`, '--')) ?? '';
+  }
+
   /** For a run that has none on record: the present branch, or else a usual one, if it holds the run's base. */
   async guessStartBranch(base: string): Promise<string | undefined> {
     for (const ref of [await this.ask('symbolic-ref', '--quiet', 'HEAD'), 'refs/heads/main', 'refs/heads/master']) {

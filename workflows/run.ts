@@ -4,6 +4,7 @@ import type { RunInput } from '../domain/questions/signals';
 import type { Ending } from '../domain/run/journal';
 import { decoded } from './payloads';
 import { agreeOnPlan } from './plan';
+import { review } from './review';
 import { buildAlone, buildStage, getToGreen } from './stage';
 import { Run } from './steps';
 
@@ -24,6 +25,7 @@ async function carryOn(run: Run): Promise<Ending> {
     await run.begin();
     await run.answered();
     await prepare(run);
+    if (run.input.kind === 'review') return await review(run);
     return await deliver(run, await build(run));
   } catch (error) {
     if (isCancellation(error) || CancellationScope.current().consideredCancelled) await run.endCancelled();

@@ -4,7 +4,7 @@ import type { Progress } from '../domain/run/progress';
 import { AssignedSeat } from './assigned-seat';
 import type { Run } from './steps';
 
-const DUTIES = {
+export const DUTIES = {
   breaker: 'break',
   skeptic: 'doubt',
   reviewer: 'fix-plan',

@@ -9,14 +9,14 @@ import { git } from '../../infra/git';
 import type { Store } from '../../infra/store/store';
 import type { Link, Services } from './link';
 
-/** The run and those that it continues, oldest first. */
+/** The run and those that it continues, oldest first. A review has made none of the change. */
 export async function lineOf(store: Store, runId: string): Promise<RunView[]> {
   const { lineage } = await store.record(runId);
   const line: RunView[] = [];
   for (const id of [...(lineage?.earlier ?? []).map((earlier) => earlier.runId), runId]) {
     if (await store.runs.get(id)) line.push(await store.view(id));
   }
-  return line;
+  return line.filter(({ kind }) => kind !== 'review');
 }
 
 /** What Septet posts about a run. */

@@ -129,11 +129,11 @@ async function addressOf(
   throw new UsageError(unknownForge(server.protocol.startsWith('http') ? server.host : server.hostname));
 }
 
-function placeOf({ host, owner, name }: RepoAddress): string {
+export function placeOf({ host, owner, name }: RepoAddress): string {
   return `${host}/${owner}/${name}`.toLowerCase();
 }
 
-async function ownClone(home: Home, url: string): Promise<string> {
+export async function ownClone(home: Home, url: string): Promise<string> {
   const dir = join(home.dir, 'remotes', createHash('sha256').update(url).digest('hex').slice(0, 16));
   await git(['init', '--quiet', '--bare', '--template=', dir]);
   return dir;

@@ -14,6 +14,7 @@ import { withoutLeave } from '../../lib/sandbox/sandbox';
 import type { WorkArea } from '../../lib/workspace/types';
 import { openWorkArea } from '../../lib/workspace/work-area';
 import { restoreCommits } from './bundles';
+import { withoutSecrets } from './outsider';
 import type { Stopwatch } from './stopwatch';
 
 /** What a worker brings to every run. */
@@ -50,13 +51,13 @@ export async function openRun(
 ): Promise<RunContext> {
   const { store, home, env } = host;
   const [run, record] = await Promise.all([storedRun(store, attempt.runId), store.record(attempt.runId)]);
-  const config = withLeaveOnly(configFor(host, run), record, home.id);
+  const config = withoutSecrets(withLeaveOnly(configFor(host, run), record, home.id), record);
   const dir = home.runDir(run.runId);
   const area = await openWorkArea({
     dir,
     source: run.repo,
     commit: run.from,
-    otherCommits: record.lineage?.needs,
+    otherCommits: record.review ? [record.review.commit] : record.lineage?.needs,
     task: run.task,
     author: run.author,
     config,

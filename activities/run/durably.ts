@@ -7,6 +7,7 @@ import { DatabaseDown } from '../../infra/store/database';
 import type { Store } from '../../infra/store/store';
 import { Superseded } from '../../infra/store/transcripts';
 import { Hung, Watchdog } from '../../infra/watchdog';
+import { ForgeDown } from '../../lib/forge/types';
 import { GatewayError } from '../../lib/gateway/types';
 import { OverDay } from '../seats/over-limit';
 import { confined } from './confinement';
@@ -98,7 +99,7 @@ async function held<T>(store: Store, given: Hold, work: (hold: Hold) => Promise<
 function failureOf(error: unknown, text: string, attempt: number, home: Home): ApplicationFailure {
   const message = text.slice(0, MAX_REASON_LENGTH);
   const type = error instanceof Error ? error.name : 'Error';
-  if (error instanceof GatewayError) {
+  if (error instanceof GatewayError || error instanceof ForgeDown) {
     const backoff = Math.min(1000 * 1.5 ** (attempt - 1), MAX_OUTAGE_DELAY_MS);
     const nextRetryDelay = Math.round(Math.max(1000, Math.min(error.retryAfterMs ?? backoff, MAX_RETRY_AFTER_MS)));
     return ApplicationFailure.create({ message, type, nextRetryDelay });

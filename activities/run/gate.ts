@@ -59,7 +59,8 @@ export async function gate(
   };
   const warnings = [...(green && !verdict.perTest ? [EXIT_CODE_ONLY] : []), ...(await area.refusedHosts())];
   const warned: RunEvent[] = warnings.length > 0 ? [{ type: 'warned', warnings }] : [];
-  if (green) await rememberForGreen(context, commit);
+  // Nobody has approved any command for a commit that is only under review.
+  if (green && !record.review) await rememberForGreen(context, commit);
   // A retry after a timeout observes anew, and the journal must then end with what the workflow is told.
   await appendEvents({ ...context, key: `${context.key}:${name}` }, gated, ...warned);
   return 'judged';

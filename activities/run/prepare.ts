@@ -8,6 +8,7 @@ import { findCommands } from '../../lib/gate/commands';
 import { toolchainWarnings } from '../../lib/gate/pins';
 import type { WorkArea } from '../../lib/workspace/types';
 import { baseIsEmpty, runOnBase } from './baseline';
+import { keepDiff } from './bundles';
 import { inheritedCommands, ownHandOff, withMerge } from './catch-up';
 import { appendEvents, type RunContext } from './context';
 
@@ -16,12 +17,13 @@ export const HOOKS_OFF = "The repository's commit hooks do not run: its repos en
 /** Seats the team, finds the gate, and runs it on the base commit. The private clone is made by opening the run. */
 export async function prepare(given: RunContext): Promise<{ setupFailed: boolean }> {
   const { area, config, env } = given;
-  const { lineage, planning } = given.record;
-  const { sides, warnings } = formTeam(config, env, lineage?.sides);
+  const { lineage, planning, review } = given.record;
+  const { sides, warnings } = formTeam(config, env, (lineage ?? review)?.sides);
   if (config.sandbox.network === 'host') warnings.push("Commands share the host's network.");
-  await area.repository.checkSigning();
+  if (review) await keepDiff(given, review.commit);
+  else await area.repository.checkSigning();
   const context = await withMerge(given);
-  if (!area.runsHooks) warnings.push(HOOKS_OFF);
+  if (!area.runsHooks && !review) warnings.push(HOOKS_OFF);
   warnings.push(...(await area.warnings()), ...(await toolchainWarnings(area, area.base)));
   if (!lineage && (await checkoutHasOtherSeptetYaml(area))) {
     warnings.push("Your checkout's septet.yaml is not the base commit's. The base commit's commands were used.");
@@ -31,8 +33,10 @@ export async function prepare(given: RunContext): Promise<{ setupFailed: boolean
     ? await inheritedCommands(context, lineage.gate)
     : { ...(await findCommands(area, area.base)), proposal: undefined };
   const baseline = commands.test ? await runOnBase(context, commands) : undefined;
-  const setupFailure =
-    baseline && onlyThePersonCanMend(baseline.observation, !planning.plan && !isOperators(origins.setup));
+  // A review goes on without a setup. Its gate is then red, and says why.
+  const setupFailure = review
+    ? undefined
+    : baseline && onlyThePersonCanMend(baseline.observation, !planning.plan && !isOperators(origins.setup));
   // Where the run stops for them, the question names the hosts, and the person may yet allow them.
   if (!setupFailure) warnings.push(...(await area.refusedHosts()));
   // A retry after a failed setup runs it anew, and the journal must then end with what the workflow is told.

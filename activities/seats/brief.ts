@@ -99,8 +99,17 @@ export function excusedTests({ excusePatterns: patterns }: RunRecord['gates']): 
   );
 }
 
-export function greenGate({ gates, setup }: RunRecord): Section {
+/** Only the judges of a review ever see a commit that is not green. */
+export function gateSoFar({ gates, setup }: RunRecord): Section {
   const { tests, flaky = [] } = gates.all.at(-1) ?? {};
+  const { red } = gates.last ?? {};
+  if (!gates.last) return section('The gate', 'There is none: the base commit shows no way to run tests.');
+  if (red)
+    return section(
+      'The gate',
+      `It is red on this commit:\n${block(red.explanation)}`,
+      gateCommandsText(setup.commands),
+    );
   return section(
     'The gate',
     `It is green on this commit${tests?.passed ? `: ${tests.passed} tests passed, ${tests.skipped} skipped` : ', by its exit code'}. You need not run it again.`,

@@ -67,8 +67,9 @@ export async function opening(conversation: Conversation, carryOn: Section): Pro
   return { ...fixedParts(conversation), text: context.area.redact(joinSections([...sections.flat(), carryOn, steps])) };
 }
 
-function fixedParts({ duty, tools, place }: Conversation): Omit<Extract<Entry, { kind: 'opening' }>, 'text'> {
-  const prompts = ['common', duty.prompt].map((name) => readFileSync(join(__dirname, 'prompts', `${name}.md`), 'utf8'));
+function fixedParts({ context, duty, tools, place }: Conversation): Omit<Extract<Entry, { kind: 'opening' }>, 'text'> {
+  const names = ['common', duty.prompt, ...(context.record.review ? ['review'] : [])];
+  const prompts = names.map((name) => readFileSync(join(__dirname, 'prompts', `${name}.md`), 'utf8'));
   return { kind: 'opening', system: prompts.join('\n'), tools: tools.map(specOf), place };
 }
 

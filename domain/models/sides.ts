@@ -18,6 +18,8 @@ export const SEATING_ORDER = ['code', 'breaker', 'skeptic', 'architect', 'curato
 export interface Sides {
   independence: Independence;
   parties: { party: string; seats: Seat[] }[];
+  /** The labs that wrote a change under review. */
+  authors?: string[];
 }
 
 function opposed(a: Seat, b: Seat): boolean {

@@ -1,7 +1,7 @@
 import type { Config, Env, Independence } from '../config';
 import { type Member, partiesOf, rosterOf, withKeys } from './roster';
 import { type Seat, seatName, SEATS } from './seats';
-import { Seating, SEATING_ORDER, type Sides } from './sides';
+import { JUDGES, Seating, SEATING_ORDER, type Sides } from './sides';
 import { checkTeam } from './team-check';
 
 export type { Sides };
@@ -25,8 +25,21 @@ export const WEAKER_LEVELS = {
 export function formTeam(config: Config, env: Env, earlier?: Sides): Team {
   if (!earlier) checkTeam(config, env);
   const sides = earlier ?? { independence: config.independence, parties: [] };
-  const lineUp = new LineUp(config, rosterOf(config, env, sides.independence), sides);
-  return lineUp.form();
+  const roster = rosterOf(config, env, sides.independence);
+  return new LineUp(withoutAuthors(config, roster, sides), roster, sides).form();
+}
+
+function wroteIt({ authors = [] }: Sides, member: Member | undefined, seat: Seat): boolean {
+  return authors.some((lab) => lab === member?.lab) && JUDGES.code!.includes(seat);
+}
+
+/** A judge's seat that names an author's model counts as left out. So do the writers' then, whose labs may be needed. */
+function withoutAuthors(config: Config, roster: Member[], sides: Sides): Config {
+  const named = (seat: Seat): Member | undefined => roster.find(({ name }) => name === config.seats[seat]);
+  const barred = SEATS.filter((seat) => wroteIt(sides, named(seat), seat));
+  if (barred.length === 0) return config;
+  const kept = JUDGES.code!.filter((seat) => !barred.includes(seat));
+  return { ...config, seats: Object.fromEntries(kept.map((seat) => [seat, config.seats[seat]])) };
 }
 
 class LineUp {
@@ -39,7 +52,7 @@ class LineUp {
   constructor(
     private readonly config: Config,
     private readonly roster: Member[],
-    sides: Sides,
+    private readonly sides: Sides,
   ) {
     this.seating = new Seating(sides);
     this.level = sides.independence;
@@ -59,7 +72,7 @@ class LineUp {
     this.giveOneStandbyEach(SEATING_ORDER);
     for (const seat of SEATING_ORDER) for (const member of this.standbys(seat)) this.take(member, seat);
 
-    const sides = this.seating.settle();
+    const sides = { ...this.sides, ...this.seating.settle() };
     const lists = SEATS.map((seat) => [seat, this.eligible(seat).map(({ name }) => name)]);
     return { sides, seats: Object.fromEntries(lists) as Team['seats'], warnings: this.warnings() };
   }
@@ -69,7 +82,8 @@ class LineUp {
   }
 
   private take(member: Member, seat: Seat): boolean {
-    return !member.missingKey && this.seating.take(member.party, seat, this.open, this.parties);
+    if (member.missingKey || wroteIt(this.sides, member, seat)) return false;
+    return this.seating.take(member.party, seat, this.open, this.parties);
   }
 
   private seatNamed(seat: Seat): void {
@@ -117,6 +131,7 @@ class LineUp {
 
   private obstacle(member: Member, seat: Seat): string | undefined {
     if (member.missingKey) return `${member.missingKey} is not set`;
+    if (wroteIt(this.sides, member, seat)) return `${member.lab} wrote the change`;
     if (this.sharesLab(member, seat)) return 'with independence: lab, a standby must be from another lab';
     if (!this.seating.allows(member.party, seat)) return `${member.party} could then judge its own work`;
     return undefined;

@@ -44,10 +44,11 @@ export class Findings {
     Object.assign(known, raised, { status: 'open', run: undefined });
   }
 
-  private rule({ id, confirmed, reason, severity, status, mended }: Ruling): void {
+  private rule({ id, confirmed, reason, severity, older, status, mended }: Ruling): void {
     const finding = this.find(id);
     if (finding?.status !== 'open') return;
     say(finding, 'ruling', reason);
+    finding.older = older ?? finding.older;
     if (mended) finding.reproduction = mended;
     else if (severity && severity !== finding.severity) {
       const raisedAs = finding.raisedAs ?? finding.severity;

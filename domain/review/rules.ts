@@ -4,11 +4,20 @@ import type { Finding, Note } from './types';
 
 const MAX_NOTE_ROUNDS = 2;
 
-/** A confirmed bug must be fixed unless it is minor, or is older than the run and in a file that the run leaves alone. */
-export function ruleOnFinding(finding: RaisedFinding, ruling: Ruling): Ruling {
-  const mustFix = (ruling.severity ?? finding.severity) !== 'minor' && (!finding.older || finding.touched);
+/**
+ * A confirmed bug must be fixed unless it is minor, or is older than the run and in a file that the run leaves alone.
+ * A review holds no older bug against the author.
+ */
+export function ruleOnFinding(finding: RaisedFinding, ruling: Ruling, { inReview = false } = {}): Ruling {
+  const isOurs = !(ruling.older ?? finding.older) || (finding.touched && !inReview);
+  const mustFix = (ruling.severity ?? finding.severity) !== 'minor' && isOurs;
   const status = ruling.mended ? 'fixed' : !ruling.confirmed ? 'refuted' : mustFix ? 'confirmed' : 'reported';
   return { ...ruling, status };
+}
+
+/** To go on from a review is to ask for its findings to be fixed, the minor ones too. */
+export function dueAfterReview<One extends Finding>(finding: One): One {
+  return finding.status === 'reported' && !finding.older ? { ...finding, status: 'confirmed' } : finding;
 }
 
 /** A note on which Code and the Curator keep disagreeing is held for the person. */

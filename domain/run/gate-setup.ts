@@ -38,6 +38,8 @@ export class GateSetup {
       ({ origins: this.origins = {}, empty: this.emptyBase = false } = line);
     } else if (line.type === 'baseline') this.adoptBaseline(line);
     else if (line.type === 'incoming-tested') this.incomingFailure = line.failure;
+    // A review delivers nothing, so there is nothing to consent to.
+    else if (line.type === 'under-review') this.goesOnUnprotected = true;
     else if (line.type === 'tried') this.baselines.trials.push(line);
     else if (line.type === 'leave-asked') this.baselines.wanted = line.commands;
     else if (line.type === 'seat-asked') this.baselines.wanted = undefined;

@@ -31,6 +31,7 @@ export class Gates {
   apply(line: Line): void {
     if (line.type === 'gated') this.gated(line);
     else if (line.type === 'continued') for (const [id, shown] of line.shownExcuses) this.shownExcuses.set(id, shown);
+    else if (line.type === 'under-review') this.excuseForReview(line);
     else if (line.type === 'handed-off') this.codesReason = line.message;
     else if (line.type === 'validated' || (line.type === 'broke' && line.fixed.length > 0)) this.protectReviewed();
     else if (line.type === 'answered' && (line.decision === 'approve' || line.decision === 'excuse')) {
@@ -55,6 +56,11 @@ export class Gates {
     for (const { tests, reason } of this.planning.plan?.excuse ?? []) this.excuse([tests], reason, by);
     this.excuse(this.setup.baselines.current?.failing ?? [], 'It already failed on the base commit.', by);
     for (const { pattern } of this.excuses) this.planExcuses.push(pattern);
+  }
+
+  private excuseForReview({ excuses, by }: LineOf<'under-review'>): void {
+    this.excuse(excuses, 'Given with --excuse.', by);
+    this.planExcuses.push(...excuses);
   }
 
   private excuse(patterns: string[], reason: string, by: string, change?: string): void {

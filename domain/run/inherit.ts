@@ -1,5 +1,6 @@
 // How a follow-up's journal begins.
 import { describeObjection } from '../gate/verdict';
+import { dueAfterReview } from '../review/rules';
 import type { Message } from '../questions/questions';
 import { inline } from '../text/markdown';
 import type { RunEvent } from './journal';
@@ -22,6 +23,8 @@ export interface FollowUp extends Pick<Lineage, 'parent' | 'branch' | 'merge'> {
   bundled?: boolean;
   /** What to plan. Without it Code has only the merge and the messages to see to, and `by` has approved just that. */
   task?: string;
+  /** It goes on from a review, whose findings are Code's to fix. */
+  fixes?: boolean;
   messages?: Pick<Message, 'about' | 'text' | 'by'>[];
   by: string;
 }
@@ -40,21 +43,27 @@ export function firstEvents(earlier: EndedRun, followUp: FollowUp): RunEvent[] {
 }
 
 /** Whether a follow-up's commit can go to the gate as it is. Only one with a fixed plan has a plan this early. */
-export function leavesCodeNothing({ lineage, planning, work, messages }: RunRecord): boolean {
-  const hasWork = messages.unanswered.length > 0 || Boolean(work.merge?.conflicts.length);
+export function leavesCodeNothing({ lineage, planning, work, messages, findings, ledger }: RunRecord): boolean {
+  const toAnswer = [...messages.unanswered, ...findings.having('confirmed'), ...ledger.having('open')];
+  const hasWork = toAnswer.length > 0 || Boolean(work.merge?.conflicts.length);
   return lineage !== undefined && planning.plan !== undefined && work.handOffs.length === 0 && !hasWork;
 }
 
 /** It has no criteria, so nothing is left for the Validator. */
-export function fixedPlan({ merge, messages = [] }: Pick<FollowUp, 'merge' | 'messages'>): Plan {
-  const parts = [merge && `catch up with ${merge.name}`, messages.length > 0 && 'answer the messages'].filter(Boolean);
+export function fixedPlan({ merge, fixes, messages = [] }: Pick<FollowUp, 'merge' | 'fixes' | 'messages'>): Plan {
+  const parts = [
+    merge && `catch up with ${merge.name}`,
+    fixes && 'fix what the review found',
+    messages.length > 0 && 'answer the messages',
+  ].filter(Boolean);
   const title = (parts.join(', and ') || 'check the branch').replace(/^./, (first) => first.toUpperCase());
   const goal = [
     merge && `Merge ${merge.name} into the branch, so that the changes of both still work.`,
+    fixes && 'Fix each confirmed finding, answer each note, and get the gate to green.',
     messages.length > 0 && 'Do what each message asks, or say why not.',
     'Change nothing else.',
   ];
-  const design = 'The design of the earlier runs stands.';
+  const design = `The design of the ${fixes ? 'reviewed change' : 'earlier runs'} stands.`;
   return { title, design, stages: [{ title, goal: goal.filter(Boolean).join(' '), criteria: [] }], excuse: [] };
 }
 
@@ -76,9 +85,10 @@ function lineageOf({ runId, task, base, record }: EndedRun, followUp: FollowUp):
     needs: [...new Set([...inRepository, merge?.commit].filter((commit) => commit !== undefined))],
     gate: setup.commands.test && base ? { commands: setup.commands, base } : lineage?.gate,
     sides: record.sides,
+    outsider: record.review?.outsider ?? lineage?.outsider,
     changes: [...record.work.changes],
     said: [...record.messages.all.map(marked), ...messages.map((said, at) => ({ ...said, id: `M${count + at + 1}` }))],
-    findings: record.findings.all.map(marked),
+    findings: record.findings.all.map(marked).map((finding) => (record.review ? dueAfterReview(finding) : finding)),
     notes: record.ledger.notes.map(marked),
     excuses: [...(lineage?.excuses ?? []), ...gates.excuses],
     shownExcuses: [...gates.shownExcuses, ...failingByPlan(record)],
@@ -86,7 +96,11 @@ function lineageOf({ runId, task, base, record }: EndedRun, followUp: FollowUp):
 }
 
 /** Work that has not passed is no more trusted for being where a follow-up starts. */
-function commitsAfter({ work, stages, gates, end }: RunRecord, start: string | undefined): Commits {
+function commitsAfter({ work, stages, gates, end, review }: RunRecord, start: string | undefined): Commits {
+  if (review) {
+    const reviewed = end?.status === 'reviewed' ? review.commit : work.base;
+    return { start, reviewed, protectedCommit: gates.all.at(-1)?.green ? review.commit : work.base };
+  }
   const left = end?.commit ?? work.head;
   const passed = [...stages.passed.values()].at(-1);
   const untouched = left === work.reviewed && left === work.protectedCommit && !work.incoming;

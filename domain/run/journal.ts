@@ -4,6 +4,7 @@ import type { Origins } from '../gate/origins';
 import type { Seat } from '../models/seats';
 import type { Sides } from '../models/sides';
 import type { Answer, Limit, Topic, Question, Receipt } from '../questions/questions';
+import type { Posting, Subject } from '../review/subject';
 import type { Evidence, Finding, Note, Severity, UnreadFile } from '../review/types';
 import type { Behind } from './behind';
 import type { Lineage } from './lineage';
@@ -19,6 +20,8 @@ export type RunEvent =
   /** Only in a run that is not a full one. */
   | { type: 'begun'; kind: RunKind; by: string }
   | ({ type: 'continued' } & Lineage)
+  | ({ type: 'under-review' } & Subject)
+  | ({ type: 'posted' } & Posting)
   | Merged
   /** `failure` says why no test passes on the commit that was merged in, though they did before it. */
   | { type: 'incoming-tested'; failure?: string }
@@ -168,6 +171,8 @@ export interface Ruling {
   confirmed: boolean;
   reason: string;
   severity?: Severity;
+  /** In a review, the Skeptic's word on this replaces the Breaker's. */
+  older?: boolean;
   status?: Finding['status'];
   /** The fix holds, and only its command was outdated. This one passes now, and had this result at `brokenAt`. */
   mended?: Finding['reproduction'];

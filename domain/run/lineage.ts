@@ -42,6 +42,8 @@ export interface Lineage {
   /** The commands that the gate had, and the base that they were for. */
   gate?: { commands: GateCommands; base: string };
   sides?: Sides;
+  /** As in the review that the work comes from. */
+  outsider?: string;
   changes: Change[];
   said: Said[];
   findings: (Finding & { touched: boolean; commit: string; brokenAt?: string })[];

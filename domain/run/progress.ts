@@ -1,4 +1,5 @@
 import type { Decision, Limit, Topic } from '../questions/questions';
+import { confirmedFindings } from '../review/outcome';
 import { sameCause, topicOf, type Outcome } from './assignment';
 import { linesOf, type Line, type LineOf, type Stamped } from './journal';
 import { recordOf, type RunRecord } from './record';
@@ -45,6 +46,8 @@ export interface Progress {
   /** The stage that is under way cannot pass until Code has answered the person. */
   owesAnswers: boolean;
   limits: { gateAttempts: number; reviewRounds: number };
+  /** Only in a review. `confirmed` counts the findings that its report will hold. */
+  review?: { commit: string; described: boolean; gateDue: boolean; confirmed: number; postDue: boolean };
 }
 
 export interface HandedOff {
@@ -124,6 +127,13 @@ export function progressOf(events: readonly Stamped[], limits: Progress['limits'
     missingCriteria: record.stages.missing.length,
     owesAnswers: !mayPass(record, passedStages.size + 1),
     limits,
+    review: record.review && {
+      commit: record.review.commit,
+      described: record.review.described,
+      gateDue: record.setup.commands.test !== undefined && !record.gates.last,
+      confirmed: confirmedFindings(findings.all).length,
+      postDue: Boolean(record.review.pull?.post) && !record.review.posted,
+    },
   };
 }
 

@@ -3,6 +3,7 @@ import type { Messages } from '../questions/messages';
 import { Findings } from '../review/findings';
 import { Ledger } from '../review/ledger';
 import { Readings } from '../review/readings';
+import type { Posting, Subject } from '../review/subject';
 import { GateSetup } from './gate-setup';
 import { Gates } from './gates';
 import { linesOf, type LineOf, type Stamped } from './journal';
@@ -34,6 +35,8 @@ export interface RunRecord {
   readonly sides?: Sides;
   /** Only a follow-up has one. */
   readonly lineage?: Lineage;
+  /** Only a review has one. */
+  readonly review?: Subject & { posted?: Posting };
   readonly end?: LineOf<'ended'>;
 }
 
@@ -43,17 +46,19 @@ export function recordOf(events: readonly Stamped[]): RunRecord {
   const [work, setup] = [new Work(stages), new GateSetup(planning, warnings)];
   const gates = new Gates(planning, setup);
   const questions = new Questions(work, gates);
-  const review = { findings: new Findings(), ledger: new Ledger(), readings: new Readings() };
+  const judged = { findings: new Findings(), ledger: new Ledger(), readings: new Readings() };
   // In this order: the questions need the head as it was before a hand-off, and the gate a plan as it is once approved.
-  const parts = { questions, stages, planning, setup, gates, work, ...review };
+  const parts = { questions, stages, planning, setup, gates, work, ...judged };
   const inOrder = Object.values(parts);
   for (const line of linesOf(events)) {
     if (line.type === 'warned') for (const warning of line.warnings) warnings.add(warning);
     for (const part of inOrder) part.apply(line);
   }
   const lineage = events.find((event) => event.type === 'continued');
+  const subject = events.find((event) => event.type === 'under-review');
+  const review = subject && { ...subject, posted: events.find((event) => event.type === 'posted') };
   const sides = events.findLast((event) => event.type === 'seated')?.sides ?? lineage?.sides;
   const end = events.findLast((event) => event.type === 'ended');
   const kind = events.find((event) => event.type === 'begun')?.kind ?? 'full';
-  return { ...parts, kind, messages: questions.messages, warnings, sides, lineage, end };
+  return { ...parts, kind, messages: questions.messages, warnings, sides, lineage, review, end };
 }

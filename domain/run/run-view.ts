@@ -3,6 +3,7 @@ import type { GateCommands, GateView } from '../gate/gate';
 import type { Seat } from '../models/seats';
 import type { PullRequestView } from '../pull-request/view';
 import type { Message, Question, Receipt } from '../questions/questions';
+import type { ReviewView } from '../review/subject';
 import type { Evidence, Finding, Note, UnreadFile } from '../review/types';
 import type { Behind } from './behind';
 import type { Plan } from './plan';
@@ -54,6 +55,8 @@ export interface RunSummary {
 
 export interface RunView extends RunSummary {
   kind: RunKind;
+  /** What a review judges. Its `commit` is the one under review. */
+  review?: ReviewView;
   task: string;
   /** The run that a follow-up continues. */
   parent?: string;

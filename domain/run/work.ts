@@ -40,7 +40,8 @@ export class Work implements Commits {
     if (line.type === 'continued') {
       Object.assign(this, line.commits);
       this.changes.push(...line.changes);
-    } else if (line.type === 'prepared') {
+    } else if (line.type === 'under-review') this.start = line.commit;
+    else if (line.type === 'prepared') {
       this.base = line.base;
       this.start ??= line.base;
       this.reviewed ??= line.base;

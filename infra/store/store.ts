@@ -62,7 +62,7 @@ export class Store {
   }
 
   /** Stores a run with its first events and copies of another's blobs: all or nothing, and nothing if it is there. */
-  createOnce(run: NewRun, events: KeyedEvent[], blobs: { runId: string; prefixes: string[] }): Promise<void> {
+  createOnce(run: NewRun, events: KeyedEvent[], blobs = { runId: '', prefixes: [] as string[] }): Promise<void> {
     return this.database.transaction(async (query) => {
       await query('select pg_advisory_xact_lock(hashtext($1))', [`septet.runs ${run.runId}`]);
       const runs = new Runs(query);

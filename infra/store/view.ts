@@ -1,5 +1,6 @@
 import { UsageError } from '../../domain/errors';
 import type { Seat } from '../../domain/models/seats';
+import { reviewView } from '../../domain/review/subject';
 import type { Stamped } from '../../domain/run/journal';
 import { recordOf, type RunRecord } from '../../domain/run/record';
 import {
@@ -54,7 +55,8 @@ export async function viewRun(store: Tables, query: Query, runId: string): Promi
     parent: run.parent,
     behind: record.work.behind,
     base: record.work.base ?? run.from,
-    commit: record.work.handOffs.at(-1)?.commit,
+    commit: record.review?.commit ?? record.work.handOffs.at(-1)?.commit,
+    review: record.review && reviewView(record.review, record.gates.last?.red?.explanation),
     changes: [...record.work.changes],
     stage: record.stages.current,
     round: record.stages.round,

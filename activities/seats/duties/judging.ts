@@ -3,7 +3,7 @@ import { ToolError } from '../../../domain/errors';
 import type { RunRecord } from '../../../domain/run/record';
 import { block } from '../../../domain/text/markdown';
 import { defineTool } from '../../../lib/tools/types';
-import { entries, approvedPlan, greenGate, section } from '../brief';
+import { entries, approvedPlan, gateSoFar, section } from '../brief';
 import type { SeatTool } from '../calls';
 import { DiffPages } from '../diff-pages';
 import type { Duty, JudgeContext, Section } from '../duty';
@@ -52,7 +52,8 @@ export function judging(own: (context: JudgeContext) => Duty): (context: JudgeCo
       checkout: { ...duty.checkout, built: true },
       brief: async (workspace) => [
         approvedPlan(record, stage, { whole: assignment.duty !== 'validate' }),
-        greenGate(record),
+        gateSoFar(record),
+        assignment.duty === 'break' && postedBefore(record),
         ...(await diff()).brief(),
         codesAccount(record, stage),
         agentsReports(record, stage),
@@ -61,6 +62,13 @@ export function judging(own: (context: JudgeContext) => Duty): (context: JudgeCo
       tools: (workspace) => [readDiff, ...duty.tools(workspace).map((tool) => (tool.ends ? afterReading(tool) : tool))],
     };
   };
+}
+
+function postedBefore({ review }: RunRecord): Section {
+  const earlier = review?.pull?.earlier ?? [];
+  const ask =
+    'Check each on this commit. Raise any that is still there, in the same file and under exactly the same title.';
+  return earlier.length > 0 && entries('What earlier reviews posted', [ask, ...earlier.map((text) => block(text))]);
 }
 
 /** Its answers to findings and notes stand with those. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { confirmedFindings } from '../../../domain/review/outcome';
 import { entries, findingText } from '../brief';
 import { endingTool, submitted } from '../calls';
 import type { Duty, JudgeContext } from '../duty';
@@ -12,7 +13,7 @@ const Fix = z.object({
 export function reviewer(context: JudgeContext): Duty {
   const { assignment, record } = context;
   const { id, commit } = assignment;
-  const confirmed = record.findings.having('confirmed');
+  const confirmed = record.review ? confirmedFindings(record.findings.all) : record.findings.having('confirmed');
   const gathered = gather<z.infer<typeof Fix>>('A fix', confirmed);
   return {
     title: `Plan the fixes for ${confirmed.map((finding) => finding.id).join(', ')}`,
@@ -23,7 +24,7 @@ export function reviewer(context: JudgeContext): Duty {
     tools: () => [
       endingTool({
         name: 'submit_fixes',
-        description: 'Gives Code a fix for every confirmed finding.',
+        description: 'Gives a fix for every confirmed finding.',
         form: z.object({ fixes: z.array(Fix) }),
         conclude: async ({ fixes }) => submitted({ type: 'fixes-planned', fixes: gathered(fixes) }),
       }),

@@ -18,9 +18,14 @@ const Verdict = z
   })
   .meta({ required: ['id', 'verdict', 'severity', 'reason'] });
 
+const ReviewVerdict = Verdict.omit({ command: true })
+  .extend({ older: z.boolean().optional().describe("The base commit has this bug too. Yours replaces the Breaker's.") })
+  .meta({ required: ['id', 'verdict', 'severity', 'reason'] });
+
 export function skeptic(context: JudgeContext): Duty {
   const { assignment, record } = context;
   const { id, commit } = assignment;
+  const inReview = record.review !== undefined;
   const open = record.findings.having('open');
   const refuted = record.findings.having('refuted');
   const gathered = gather<z.infer<typeof Verdict>>('A verdict', open);
@@ -37,11 +42,13 @@ export function skeptic(context: JudgeContext): Duty {
       endingTool({
         name: 'submit_verdicts',
         description: 'Gives one verdict for every finding.',
-        form: z.object({ verdicts: z.array(Verdict) }),
+        form: z.object({ verdicts: z.array(inReview ? ReviewVerdict : Verdict) }),
         async conclude({ verdicts }) {
           const rulings: Ruling[] = [];
           for (const verdict of gathered(verdicts))
-            rulings.push(ruleOnFinding(record.findings.find(verdict.id)!, await rulingOf(context, verdict)));
+            rulings.push(
+              ruleOnFinding(record.findings.find(verdict.id)!, await rulingOf(context, verdict), { inReview }),
+            );
           return submitted({ type: 'ruled', rulings });
         },
       }),

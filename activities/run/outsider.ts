@@ -1,0 +1,12 @@
+import type { Config } from '../../domain/config';
+import type { RunRecord } from '../../domain/run/record';
+
+/** An outsider's code runs in the review of their pull request, and in every run that goes on from that. */
+export function withoutSecrets(config: Config, { review, lineage }: RunRecord): Config {
+  if (!review?.outsider && !lineage?.outsider) return config;
+  const repos = Object.entries(config.repos).map(([name, entry]) => [
+    name,
+    { ...entry, env: {}, setupEnv: {}, files: [] },
+  ]);
+  return { ...config, repos: Object.fromEntries(repos) as Config['repos'] };
+}
