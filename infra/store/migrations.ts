@@ -141,9 +141,9 @@ export const MIGRATIONS: readonly string[] = [
 
   create table septet.people (
     name text primary key,
-    email text,
+    email text unique,
     admin boolean not null,
-    token_hash text unique,
+    token_hash text not null unique,
     created_at timestamptz not null default clock_timestamp()
   );
   `,

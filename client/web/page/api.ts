@@ -55,7 +55,7 @@ export function useRemote<T>(path: string, { every, version }: { every?: number;
 
   useEffect(() => {
     const stop = new AbortController();
-    let timer: number | undefined;
+    let timer: ReturnType<typeof setTimeout> | undefined;
     async function read(): Promise<void> {
       let wait = every;
       try {
