@@ -28,7 +28,7 @@ export async function serveModels(): Promise<{ baseUrl: string; close(): void }>
 async function streamFor(request: IncomingMessage): Promise<string> {
   const { model, messages: all, tools } = Request.parse(await json(request));
   // Code's second round goes on with its conversation, under a heading of the first level.
-  const round = all.findLastIndex(({ content }) => /^# \w+ \d+$/m.test(content ?? ''));
+  const round = all.findLastIndex(({ content }) => /^# [A-Z]\w+ \d+$/m.test(content ?? ''));
   const messages = all.slice(Math.max(round, 1));
   const step = messages.filter(({ role }) => role === 'assistant').length;
   const calls = scriptedCalls({

@@ -125,7 +125,7 @@ function code({ brief, step }: Conversation): Call[] {
     [call('hand_off', { message: 'Refuse text between the parts of a duration', answers })],
   ];
   if (FINDING.test(brief)) return fixing[step] ?? [];
-  return /^(# \w+ \d+$|(\w+ )?combined\.test\.js\b)/m.test(brief)
+  return /^(# [A-Z]\w+ \d+$|(\w+ )?combined\.test\.js\b)/m.test(brief)
     ? [call('hand_off', { message: 'Answer' })]
     : (building[step] ?? []);
 }

@@ -117,7 +117,7 @@ const DUTY_BY_TOOL: Record<string, Duty> = {
   submit_evidence: 'validate',
 };
 
-const NEXT_ROUND = /^# \w+ \d+$/m;
+const NEXT_ROUND = /^# [A-Z]\w+ \d+$/m;
 
 /** Reads a Chat Completions or Anthropic Messages request. */
 export function readRequest(body: any): Asked {
