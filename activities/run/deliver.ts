@@ -5,6 +5,7 @@ import { UsageError } from '../../domain/errors';
 import { Mismatch } from '../../domain/run/hold';
 import { ownBranch, shortRef } from '../../domain/run/lineage';
 import { GitError } from '../../infra/git';
+import { LIVE_DIFF } from '../../infra/store/blobs';
 import type { StoredRun } from '../../infra/store/runs';
 import { behindBranch } from '../../lib/workspace/git/catch-up';
 import { privatePathsIn } from '../../lib/workspace/git/checkout';
@@ -12,7 +13,8 @@ import { advanceBranch, type Obstacle } from '../../lib/workspace/git/deliver';
 import { cloneOf } from '../../lib/workspace/git/repository';
 import { SigningFailure } from '../../lib/workspace/git/signing';
 import type { Workspace } from '../../lib/workspace/types';
-import { appendEvents, type WorkerServices, type RunContext } from './context';
+import { keepDiff } from './bundles';
+import { appendEvents, openRun, type WorkerServices, type RunContext } from './context';
 
 const OBSTACLES: Record<Obstacle, string> = {
   'checked-out': 'is checked out',
@@ -44,7 +46,11 @@ async function putOnBranch(context: RunContext, commit: string): Promise<string>
   if (shared) {
     const obstacle = await advanceBranch(cloneOf(area), shared, commit);
     if (!obstacle) return shared.name;
-    const advice = obstacle === 'moved' ? ` To join them: septet continue ${runId} --catch-up ${shared.name}` : '';
+    const advice = {
+      moved: ` To join them: septet continue ${runId} --catch-up ${shared.name}`,
+      'checked-out': ` To take it there: git merge --ff-only ${own}`,
+      refused: '',
+    }[obstacle];
     const warning = `${shared.name} ${OBSTACLES[obstacle]}, so it is left alone, and the result is on ${own}.${advice}`;
     await appendEvents(context, { type: 'warned', warnings: [warning] });
   }
@@ -101,8 +107,15 @@ export async function keepUnfinished(context: RunContext): Promise<{ branch?: st
     throw error;
   });
   const commit = 'commit' in committed ? committed.commit : await code.snapshot(message, { forBranch: true });
+  await showUnfinished(context, commit).catch(() => undefined);
   if (commit === record.work.start) return { commit };
   const branch = `${ownBranch(runId)}-unfinished`;
   await area.repository.deliver(branch, commit);
   return { branch, commit };
+}
+
+/** Only the real configuration says which values to hide. If that is broken, the diff stays as Code last had it. */
+async function showUnfinished(context: RunContext, commit: string): Promise<void> {
+  await keepDiff(await openRun(context, context), commit);
+  await context.store.blobs.remove(context.runId, LIVE_DIFF);
 }

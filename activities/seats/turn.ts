@@ -10,6 +10,7 @@ import { GatewayError } from '../../lib/gateway/types';
 import { openMcpTools, type McpTools } from '../../lib/tools/mcp/toolsets';
 import { createToolbox } from '../../lib/tools/toolbox';
 import { appendEvents, type RunContext } from '../run/context';
+import { CODE_WORKSPACE } from '../run/deliver';
 import { rememberForBase } from '../run/remember';
 import { section } from './brief';
 import { beginTurn, opening } from './conversation';
@@ -19,6 +20,7 @@ import type { Duty, DutyContext } from './duty';
 import { dutyContext } from './duty-context';
 import { HouseRules } from './house-rules';
 import { keepingImages } from './images';
+import { LiveDiff } from './live-diff';
 import { runLoop } from './loop';
 import { modelFor } from './model';
 import { readMessagesTool } from './read-messages';
@@ -42,6 +44,7 @@ export async function takeTurn(context: RunContext, turn: Turn): Promise<Outcome
   if (known) return known;
 
   const opened = await openSeatWorkspace(context, duty, transcript, claim.epoch);
+  const live = duty.checkout.name === CODE_WORKSPACE ? new LiveDiff(context, opened.workspace) : undefined;
   let mcp: McpTools | undefined;
   try {
     const { config, env, signal, area } = context;
@@ -52,9 +55,9 @@ export async function takeTurn(context: RunContext, turn: Turn): Promise<Outcome
       // The loop stores each result before it starts the next call.
       cutOff: transcript.owed[0]?.id,
     });
-    return await new TurnAttempt({ context, turn, given, duty, opened, claim, transcript, mcp }).work();
+    return await new TurnAttempt({ context, turn, given, duty, opened, claim, transcript, mcp, live }).work();
   } finally {
-    await mcp?.close();
+    await Promise.all([mcp?.close(), live?.finish()]);
     // Jobs outlive a crash, a restart and a wait for the person, but not a cancel.
     if (cancellationDetails()?.cancelRequested) await opened.workspace.stop();
     else opened.workspace.detach();
@@ -70,13 +73,14 @@ interface Parts {
   claim: Claim;
   transcript: Transcript;
   mcp: McpTools;
+  live?: LiveDiff;
 }
 
 class TurnAttempt {
   constructor(private readonly parts: Parts) {}
 
   async work(): Promise<Outcome> {
-    const { context, turn, given, duty, opened, claim, transcript, mcp } = this.parts;
+    const { context, turn, given, duty, opened, claim, transcript, mcp, live } = this.parts;
     const { area, config, env, signal, runId } = context;
     const { workspace } = opened;
     const { access, install = false, warm } = duty.checkout;
@@ -85,7 +89,9 @@ class TurnAttempt {
     const toolbox = createToolbox({ workspace, config, env, access, install, gate, fence: () => claim.check() });
     const messages = readMessagesTool(async () => (await context.store.record(runId)).messages.all);
     const rules = await HouseRules.of(area.repository, area.base);
-    const general = [...toolbox.tools, ...mcp.tools].map((tool) => keepingImages(tool, context.store.blobs, runId));
+    const general = [...toolbox.tools, ...mcp.tools].map((tool) =>
+      keepingImages(live?.following(tool) ?? tool, context.store.blobs, runId),
+    );
     const tools = [...rules.along(general, transcript), messages, ...rules.before(duty, workspace, transcript)];
     const entriesOf = (id: string): Promise<Entry[]> => context.store.transcripts.entries(runId, id);
     const conversation = { ...opened, context: given, duty, rules, tools, transcript, entriesOf };
@@ -96,6 +102,8 @@ class TurnAttempt {
       beginTurn(conversation, turn),
     ]);
     if (warm) workspace.warmUp();
+    // Agents' work may have been merged since, or the checkout lost.
+    if (transcript.step > 0) live?.soon();
 
     let ending = await runLoop({
       ...{ transcript, tools, model, signal },
@@ -114,7 +122,7 @@ class TurnAttempt {
     const { outcome, events } = ending;
     const done = outcome.kind === 'submitted';
     // A retry that finds the outcome stored touches nothing, so jobs must have ended by then.
-    if (done) await workspace.stop();
+    if (done) await Promise.all([workspace.stop(), live?.withdraw()]);
     transcript.add({ kind: 'outcome', turn: turn.number, outcome });
     await this.save(done ? 'done' : 'waiting', done ? 'submitted' : WAITS[outcome.kind], events);
     if (done && turn.assignment.duty !== 'code') await workspace.remove();

@@ -6,6 +6,7 @@ import { endOfLog, readLogs } from '../logs';
 import { reportOf } from '../report/report';
 import { latestRun, revive, statusOf } from '../runs';
 import type { ListOptions, LogOptions } from '../types';
+import { diffOf } from '../diff';
 import { operation, type OnRun } from './operation';
 
 export const READING = {
@@ -41,7 +42,7 @@ export const READING = {
     fields: () => ({}),
     async perform(connections, { run }: OnRun) {
       await revive(connections);
-      return { diff: (await connections.read((store) => store.blobs.text(run, 'diff'))) ?? '' };
+      return { diff: await connections.read((store) => diffOf(store, run)) };
     },
   }),
 

@@ -2,6 +2,8 @@ import type { Query } from './database';
 
 /** Begins the name of a git bundle, which ends in its commit. */
 export const BUNDLE = 'bundle:';
+/** The diff with the edits that Code has not handed off. It is there only while it is newer than `diff`. */
+export const LIVE_DIFF = 'live-diff';
 
 /** What is too large for the journal: git bundles, gate observations and the latest diff. */
 export class Blobs {

@@ -105,6 +105,8 @@ export interface Workspace {
   putAside(): Promise<string | undefined>;
   /** For a seat that is stopped in the middle of a trial: ends its commands, and takes back what it has put aside. */
   takeBack(): Promise<void>;
+  /** The same as a tree, only to be shown. It changes nothing, so it may be taken while anything else goes on. */
+  peek(): Promise<string>;
   /** Names the changes that no commit or snapshot can hold, such as those inside a submodule. */
   refusal(): Promise<string | undefined>;
   /** Why a file tool must not make this change: it would corrupt the file. `path` is relative and has no links. */

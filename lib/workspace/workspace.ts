@@ -141,6 +141,10 @@ class LocalWorkspace implements Workspace {
     if (await this.putAside()) await this.parts.checkout.takeBack();
   }
 
+  peek(): Promise<string> {
+    return this.parts.checkout.peek();
+  }
+
   async refusal(): Promise<string | undefined> {
     return (await this.parts.checkout.writeTree()).refusal;
   }

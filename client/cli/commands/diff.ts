@@ -8,7 +8,7 @@ export function run(call: Invocation): Promise<number> {
     const { runId, base, commit } = await septet.status(call.args[0]);
     const diff = await septet.diff(runId);
     if (call.json) printJson({ runId, base, commit, diff });
-    else if (diff === '') progress(`Run ${runId} has handed off no changes.`);
+    else if (diff === '') progress(`Run ${runId} has changed nothing.`);
     else if (process.stdout.isTTY) print(coloured(diff, lookOf().colours));
     // A file or a pipe gets the patch as it is, carriage returns included, or it would not apply.
     else process.stdout.write(diff);

@@ -111,6 +111,7 @@ export class Checkout {
     const leftOut = [...this.privatePaths, ...(await this.untouchedLeftovers())];
     const { tree, refused } = await this.withIndex(async (files) => {
       await files.git(['read-tree', '--reset', await this.head()]);
+      await undoStoredForms(files);
       return { refused: await stageChanges(files, leftOut), tree: await files.line(['write-tree']) };
     });
     refused.push({
@@ -121,6 +122,17 @@ export class Checkout {
       paths.length > 0 ? `${why}: ${paths.slice(0, MAX_NAMED).join(', ')}` : [],
     );
     return { tree, refusal: lines.join('\n') || undefined };
+  }
+
+  /** Its index is thrown away: a setup that is under way would take what is staged here for tracked files. */
+  async peek(): Promise<string> {
+    const leftOut = [...this.privatePaths, ...(await this.untouchedLeftovers())];
+    const treeOf = async (files: WorkTree): Promise<string> => {
+      await files.git(['read-tree', '--reset', await this.head()]);
+      await stageChanges(files, leftOut);
+      return files.line(['write-tree']);
+    };
+    return this.withIndex(treeOf, { keep: false });
   }
 
   async encodingOf(path: string): Promise<string | undefined> {
@@ -198,13 +210,13 @@ export class Checkout {
   }
 
   /** Git replaces an index and never edits one, so a hard link is a private copy. It also keeps the time that git compares. */
-  private async withIndex<T>(use: (files: WorkTree) => Promise<T>): Promise<T> {
+  private async withIndex<T>(use: (files: WorkTree) => Promise<T>, { keep = true } = {}): Promise<T> {
     // Git locks the index before it touches a file, so the fence stops git too.
     const index = this.fence.draft();
     if (existsSync(this.indexFile)) await link(this.indexFile, index);
     try {
       const result = await use(new WorkTree(this.clone, this.dir, index));
-      await rename(index, this.indexFile);
+      if (keep) await rename(index, this.indexFile);
       return result;
     } finally {
       await rm(index, { force: true });

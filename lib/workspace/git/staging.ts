@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { GitError } from '../../../infra/git';
-import { refusedByFilters, undoEarlierStoredForms, undoStoredForms } from './filtered-files';
+import { refusedByFilters, undoEarlierStoredForms } from './filtered-files';
 import { filterError } from './filters';
 import { fromGit, notAsCheckedOut, onDisk, readable, toGit, type WorkTree } from './work-tree';
 
@@ -59,7 +59,6 @@ export async function listChanges(files: WorkTree): Promise<string[]> {
 export async function stageChanges(files: WorkTree, leftOut: string[]): Promise<Refusal[]> {
   const isOutside = outside(leftOut);
   const wanted = (path: string): boolean => isOutside(readable(path));
-  await undoStoredForms(files);
   const { gone, touched } = await listTouched(files);
   await updateIndex(files, ['--force-remove'], gone.filter(wanted));
   const added = await listNewFiles(files);

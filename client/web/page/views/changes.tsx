@@ -1,7 +1,7 @@
 import parseDiff from 'parse-diff';
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { RunView } from '../../../../domain/run/run-view';
+import { hasEnded, type RunView } from '../../../../domain/run/run-view';
 import { count, shortCommit, UNPRINTABLE } from '../../../wording';
 import { runPath, useRemote } from '../api';
 import { Badge, Empty, Pending } from '../parts';
@@ -9,12 +9,22 @@ import { Badge, Empty, Pending } from '../parts';
 /** A file starts folded if it has more changed lines than this, or comes after so many files. */
 const UNFOLDED_LINES = 600;
 const UNFOLDED_FILES = 40;
+const REFRESH_MS = 1500;
 
 export function Changes({ run }: { run: RunView }): JSX.Element {
-  const remote = useRemote<{ diff: string }>(runPath(run.runId, 'diff'), { version: run.commit });
+  const writing = run.phase === 'code' && !hasEnded(run.status);
+  const remote = useRemote<{ diff: string }>(runPath(run.runId, 'diff'), {
+    every: writing ? REFRESH_MS : undefined,
+    version: `${run.commit} ${run.status}`,
+  });
+  const end = writing
+    ? "Code's files"
+    : run.status === 'cancelled'
+      ? run.branch
+      : run.commit && shortCommit(run.commit);
   const files = useMemo(() => parseDiff(remote.value?.diff), [remote.value]);
   if (!remote.value) return <Pending remote={remote} />;
-  if (!files.length) return <Empty>No changes yet. They appear when Code hands off a commit.</Empty>;
+  if (!files.length) return <Empty>No changes yet. They appear as Code makes them.</Empty>;
 
   const sum = (side: 'additions' | 'deletions'): number => files.reduce((total, file) => total + file[side], 0);
   return (
@@ -22,7 +32,7 @@ export function Changes({ run }: { run: RunView }): JSX.Element {
       <p class="facts">
         <span>{count(files.length, 'file')}</span>
         <Tally additions={sum('additions')} deletions={sum('deletions')} />
-        {run.base && run.commit && <code>{`${shortCommit(run.base)}..${shortCommit(run.commit)}`}</code>}
+        {run.base && end && <code>{`${shortCommit(run.base)}..${end}`}</code>}
       </p>
       {files.map((file, index) => (
         <File key={`${file.from} ${file.to}`} file={file} early={index < UNFOLDED_FILES} />
