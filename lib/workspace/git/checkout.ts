@@ -111,7 +111,6 @@ export class Checkout {
     const leftOut = [...this.privatePaths, ...(await this.untouchedLeftovers())];
     const { tree, refused } = await this.withIndex(async (files) => {
       await files.git(['read-tree', '--reset', await this.head()]);
-      await undoStoredForms(files);
       return { refused: await stageChanges(files, leftOut), tree: await files.line(['write-tree']) };
     });
     refused.push({
@@ -129,7 +128,7 @@ export class Checkout {
     const leftOut = [...this.privatePaths, ...(await this.untouchedLeftovers())];
     const treeOf = async (files: WorkTree): Promise<string> => {
       await files.git(['read-tree', '--reset', await this.head()]);
-      await stageChanges(files, leftOut);
+      await stageChanges(files, leftOut, { mendsFiles: false });
       return files.line(['write-tree']);
     };
     return this.withIndex(treeOf, { keep: false });

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, lstatSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { GitError } from '../../../infra/git';
-import { refusedByFilters, undoEarlierStoredForms } from './filtered-files';
+import { refusedByFilters, undoEarlierStoredForms, undoStoredForms } from './filtered-files';
 import { filterError } from './filters';
 import { fromGit, notAsCheckedOut, onDisk, readable, toGit, type WorkTree } from './work-tree';
 
@@ -56,9 +56,10 @@ export async function listChanges(files: WorkTree): Promise<string[]> {
  * store it leaves as it was.
  * `git add` would record a nested repository as a submodule, and from then on run git inside it, with its settings.
  */
-export async function stageChanges(files: WorkTree, leftOut: string[]): Promise<Refusal[]> {
+export async function stageChanges(files: WorkTree, leftOut: string[], { mendsFiles = true } = {}): Promise<Refusal[]> {
   const isOutside = outside(leftOut);
   const wanted = (path: string): boolean => isOutside(readable(path));
+  if (mendsFiles) await undoStoredForms(files);
   const { gone, touched } = await listTouched(files);
   await updateIndex(files, ['--force-remove'], gone.filter(wanted));
   const added = await listNewFiles(files);
@@ -69,6 +70,7 @@ export async function stageChanges(files: WorkTree, leftOut: string[]): Promise<
     files,
     paths.filter((path) => !unstorable.has(path)),
     new Set(touched),
+    mendsFiles,
   );
   for (const path of unstorable) refused.set(path, 'Git can store only readable files and links. Mend or remove');
   return [...new Set(refused.values())].map((why) => ({
@@ -78,7 +80,12 @@ export async function stageChanges(files: WorkTree, leftOut: string[]): Promise<
 }
 
 /** Adds the files to the index, converted as their attributes say. Returns the reason for each that it cannot add. */
-async function store(files: WorkTree, paths: string[], known: Set<string>): Promise<Map<string, string>> {
+async function store(
+  files: WorkTree,
+  paths: string[],
+  known: Set<string>,
+  mendsFiles: boolean,
+): Promise<Map<string, string>> {
   const attributes = await files.attributes(paths);
   // Converting a file there and back need not give the same blob, and one that was only touched is no change.
   const rulesChanged = paths.some((path) => posix.basename(path) === '.gitattributes');
@@ -89,7 +96,7 @@ async function store(files: WorkTree, paths: string[], known: Set<string>): Prom
 
   const refused = await refusedByFilters(files, changed, attributes);
   const allowed = changed.filter((path) => !refused.has(path));
-  await undoEarlierStoredForms(files, allowed, attributes);
+  if (mendsFiles) await undoEarlierStoredForms(files, allowed, attributes);
   const add = (some: string[]): Promise<void> => updateIndex(files, ['--add', '--remove', '--replace'], some);
   await add(allowed).catch(async () => {
     // Git stops at the first file that it cannot convert. Any other fault comes again, and is thrown.
