@@ -7,10 +7,11 @@ import { durably } from './run/durably';
 import { gate } from './run/gate';
 import { recordActivities, type RecordActivities } from './run/journal';
 import { prepare } from './run/prepare';
+import { requestActivities, type RequestActivities } from './run/request';
 import { takeTurn } from './seats/turn';
 
 export type { DutyAssignment } from './seats/duties';
-export type { ActivityCall, RecordActivities };
+export type { ActivityCall, RecordActivities, RequestActivities };
 
 export interface HostActivities {
   prepare: Activity<typeof prepare>;
@@ -25,7 +26,10 @@ type Activity<Work> = Work extends (context: never, ...args: infer Args) => Prom
   ? (call: ActivityCall, ...args: Args) => Promise<Marked<Result>>
   : never;
 
-export function createActivities({ gateway, ...parts }: WorkerServices): HostActivities & RecordActivities {
+export function createActivities({
+  gateway,
+  ...parts
+}: WorkerServices): HostActivities & RecordActivities & RequestActivities {
   // The gateway has limits of its own for a provider that stalls, and a wait for a slot may rightly take any time.
   const complete: typeof gateway.complete = (request) => mayTake('a model', Infinity, gateway.complete(request));
   const host = { ...parts, gateway: { complete } };
@@ -37,5 +41,6 @@ export function createActivities({ gateway, ...parts }: WorkerServices): HostAct
     postReview: durably(host, postReview),
     keepUnfinished: durably(host, keepUnfinished, configForKeeping),
     ...recordActivities(host),
+    ...requestActivities(host),
   };
 }

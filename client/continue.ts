@@ -3,6 +3,7 @@ import { seatName, SEATS } from '../domain/models/seats';
 import { formTeam } from '../domain/models/team';
 import { branchOf, type EndedRun } from '../domain/run/inherit';
 import { shortRef } from '../domain/run/lineage';
+import { checkedTask, titleOf } from '../domain/run/task';
 import { createFollowUp, endedRun, type FollowUpRequest } from '../infra/follow-up';
 import { withHistory, type History } from '../infra/history';
 import { BUNDLE } from '../infra/store/blobs';
@@ -10,7 +11,7 @@ import type { StoredRun } from '../infra/store/runs';
 import type { Store } from '../infra/store/store';
 import { readAttachments } from './attachments';
 import type { Connections } from './connections';
-import { checkedTask, launch, titleOf } from './start';
+import { launch } from './start';
 import type { ContinuedRun, ContinueOptions } from './types';
 import { clip, oneLine } from './wording';
 

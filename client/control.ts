@@ -4,6 +4,7 @@ import type { WorkflowHandle } from '@temporalio/client';
 import { messageOf, UsageError } from '../domain/errors';
 import { type Receipt } from '../domain/questions/questions';
 import { MAX_ANSWER_LENGTH, workflowQueue, type SignalName, type SignalPayload } from '../domain/questions/signals';
+import { RECEIPT_UPDATE, type BareReceipt } from '../domain/run/listing';
 import { hasEnded, type RunView } from '../domain/run/run-view';
 import { workflowVersion } from '../infra/stack/build';
 import { saveImages } from '../infra/store/images';
@@ -49,12 +50,25 @@ export async function sendSignal(
   const key = randomUUID();
   const member = connections.member?.person.admin === false || undefined;
   const payload: SignalPayload = { question, text, note, member, sender: connections.actor, key };
-  await toWorkflow(connections, { runId, loaded }, (workflow) => workflow.signal(signal, payload));
-
-  for await (view of poll(connections, runId, AbortSignal.timeout(RECEIPT_WAIT_MS))) {
-    const receipt = view.signals.findLast((each) => each.key === key);
-    if (receipt) return receipt;
-  }
+  let receipt: Receipt | undefined;
+  await toWorkflow(connections, { runId, loaded }, async (workflow) => {
+    // The signal outlasts any outage, which an Update does not. So the Update only fetches its receipt.
+    await workflow.signal(signal, payload);
+    const deadline = Date.now() + RECEIPT_WAIT_MS;
+    for (; Date.now() < deadline; await sleep(POLL_MS)) {
+      const bare = await workflow.client
+        .withDeadline(deadline, () =>
+          workflow.executeUpdate<BareReceipt | undefined, [string]>(RECEIPT_UPDATE, { args: [key] }),
+        )
+        .catch(() => undefined);
+      // Without one the execution has ended or been replaced, and the journal has what came of the signal.
+      if (!bare) view = await viewOf(connections, runId).catch(() => view);
+      receipt = bare ? { ...bare, text } : view.signals.findLast((each) => each.key === key);
+      if (receipt || hasEnded(view.status)) return;
+    }
+  });
+  if (receipt) return receipt;
+  view = await viewOf(connections, runId);
   if (hasEnded(view.status)) throw ended(view, signal);
   throw new UsageError(
     `Temporal holds the ${signal}, but no worker has taken it yet. Do not send it again; see septet status ${runId}.`,

@@ -1,11 +1,12 @@
-import { randomInt } from 'node:crypto';
 import type { Config, Env } from '../domain/config';
 import { messageOf, UsageError } from '../domain/errors';
 import { issueLinkIn } from '../domain/forge/issue';
 import { formTeam } from '../domain/models/team';
-import { MAX_TASK_LENGTH, workflowQueue, type RunOptions } from '../domain/questions/signals';
+import { workflowQueue, type RunOptions } from '../domain/questions/signals';
+import { checkedTask, titleOf } from '../domain/run/task';
 import { inspectSource, withoutCredentials } from '../infra/git';
 import { branchNamedBy } from '../infra/history';
+import { newRunId } from '../infra/run-id';
 import { workflowVersion } from '../infra/stack/build';
 import { refuseIfOpen } from '../infra/stack/other-users';
 import { saveImages } from '../infra/store/images';
@@ -18,14 +19,6 @@ import { readAttachments } from './attachments';
 import type { LoadedConfig } from './configuration';
 import type { Connections } from './connections';
 import type { StartedRun, StartOptions } from './types';
-import { clip, number, oneLine } from './wording';
-
-// No vowels, so that an id spells nothing, and no characters that look alike.
-const LETTERS = 'bcdfghjkmnpqrstvwxz';
-const SYMBOLS = `${LETTERS}23456789`;
-const ID_LENGTH = 8;
-/** Temporal refuses a summary of over 400 bytes, and a character can take three. */
-const TITLE_LENGTH = 100;
 
 /** Checks all that it can before any server starts, so that bad input is refused at once. */
 export async function startRun(
@@ -122,33 +115,8 @@ async function withIssue({ member, env }: Connections, task: string, config: Con
   return checkedTask((await fetchIssue(link, config, env)) ?? task);
 }
 
-export function checkedTask(written: string): string {
-  const task = typeof written === 'string' ? written.replace(/\r\n?/g, '\n').trim() : '';
-  if (!/[^\s\p{Cc}\p{Cf}]/u.test(task)) {
-    throw new UsageError('The task is empty. Say what to build, such as "Add a --verbose flag".');
-  }
-  if (task.length > MAX_TASK_LENGTH) {
-    throw new UsageError(
-      `The task has ${number(task.length)} characters, and the limit is ${number(MAX_TASK_LENGTH)}. ` +
-        'Commit long material to the repository, and name its path in the task.',
-    );
-  }
-  if (task.includes('\0')) throw new UsageError('The task holds NUL characters. Give it as plain UTF-8 text.');
-  return task;
-}
-
 function historyLimitIn({ SEPTET_HISTORY_LIMIT: limit }: Env): number | undefined {
   if (!limit) return undefined;
   if (/^[1-9]\d*$/.test(limit)) return Number(limit);
   throw new UsageError('SEPTET_HISTORY_LIMIT must be a number of events, such as 1000.');
-}
-
-export function titleOf(task: string): string {
-  const first = task.split('\n').find((line) => /[\p{L}\p{N}]/u.test(line)) ?? task;
-  return clip(oneLine(first).replace(/^#+ /, ''), TITLE_LENGTH);
-}
-
-function newRunId(): string {
-  const pick = (from: string): string => from.charAt(randomInt(from.length));
-  return Array.from({ length: ID_LENGTH }, (_, at) => pick(at === 0 ? LETTERS : SYMBOLS)).join('');
 }

@@ -10,6 +10,7 @@ import { builtFile } from '../infra/stack/build';
 import type { Servers, TemporalServer } from '../infra/stack/types';
 import type { HostState } from '../infra/store/hosts';
 import { Store } from '../infra/store/store';
+import { hasAttributes, howToAddAttributes } from '../infra/workflow/attributes';
 import type { Gateway } from '../lib/gateway/types';
 import { checkFleetDatabase } from './fleet-database';
 import { thinHeartbeats } from './heartbeats';
@@ -80,6 +81,10 @@ export class WorkerGroup {
       connection = await connect(servers.temporal);
       const temporal = new Client({ connection, namespace: servers.temporal.namespace });
       if (fleet) await checkFleetDatabase(temporal, store, fleet);
+      if (!(await hasAttributes(temporal))) {
+        const command = howToAddAttributes(servers.temporal.namespace);
+        log.warn("Temporal's UI cannot filter runs until the namespace has Septet's search attributes", { command });
+      }
       const host = { store, home, env, configFile, gateway };
       const shared = {
         ...TUNING,

@@ -1,7 +1,7 @@
 import {
   condition,
   defineSignal,
-  setCurrentDetails,
+  defineUpdate,
   setDefaultSignalHandler,
   setHandler,
   upsertMemo,
@@ -9,6 +9,8 @@ import {
 import type { Topic } from '../domain/questions/questions';
 import { isSignal, SIGNALS, type SignalName } from '../domain/questions/signals';
 import type { Memo } from '../domain/run/hold';
+import { RECEIPT_UPDATE, type BareReceipt } from '../domain/run/listing';
+import type { Display } from './display';
 import type { Holder } from './holder';
 import { journal, openQuestion } from './proxies';
 
@@ -31,12 +33,14 @@ export class Inbox {
   /** The number of the run's latest question. */
   questions = 0;
   signals = 0;
+  private readonly receipts = new Map<string | undefined, BareReceipt>();
   private readonly unwritten: (() => Promise<void>)[] = [];
   private readonly received = { approve: 0, reply: 0, resume: 0 };
 
   /** `leaveLostHost` is called for each `resume`, and returns a sentence if the run moved. */
   constructor(
     private readonly holder: Holder,
+    private readonly display: Display,
     private readonly leaveLostHost: () => Promise<string | undefined>,
   ) {
     // Signals that came before the first task reach this one in their order, and the named ones name by name.
@@ -45,6 +49,10 @@ export class Inbox {
       const handle = (...args: unknown[]): void => this.receive(name, args);
       setHandler(defineSignal<unknown[]>(name), handle, { description: DESCRIPTIONS[name] });
     }
+    setHandler(defineUpdate<BareReceipt | undefined, [string]>(RECEIPT_UPDATE), (key) => this.receiptOf(key), {
+      description: 'Decides nothing. Given the "key" of a signal that was just sent, it returns what came of that.',
+      unfinishedPolicy: 'ABANDON',
+    });
   }
 
   get written(): boolean {
@@ -68,7 +76,7 @@ export class Inbox {
   close(): void {
     if (!this.open) return;
     this.open = undefined;
-    setCurrentDetails('');
+    this.display.show({ question: undefined, details: undefined });
     upsertMemo({ waitsAt: null } satisfies Memo);
   }
 
@@ -89,11 +97,17 @@ export class Inbox {
     }
   }
 
+  /** Nothing, if another execution had the signal. */
+  private async receiptOf(key: string): Promise<BareReceipt | undefined> {
+    await condition(() => this.receipts.has(key) || this.written);
+    return this.receipts.get(key);
+  }
+
   private async show(asked: Asked): Promise<void> {
-    const details = await this.holder.call((hold) => openQuestion(hold, `q${asked.number}`, asked.topic));
+    const shown = await this.holder.call((hold) => openQuestion(hold, `q${asked.number}`, asked.topic));
     asked.shown = true;
     if (this.open !== asked) return;
-    setCurrentDetails(details);
+    this.display.show(shown);
     upsertMemo({ asked: asked.number, waitsAt: this.holder.hold.mark } satisfies Memo);
   }
 
@@ -101,9 +115,11 @@ export class Inbox {
     const arrived = { name, nth: ++this.received[name], args, shown: this.open?.shown ?? true };
     this.unwritten.push(async () => {
       const moved = name === 'resume' ? await this.leaveLostHost() : undefined;
-      const { answered } = await this.holder.call((hold) => journal.takeSignal(hold, { ...arrived, moved }));
+      const { answered, receipt } = await this.holder.call((hold) => journal.takeSignal(hold, { ...arrived, moved }));
       if (answered === `q${this.open?.number}`) this.close();
       this.signals++;
+      this.receipts.set(receipt.key, receipt);
+      this.display.show({ lastSignal: receipt });
     });
   }
 }

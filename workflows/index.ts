@@ -1,1 +1,2 @@
 export { septet } from './run';
+export { unknownType as default } from './request';

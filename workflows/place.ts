@@ -1,5 +1,6 @@
 import { ActivityFailure, ApplicationFailure, condition, TimeoutFailure, workflowInfo } from '@temporalio/workflow';
 import type { Need } from '../domain/run/queue';
+import type { Display } from './display';
 import type { Holder } from './holder';
 import { journal, waitForPlace } from './proxies';
 
@@ -15,8 +16,6 @@ export class Place {
   host = '';
   /** How long a step waits for its host before the run asks for another. */
   moveAfterMs?: number;
-  /** Why the run is queued, while it is. */
-  waits?: string;
   /** A new execution does not know what the one before had. */
   private state: 'unknown' | 'held' | 'left' = 'unknown';
   private need: Need = {};
@@ -24,6 +23,7 @@ export class Place {
 
   constructor(
     private readonly holder: Holder,
+    private readonly display: Display,
     private readonly steps: Steps,
   ) {}
 
@@ -69,7 +69,8 @@ export class Place {
     let turn = await this.holder.call((hold) => journal.askForPlace(hold, taskQueue, this.need));
     if ('waits' in turn || turn.host !== this.host) this.steps.interrupt();
     while ('waits' in turn) {
-      const waits = (this.waits = turn.waits);
+      const { waits } = turn;
+      this.display.show({ queued: waits });
       turn = await this.holder.call((hold) => waitForPlace(hold, taskQueue, this.need, waits));
     }
     [this.host, this.moveAfterMs, this.need] = [turn.host, turn.moveAfterMs, {}];
@@ -82,7 +83,7 @@ export class Place {
       this.state = to;
     } finally {
       this.changing = false;
-      this.waits = undefined;
+      this.display.show({ queued: undefined });
     }
   }
 }

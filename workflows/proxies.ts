@@ -1,4 +1,9 @@
-import { ActivityCancellationType, proxyActivities, proxyLocalActivities } from '@temporalio/workflow';
+import {
+  ActivityCancellationType,
+  proxyActivities,
+  proxyLocalActivities,
+  type LocalActivityOptions,
+} from '@temporalio/workflow';
 import type { HostActivities, RecordActivities } from '../activities';
 import { hostQueue } from '../domain/questions/signals';
 
@@ -21,12 +26,19 @@ export function onHost({ host, moveAfterMs }: { host: string; moveAfterMs?: numb
 }
 
 /** Reads and writes of the journal. They need only Postgres, so questions and answers go on while a host is lost. */
-export const journal = proxyLocalActivities<RecordActivities>({
+export const journal = new Proxy({} as RecordActivities, {
+  get(_, name: keyof RecordActivities) {
+    const summary = `Journal: ${name.replace(/[A-Z]/g, ' $&').toLowerCase()}`;
+    return proxyLocalActivities<RecordActivities>({ ...ON_JOURNAL, summary })[name];
+  },
+});
+
+const ON_JOURNAL: LocalActivityOptions = {
   startToCloseTimeout: '30 seconds',
   // Each retry adds to the history, so they thin out: a short outage is soon over, and a week's does not fill it.
   retry: { initialInterval: '500 milliseconds', backoffCoefficient: 1.25, maximumInterval: '2 minutes' },
   localRetryThreshold: '1 second',
-});
+};
 
 /**
  * A local activity runs before Temporal has stored the workflow's decision. A question shown that way could, after a

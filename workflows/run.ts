@@ -4,12 +4,14 @@ import type { RunInput } from '../domain/questions/signals';
 import type { Ending } from '../domain/run/journal';
 import { decoded } from './payloads';
 import { agreeOnPlan } from './plan';
+import { isRequest, startOnRequest } from './request';
 import { review } from './review';
 import { buildAlone, buildStage, getToGreen } from './stage';
 import { Run } from './steps';
 
 /** A run, from wherever its journal stands to the branch. */
 export async function septet(input: RunInput): Promise<Ending> {
+  if (isRequest(input)) return startOnRequest(input);
   const run = new Run(decoded(input, 'runId', "The workflow's input"));
   try {
     return await run.open(async (ending) => (input.cancel ? run.endCancelled() : (ending ?? carryOn(run))));

@@ -15,6 +15,7 @@ import { sameCause } from '../domain/run/assignment';
 import type { Marked, Memo } from '../domain/run/hold';
 import type { Ending } from '../domain/run/journal';
 import type { LastTurn, Progress } from '../domain/run/progress';
+import { Display } from './display';
 import { Holder } from './holder';
 import { Inbox } from './inbox';
 import { Place } from './place';
@@ -35,25 +36,29 @@ export class Run {
   private readonly holder: Holder;
   private readonly inbox: Inbox;
   private readonly place: Place;
-  private readonly working = new Set<CancellationScope>();
+  /** The steps under way, with their summaries. */
+  private readonly working = new Map<CancellationScope, string>();
+  private readonly display = new Display(() => [...this.working.values()]);
   private steps = 0;
   private cancelled = false;
 
   constructor(readonly input: RunInput) {
     this.holder = new Holder(input.runId);
-    this.place = new Place(this.holder, {
+    this.place = new Place(this.holder, this.display, {
       idle: () => this.working.size === 0,
-      interrupt: () => this.working.forEach((scope) => scope.cancel()),
+      interrupt: () => this.working.forEach((_, scope) => scope.cancel()),
     });
-    this.inbox = new Inbox(this.holder, () => this.place.leaveLostHost());
+    this.inbox = new Inbox(this.holder, this.display, () => this.place.leaveLostHost());
   }
 
   /** Takes the run over from the execution before, and does `work` on it. That is given the ending, if there is one. */
   async open<T>(work: (ending: Ending | undefined) => Promise<T>): Promise<T> {
-    const { host, questions, topic, ending } = await CancellationScope.nonCancellable(() =>
+    const { host, questions, topic, ending, ...about } = await CancellationScope.nonCancellable(() =>
       this.holder.call((hold) => journal.open(hold, this.input.previous ?? null)),
     );
     this.place.host = host;
+    // With a question open, the run is listed once that is shown, so that it never seems to have left the inbox.
+    this.display.show({ ...about, listed: about.listed && !topic, ended: ending?.status });
     this.inbox.inherit(questions, topic);
     return Promise.race([
       CancellationScope.nonCancellable(() => this.inbox.writeForever()),
@@ -132,6 +137,7 @@ export class Run {
       this.inbox.close();
       await condition(() => this.inbox.written);
       await this.holder.call((hold) => journal.end(hold, ending));
+      this.display.show({ ended: ending.status });
       await condition(() => this.inbox.written);
       return ending;
     });
@@ -169,7 +175,7 @@ export class Run {
       // To keep a cancelled run's files takes no model and little time, so it waits for no turn.
       if (!this.cancelled) await this.place.take();
       const scope = new CancellationScope();
-      this.working.add(scope);
+      this.working.set(scope, summary);
       this.steps++;
       try {
         const result = await scope.run(async () => {

@@ -11,9 +11,11 @@ import {
   type LastTurn,
   type Progress,
 } from '../../domain/run/progress';
+import type { BareReceipt, WorkflowStatus } from '../../domain/run/listing';
 import { recordOf } from '../../domain/run/record';
 import type { RunKind } from '../../domain/run/run-view';
 import { keyed } from '../../infra/store/journal';
+import { hasAttributes } from '../../infra/workflow/attributes';
 import { configOrDefaults, storedRun, type WorkerServices } from './context';
 import { onJournal } from './durably';
 import { notify } from './notify';
@@ -29,14 +31,26 @@ export interface RecordActivities extends PlaceActivities {
   open(
     hold: Hold,
     previous: string | null,
-  ): Result<{ host: string; questions: number; topic?: Topic; ending?: Ending }>;
+  ): Result<{
+    host: string;
+    repo: string;
+    owner?: string;
+    listed: boolean;
+    questions: number;
+    topic?: Topic;
+    ending?: Ending;
+  }>;
   begin(hold: Hold, kind: RunKind, by: string): Result;
   progress(hold: Hold): Result<Progress>;
   lastTurn(hold: Hold, assignment: string): Result<LastTurn>;
-  /** Returns the text for Temporal's UI. */
-  openQuestion(hold: Hold, id: string, topic: Topic): Result<string>;
-  /** Stores the signal's receipt, and returns the id of the latest question that has an answer. */
-  takeSignal(hold: Hold, arrived: Arrived): Result<{ answered?: string }>;
+  /** Returns what Temporal's UI is to show. */
+  openQuestion(
+    hold: Hold,
+    id: string,
+    topic: Topic,
+  ): Result<{ question: WorkflowStatus['question']; details: string; listed: boolean }>;
+  /** Stores the signal's receipt, and returns it with the id of the latest question that has an answer. */
+  takeSignal(hold: Hold, arrived: Arrived): Result<{ receipt: BareReceipt; answered?: string }>;
   approveInAdvance(hold: Hold, by: string): Result;
   passStage(hold: Hold, stage: number, commit: string): Result<boolean>;
   /** The run's host, unless that is lost: then the run moves to this one. */
@@ -57,7 +71,8 @@ export function recordActivities(host: WorkerServices): RecordActivities {
       async ({ runId }, _previous: string | null) => {
         const [run, events] = await Promise.all([storedRun(store, runId), store.journal.read(runId)]);
         const { end, questions } = recordOf(events);
-        return { host: run.host, questions: latestQuestion(events), topic: questions.open?.topic, ending: end };
+        const about = { host: run.host, repo: run.repo, owner: run.owner, listed: await isListed() };
+        return { ...about, questions: latestQuestion(events), topic: questions.open?.topic, ending: end };
       },
       (hold, previous) => store.journal.handOver(hold, previous),
     ),
@@ -87,7 +102,8 @@ export function recordActivities(host: WorkerServices): RecordActivities {
       const isNew = !events.some((event) => event.type === 'asked' && event.question.id === id);
       if (isNew) await add(hold, id, { type: 'asked', topic, question });
       await notify(host, { runId: hold.runId });
-      return temporalDetails(hold.runId, topic, question);
+      const { body, ...brief } = question;
+      return { question: brief, details: temporalDetails(hold.runId, topic, question), listed: await isListed() };
     }),
 
     takeSignal: onJournal(host, async (hold, arrived) => {
@@ -95,8 +111,10 @@ export function recordActivities(host: WorkerServices): RecordActivities {
       const reading = readArrived(recordOf(events), arrived);
       const identity = await identityOf(arrived).catch(() => undefined);
       await add(hold, signalKey(hold.execution, arrived), ...eventsOfSignal(reading, identity));
-      // A retry finds its own answer stored, and the question closed.
-      return { answered: (reading.answer ?? events.findLast((event) => event.type === 'answered')?.answer)?.question };
+      // As they are stored: to a retry, its own first try looks like another signal.
+      const stored = await store.journal.read(hold.runId);
+      const { text, ...receipt } = recordOf(stored).questions.signals.at(-1)!;
+      return { receipt, answered: stored.findLast((event) => event.type === 'answered')?.answer.question };
     }),
 
     approveInAdvance: onJournal(host, async (hold, by) => {
@@ -144,6 +162,15 @@ async function canceller(): Promise<string | undefined> {
   const { workflowId = '', runId } = info.workflowExecution ?? {};
   const { events } = await client.workflow.getHandle(workflowId, runId).fetchHistory();
   return events?.flatMap((event) => event.workflowExecutionCancelRequestedEventAttributes?.identity || [])[0];
+}
+
+/** Asked anew each time: an operator may have added the attributes since, or Temporal may have lost its data. */
+async function isListed(): Promise<boolean> {
+  try {
+    return await hasAttributes(Context.current().client);
+  } catch {
+    return false;
+  }
 }
 
 type Signalled = { signalName?: string | null; identity?: string | null };

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { log as activityLog } from '@temporalio/activity';
 import type { Config } from '../../domain/config';
 import { messageOf } from '../../domain/errors';
-import { keyVariables } from '../../domain/models/providers';
+import { secretVariables } from '../../domain/variables';
 import { configOf, storedRun, type WorkerServices } from './context';
 
 const TIMEOUT_MS = 30_000;
@@ -25,7 +25,7 @@ export async function notify(
       const config = run ? configOf(host, run) : of.config;
       if (!config?.notify) await store.notices.passOver(key, home.id);
       if (!config?.notify || !(await store.notices.take(key))) continue;
-      const keys = new Set(keyVariables(config));
+      const keys = new Set(secretVariables(config));
       const env = {
         ...Object.fromEntries(Object.entries(host.env).filter(([name]) => !keys.has(name))),
         SEPTET_RUN: runId ?? '',

@@ -229,7 +229,7 @@ function paragraphs(...parts: string[]): string {
   return parts.filter(Boolean).join('\n\n');
 }
 
-/** This text enters the workflow's history, so of all questions only a plan brings its body: the rest hold logs and diffs. */
+/** The question as Temporal's UI shows it. This text enters the workflow's history. */
 export function temporalDetails(
   runId: string,
   topic: Topic,
@@ -244,9 +244,7 @@ export function temporalDetails(
   const signals = (['approve', 'reply', 'resume'] as const).flatMap((signal) =>
     actions[signal] ? item(`**${signal}**, with ${payloads[signal]}: ${actions[signal]}`) : [],
   );
-  const shown = Buffer.from(topic.kind === 'plan' ? body : '')
-    .subarray(0, MAX_DETAILS_BYTES)
-    .toString();
+  const shown = Buffer.from(body).subarray(0, MAX_DETAILS_BYTES).toString();
   const whole = shown === body ? '' : `Read all of it with ${code(`septet status ${runId}`)}.`;
   return paragraphs(
     `## ${title}`,

@@ -129,5 +129,6 @@ export const workflowInfo = () => ({ taskQueue: 'fleet', runId: current.runId, h
 export const defineSignal = (name: string) => name;
 export const setHandler = (name: string, handler: () => void) => void current.handlers.set(name, handler);
 export const setDefaultSignalHandler = () => undefined;
+export { defineSignal as defineQuery, defineSignal as defineUpdate };
 export const setCurrentDetails = () => undefined;
 export const upsertMemo = () => undefined;

@@ -1,3 +1,4 @@
+import { workflowQueue } from '../../../domain/questions/signals';
 import { namedVariables } from '../../../domain/variables';
 import { loadConfig } from '../../../infra/config';
 import { Home } from '../../../infra/home';
@@ -14,11 +15,12 @@ export async function run(call: Invocation): Promise<number> {
   const { address, namespace, uiUrl, credentials, open } = servers.temporal;
   // A selected server's variables tell the CLI as much as they tell Septet.
   const cli = credentials ? undefined : `temporal workflow list --address ${address}`;
+  const taskQueue = workflowQueue(stack.home.id, config.fleet);
   const databaseUrl = withoutPassword(servers.databaseUrl);
   if (call.json) {
     printJson({
       home: stack.home.dir,
-      temporal: { address, namespace, uiUrl, cli, open },
+      temporal: { address, namespace, taskQueue, uiUrl, cli, open },
       postgres: { url: databaseUrl },
       worker: { url: worker.url },
       pids: stackPids(stack.home),
@@ -26,7 +28,7 @@ export async function run(call: Invocation): Promise<number> {
   } else {
     const access = open ? 'any user of this machine; septet doctor says why' : 'only your Unix user, who needs no key';
     print([
-      `Temporal     ${address} (namespace ${namespace})`,
+      `Temporal     ${address} (namespace ${namespace}, task queue ${taskQueue})`,
       ...(uiUrl ? [`Temporal UI  ${uiUrl}`] : []),
       ...(cli ? [`Temporal CLI ${cli}`, `Access       ${access}`] : []),
       `Postgres     ${databaseUrl}`,
