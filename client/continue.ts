@@ -1,10 +1,13 @@
 import { UsageError } from '../domain/errors';
 import { seatName, SEATS } from '../domain/models/seats';
 import { formTeam } from '../domain/models/team';
+import { leavesWork } from '../domain/review/outcome';
+import type { Subject } from '../domain/review/subject';
 import { branchOf, type EndedRun } from '../domain/run/inherit';
 import { shortRef } from '../domain/run/lineage';
 import { checkedTask, titleOf } from '../domain/run/task';
 import { createFollowUp, endedRun, type FollowUpRequest } from '../infra/follow-up';
+import { isGitUrl } from '../infra/git';
 import { withHistory, type History } from '../infra/history';
 import { BUNDLE } from '../infra/store/blobs';
 import type { StoredRun } from '../infra/store/runs';
@@ -23,14 +26,16 @@ export async function continueRun(
   parent: string,
   { text, attach, catchUp, from, approvePlan }: ContinueOptions,
 ): Promise<ContinuedRun> {
-  if (text === undefined && (catchUp ?? false) === false) {
-    throw new UsageError(`Say what to do next: septet continue ${parent} "TEXT", or --catch-up.`);
-  }
   const { images, tagged } = await readAttachments(attach);
   const asked = text === undefined && images.length === 0 ? undefined : tagged(checkedTask(text ?? ''));
   const store = await connections.store();
   const earlier = await latestOnBranch(store, await endedRun(store, parent));
   connections.allowed(earlier.repo);
+  const fixes = earlier.status === 'reviewed' && leavesWork(await store.view(earlier.runId));
+  if (text === undefined && (catchUp ?? false) === false && !fixes) {
+    const why = earlier.status === 'reviewed' ? `Review ${parent} found nothing to fix. ` : '';
+    throw new UsageError(`${why}Say what to do next: septet continue ${parent} "TEXT", or --catch-up.`);
+  }
   const loaded = await connections.loadConfig(connections.configFile ?? earlier.configFile);
   formTeam(loaded.config, connections.env);
   const { seats } = formTeam(loaded.config, connections.env, earlier.record.sides);
@@ -48,11 +53,14 @@ export async function continueRun(
     return { ...start, ...(await baseAndMerge(history, earlier, start, catchUp)) };
   });
   // What was not delivered has no plan that still stands, so even a catch-up needs a new one.
-  const unfinished = earlier.status === 'delivered' ? undefined : `Finish the work of run ${earlier.runId}.`;
+  const unfinished =
+    earlier.status === 'delivered' || earlier.record.review ? undefined : `Finish the work of run ${earlier.runId}.`;
   const task = asked ?? unfinished;
-  const title = titleOf(task ?? `Catch up with ${where.merge?.name}`);
+  const title = titleOf(
+    task ?? (where.merge ? `Catch up with ${where.merge.name}` : `Fix what review ${earlier.runId} found`),
+  );
   const runId = await launch(connections, { loaded, title, images, approvePlan }, (run, now) =>
-    createFollowUp(now, { ...run, ...where, parent, latest: earlier.runId, task, by: connections.actor }),
+    createFollowUp(now, { ...run, ...where, parent, latest: earlier.runId, task, fixes, by: connections.actor }),
   );
   return { runId, parent, commit: where.from, dirty: false };
 }
@@ -67,7 +75,8 @@ async function latestOnBranch(store: Store, run: Earlier): Promise<Earlier> {
 /** The run's branch as it is now, if that still holds the run's work, and else the run's own last commit. */
 async function startOf(store: Store, history: History, earlier: Earlier): Promise<Start> {
   const { runId, base, status, record } = earlier;
-  const { end, work } = record;
+  const { end, work, review } = record;
+  if (review) return afterReview(history, earlier, review);
   const name = branchOf(earlier);
   const looked = end?.branch ?? name;
   const tip = await history.commitOf(`refs/heads/${looked}`);
@@ -105,6 +114,15 @@ async function startOf(store: Store, history: History, earlier: Earlier): Promis
     from: tip,
     warnings: [`${looked} was rewritten. This run builds on it as it is, under a new name.`],
   };
+}
+
+/** The reviewed branch is somebody else's, so the fixes get their own. They build on what it has gained since. */
+async function afterReview(history: History, { runId, repo }: Earlier, { commit, branch }: Subject): Promise<Start> {
+  const tip = branch && (await history.commitOf(branch));
+  if (tip && (await history.contains(tip, commit))) return { from: tip, newBranch: true };
+  // A pull request's commit need be on no branch of a URL, which the worker can fetch all the same.
+  if (isGitUrl(repo) || (await history.commitOf(commit))) return { from: commit, newBranch: true };
+  throw new UsageError(`The commit that run ${runId} reviewed is no longer in ${repo}. Review it again.`);
 }
 
 function onlyHandOffs(runId: string): string {

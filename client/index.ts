@@ -16,7 +16,9 @@ export type {
   NewPerson,
   PullRequestOptions,
   PullRequestResult,
+  ReviewOptions,
   SeptetOptions,
+  StartedReview,
   StartedRun,
   StartOptions,
 } from './types';

@@ -15,7 +15,9 @@ import type {
   NewPerson,
   PullRequestOptions,
   PullRequestResult,
+  ReviewOptions,
   SeptetOptions,
+  StartedReview,
   StartedRun,
   StartOptions,
 } from './types';
@@ -38,6 +40,11 @@ export class Septet {
   /** Returns once the run has started. It goes on without this process. */
   start(options: StartOptions): Promise<StartedRun> {
     return this.backend.call('start', options);
+  }
+
+  /** Starts a run that judges a branch or a pull request, and changes nothing. */
+  review(options: ReviewOptions = {}): Promise<StartedReview> {
+    return this.backend.call('review', options);
   }
 
   /** Starts a follow-up of an ended run: a run of its own, on the same branch, that knows what that one knew. */

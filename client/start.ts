@@ -36,11 +36,7 @@ export async function startRun(
 ): Promise<StartedRun> {
   const { images, tagged } = await readAttachments(attach);
   const given = checkedTask(written);
-  if (withoutCredentials(repo) !== repo) {
-    throw new UsageError(
-      `A run's repository is stored and shown, so give it as ${withoutCredentials(repo)}, and the login to git's credential helper.`,
-    );
-  }
+  refuseCredentials(repo);
   if (withChanges && from !== undefined) {
     throw new UsageError('Your changes lie on top of HEAD, so give --with-changes or --from, not both.');
   }
@@ -49,7 +45,7 @@ export async function startRun(
   formTeam(loaded.config, connections.env);
   const task = tagged(await withIssue(connections, given, loaded.config));
   const startBranch = known ?? (await branchNamedBy(source, from));
-  const start = withChanges ? await takeChanges(source, found.commit, loaded, connections.env) : found;
+  const start = withChanges ? await takeChanges(source, found.commit, loaded.config, connections.env) : found;
 
   const runId = await launch(connections, { loaded, title: titleOf(task), images, approvePlan, solo }, (run, store) =>
     store.runs.create({ ...run, task, repo: source, from: start.commit, startBranch }),
@@ -57,10 +53,18 @@ export async function startRun(
   return { runId, ...start };
 }
 
-async function takeChanges(
+export function refuseCredentials(repo: string): void {
+  if (withoutCredentials(repo) !== repo) {
+    throw new UsageError(
+      `A run's repository is stored and shown, so give it as ${withoutCredentials(repo)}, and the login to git's credential helper.`,
+    );
+  }
+}
+
+export async function takeChanges(
   source: string,
   head: string | undefined,
-  { config }: LoadedConfig,
+  config: Config,
   env: Env,
 ): Promise<Omit<StartedRun, 'runId'>> {
   const supplied = suppliedFiles(source, config, env);

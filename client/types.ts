@@ -32,7 +32,22 @@ export interface StartOptions {
   withChanges?: boolean;
 }
 
-/** One of `text` and `catchUp` is needed. */
+export interface ReviewOptions extends Pick<StartOptions, 'repo' | 'withChanges'> {
+  /** A branch, a commit, or a pull request's URL. Default: `HEAD`. */
+  target?: string;
+  /** What a branch is compared with. Default: `origin/HEAD`, or else `main` or `master`. */
+  base?: string;
+  /** What the change is meant to do, for the Curator. Default: a pull request's own. */
+  description?: string;
+  /** The labs whose models wrote it. None of them judges it. */
+  authorLabs?: string[];
+  /** Tests that it may change or remove, by name, file or glob. */
+  excuse?: string[];
+  /** Posts the result on the pull request, as one review. */
+  post?: boolean;
+}
+
+/** One of `text` and `catchUp` is needed, except after a review, whose findings are then fixed. */
 export interface ContinueOptions extends Pick<StartOptions, 'approvePlan' | 'attach'> {
   /** What to do next. */
   text?: string;
@@ -50,6 +65,12 @@ export interface StartedRun {
   dirty: boolean;
   /** With `withChanges`: the files that differ from `HEAD`, and the inner repositories whose changes are not taken. */
   changes?: { taken: string[]; leftOut: string[] };
+}
+
+export interface StartedReview extends StartedRun {
+  /** The branch or the pull request, and the commit at which it left its base. */
+  name: string;
+  base: string;
 }
 
 export interface ContinuedRun extends StartedRun {

@@ -1,6 +1,7 @@
 import { messageOf } from '../../domain/errors';
 import { readApproval } from '../../domain/questions/approval';
 import { type Question, type Receipt } from '../../domain/questions/questions';
+import { reviewFails } from '../../domain/review/outcome';
 import { hasEnded, isDone, type RunView } from '../../domain/run/run-view';
 import type { Septet } from '../septet';
 import { printable } from '../wording';
@@ -34,9 +35,10 @@ export function follow(septet: Septet, runId: string, options: FollowOptions): P
   return interruptibly((signal) => new Follower(septet, runId, options).follow(signal));
 }
 
-export function exitCodeOf({ status }: RunView): number {
+export function exitCodeOf(run: RunView): number {
+  const { status } = run;
   if (!hasEnded(status)) return DETACHED;
-  return isDone(status) ? 0 : 1;
+  return isDone(status) && !(run.review && reviewFails(run)) ? 0 : 1;
 }
 
 class Follower {

@@ -1,6 +1,6 @@
 import { capped } from '../../domain/text/text';
 import type { Septet } from '../septet';
-import type { ContinuedRun, StartedRun } from '../types';
+import type { ContinuedRun, StartedReview, StartedRun } from '../types';
 import { count, oneLine, shortCommit } from '../wording';
 import { exitCodeOf, follow } from './follow';
 import type { Invocation } from './invocation';
@@ -8,7 +8,7 @@ import { lookOf, print, printJson, type Look } from './output';
 import { hang } from './terminal/layout';
 import { choices } from './terminal/notices';
 
-type Started = StartedRun & Partial<ContinuedRun>;
+type Started = StartedRun & Partial<ContinuedRun & StartedReview>;
 
 const MAX_NAMED_FILES = 10;
 
@@ -29,9 +29,10 @@ export async function showStarted(septet: Septet, started: Started, { json, opti
 }
 
 function openingLines(started: Started, url: string | undefined, { colours, width }: Look): string[] {
-  const { runId, parent, commit, dirty, changes } = started;
+  const { runId, parent, commit, dirty, changes, name, base = '' } = started;
   const start = commit ? `from commit ${shortCommit(commit)}` : 'from an empty repository';
   const named = (paths: string[]): string => oneLine(capped(paths, MAX_NAMED_FILES).join(', '));
+  const what = name && `reviews ${oneLine(name)} against ${shortCommit(base)}, at commit ${shortCommit(commit ?? '')}`;
   const taken = changes?.taken.length
     ? `, which holds your changes to ${count(changes.taken.length, 'file')}: ${named(changes.taken)}`
     : '';
@@ -39,7 +40,11 @@ function openingLines(started: Started, url: string | undefined, { colours, widt
     ? `The run does not see your changes in ${named(changes.leftOut)}: each is a repository of its own.`
     : 'Your uncommitted changes are left alone, and the run does not see them.';
   return [
-    ...hang('', `Run ${colours.bold(runId)} ${parent ? `continues run ${parent}` : 'starts'} ${start}${taken}.`, width),
+    ...hang(
+      '',
+      `Run ${colours.bold(runId)} ${what || `${parent ? `continues run ${parent}` : 'starts'} ${start}`}${taken}.`,
+      width,
+    ),
     ...(dirty ? hang(colours.yellow('! '), leftAlone, width) : []),
     ...(url ? [colours.dim(`In Temporal: ${url}`)] : []),
     '',

@@ -1,5 +1,6 @@
 // These load their code when they are used: the configuration's schema would slow every command that only reads.
-import type { ContinueOptions, PullRequestOptions, StartOptions } from '../types';
+import { isWebAddress } from '../../domain/review/subject';
+import type { ContinueOptions, PullRequestOptions, ReviewOptions, StartOptions } from '../types';
 import { operation, type OnRun } from './operation';
 
 export const STARTING = {
@@ -21,6 +22,32 @@ export const STARTING = {
     async fromAfar(options, send) {
       const { dirty, ...pushed } = await (await import('../pushed')).asPushed(options);
       return { ...(await send({ ...options, ...pushed })), dirty };
+    },
+  }),
+
+  review: operation({
+    route: 'POST /reviews',
+    who: 'member',
+    fields: (z) => ({
+      target: z.string().min(1).optional(),
+      repo: z.string().min(1).optional(),
+      base: z.string().min(1).optional(),
+      withChanges: z.boolean().optional(),
+      description: z.string().optional(),
+      authorLabs: z.array(z.string()).optional(),
+      excuse: z.array(z.string().min(1)).optional(),
+      post: z.boolean().optional(),
+    }),
+    sends: 'created',
+    perform: async (connections, options: ReviewOptions) =>
+      (await import('../review/start')).startReview(connections, options),
+    async fromAfar(options, send) {
+      if (isWebAddress(options.target)) return send({ ...options, repo: undefined });
+      const { repo, from, dirty } = await (await import('../pushed')).asPushed({ ...options, from: options.target });
+      return {
+        ...(await send({ ...options, repo, target: from, base: options.base?.replace(/^origin\//, '') })),
+        dirty,
+      };
     },
   }),
 

@@ -6,6 +6,7 @@ import type { Finding } from '../../domain/review/types';
 import type { RunView, StageView } from '../../domain/run/run-view';
 import { cell, code, inline, item, quote, table } from '../../domain/text/markdown';
 import { answeredBy, behindText, clip, count, dollars, duration, number, testCounts } from '../wording';
+import { reviewBlocks } from './review';
 
 // GitHub takes 65,536 characters in a comment, and a task alone may be longer.
 const LONG_TEXT = 6000;
@@ -16,20 +17,22 @@ const MAX_LENGTH = 62_000;
 export function reportOf(run: RunView): string {
   const whole = code(`septet status ${run.runId} --json`);
   const listed = (items: string[]): string => firstOf(items, (rest) => item(`${rest}: see ${whole}`)).join('\n');
-  const blocks = [
-    `# ${brief(run.plan?.title ?? run.title)}`,
-    outcome(run) + (run.parent ? ` It continues run ${code(run.parent)}.` : ''),
-    section('What was asked', [long(run.task, whole), amendments(run)]),
-    section('What was built', [...asDelivered(run, whole), ...run.stages.map(stage)]),
-    section('Tests', [tests(run)]),
-    section('Bugs found and fixed', bugs(run)),
-    section('Left open', [leftOpen(run).join('\n') || 'Nothing.']),
-    section('Files that no judge read', [listed(parts.unreadFiles(run))]),
-    section('Excused tests', [listed(excuses(run))]),
-    section('New packages', [run.newPackages.map((name) => item(code(name))).join('\n')]),
-    section('Who wrote and who judged', credits(run)),
-    section('Cost and time', costAndTime(run)),
-  ];
+  const blocks = run.review
+    ? [...reviewBlocks(run, run.review), section('Cost and time', costAndTime(run))]
+    : [
+        `# ${brief(run.plan?.title ?? run.title)}`,
+        outcome(run) + (run.parent ? ` It continues run ${code(run.parent)}.` : ''),
+        section('What was asked', [long(run.task, whole), amendments(run)]),
+        section('What was built', [...asDelivered(run, whole), ...run.stages.map(stage)]),
+        section('Tests', [tests(run)]),
+        section('Bugs found and fixed', bugs(run)),
+        section('Left open', [leftOpen(run).join('\n') || 'Nothing.']),
+        section('Files that no judge read', [listed(parts.unreadFiles(run))]),
+        section('Excused tests', [listed(excuses(run))]),
+        section('New packages', [run.newPackages.map((name) => item(code(name))).join('\n')]),
+        section('Who wrote and who judged', credits(run)),
+        section('Cost and time', costAndTime(run)),
+      ];
   const sections = blocks.flatMap((block) => block || []);
   const notice = (rest: string): string => `Shortened by ${rest}: ${whole} has all of it.`;
   return `${parts.joined(parts.fitted(sections, MAX_LENGTH, notice))}\n`;

@@ -28,6 +28,11 @@ export function reviewFails(run: Pick<RunView, 'gates' | 'findings'>): boolean {
   return gateOfReview(run)?.green === false || run.findings.some(({ status }) => status === 'confirmed');
 }
 
+/** There is something for a follow-up to fix. */
+export function leavesWork(run: Pick<RunView, 'gates' | 'findings' | 'notes'>): boolean {
+  return reviewFails(run) || run.notes.length > 0 || confirmedFindings(run.findings).some(({ older }) => !older);
+}
+
 export function reviewSummary(run: Pick<RunView, 'gates' | 'findings' | 'notes'>): string {
   const gate = gateOfReview(run);
   const confirmed = confirmedFindings(run.findings);

@@ -49,6 +49,11 @@ export interface ReviewView extends Pick<Subject, 'name' | 'described'> {
   posted?: Posting;
 }
 
+/** No branch can have such a name, so it is meant as a pull request's. */
+export function isWebAddress(target: string | undefined): target is string {
+  return /^<?https?:\/\//.test(target ?? '');
+}
+
 export function reviewView(
   { name, described, pull, sides, posted }: Subject & { posted?: Posting },
   red: string | undefined,

@@ -1,5 +1,7 @@
 import type { Question, Receipt } from '../../../domain/questions/questions';
 import { SIGNALS, type SignalName } from '../../../domain/questions/signals';
+import { joined } from '../../../domain/report/parts';
+import { leavesWork, outcomeBlocks, reviewFails, reviewSummary } from '../../../domain/review/outcome';
 import type { RunView } from '../../../domain/run/run-view';
 import { behindText, oneLine, printable, shortCommit } from '../../wording';
 import type { Look } from '../output';
@@ -48,6 +50,23 @@ export function lostHost({ runId, host }: RunView): string {
   return `The worker on ${oneLine(host.name)} has not been heard from. Start it there, or move the run here with septet resume ${runId}.`;
 }
 
+function reviewLines(run: RunView, look: Look): string[] {
+  const { colours, width } = look;
+  const { runId, review } = run;
+  const found = joined(outcomeBlocks(run));
+  const posted =
+    review?.posted && (review.posted.url ? ` Posted: ${oneLine(review.posted.url)}` : ' Nothing new to post.');
+  const fix: [string, string][] = leavesWork(run)
+    ? [[`septet continue ${runId}`, 'have it fixed, on a branch of its own']]
+    : [];
+  return [
+    ...(found ? [...markdown(found, look), ''] : []),
+    ...hang(reviewFails(run) ? colours.red('✗ ') : colours.green('✓ '), reviewSummary(run) + (posted ?? ''), width),
+    '',
+    ...choices([[`septet report ${runId}`, 'all of it, as Markdown'], ...fix], look),
+  ];
+}
+
 export function endingLines(run: RunView, look: Look): string[] {
   const { colours, width } = look;
   const branch = run.branch && oneLine(run.branch);
@@ -64,6 +83,7 @@ export function endingLines(run: RunView, look: Look): string[] {
     const next = choices([[`septet diff ${run.runId}`, 'read the change'], report, goOn, ...catchUp, ...pull], look);
     return [...hang(colours.green('✓ '), `Delivered ${where}`, width), ...behind, '', ...next];
   }
+  if (run.status === 'reviewed') return reviewLines(run, look);
   if (run.status === 'cancelled') {
     const lines = hang(
       colours.red('✗ '),

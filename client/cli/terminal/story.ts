@@ -143,7 +143,7 @@ function findingMoments(run: RunView, finding: Finding): Moment[] {
     text: `Found (${raisedAs ?? severity}): ${title}`,
     details: place ? [place] : [],
   };
-  if (status === 'open') return [raised];
+  if (status === 'open') return run.review ? [] : [raised];
   const ruled: Moment = {
     key: `ruled ${id}`,
     at: ruledAt ?? raisedAt,
@@ -152,6 +152,8 @@ function findingMoments(run: RunView, finding: Finding): Moment[] {
     text: `${status === 'refuted' ? 'Refuted' : raisedAs ? `Confirmed as ${severity}` : 'Confirmed'}: ${title}`,
     details: ruling ? [ruling] : [],
   };
+  // A review tells only what the Skeptic confirmed.
+  if (run.review) return status === 'refuted' ? [] : [ruled];
   const fixed: Moment = {
     key: `fixed ${id}`,
     at: finished(run, 'breaker', stage, -1),
