@@ -113,7 +113,9 @@ command('gateway', 'serve the configured models as an OpenAI-compatible endpoint
   .requiredOption('--port <n>', 'the port')
   .option('--host <address>', 'the address to listen on', '127.0.0.1');
 command('mcp', 'serve the background job tools over MCP stdio, in the current folder');
-command('eval <dir>', 'score the configuration on a folder of tasks with hidden tests');
+command('eval <path>', 'score the configuration on a folder of tasks with hidden tests, or a file of commits to review')
+  .option('--only <name>', 'only this task; may be repeated', repeatable)
+  .option('--labels <file>', 'says which confirmed findings are real');
 
 // A reader that has seen enough, such as head, is no error, and must not cut a command's clean-up short.
 for (const stream of [process.stdout, process.stderr]) {

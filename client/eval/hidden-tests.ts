@@ -8,6 +8,8 @@ import { withoutLeave } from '../../lib/sandbox/sandbox';
 import type { Workspace } from '../../lib/workspace/types';
 import { openWorkArea, removeWorkArea } from '../../lib/workspace/work-area';
 
+const COMMAND_TIMEOUT_MS = 5 * 60_000;
+
 export interface Trial {
   task: EvalTask;
   repo: string;
@@ -30,6 +32,15 @@ export function passesHiddenTests(trial: Trial): Promise<boolean> {
   });
 }
 
+/** Runs a finding's command on another commit than the one that was reviewed. */
+export function passesOn(place: Omit<Trial, 'task'>, command: string): Promise<boolean> {
+  const run = async (workspace: Workspace): Promise<boolean> => {
+    const { ending, exitCode } = await (await workspace.sandbox()).run({ command, timeoutMs: COMMAND_TIMEOUT_MS });
+    return ending === 'exited' && exitCode === 0;
+  };
+  return inWorkspace(place, run, { built: true });
+}
+
 /** Tries it as a seat would: the sandbox shows system and toolchain folders, and the tasks may lie in one. */
 export function reachOfSeats(trial: Trial): Promise<'sealed' | 'visible' | 'unconfined'> {
   return inWorkspace(trial, async (workspace) => {
@@ -46,8 +57,9 @@ export function reachOfSeats(trial: Trial): Promise<'sealed' | 'visible' | 'unco
 }
 
 async function inWorkspace<T>(
-  { repo, commit, config, env, home }: Trial,
+  { repo, commit, config, env, home }: Omit<Trial, 'task'>,
   work: (workspace: Workspace) => Promise<T>,
+  { built = false } = {},
 ): Promise<T> {
   const dir = join(home.dir, 'gates', randomUUID().slice(0, 8));
   try {
@@ -62,7 +74,7 @@ async function inWorkspace<T>(
       endsWithCaller: true,
     });
     const commands = await gateCommands(area, commit);
-    return await work(await area.openWorkspace({ name: 'hidden', commit, commands, epoch: 1 }));
+    return await work(await area.openWorkspace({ name: 'hidden', commit, commands, epoch: 1, built }));
   } finally {
     await removeWorkArea(dir);
   }

@@ -41,22 +41,34 @@ export async function runTrial(trial: Trial): Promise<{ runId: string; score?: S
   const options = { task: task.text, repo, approvePlan: true };
   const { runId } = known ?? (await startRun(connections, options, { solo: lineUp === 'solo' }));
   sheet.write(lineUp, { runId });
-  if (waitsForTheMachine(await viewOf(connections, runId))) await sendSignal(connections, runId, 'resume', {});
+  const view = await untilSettled(connections, { runId, name: task.name }, signal);
+  const score = view && (await scoreOf(view, trial));
+  if (!score || signal.aborted) return { runId };
+  sheet.write(lineUp, { runId, score });
+  if (view.question) await cancelRun(connections, runId);
+  return { runId, score };
+}
 
+/** The run once it has ended or asks a question. Undefined when the command is stopped first. */
+export async function untilSettled(
+  connections: Connections,
+  { runId, name }: { runId: string; name: string },
+  signal: AbortSignal,
+): Promise<RunView | undefined> {
+  if (waitsForTheMachine(await viewOf(connections, runId))) await sendSignal(connections, runId, 'resume', {});
   for await (const view of poll(connections, runId, signal)) {
     if (waitsForTheMachine(view)) {
       throw new UsageError(
-        `The run ${runId} of ${task.name} is parked. Mend this, then run the command again:\n${view.question?.body}`,
+        `The run ${runId} of ${name} is parked. Mend this, then run the command again:\n${view.question?.body}`,
       );
     }
-    if (!hasEnded(view.status) && !view.question) continue;
-    const score = await scoreOf(view, trial);
-    if (signal.aborted) break;
-    sheet.write(lineUp, { runId, score });
-    if (view.question) await cancelRun(connections, runId);
-    return { runId, score };
+    if (hasEnded(view.status) || view.question) return view;
   }
-  return { runId };
+  return undefined;
+}
+
+export function spentOn({ question, usd, time }: RunView): Omit<Score, 'result'> {
+  return { questions: question ? 1 : 0, usd, seconds: Math.round((time.work + time.providers) / 1000) };
 }
 
 /** A bad key, a full disk or a broken sandbox says nothing about the team, so it is not scored. */
@@ -65,8 +77,8 @@ function waitsForTheMachine({ status, question }: RunView): boolean {
 }
 
 async function scoreOf(view: RunView, { passesHiddenTests }: Trial): Promise<Score> {
-  const { status, question, repo, commit, usd, time } = view;
-  const spent = { questions: question ? 1 : 0, usd, seconds: Math.round((time.work + time.providers) / 1000) };
+  const { status, question, repo, commit } = view;
+  const spent = spentOn(view);
   if (status !== 'delivered' || !commit) return { ...spent, result: question ? 'asked' : 'unfinished' };
   return { ...spent, result: (await passesHiddenTests(repo, commit)) ? 'solved' : 'wrong' };
 }

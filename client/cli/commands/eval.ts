@@ -1,14 +1,17 @@
+import { statSync } from 'node:fs';
 import type { Config } from '../../../domain/config';
 import { UsageError } from '../../../domain/errors';
 import { formTeam } from '../../../domain/models/team';
-import { readTasks, type EvalTask } from '../../../infra/eval-tasks';
+import { readReviewTasks, readTasks, type EvalTask } from '../../../infra/eval-tasks';
 import { git } from '../../../infra/git';
 import { isConfined, withoutLeave } from '../../../lib/sandbox/sandbox';
 import { Connections } from '../../connections';
+import { withFiles } from '../../eval/fetched-task';
 import { reachOfSeats, passesHiddenTests } from '../../eval/hidden-tests';
-import { LINE_UPS, TaskSheet, totalsOf, type LineUp, type Score } from '../../eval/scoreboard';
+import { LINE_UPS, TaskSheet, totalsOf, type LineUp, type Score, type Totals } from '../../eval/scoreboard';
 import { repositoryOf, runTrial } from '../../eval/trial';
 import { dollars, duration, oneLine } from '../../wording';
+import { scoreReviews } from '../eval-reviews';
 import type { Invocation } from '../invocation';
 import { interruptibly, print, printJson, progress } from '../output';
 import { columns } from '../terminal/layout';
@@ -19,36 +22,62 @@ const STOPPED = 130;
 const NAMES: Record<LineUp, string> = { team: 'The team', solo: 'Code alone' };
 
 export async function run(call: Invocation): Promise<number> {
-  const tasks = readTasks(call.args[0] ?? '');
+  const [path = ''] = call.args;
+  const only = call.options.only as string[] | undefined;
+  const reviews = statSync(path, { throwIfNoEntry: false })?.isFile() ? chosen(readReviewTasks(path), only) : undefined;
+  const tasks = reviews ? [] : chosen(readTasks(path), only);
   const connections = new Connections({ config: call.config, progress, staysDown: true });
   try {
     const { config } = await connections.loadConfig(connections.configFile);
     formTeam(config, connections.env);
-    const sealed = await checkSealed(connections, config, tasks[0]!);
-    const rows = await interruptibly((signal) => scoreAll(connections, config, tasks, signal));
-    const complete = rows.length === tasks.length * LINE_UPS.length;
-    const scoresOf = (lineUp: LineUp): Row[] => rows.filter((row) => row.lineUp === lineUp);
-    if (call.json)
-      printJson({ complete, sealed, team: totalsOf(scoresOf('team')), solo: totalsOf(scoresOf('solo')), runs: rows });
-    else {
-      const totals = LINE_UPS.map((lineUp) => {
-        const { solved, tasks: scored, deliveredButWrong, questions, usd, seconds } = totalsOf(scoresOf(lineUp));
-        return [
-          NAMES[lineUp],
-          `${solved} of ${scored}`,
-          `${deliveredButWrong}`,
-          `${questions}`,
-          dollars(usd),
-          duration(seconds * 1000),
-        ];
-      });
-      print(columns([['', 'Solved', 'Delivered but wrong', 'Questions', 'Cost', 'Time'], ...totals]));
-    }
+    const complete = await (reviews
+      ? scoreReviews(connections, config, reviews, call)
+      : scoreTasks(connections, config, tasks, call));
     if (!complete) progress('Stopped. The present run goes on, and the same command carries on from there.');
     return complete ? 0 : STOPPED;
   } finally {
     await connections.close();
   }
+}
+
+function chosen<Task extends { name: string }>(tasks: Task[], only: string[] | undefined): Task[] {
+  const named = (name: string): Task => {
+    const task = tasks.find((one) => one.name === name);
+    if (task) return task;
+    throw new UsageError(`There is no task ${oneLine(name)}. Name one of ${tasks.map((one) => one.name).join(', ')}.`);
+  };
+  return only ? [...new Set(only)].map(named) : tasks;
+}
+
+/** Returns whether all of them were scored. */
+async function scoreTasks(
+  connections: Connections,
+  config: Config,
+  given: EvalTask[],
+  { json }: Invocation,
+): Promise<boolean> {
+  const tasks: EvalTask[] = [];
+  for (const task of given) tasks.push(await withFiles(task, connections.home));
+  const sealed = await checkSealed(connections, config, tasks[0]!);
+  const rows = await interruptibly((signal) => scoreAll(connections, config, tasks, signal));
+  const complete = rows.length === tasks.length * LINE_UPS.length;
+  const totalsFor = (lineUp: LineUp): Totals => totalsOf(rows.filter((row) => row.lineUp === lineUp));
+  if (json) printJson({ complete, sealed, team: totalsFor('team'), solo: totalsFor('solo'), runs: rows });
+  else {
+    const totals = LINE_UPS.map((lineUp) => {
+      const { solved, tasks: scored, deliveredButWrong, questions, usd, seconds } = totalsFor(lineUp);
+      return [
+        NAMES[lineUp],
+        `${solved} of ${scored}`,
+        `${deliveredButWrong}`,
+        `${questions}`,
+        dollars(usd),
+        duration(seconds * 1000),
+      ];
+    });
+    print(columns([['', 'Solved', 'Delivered but wrong', 'Questions', 'Cost', 'Time'], ...totals]));
+  }
+  return complete;
 }
 
 async function checkSealed({ home, env }: Connections, config: Config, task: EvalTask): Promise<boolean> {
