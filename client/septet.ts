@@ -1,5 +1,6 @@
 import { UsageError } from '../domain/errors';
 import type { Receipt } from '../domain/questions/questions';
+import type { OwnerSpend, RunFilter } from '../domain/run/filter';
 import type { RunSummary, RunView } from '../domain/run/run-view';
 import type { Caller, Person } from '../domain/serving/member';
 import { namesOfRepository } from '../infra/history';
@@ -55,6 +56,11 @@ export class Septet {
   /** Newest first. */
   list(options: ListOptions = {}): Promise<RunSummary[]> {
     return this.backend.call('list', options);
+  }
+
+  /** What all the runs that pass the filter have cost, for each owner, dearest first. */
+  spend(filter: RunFilter = {}): Promise<OwnerSpend[]> {
+    return this.backend.call('spend', filter);
   }
 
   async status(run?: string): Promise<RunView> {

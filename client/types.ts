@@ -1,4 +1,5 @@
 import type { Published, PublishOptions } from '../activities/pull-request/publish';
+import type { RunFilter } from '../domain/run/filter';
 
 export type PullRequestOptions = PublishOptions;
 export type PullRequestResult = Published;
@@ -77,7 +78,7 @@ export interface ContinuedRun extends StartedRun {
   parent: string;
 }
 
-export interface ListOptions {
+export interface ListOptions extends RunFilter {
   /** Default: the runs that have not ended, and the latest 100 of all. */
   all?: boolean;
 }

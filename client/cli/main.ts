@@ -70,7 +70,14 @@ command('continue <run> [text]', 'go on from an ended run, on its branch')
   .option('--from <ref>', "the commit to go on from (default: the run's branch)")
   .option('--detach', 'return once the run has started')
   .option('--approve-plan', 'approve the plan in advance');
-command('list', 'list runs').option('--all', 'also the ended runs beyond the latest 100');
+command('list', 'list runs')
+  .option('--all', 'also the ended runs beyond the latest 100')
+  .option('--status <names>', 'only runs with one of these, such as waiting,parked')
+  .option('--owner <name>', "only this person's runs")
+  .option('--mine', 'only your own runs')
+  .option('--repo <text>', 'only runs with this in the folder or URL of their repository')
+  .option('--since <time>', 'only runs started within this time, such as 7d, or from this date on')
+  .option('--sum', 'in place of the runs, what they cost for each owner');
 command('status [run]', 'show where a run stands');
 command('watch [run]', 'follow a run and answer its questions');
 command('plan [run]', 'show the plan');

@@ -7,7 +7,7 @@ export type Zod = typeof z;
 export type OnRun<Options = object> = Options & { run: string };
 
 /** Each field must have a schema, so an option that is added to the library cannot be missing from the route. */
-type Fields<Input> = {
+export type Fields<Input> = {
   [Name in Exclude<keyof Input, 'run' | 'attach' | 'signal'>]: z.ZodType<Input[Name]>;
 };
 

@@ -1,3 +1,5 @@
+import { checkedFilter, type RunFilter } from '../../domain/run/filter';
+import { STATUSES } from '../../domain/run/run-view';
 import { isGitUrl, withoutCredentials } from '../../infra/git';
 import { ensureServers } from '../../infra/stack/servers';
 import { readImage } from '../../infra/store/images';
@@ -7,16 +9,38 @@ import { reportOf } from '../report/report';
 import { latestRun, revive, statusOf } from '../runs';
 import type { ListOptions, LogOptions } from '../types';
 import { diffOf } from '../diff';
-import { operation, type OnRun } from './operation';
+import { operation, type Fields, type OnRun, type Zod } from './operation';
+
+function filterFields(z: Zod): Fields<RunFilter> {
+  const text = z.string().optional();
+  return {
+    status: z.array(z.enum(STATUSES)).optional(),
+    owner: text,
+    mine: z.boolean().optional(),
+    repository: text,
+    since: text,
+  };
+}
 
 export const READING = {
   list: operation({
     route: 'GET /runs',
     who: 'member',
-    fields: (z) => ({ all: z.boolean().optional() }),
-    async perform(connections, options: ListOptions) {
+    fields: (z) => ({ ...filterFields(z), all: z.boolean().optional() }),
+    async perform(connections, { all, ...given }: ListOptions) {
+      const filter = checkedFilter(given, connections.actor);
       await revive(connections);
-      return connections.read((store) => store.runs.list(options));
+      return connections.read((store) => store.runs.list({ ...filter, all }));
+    },
+  }),
+
+  spend: operation({
+    route: 'GET /spend',
+    who: 'member',
+    fields: filterFields,
+    async perform(connections, given: RunFilter) {
+      const filter = checkedFilter(given, connections.actor);
+      return connections.read((store) => store.runs.spend(filter));
     },
   }),
 

@@ -11,10 +11,12 @@ import type { Plan } from './plan';
 // What a client sees of a run. All of it is plain JSON; times are ISO 8601, and stages count from 1.
 
 /** `queued`: it waits its turn. `waiting`: a question is open. `parked`: something must be mended, then `resume`. */
-export type RunStatus = 'queued' | 'running' | 'waiting' | 'parked' | EndStatus;
+export type RunStatus = (typeof STATUSES)[number];
 
 const DONE = ['delivered', 'answered', 'reviewed'] as const;
-export type EndStatus = (typeof DONE)[number] | 'failed' | 'cancelled';
+const ENDED = [...DONE, 'failed', 'cancelled'] as const;
+export const STATUSES = ['queued', 'running', 'waiting', 'parked', ...ENDED] as const;
+export type EndStatus = (typeof ENDED)[number];
 
 /** Only a `full` run has a plan. A `review` changes nothing. */
 export type RunKind = 'full' | 'quick' | 'review';

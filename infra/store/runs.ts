@@ -1,4 +1,5 @@
 import type { RunOptions } from '../../domain/questions/signals';
+import type { CheckedFilter, OwnerSpend } from '../../domain/run/filter';
 import type { Phase, RunStatus, RunSummary } from '../../domain/run/run-view';
 import type { Author } from '../git';
 import type { Query } from './database';
@@ -60,6 +61,13 @@ const PULL = `(select data from septet.pull_requests p join septet.pull_request_
 export const LISTED = 100;
 const QUEUED = `(select reason from septet.places where run_id = runs.id)`;
 export const STATUS = `(case when status = 'running' and ${QUEUED} is not null then 'queued' else status end)`;
+
+const PASSES = `($1::text[] is null or ${STATUS} = any($1)) and ($2::text is null or owner = $2)
+  and ($3::text is null or strpos(lower(repo), lower($3)) > 0) and ($4::timestamptz is null or created_at >= $4)`;
+
+function valuesOf({ status, owner, repository, since }: CheckedFilter): unknown[] {
+  return [status, owner, repository, since];
+}
 
 export class Runs {
   constructor(private readonly query: Query) {}
@@ -126,17 +134,28 @@ export class Runs {
   }
 
   /** Latest first. Unless `all` is asked for, ended runs are left out beyond the latest `LISTED`. */
-  async list({ all = false } = {}): Promise<RunSummary[]> {
+  async list({ all = false, ...filter }: CheckedFilter & { all?: boolean } = {}): Promise<RunSummary[]> {
     const rows = await this.query<Row>(
       `with listed as (
-         (select id from septet.runs order by created_at desc limit ${all ? 'all' : LISTED})
-         union select id from septet.runs where ended_at is null
+         (select id from septet.runs where ${PASSES} order by created_at desc limit ${all ? 'all' : LISTED})
+         union select id from septet.runs where ${PASSES} and ended_at is null
        )
        select id, title, repo, owner, phase, branch, created_at, ended_at,
          ${STATUS} as state, ${QUEUED} as queued, ${SPENT} as spent, ${PULL} as pull
        from septet.runs where id = any(array(select id from listed)) order by created_at desc`,
+      valuesOf(filter),
     );
     return rows.map(summaryOf);
+  }
+
+  /** Of all the runs that pass, dearest first. */
+  async spend(filter: CheckedFilter): Promise<OwnerSpend[]> {
+    const rows = await this.query<OwnerSpend>(
+      `select owner, count(*)::int as runs, sum(${SPENT}) as usd from septet.runs where ${PASSES}
+       group by owner order by 3 desc, 1`,
+      valuesOf(filter),
+    );
+    return rows.map((row) => ({ ...row, owner: row.owner ?? undefined }));
   }
 
   async unfinishedOn(host: string): Promise<Pick<NewRun, 'runId' | 'configFile'>[]> {
