@@ -8,6 +8,7 @@ import { gate } from './run/gate';
 import { recordActivities, type RecordActivities } from './run/journal';
 import { prepare } from './run/prepare';
 import { requestActivities, type RequestActivities } from './run/request';
+import { stopCommands } from './run/stop-commands';
 import { takeTurn } from './seats/turn';
 
 export type { DutyAssignment } from './seats/duties';
@@ -19,6 +20,7 @@ export interface HostActivities {
   gate: Activity<typeof gate>;
   deliver: Activity<typeof deliver>;
   postReview: Activity<typeof postReview>;
+  stopCommands: Activity<typeof stopCommands>;
   keepUnfinished: Activity<typeof keepUnfinished>;
 }
 
@@ -39,6 +41,7 @@ export function createActivities({
     gate: durably(host, gate),
     deliver: durably(host, deliver),
     postReview: durably(host, postReview),
+    stopCommands: durably(host, stopCommands),
     keepUnfinished: durably(host, keepUnfinished, configForKeeping),
     ...recordActivities(host),
     ...requestActivities(host),

@@ -157,6 +157,8 @@ export const Config = z.strictObject({
       steps: Count.default(150),
       gateAttempts: Count.default(5),
       reviewRounds: Count.default(4),
+      /** Lines added and removed, past which a quick run offers the full review. */
+      quickLines: Count.default(100),
       parallelAgents: Count.default(4),
       ...SharedLimits.shape,
       perPerson: SharedLimits.prefault({}),

@@ -1,22 +1,28 @@
+import { answerPasses } from './answer';
 import { AssignedSeat } from './assigned-seat';
 import { holdMeeting } from './meeting';
 import type { Run } from './steps';
 
-/** Returns only once a person has approved the plan. Approval in advance does not do for one that protects no test. */
-export async function agreeOnPlan(run: Run): Promise<void> {
+/**
+ * Returns once a person has approved the plan, or an answer has passed in its place. Approval in advance does not do
+ * for a plan that protects no test.
+ */
+export async function agreeOnPlan(run: Run): Promise<'approved' | 'answered'> {
   const architect = new AssignedSeat(run, { id: 'plan.architect', seat: 'architect', duty: 'plan' }, async () => {
     await holdMeeting(run);
     return 'met';
   });
   for (;;) {
-    const { plan, needsConsent } = await run.progress();
+    const { plan, answer, needsConsent } = await run.progress();
     const curator = new AssignedSeat(run, {
       id: `plan.check${plan.drafts}.curator`,
       seat: 'curator',
       duty: 'plan-check',
     });
-    if (plan.approved) return;
-    if (plan.drafts === 0) await architect.submission();
+    if (plan.approved) return 'approved';
+    if (answer) {
+      if (await answerPasses(run, architect)) return 'answered';
+    } else if (plan.drafts === 0) await architect.submission();
     else if (plan.amended) await architect.submission('amended');
     else if (!plan.checked) await curator.submission();
     else if (plan.concernsDue) await architect.submission('concerns');

@@ -6,7 +6,7 @@ import { decoded } from './payloads';
 import { agreeOnPlan } from './plan';
 import { isRequest, startOnRequest } from './request';
 import { review } from './review';
-import { buildAlone, buildStage, getToGreen } from './stage';
+import { buildAlone, buildStage, codeAnswers, getToGreen } from './stage';
 import { Run } from './steps';
 
 /** A run, from wherever its journal stands to the branch. */
@@ -28,7 +28,7 @@ async function carryOn(run: Run): Promise<Ending> {
     await run.answered();
     await prepare(run);
     if (run.input.kind === 'review') return await review(run);
-    return await deliver(run, await build(run));
+    return await ((await needsChange(run)) ? deliver(run, await build(run)) : endAnswered(run));
   } catch (error) {
     if (isCancellation(error) || CancellationScope.current().consideredCancelled) await run.endCancelled();
     throw error;
@@ -43,15 +43,26 @@ async function prepare(run: Run): Promise<void> {
   }
 }
 
+/** False if the Architect has answered the task in place of a plan, or Code in place of its first hand-off. */
+async function needsChange(run: Run): Promise<boolean> {
+  const { kind, solo } = run.input;
+  if (!solo && kind !== 'quick' && (await agreeOnPlan(run)) === 'answered') return false;
+  return !(await codeAnswers(run));
+}
+
 /** Builds the stages that have not passed, and returns the proof that the last one's commit is green. */
 async function build(run: Run): Promise<GreenBuild> {
   const { solo } = run.input;
-  if (!solo) await agreeOnPlan(run);
   for (;;) {
     const { stages, passedStages, round, handOff } = await run.progress();
     if (handOff && passedStages >= stages) return (await getToGreen(run, handOff.stage, handOff.round)).build;
     await (solo ? buildAlone : buildStage)(run, passedStages + 1, round);
   }
+}
+
+async function endAnswered(run: Run): Promise<Ending> {
+  await run.activity('Stop commands', (host, call) => host.stopCommands(call));
+  return run.end({ status: 'answered' });
 }
 
 async function deliver(run: Run, { commit }: GreenBuild): Promise<Ending> {

@@ -1,6 +1,7 @@
 import { greenBuild, type GreenBuild } from '../domain/gate/green-build';
 import type { Trigger } from '../domain/run/assignment';
 import type { Progress } from '../domain/run/progress';
+import { answerPasses } from './answer';
 import { AssignedSeat } from './assigned-seat';
 import type { Run } from './steps';
 
@@ -41,14 +42,26 @@ export async function buildAlone(run: Run, stage: number, round: number): Promis
   while (!(await run.passStage(stage, (await getToGreen(run, stage, round)).build))) round++;
 }
 
+/** Code begins the first stage. True if it answers the task in place of handing off, and that answer passes. */
+export async function codeAnswers(run: Run): Promise<boolean> {
+  const { gateProposed, handOff, answer } = await run.progress();
+  if (gateProposed) await run.ask({ kind: 'gate' });
+  if (handOff) return false;
+  const code = codeAt(run, 1, 1);
+  if (!answer) await code.submission();
+  return answerPasses(run, code);
+}
+
+function codeAt(run: Run, stage: number, round: number): AssignedSeat {
+  const id = `s${stage}.r${round}.code`;
+  return new AssignedSeat(run, { id, seat: 'code', duty: 'code', stage, round, solo: run.input.solo }, (agents, turn) =>
+    runAgents(run, { stage, parent: id, turn }, agents),
+  );
+}
+
 /** Code works until the gate, run by the program on the very commit that Code handed off, is green. */
 export async function getToGreen(run: Run, stage: number, round: number): Promise<Round> {
-  const id = `s${stage}.r${round}.code`;
-  const code = new AssignedSeat(
-    run,
-    { id, seat: 'code', duty: 'code', stage, round, solo: run.input.solo },
-    (agents, turn) => runAgents(run, { stage, parent: id, turn }, agents),
-  );
+  const code = codeAt(run, stage, round);
   for (;;) {
     const start = await run.progress();
     const { gateProposed, handOff, answers, messages, attempts, limits } = start;
@@ -63,9 +76,10 @@ export async function getToGreen(run: Run, stage: number, round: number): Promis
       if (ran?.result === 'unprotected') await run.ask({ kind: 'setup' });
     } else {
       const build = greenBuild(handOff.commit, handOff.verdict);
-      if (build) return { run, stage, round, build, start };
+      if (build && start.judges !== 'outgrown') return { run, stage, round, build, start };
+      if (build) await run.ask({ kind: 'size' });
       // A red that only concerns protected tests goes to the person. After an excuse the gate judges again.
-      if (handOff.verdict.excusable && answers.tests !== 'reply') await run.ask({ kind: 'tests' });
+      else if (handOff.verdict.excusable && answers.tests !== 'reply') await run.ask({ kind: 'tests' });
       else if (attempts >= limits.gateAttempts) await run.ask({ kind: 'limit', limit: 'gate' });
       else await code.submission('red');
     }
@@ -100,10 +114,11 @@ async function lookForBugs(round: Round): Promise<Progress['findings']> {
   return findings;
 }
 
-/** The Curator reads each commit once, and the person settles the notes that are held. */
+/** The Curator reads each commit once, in a quick review only to rule on answers. The person settles held notes. */
 async function readAgainstTask(round: Round): Promise<Progress['notes']> {
   let { notes } = round.start;
-  if (!round.start.handOff?.reviewedBefore || notes.answered > 0) ({ notes } = await judge(round, 'curator'));
+  const isDue = round.start.judges === 'all' && !round.start.handOff?.reviewedBefore;
+  if (isDue || notes.answered > 0) ({ notes } = await judge(round, 'curator'));
   if (notes.held > 0) ({ notes } = await round.run.decide({ kind: 'notes' }));
   return notes;
 }

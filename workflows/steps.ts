@@ -132,6 +132,11 @@ export class Run {
     return this.inbox.betweenSignals(() => this.holder.call((hold) => journal.passStage(hold, stage, commit)));
   }
 
+  /** Does nothing if the person has just said something that the answer's author must meet first. */
+  passAnswer(): Promise<void> {
+    return this.inbox.betweenSignals(() => this.holder.call(journal.passAnswer));
+  }
+
   end(ending: Ending): Promise<Ending> {
     return CancellationScope.nonCancellable(async () => {
       this.inbox.close();

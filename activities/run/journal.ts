@@ -53,6 +53,8 @@ export interface RecordActivities extends PlaceActivities {
   takeSignal(hold: Hold, arrived: Arrived): Result<{ receipt: BareReceipt; answered?: string }>;
   approveInAdvance(hold: Hold, by: string): Result;
   passStage(hold: Hold, stage: number, commit: string): Result<boolean>;
+  /** Does nothing while words of the person's have no answer. */
+  passAnswer(hold: Hold): Result;
   /** The run's host, unless that is lost: then the run moves to this one. */
   livingHost(hold: Hold, current: string): Result<{ id: string; name: string; hosted?: boolean }>;
   end(hold: Hold, ending: Ending): Result;
@@ -82,11 +84,11 @@ export function recordActivities(host: WorkerServices): RecordActivities {
     }),
 
     progress: onJournal(host, async ({ runId }) => {
-      const [events, { gateAttempts, reviewRounds }] = await Promise.all([
+      const [events, { gateAttempts, reviewRounds, quickLines }] = await Promise.all([
         store.journal.read(runId),
         configOrDefaults(host, runId).then(({ limits }) => limits),
       ]);
-      return progressOf(events, { gateAttempts, reviewRounds });
+      return progressOf(events, { gateAttempts, reviewRounds, quickLines });
     }),
 
     lastTurn: onJournal(host, async ({ runId }, assignment) => {
@@ -131,6 +133,11 @@ export function recordActivities(host: WorkerServices): RecordActivities {
       if (!record.stages.passed.has(stage) && !mayPass(record, stage)) return false;
       await add(hold, `s${stage}:${commit}`, { type: 'stage-passed', stage, commit });
       return true;
+    }),
+
+    passAnswer: onJournal(host, async (hold) => {
+      const { messages } = await store.record(hold.runId);
+      if (messages.unanswered.length === 0) await add(hold, 'answer', { type: 'answer-passed' });
     }),
 
     livingHost: onJournal(host, async ({ runId }, current) => {

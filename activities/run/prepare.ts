@@ -17,7 +17,7 @@ export const HOOKS_OFF = "The repository's commit hooks do not run: its repos en
 /** Seats the team, finds the gate, and runs it on the base commit. The private clone is made by opening the run. */
 export async function prepare(given: RunContext): Promise<{ setupFailed: boolean }> {
   const { area, config, env } = given;
-  const { lineage, planning, review } = given.record;
+  const { kind, lineage, planning, review } = given.record;
   const { sides, warnings } = formTeam(config, env, (lineage ?? review)?.sides);
   if (config.sandbox.network === 'host') warnings.push("Commands share the host's network.");
   if (review) await keepDiff(given, review.commit);
@@ -33,10 +33,9 @@ export async function prepare(given: RunContext): Promise<{ setupFailed: boolean
     ? await inheritedCommands(context, lineage.gate)
     : { ...(await findCommands(area, area.base)), proposal: undefined };
   const baseline = commands.test ? await runOnBase(context, commands) : undefined;
+  const architectMay = kind === 'full' && !planning.plan && !isOperators(origins.setup);
   // A review goes on without a setup. Its gate is then red, and says why.
-  const setupFailure = review
-    ? undefined
-    : baseline && onlyThePersonCanMend(baseline.observation, !planning.plan && !isOperators(origins.setup));
+  const setupFailure = review ? undefined : baseline && onlyThePersonCanMend(baseline.observation, architectMay);
   // Where the run stops for them, the question names the hosts, and the person may yet allow them.
   if (!setupFailure) warnings.push(...(await area.refusedHosts()));
   // A retry after a failed setup runs it anew, and the journal must then end with what the workflow is told.

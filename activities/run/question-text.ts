@@ -69,6 +69,26 @@ export function questionText(topic: Topic, record: RunRecord, task?: string): Te
         body: quote(record.questions.bySeats.get(topic.assignment) ?? ''),
         actions: { reply: 'answer it' },
       };
+    case 'answer':
+      return {
+        title: 'End with this answer? The Curator doubts it',
+        body: paragraphs(
+          quote(record.taskAnswer.standing?.text ?? ''),
+          "The Curator's concerns:",
+          (record.taskAnswer.standing?.concerns ?? []).map((concern) => item(inline(concern))).join('\n'),
+        ),
+        actions: { approve: 'end the run with it, and no branch', reply: 'say what you want instead' },
+      };
+    case 'size':
+      return {
+        title: `The change has grown to ${record.quick.lines} lines. Give it the full review?`,
+        body: paragraphs(
+          'That is over `limits.quickLines`. In the full review the Curator also reads it against the task, and the Validator looks for evidence.',
+          "Code's commit message:",
+          quote(record.work.handOffs.at(-1)?.message ?? ''),
+        ),
+        actions: { approve: 'give it the full review', reply: '"accept" goes on with the Breaker alone' },
+      };
     case 'notes':
       return {
         title: "Hand these notes of the Curator's to the stage, or drop them?",

@@ -68,6 +68,14 @@ export async function changedFiles(repository: Repository, from: string, to: str
     }));
 }
 
+/** Added and removed, but for those of lockfiles. A binary file counts as one. */
+export async function linesChanged(repository: Repository, from: string, to: string): Promise<number> {
+  const listing = await repository.git(['diff-tree', '-r', '-z', '--find-renames', '--numstat', from, to]);
+  return [...listing.matchAll(/(\d+|-)\t(\d+|-)\t(?:\0[^\0]+\0)?([^\0]+)\0/g)]
+    .filter(([, , , path]) => !LOCKFILE.test(path!))
+    .reduce((sum, [, added, removed]) => sum + (Number(added) + Number(removed) || 1), 0);
+}
+
 export function listChanges(files: ChangedFile[]): string | undefined {
   const line = ({ change, path, spared, bytes, patch, packages }: ChangedFile): string => {
     const facts = [spared, bytes && fileSize(bytes), patch ? 'you need not read it' : 'not in the diff'];

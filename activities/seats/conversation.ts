@@ -11,7 +11,7 @@ import { surroundings } from './surroundings';
 import { Transcript } from './transcript';
 
 /** After these, the seat has its full number of steps again. Each is bounded by a limit of its own, or is the person's word. */
-const FRESH_STEPS: (Trigger | undefined)[] = ['red', 'concerns', 'amended', 'told', 'go-on'];
+const FRESH_STEPS: (Trigger | undefined)[] = ['red', 'concerns', 'amended', 'doubted', 'told', 'go-on'];
 
 const RESTARTED = section(
   'Your earlier attempt was lost',

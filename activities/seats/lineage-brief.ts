@@ -1,6 +1,7 @@
 // What the seats of a follow-up are told of the runs before it, and of its merge.
 import type { EarlierRun } from '../../domain/run/lineage';
 import type { RunRecord } from '../../domain/run/record';
+import { isDone } from '../../domain/run/run-view';
 import { MAX_TASK_LENGTH } from '../../domain/questions/signals';
 import { block } from '../../domain/text/markdown';
 import { capped, clip, fairLength } from '../../domain/text/text';
@@ -21,7 +22,7 @@ export function earlierRuns({ lineage, work, findings, ledger }: RunRecord): str
     return texts.map((text) => clip(text, longest, { counted: true }));
   };
   const tasks = shortened(
-    earlier.map(({ task }) => task),
+    earlier.map(({ task, answer }) => (answer ? `${task}\n\nIts answer:\n${block(answer)}` : task)),
     MAX_TASK_LENGTH,
   );
   const plans = shortened(
@@ -43,7 +44,7 @@ export function earlierRuns({ lineage, work, findings, ledger }: RunRecord): str
 }
 
 function ending({ status, plan, passedStages }: EarlierRun): string {
-  if (status === 'delivered') return status;
+  if (isDone(status)) return status;
   return plan
     ? `${status} with ${passedStages} of ${plan.stages.length} stages passed`
     : `${status} with no plan approved`;

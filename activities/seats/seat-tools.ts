@@ -18,7 +18,7 @@ const DUTIES: Record<Seat, DutyAssignment['duty'][]> = {
   skeptic: ['doubt', 'opinion'],
   reviewer: ['fix-plan', 'opinion'],
   validator: ['validate', 'opinion'],
-  curator: ['curate', 'plan-check', 'opinion'],
+  curator: ['curate', 'plan-check', 'answer-check', 'opinion'],
 };
 
 const DELEGATED: RunEvent = {

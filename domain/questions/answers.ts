@@ -121,6 +121,6 @@ function answerIn(
   if (topic.kind === 'notes' && /^drop( all|([\s,]+N\d+)*)\.?$/i.test(words)) {
     return { decision: 'drop', items: words.toUpperCase().match(/N\d+/g) ?? undefined };
   }
-  const acceptable = topic.kind === 'limit' && (topic.limit === 'review' || topic.limit === 'criteria');
+  const acceptable = topic.kind === 'size' || (topic.kind === 'limit' && ['review', 'criteria'].includes(topic.limit));
   return acceptable && /^accept\.?$/i.test(words) ? { decision: 'accept' } : { decision: 'reply', text };
 }

@@ -13,7 +13,7 @@ export interface Allowance {
 /** What a question is about. It is small enough for Temporal's history; the question's text is made from the record. */
 export type Topic =
   | { kind: 'plan'; revision: number }
-  | { kind: 'setup' | 'tests' | 'notes' }
+  | { kind: 'setup' | 'tests' | 'notes' | 'answer' | 'size' }
   /** With `trial`, the commands are only to be tried on the base commit. */
   | { kind: 'gate'; trial?: true }
   /** No sandbox works on the host with this id. */
@@ -41,6 +41,8 @@ const KINDS: Record<Topic['kind'], Kind> = {
   setup: { takes: ['approve', 'resume'], stopped: true },
   tests: { takes: ['approve', 'excuse', 'reply'], seatWaits: true },
   notes: { takes: ['approve', 'drop', 'reply'] },
+  answer: { takes: ['approve', 'reply'], seatWaits: true },
+  size: { takes: ['approve', 'accept'] },
   seat: { takes: ['reply'], stopped: true, seatWaits: true },
   parked: { takes: ['resume'], stopped: true },
   limit: { takes: ['approve', 'resume', 'reply', 'accept'], stopped: true },

@@ -12,7 +12,8 @@ export interface Assignment {
 }
 
 /** What has happened since the assignment's last outcome. */
-export type Trigger = 'met' | 'concerns' | 'amended' | 'told' | 'red' | 'agents-done' | 'answered' | 'go-on' | 'mended';
+export type Trigger =
+  'met' | 'concerns' | 'amended' | 'doubted' | 'told' | 'red' | 'agents-done' | 'answered' | 'go-on' | 'mended';
 
 /** One stretch of an assignment, up to its next outcome. Asking for a turn again gives the same outcome. */
 export interface Turn {

@@ -72,6 +72,7 @@ function lineageOf({ runId, task, base, record }: EndedRun, followUp: FollowUp):
   const { lineage, planning, setup, gates, stages, end } = record;
   const { markdown, revision, approval, ...plan } = planning.plan ?? {};
   const status = end?.status ?? 'running';
+  const answer = status === 'answered' ? record.taskAnswer.standing?.text : undefined;
   const commits = commitsAfter(record, from);
   const inRepository = bundled ? [base, ...(lineage?.needs ?? [])] : [from, commits.protectedCommit, commits.incoming];
   const count = record.messages.numbered.length;
@@ -80,7 +81,7 @@ function lineageOf({ runId, task, base, record }: EndedRun, followUp: FollowUp):
     ...{ parent, branch, merge, commits },
     earlier: [
       ...(lineage?.earlier ?? []),
-      { runId, task, status, plan: approval && (plan as Plan), passedStages: stages.passed.size },
+      { runId, task, status, plan: approval && (plan as Plan), passedStages: stages.passed.size, answer },
     ],
     needs: [...new Set([...inRepository, merge?.commit].filter((commit) => commit !== undefined))],
     gate: setup.commands.test && base ? { commands: setup.commands, base } : lineage?.gate,

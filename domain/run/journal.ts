@@ -44,6 +44,9 @@ export type RunEvent =
   | { type: 'voted'; seat: Seat; round: number; votes: Vote[] }
   | { type: 'planned'; plan: Plan; answers?: string; replies?: SeatAnswer[] }
   | { type: 'plan-checked'; concerns: string[] }
+  | TaskAnswered
+  | { type: 'answer-checked'; concerns: string[] }
+  | { type: 'answer-passed' }
   | { type: 'approved-in-advance'; by: string; markdown: string }
   | { type: 'asked'; topic: Topic; question: Omit<Question, 'openedAt'> }
   | { type: 'signalled'; receipt: Omit<Receipt, 'at'> }
@@ -119,6 +122,14 @@ export interface SeatAnswer {
   answer: string;
 }
 
+/** The task needs no change, and this says why. */
+export interface TaskAnswered {
+  type: 'task-answered';
+  seat: 'architect' | 'code';
+  text: string;
+  replies: SeatAnswer[];
+}
+
 /** With conflicts, `commit` has both sides marked, and Code's resolution takes its place. */
 export interface Merged {
   type: 'merged';
@@ -139,6 +150,8 @@ export interface HandOff {
   description?: string;
   answers: SeatAnswer[];
   newPackages: string[];
+  /** In a quick run: the lines added and removed since the last commit that needs no judge. */
+  lines?: number;
   proposal?: { commands: GateCommands; reason: string };
 }
 

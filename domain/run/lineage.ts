@@ -25,6 +25,7 @@ export interface EarlierRun {
   /** Only one that was approved. */
   plan?: Plan;
   passedStages: number;
+  answer?: string;
 }
 
 /** What a follow-up has of the runs before it. It is a copy, so it outlasts them. */

@@ -1,6 +1,7 @@
 import type { Line } from './journal';
 import { castVotes } from './meeting';
 import type { Criterion, Plan } from './plan';
+import { THE_TASK } from './quick';
 import type { DecisionView, PlanView } from './run-view';
 
 export class Planning {
@@ -10,10 +11,12 @@ export class Planning {
   /** The Architect's latest plan, the Curator's concerns with it, and the last plan that the person was shown. */
   draft?: { plan: Plan; answers?: string; concerns: string[]; earlierConcerns: string[] };
   plan?: PlanView;
+  /** A quick run's, once it has the full review. */
+  private unplanned: Criterion[] = [];
 
   /** What the Validator must prove for a stage: its own criteria, and for the last stage all of them. */
   criteriaOf(stage: number): Criterion[] {
-    const stages = this.plan?.stages ?? [];
+    const stages = this.plan?.stages ?? [{ criteria: this.unplanned }];
     return (stage === stages.length ? stages : stages.slice(stage - 1, stage)).flatMap(({ criteria }) => criteria);
   }
 
@@ -27,7 +30,9 @@ export class Planning {
     else if (line.type === 'plan-checked' && this.draft) this.draft.concerns = line.concerns;
     else if (line.type === 'asked' && line.topic.kind === 'plan') this.show(line.question.body, line.topic.revision);
     else if (line.type === 'approved-in-advance') this.show(line.markdown, (this.plan?.revision ?? 0) + 1);
-    if (this.plan && 'by' in line && approvesPlan(line))
+    else if (line.type === 'answered' && line.topic.kind === 'size' && line.decision === 'approve')
+      this.unplanned = [THE_TASK];
+    if (this.plan && (line.type === 'answered' || line.type === 'approved-in-advance') && approvesPlan(line))
       this.plan.approval = { by: line.by, inAdvance: line.type !== 'answered', at: line.at };
   }
 

@@ -22,6 +22,16 @@ export interface Progress {
     revision: number;
     approved: boolean;
   };
+  /** One that a seat has given in place of a change. */
+  answer?: {
+    number: number;
+    checked: boolean;
+    /** By the person, or once by the Curator. */
+    sentBack: boolean;
+    /** The Curator has concerns, and the person has not taken it as it is. */
+    inDoubt: boolean;
+    passed: boolean;
+  };
   /** Its decisions that are not agreed, its latest round with a vote, and the latest in which a seat moved. */
   meeting: { disputed: number; round: number; movedIn: number };
   stages: number;
@@ -29,6 +39,8 @@ export interface Progress {
   /** The latest round that has begun in the first stage that has not passed. */
   round: number;
   gateProposed: boolean;
+  /** A quick run has the Breaker alone, until its change is too large for that and the person wants all the judges. */
+  judges: 'all' | 'breaker' | 'outgrown';
   handOff?: HandedOff;
   /** The person's latest answer to each kind of question, since the latest hand-off. */
   answers: Partial<Record<Exclude<Topic['kind'], 'limit'> | `${Limit}-limit`, Decision>>;
@@ -45,7 +57,7 @@ export interface Progress {
   nothingToJudge: boolean;
   /** The stage that is under way cannot pass until Code has answered the person. */
   owesAnswers: boolean;
-  limits: { gateAttempts: number; reviewRounds: number };
+  limits: { gateAttempts: number; reviewRounds: number; quickLines: number };
   /** Only in a review. `confirmed` counts the findings that its report will hold. */
   review?: { commit: string; described: boolean; gateDue: boolean; confirmed: number; postDue: boolean };
 }
@@ -94,6 +106,7 @@ export function progressOf(events: readonly Stamped[], limits: Progress['limits'
       revision: count(lines, answers('plan', 'reply')) + 1,
       approved: record.planning.plan?.approval !== undefined,
     },
+    answer: answerIn(record),
     meeting: {
       disputed: record.planning.meeting.filter(({ agreed }) => !agreed).length,
       round: Math.max(0, ...record.planning.meeting.map(({ debateRounds }) => debateRounds)),
@@ -103,6 +116,7 @@ export function progressOf(events: readonly Stamped[], limits: Progress['limits'
     passedStages: passedStages.size,
     round: record.stages.rounds.get(passedStages.size + 1) ?? 1,
     gateProposed: record.setup.proposal !== undefined,
+    judges: judgesOf(record, limits.quickLines),
     handOff: handOffIn(lines),
     answers: Object.fromEntries(
       since(lines, is('handed-off')).flatMap((line) =>
@@ -148,9 +162,9 @@ export function lastTurnOf(
   return { number, outcome, answered: topic && linesOf(events).some(settles) };
 }
 
-/** The last stage has passed, and only delivery is left. A run without a plan has one stage. */
-export function isComplete({ stages, planning }: RunRecord): boolean {
-  return stages.passed.size >= (planning.plan?.stages.length ?? 1);
+/** The last stage or an answer has passed, so no seat has another turn. A run without a plan has one stage. */
+export function isComplete({ stages, planning, taskAnswer }: RunRecord): boolean {
+  return taskAnswer.standing?.passed ?? stages.passed.size >= (planning.plan?.stages.length ?? 1);
 }
 
 /** After the last stage nobody is left to answer the person, so it passes only once they have all their answers. */
@@ -163,11 +177,28 @@ export function latestQuestion(events: readonly Stamped[]): number {
   return Number(events.findLast((event) => event.type === 'asked')?.question.id.slice(1) ?? 0);
 }
 
+function answerIn({ taskAnswer: { standing, given, tries } }: RunRecord): Progress['answer'] {
+  if (!standing) return undefined;
+  const inDoubt = Boolean(standing.concerns?.length) && !standing.taken;
+  return {
+    number: given,
+    checked: standing.concerns !== undefined,
+    sentBack: standing.taken === false || (inDoubt && tries === 1),
+    inDoubt,
+    passed: standing.passed ?? false,
+  };
+}
+
+function judgesOf({ kind, quick }: RunRecord, limit: number): Progress['judges'] {
+  if (kind !== 'quick' || quick.wantsFull) return 'all';
+  return quick.wantsFull === undefined && quick.lines > limit ? 'outgrown' : 'breaker';
+}
+
 /** Once a judge has begun, the review is finished as any other. */
 function nothingToJudge({ work, planning, findings, ledger }: RunRecord, lines: Line[]): boolean {
   const unsettled = [...findings.all, ...ledger.notes].some(({ status }) => UNSETTLED.includes(status));
   const begun = lines.filter(is('phase')).some(({ phase }) => phase === 'review');
-  const hasCriteria = planning.plan?.stages.some(({ criteria }) => criteria.length > 0);
+  const hasCriteria = planning.criteriaOf(1).length > 0;
   return work.head === work.reviewed && !hasCriteria && !unsettled && !begun;
 }
 

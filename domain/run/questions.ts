@@ -30,6 +30,7 @@ export class Questions {
     else if (line.type === 'continued')
       for (const said of line.said) this.messages.add(said, { needsAnswer: !!said.id });
     else if (line.type === 'planned') this.messages.answer(line.replies ?? [], { seat: 'architect' });
+    else if (line.type === 'task-answered') this.messages.answer(line.replies, { seat: line.seat });
     else if (line.type === 'handed-off') {
       this.messages.answer(line.answers, {
         seat: 'code',

@@ -10,8 +10,10 @@ import { linesOf, type LineOf, type Stamped } from './journal';
 import type { Lineage } from './lineage';
 import { Planning } from './planning';
 import { Questions } from './questions';
+import { QuickReview } from './quick';
 import type { RunKind } from './run-view';
 import { Stages } from './stages';
+import { TaskAnswer } from './task-answer';
 import { Work } from './work';
 
 /** A part of the record as all others see it: only the journal changes it. */
@@ -23,6 +25,8 @@ export interface RunRecord {
   readonly kind: RunKind;
   readonly stages: ReadOnly<Stages>;
   readonly planning: ReadOnly<Planning>;
+  readonly taskAnswer: ReadOnly<TaskAnswer>;
+  readonly quick: ReadOnly<QuickReview>;
   readonly setup: ReadOnly<GateSetup>;
   readonly gates: ReadOnly<Gates>;
   readonly work: ReadOnly<Work>;
@@ -48,7 +52,17 @@ export function recordOf(events: readonly Stamped[]): RunRecord {
   const questions = new Questions(work, gates);
   const judged = { findings: new Findings(), ledger: new Ledger(), readings: new Readings() };
   // In this order: the questions need the head as it was before a hand-off, and the gate a plan as it is once approved.
-  const parts = { questions, stages, planning, setup, gates, work, ...judged };
+  const parts = {
+    questions,
+    stages,
+    planning,
+    setup,
+    gates,
+    work,
+    ...judged,
+    taskAnswer: new TaskAnswer(),
+    quick: new QuickReview(),
+  };
   const inOrder = Object.values(parts);
   for (const line of linesOf(events)) {
     if (line.type === 'warned') for (const warning of line.warnings) warnings.add(warning);

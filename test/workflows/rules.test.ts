@@ -50,9 +50,11 @@ async function play(dice: Dice, earlier: Played[]): Promise<Played> {
   const followUp = record && followUpOf(dice, record);
   const first = record && firstEvents({ runId: 'run', task: 'A task', base: 'base', record }, followUp);
   const world = new World(dice, ` in run ${earlier.length}`, first);
+  const hasTask = !followUp || followUp.task !== undefined;
   const input: RunInput = {
     ...{ runId: 'run', title: 'A task', host: 'host' },
     ...pick([{}, {}, { approvedBy: 'me' }, { approvedBy: 'me' }, { solo: !followUp }]),
+    ...(hasTask && chance(0.25) && { kind: 'quick', approvedBy: 'me', solo: false }),
     historyLimit: pick([1, 1, 60, 1000]),
   };
   const odds = { words: pick([0, 0.002, 0.01]), cancel: pick([0, 0, 0, 0.003]), restart: pick([0, 0.01]) };
@@ -90,7 +92,15 @@ async function play(dice: Dice, earlier: Played[]): Promise<Played> {
     const { ended, ready } = execution;
     const last = world.events.findLast(({ type }) => type !== 'signalled');
     // The moments around a verdict or a question are few among all, and are where words get lost.
-    const isCritical = ['planned', 'plan-checked', 'gated', 'validated', 'stage-passed'].includes(last?.type ?? '');
+    const isCritical = [
+      'planned',
+      'plan-checked',
+      'gated',
+      'validated',
+      'stage-passed',
+      'answer-checked',
+      'answer-passed',
+    ].includes(last?.type ?? '');
     const allTaken = () => world.events.filter(({ type }) => type === 'signalled').length === sent.length;
     if (ended?.error instanceof ContinueAsNew) start(ended.error.input as RunInput);
     else if (ended && !world.record.end) throw ended.error;
@@ -117,6 +127,13 @@ const eventsOf = <Type extends Stamped['type']>(events: Stamped[], type: Type) =
 const deedsOf = <Did extends Deed['did']>(deeds: Deed[], did: Did) =>
   deeds.filter((deed): deed is Extract<Deed, { did: Did }> => deed.did === did);
 const isDelivered = ({ world }: Played) => world.record.end!.status === 'delivered';
+const isAnswered = ({ world }: Played) => world.record.end!.status === 'answered';
+const approves = ({ world: { events } }: Played, kind: string) => {
+  const ids = eventsOf(events, 'answered').flatMap(({ answer }) =>
+    answer.decision === 'approve' ? answer.question : [],
+  );
+  return eventsOf(events, 'asked').filter(({ topic, question }) => topic.kind === kind && ids.includes(question.id));
+};
 
 const RULES: Record<string, (played: Played) => void> = {
   '1. Only a green commit is judged or delivered'({ world: { deeds, record } }) {
@@ -135,7 +152,9 @@ const RULES: Record<string, (played: Played) => void> = {
     const labsAt = (...duties: string[]) =>
       turns.filter(({ turn }) => duties.includes(turn.assignment.duty)).map(({ lab }) => lab);
     const wrote = labsAt('code', 'agent');
-    expect(labsAt('break', 'doubt', 'fix-plan', 'curate', 'validate').filter((lab) => wrote.includes(lab))).toEqual([]);
+    expect(
+      labsAt('break', 'doubt', 'fix-plan', 'curate', 'validate', 'answer-check').filter((lab) => wrote.includes(lab)),
+    ).toEqual([]);
   },
 
   '2. A follow-up trusts only what has passed'({ world: { events, record }, earlier }) {
@@ -150,8 +169,13 @@ const RULES: Record<string, (played: Played) => void> = {
     if (merged && protectedCommit === 'base') expect(record.work.incoming).toBe('main');
   },
 
-  '2. Other seats judge all that is approved or delivered'({ world: { deeds, events, record }, input, followUp }) {
-    const isPlanned = !followUp || followUp.task !== undefined;
+  '2. Other seats judge all that is approved or delivered'(played) {
+    const {
+      world: { deeds, events, record },
+      input,
+      followUp,
+    } = played;
+    const isPlanned = !input.kind && (!followUp || followUp.task !== undefined);
     const submitted = deedsOf(deeds, 'submit').map(({ turn }) => turn.assignment);
     const seatsAt = (duty: string) => [
       ...new Set(submitted.filter((one) => one.duty === duty).map(({ seat }) => seat)),
@@ -171,9 +195,26 @@ const RULES: Record<string, (played: Played) => void> = {
     for (const { commit } of input.solo ? [] : eventsOf(events, 'stage-passed')) {
       const judges = submitted.filter((one) => 'commit' in one && one.commit === commit).map(({ seat }) => seat);
       const wroteNothing = commit === record.work.reviewed;
-      const due = isPlanned ? ['breaker', 'curator', 'validator'] : wroteNothing ? [] : ['breaker', 'curator'];
-      expect(judges).toEqual(expect.arrayContaining(due));
+      const isFull = isPlanned || approves(played, 'size').length > 0;
+      const few = input.kind === 'quick' ? ['breaker'] : ['breaker', 'curator'];
+      expect(judges).toEqual(
+        expect.arrayContaining(isFull ? ['breaker', 'curator', 'validator'] : wroteNothing ? [] : few),
+      );
+      if (record.work.handOffs.at(-1)!.lines === 500) expect(record.quick.wantsFull).toBe(isFull);
     }
+  },
+
+  '2. An answer ends a run only as the Curator found it, or as a person took it'(played) {
+    if (!isAnswered(played)) return;
+    const { deeds, events, record } = played.world;
+    const at = events.findLastIndex(({ type }) => type === 'task-answered');
+    const [answer] = eventsOf(events.slice(at), 'task-answered');
+    const [check] = eventsOf(events.slice(at), 'answer-checked');
+    if (check!.concerns.length > 0) expect(approves(played, 'answer').at(-1)!.question.body).toContain(answer!.text);
+    const labsAt = (seat: string) =>
+      deedsOf(deeds, 'turn').flatMap(({ turn, lab }) => (turn.assignment.seat === seat ? lab : []));
+    expect(labsAt('curator').filter((lab) => labsAt(answer!.seat).includes(lab))).toEqual([]);
+    expect([record.work.handOffs, record.work.merge, deedsOf(deeds, 'deliver')]).toEqual([[], undefined, []]);
   },
 
   '3. Nothing is built but the plan that a person approved'({
@@ -187,6 +228,11 @@ const RULES: Record<string, (played: Played) => void> = {
     );
     if (!first || input.solo) return;
     const before = events.slice(0, first.events);
+    // To ask for a quick run is to approve it, and nothing more.
+    if (input.kind === 'quick') {
+      expect(eventsOf(before, 'begun')).toMatchObject([{ kind: 'quick', by: 'me' }]);
+      return expect([record.planning.plan, record.gates.planExcuses]).toEqual([undefined, []]);
+    }
     const approved = eventsOf(before, 'asked')
       .filter(({ topic }) => topic.kind === 'plan')
       .filter(({ question }) =>
@@ -209,7 +255,7 @@ const RULES: Record<string, (played: Played) => void> = {
     ];
     for (const { world } of played.earlier) expect(held(record)).toEqual(expect.arrayContaining(held(world.record)));
     for (const { text } of played.followUp?.messages ?? []) expect(held(record)).toContain(text);
-    if (!isDelivered(played)) return;
+    if (!isDelivered(played) && !isAnswered(played)) return;
 
     const actors = deedsOf(deeds, 'submit').filter(({ turn }) => ['plan', 'code'].includes(turn.assignment.duty));
     const heard = actors.flatMap(({ shown }) => shown);
@@ -218,7 +264,7 @@ const RULES: Record<string, (played: Played) => void> = {
       // The sender was told: that its question had closed, or that the run was complete.
       if (words && !late && !(question && outcome === 'ignored')) expect(heard).toContain(text);
     }
-    const lastPass = events.findLastIndex(({ type }) => type === 'stage-passed');
+    const lastPass = events.findLastIndex(({ type }) => type === 'stage-passed' || type === 'answer-passed');
     expect(eventsOf(events.slice(0, lastPass), 'signalled').filter(({ receipt }) => receipt.late)).toEqual([]);
     expect(record.messages.unanswered).toEqual([]);
     // Words that came before the plan was put to the person are in that plan.
@@ -228,6 +274,7 @@ const RULES: Record<string, (played: Played) => void> = {
     for (const { text, answer } of record.messages.numbered)
       if (early.includes(text)) expect(answer!.seat).toBe('architect');
 
+    if (isAnswered(played)) return;
     for (const { status } of record.findings.all)
       expect(['fixed', 'refuted', 'reported', 'accepted']).toContain(status);
     for (const { status } of record.ledger.notes) expect(['accepted', 'merged', 'dropped']).toContain(status);
@@ -242,9 +289,10 @@ const RULES: Record<string, (played: Played) => void> = {
   '5. No finished work is lost, or done again'(played) {
     const { deeds, events, record, turns } = played.world;
     const { status, branch, failure } = record.end!;
-    expect(played.cancelled ? ['cancelled', 'delivered'] : ['delivered']).toContain(status);
-    if (!failure) expect(branch).toBe(status === 'delivered' ? 'branch' : 'unfinished');
-    if (isDelivered(played)) expect([...turns].filter(([, { outcome }]) => outcome?.kind !== 'submitted')).toEqual([]);
+    expect(played.cancelled ? ['cancelled', 'delivered', 'answered'] : ['delivered', 'answered']).toContain(status);
+    if (!failure) expect(branch).toBe({ delivered: 'branch', cancelled: 'unfinished' }[status]);
+    if (status !== 'cancelled')
+      expect([...turns].filter(([, { outcome }]) => outcome?.kind !== 'submitted')).toEqual([]);
 
     const once = (things: unknown[]) => expect(things).toEqual([...new Set(things)]);
     once(eventsOf(events, 'stage-passed').map(({ stage }) => stage));
@@ -294,6 +342,10 @@ test('the runs meet every kind of question, and of bad timing', () => {
       `${record.end!.status} after ${earlier.at(-1)?.world.record.end!.status}`,
       record.work.merge &&
         `${record.work.merge.conflicts.length} conflicts, ${deedsOf(deeds, 'turn').length > 0 ? 'seats' : 'no seat'}`,
+      record.end!.status === 'answered' && `${record.kind} run answered by ${record.taskAnswer.standing!.seat}`,
+      record.end!.status === 'delivered' && record.taskAnswer.given > 0 && 'delivered in place of an answer',
+      record.kind === 'quick' &&
+        `quick${earlier.length > 0 ? ' follow-up' : ''}, full review: ${record.quick.wantsFull}`,
       record.lineage?.findings.some(({ status }) => status === 'confirmed') && 'an inherited bug',
     ]);
   expect([...new Set(met)]).toEqual(
@@ -303,6 +355,10 @@ test('the runs meet every kind of question, and of bad timing', () => {
       ...['answer from architect', 'answer from code', 'solo answer from code', 'late words'],
       ...['code told', 'many executions', 'delivered', 'cancelled'],
       ...['delivered after delivered', 'delivered after cancelled', 'cancelled after delivered', 'an inherited bug'],
+      ...['answer', 'size', 'delivered after answered', 'answered after delivered', 'delivered in place of an answer'],
+      ...['full run answered by architect', 'full run answered by code', 'quick run answered by code'],
+      ...[true, false, undefined].map((full) => `quick, full review: ${full}`),
+      'quick follow-up, full review: undefined',
       ...['0 conflicts, no seat', '0 conflicts, seats', '1 conflicts, seats'],
     ]),
   );

@@ -8,6 +8,7 @@ import type { Outcome, Turn } from '../../domain/run/assignment';
 import { leavesCodeNothing } from '../../domain/run/inherit';
 import type { RunEvent, Stamped } from '../../domain/run/journal';
 import { recordOf, type RunRecord } from '../../domain/run/record';
+import { owesBranch } from '../../domain/run/task-answer';
 import { keyed, type KeyedEvent } from '../../infra/store/journal';
 import { CancellationScope, pause } from './temporal';
 
@@ -105,10 +106,11 @@ export class World {
         return { value, mark: { events: this.events.length } };
       };
     const { prepare, takeTurn, gate, deliver, keepUnfinished } = this;
+    const stopCommands = () => undefined;
     const all = {
       ...recordActivities({ store, home: { id: 'host' }, env: {} } as any),
       ...Object.fromEntries(
-        Object.entries({ prepare, takeTurn, gate, deliver, keepUnfinished }).map(([name, work]) => [
+        Object.entries({ stopCommands, prepare, takeTurn, gate, deliver, keepUnfinished }).map(([name, work]) => [
           name,
           onHost(work),
         ]),
@@ -245,7 +247,13 @@ export class World {
     const { seat, stage, round, commit, agent, parent } = assignment as any;
     const answers = (...due: { id: string }[]) => due.map(({ id }) => ({ id, answer: 'Done.' }));
     const unique = `${this.clock}`;
+    const mayAnswer = ['plan', 'code'].includes(assignment.duty) && !(assignment as any).solo && !owesBranch(record);
+    if (mayAnswer && chance(record.taskAnswer.standing ? 0.8 : 0.08)) {
+      return { type: 'task-answered', seat, text: `Answer ${unique}.`, replies: answers(...messages.unanswered) };
+    }
     switch (assignment.duty) {
+      case 'answer-check':
+        return { type: 'answer-checked', concerns: chance(0.55) ? ['Hm.'] : [] };
       case 'plan': {
         const part = (n: number) => ({
           title: 'Part',
@@ -271,16 +279,18 @@ export class World {
         };
       case 'agent':
         return { type: 'agent-finished', name: agent, parent, complete: true, report: 'Done.' };
-      case 'code':
+      case 'code': {
+        const changes = chance(0.75) || record.work.head.startsWith('marked');
         return {
           type: 'handed-off',
-          commit:
-            chance(0.75) || record.work.head.startsWith('marked') ? `commit${unique}${this.name}` : record.work.head,
+          commit: changes ? `commit${unique}${this.name}` : record.work.head,
           message: 'Work.',
+          lines: record.kind === 'quick' && changes ? pick([3, 3, 500]) : record.quick.lines,
           answers: answers(...findings.having('confirmed'), ...ledger.having('open'), ...messages.unanswered),
           newPackages: [],
           proposal: chance(0.05) ? { commands: { test: 'test' }, reason: 'Better.' } : undefined,
         };
+      }
       case 'break': {
         const fixed = findings.having('answered').filter(() => chance(0.7));
         const found = {

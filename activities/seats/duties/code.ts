@@ -3,6 +3,7 @@ import { ToolError } from '../../../domain/errors';
 import { closingNothing, issuesToClose } from '../../../domain/forge/harmless';
 import { GateCommands } from '../../../domain/gate/gate';
 import type { RunRecord } from '../../../domain/run/record';
+import { owesBranch } from '../../../domain/run/task-answer';
 import { block } from '../../../domain/text/markdown';
 import { newPackages } from '../../../lib/workspace/dependencies/provide';
 import type { Workspace } from '../../../lib/workspace/types';
@@ -19,15 +20,22 @@ import {
   section,
 } from '../brief';
 import { coverage, endingTool, refuseIfAny, submitted, type SeatTool } from '../calls';
-import { changedFiles, listChanges } from '../changed-files';
+import { changedFiles, linesChanged, listChanges } from '../changed-files';
 import type { Duty, Section } from '../duty';
 import { repositoryOutline } from '../surroundings';
+import { answerSoFar, answerTool } from './answer';
 import { delegateTool, mergeAgents, unresolvedConflicts, type CodeContext } from './delegation';
 import { Answers, askTool, messagesLeftOpen, Text } from './forms';
 
 const MAX_LISTED_COMMITS = 10;
 const MAX_MESSAGE_LENGTH = 1000;
 const MAX_DIFF_LENGTH = 24_000;
+
+const NO_PLAN = section(
+  'This is a quick run',
+  'There is no plan: the task is your one stage. Make the smallest change that does all of it. Add a test where ' +
+    'behaviour changes, and none for wording. Your message is all that describes the change.',
+);
 
 const HandOff = z.object({
   message: Text.describe('The commit message: a short subject, then why.'),
@@ -64,6 +72,7 @@ export function code(context: CodeContext): Duty {
     brief: async (workspace) => [
       await repositoryOutline(context, commit),
       approvedPlan(record, stage),
+      record.kind === 'quick' && NO_PLAN,
       architectsFindings(record),
       section('The gate', gateCommandsText(record.setup.commands), excusedTests(record.gates)),
       commitsSoFar(record),
@@ -71,6 +80,7 @@ export function code(context: CodeContext): Duty {
       await changesSoFar(context, commit),
       ...review,
       redGate(record),
+      answerSoFar(record),
       await mergeAgents(context, workspace),
     ],
     continues:
@@ -86,6 +96,7 @@ export function code(context: CodeContext): Duty {
         : undefined,
     tell: async (trigger, workspace) => [
       trigger === 'red' && redGate(record),
+      trigger === 'doubted' && answerSoFar(record),
       trigger === 'agents-done' && (await mergeAgents(context, workspace)),
     ],
     async restore(workspace) {
@@ -94,7 +105,7 @@ export function code(context: CodeContext): Duty {
     },
     tools: (workspace) => [
       handOffTool(context, workspace),
-      ...(assignment.solo ? [] : [delegateTool(context, workspace)]),
+      ...(assignment.solo ? [] : [delegateTool(context, workspace), answerTool(context, 'code')]),
       askTool(assignment.id, 'Stops and asks the person: when you are blocked, or a test or the plan is wrong.'),
     ],
   };
@@ -169,15 +180,19 @@ function handOffTool(context: CodeContext, workspace: Workspace): SeatTool {
       });
       if ('rejected' in committed) throw new ToolError(`The commit was refused:\n${block(committed.rejected)}`);
       const { commit } = committed;
-      const [packages] = await Promise.all([
+      const isQuick = record.kind === 'quick';
+      if (isQuick && commit === (record.work.reviewed ?? area.base) && due.length === 0 && !owesBranch(record))
+        throw new ToolError('Nothing has changed. If the task needs no change, say why with answer_without_change.');
+      const [packages, lines] = await Promise.all([
         newPackages(area.repository, area.base, commit),
+        isQuick ? linesChanged(area.repository, record.work.reviewed ?? area.base, commit) : undefined,
         context.keepCommit(record.work.head ?? area.base, commit),
         context.keepDiff(commit),
       ]);
       return submitted(
         // The hooks may have been turned off since the plan was shown.
         ...(area.runsHooks ? [] : [{ type: 'warned' as const, warnings: [HOOKS_OFF] }]),
-        { type: 'handed-off', commit, message, description, answers, newPackages: packages, proposal: gate },
+        { type: 'handed-off', commit, message, description, answers, newPackages: packages, lines, proposal: gate },
       );
     },
   });

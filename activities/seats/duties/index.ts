@@ -1,5 +1,6 @@
 import type { Duty, DutyContext } from '../duty';
 import { agent } from './agent';
+import { answerCheck } from './answer';
 import { breaker } from './breaker';
 import { code } from './code';
 import { curator } from './curator';
@@ -14,6 +15,7 @@ import { validator } from './validator';
 const DUTIES = {
   plan,
   'plan-check': planCheck,
+  'answer-check': answerCheck,
   opinion,
   code,
   agent,

@@ -52,6 +52,7 @@ export function judging(own: (context: JudgeContext) => Duty): (context: JudgeCo
       checkout: { ...duty.checkout, built: true },
       brief: async (workspace) => [
         approvedPlan(record, stage, { whole: assignment.duty !== 'validate' }),
+        record.kind === 'quick' && noPlan(record),
         gateSoFar(record),
         assignment.duty === 'break' && postedBefore(record),
         ...(await diff()).brief(),
@@ -69,6 +70,12 @@ function postedBefore({ review }: RunRecord): Section {
   const ask =
     'Check each on this commit. Raise any that is still there, in the same file and under exactly the same title.';
   return earlier.length > 0 && entries('What earlier reviews posted', [ask, ...earlier.map((text) => block(text))]);
+}
+
+function noPlan({ quick }: RunRecord): Section {
+  const alone =
+    'No Curator or Validator follows, so a part of the task that is not done, or a change that it does not ask for, is a finding too.';
+  return section('This is a quick run', 'There is no plan: judge the change by the task.', !quick.wantsFull && alone);
 }
 
 /** Its answers to findings and notes stand with those. */

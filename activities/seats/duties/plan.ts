@@ -10,6 +10,7 @@ import { section } from '../brief';
 import { endingTool, refuseIfAny, repeated, submitted, type SeatTool } from '../calls';
 import type { Duty, DutyContext, Section } from '../duty';
 import { repositoryOutline } from '../surroundings';
+import { answerSoFar, answerTool } from './answer';
 import { Answers, askTool, messagesLeftOpen, Text, Title } from './forms';
 import { decisionText } from './opinion';
 import { askingLeave, baseline, gateToMend, leaveAnswer, trialForPlan, tryGateTool } from './plan-gate';
@@ -42,10 +43,12 @@ export function plan(context: DutyContext): Duty {
       record.planning.draft &&
         section('Your plan so far', outline(record.planning.draft.plan), record.planning.draft.plan.found),
       concerns,
+      answerSoFar(record),
     ],
     async tell(trigger) {
       if (trigger === 'met')
         return [meeting, 'Now write the plan. Where they disagree, choose, and say why in the design.'];
+      if (trigger === 'doubted') return [answerSoFar(record)];
       if (trigger === 'told') return ['Submit the whole plan again, with what those words ask for, and answer them.'];
       if (trigger === 'concerns')
         return [concerns, 'Submit the whole plan again. Mend each concern, or say in `answers` why not.'];
@@ -59,6 +62,7 @@ export function plan(context: DutyContext): Duty {
       findTestsTool('the existing tests', context.baseTests),
       tryGateTool(context),
       callMeeting(record),
+      answerTool(context, 'architect'),
       askTool(
         assignment.id,
         'Asks the person and waits. Only for what no plan can be made without: they read the plan anyway.',
