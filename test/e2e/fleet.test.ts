@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { Septet } from '../../client';
 import { freePort } from '../../infra/stack/ports';
 import { workerDaemon } from '../../infra/stack/worker';
+import { Database } from '../../infra/store/database';
 import { makeRepo, writeFiles } from '../support/repo';
 import { latch, waiting } from '../support/runs';
 import { emptyDatabase, onSharedServers } from '../support/shared-servers';
@@ -82,6 +83,15 @@ test('a fleet spreads its runs, refuses another database, and moves a run off a 
     lost = true;
     await first.septet(['down']);
     rmSync(first.home.dir, { recursive: true });
+
+    // Meanwhile: a worker whose database a newer Septet has migrated exits.
+    rmSync(laptop.home.configFile);
+    const outdated = laptop.septet(['worker']);
+    await until(() => workerDaemon(laptop.home).last()?.serving);
+    const database = new Database(laptop.env.SEPTET_DATABASE_URL!);
+    await database.query('insert into septet.migrations (version) values (9999)').finally(() => database.close());
+    expect(await outdated).toMatchObject({ code: 2, stderr: expect.stringMatching(/cannot work.*version 9999/) });
+
     const view = await run.delivered();
     expect(view.host.id).toBe(second.home.id);
     expect(team.of('code').filter(({ stage }) => stage === 1)).toHaveLength(2);
