@@ -49,8 +49,8 @@ export class Septet {
   }
 
   /** Starts a follow-up of an ended run: a run of its own, on the same branch, that knows what that one knew. */
-  continue(run: string, options: ContinueOptions): Promise<ContinuedRun> {
-    return this.backend.call('continue', { ...options, run });
+  async continue(run: string | undefined, options: ContinueOptions): Promise<ContinuedRun> {
+    return this.backend.call('continue', { ...options, run: run ?? (await this.latest({ onlyHere: true })) });
   }
 
   /** Newest first. */
@@ -77,7 +77,7 @@ export class Septet {
     }
   }
 
-  /** The patch from the base commit to the latest that Code handed off. Empty before the first. */
+  /** The patch from the base commit to Code's files as they are now, or to the branch of a run that has ended. */
   async diff(run?: string): Promise<string> {
     return (await this.backend.call('diff', { run: run ?? (await this.latest()) })).diff;
   }
@@ -99,7 +99,6 @@ export class Septet {
 
   /** Pushes a delivered run's branch and opens a pull request, or brings up to date the one that it has. */
   async pullRequest(run?: string, options: PullRequestOptions = {}): Promise<PullRequestResult> {
-    // What is published cannot be taken back, so it is never another repository's run.
     return this.backend.call('pullRequest', { ...options, run: run ?? (await this.latest({ onlyHere: true })) });
   }
 
@@ -122,9 +121,14 @@ export class Septet {
     return this.backend.call('reply', { run, text, attach });
   }
 
-  /** Carries on with a parked run, with the configuration and the keys as they are now. */
-  resume(run: string, { question }: { question?: string } = {}): Promise<Receipt> {
-    return this.backend.call('resume', { run, question });
+  /** Holds the run at its next step. From there it spends nothing until `resume`. */
+  async pause(run?: string): Promise<Receipt> {
+    return this.backend.call('pause', { run: run ?? (await this.latest({ onlyHere: true })) });
+  }
+
+  /** Carries on with a paused or parked run, with the configuration and the keys as they are now. */
+  async resume(run?: string, { question }: { question?: string } = {}): Promise<Receipt> {
+    return this.backend.call('resume', { run: run ?? (await this.latest({ onlyHere: true })), question });
   }
 
   /** Returns once the run has ended. One that had ended before is left as it is, so check the status. */
@@ -166,6 +170,7 @@ export class Septet {
     return this.backend.close();
   }
 
+  /** Only a call that reads may fall back on another repository's run. */
   private async latest({ onlyHere = false } = {}): Promise<string> {
     const repos = await namesOfRepository('.').catch(() => []);
     const { runId, elsewhere } = await this.backend.call('latest', { repos });

@@ -1,6 +1,6 @@
 import type { DutyAssignment } from '../activities';
 import { seatName } from '../domain/models/seats';
-import { topicOf, type Trigger, type Outcome } from '../domain/run/assignment';
+import { topicOf, type Trigger, type Outcome, type Turn } from '../domain/run/assignment';
 import type { Run } from './steps';
 
 /** A seat at its assignment. Each turn is one activity, and all of them continue one transcript. */
@@ -25,12 +25,25 @@ export class AssignedSeat {
         if (topic && !answered) await run.ask(topic);
         trigger = (await this.triggerAfter(outcome, number++)) ?? trigger;
       }
-      const turn = { assignment, number, trigger };
-      const summary = `${seatName(assignment.seat)}: ${assignment.id}`;
-      outcome = await run.activity(summary, (host, call) => host.takeTurn(call, turn), `${assignment.id}.t${number}`);
+      outcome = await this.take({ number, trigger });
       answered = false;
-      if (!outcome) throw new Error(`A turn of ${assignment.id} had no outcome.`);
     } while (outcome.kind !== 'submitted');
+  }
+
+  /** A pause is no outcome: the same turn goes on after it, as it does after a crash. */
+  private async take(given: Omit<Turn, 'assignment'>): Promise<Outcome> {
+    const { run, assignment } = this;
+    const turn = { ...given, assignment };
+    const summary = `${seatName(assignment.seat)}: ${assignment.id}`;
+    for (;;) {
+      const end = await run.activity(
+        summary,
+        (host, call) => host.takeTurn(call, turn),
+        `${assignment.id}.t${turn.number}`,
+      );
+      if (!end) throw new Error(`A turn of ${assignment.id} had no outcome.`);
+      if (end !== 'paused') return end;
+    }
   }
 
   private async triggerAfter(outcome: Outcome, turn: number): Promise<Trigger | undefined> {

@@ -24,7 +24,8 @@ export interface Asked {
 const DESCRIPTIONS: Record<SignalName, string> = {
   approve: 'Approves the first plan, with no payload. Any later question must be named: {"question": "q2"}.',
   reply: 'Amends the plan, answers a question or leaves a note: "your text", or {"question": "q2", "text": "…"}.',
-  resume: 'Carries on with a parked run, or moves a run off a lost host.',
+  pause: 'Holds the run at its next step, until resume.',
+  resume: 'Carries on with a paused or parked run, or moves a run off a lost host.',
 };
 
 /** Passes questions and signals to the journal, in the order in which they came. The journal decides each signal. */
@@ -33,9 +34,12 @@ export class Inbox {
   /** The number of the run's latest question. */
   questions = 0;
   signals = 0;
+  /** While this holds, a question is open: the pause's own, unless another was there first. */
+  paused = false;
+  private ending = false;
   private readonly receipts = new Map<string | undefined, BareReceipt>();
   private readonly unwritten: (() => Promise<void>)[] = [];
-  private readonly received = { approve: 0, reply: 0, resume: 0 };
+  private readonly received = { approve: 0, reply: 0, pause: 0, resume: 0 };
 
   /** `leaveLostHost` is called for each `resume`, and returns a sentence if the run moved. */
   constructor(
@@ -60,9 +64,10 @@ export class Inbox {
   }
 
   /** Takes over the question that an earlier execution left open, before any signal is decided. */
-  inherit(questions: number, topic: Topic | undefined): void {
+  inherit(questions: number, topic: Topic | undefined, paused: boolean): void {
     this.questions = questions;
-    if (!topic) return;
+    this.paused = paused;
+    if (!topic) return void this.unwritten.unshift(() => this.showPause());
     const asked = (this.open = { number: questions, topic, shown: true });
     this.unwritten.unshift(() => this.show(asked));
   }
@@ -73,7 +78,13 @@ export class Inbox {
     return asked;
   }
 
-  close(): void {
+  /** The run is about to end, so nothing is asked any more. */
+  shut(): void {
+    this.ending = true;
+    this.close();
+  }
+
+  private close(): void {
     if (!this.open) return;
     this.open = undefined;
     this.display.show({ question: undefined, details: undefined });
@@ -111,12 +122,22 @@ export class Inbox {
     upsertMemo({ asked: asked.number, waitsAt: this.holder.hold.mark } satisfies Memo);
   }
 
+  /** Before the next signal is decided, so that a `resume` finds the question that it answers. */
+  private async showPause(): Promise<void> {
+    if (!this.paused || this.open || this.ending) return;
+    await this.show((this.open = { number: ++this.questions, topic: { kind: 'paused' }, shown: false }));
+  }
+
   private receive(name: SignalName, args: unknown[]): void {
     const arrived = { name, nth: ++this.received[name], args, shown: this.open?.shown ?? true };
     this.unwritten.push(async () => {
       const moved = name === 'resume' ? await this.leaveLostHost() : undefined;
-      const { answered, receipt } = await this.holder.call((hold) => journal.takeSignal(hold, { ...arrived, moved }));
+      const { answered, receipt, paused } = await this.holder.call((hold) =>
+        journal.takeSignal(hold, { ...arrived, moved }),
+      );
       if (answered === `q${this.open?.number}`) this.close();
+      this.paused = paused;
+      await this.showPause();
       this.signals++;
       this.receipts.set(receipt.key, receipt);
       this.display.show({ lastSignal: receipt });

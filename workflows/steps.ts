@@ -53,13 +53,13 @@ export class Run {
 
   /** Takes the run over from the execution before, and does `work` on it. That is given the ending, if there is one. */
   async open<T>(work: (ending: Ending | undefined) => Promise<T>): Promise<T> {
-    const { host, questions, topic, ending, ...about } = await CancellationScope.nonCancellable(() =>
+    const { host, questions, topic, paused, ending, ...about } = await CancellationScope.nonCancellable(() =>
       this.holder.call((hold) => journal.open(hold, this.input.previous ?? null)),
     );
     this.place.host = host;
     // With a question open, the run is listed once that is shown, so that it never seems to have left the inbox.
     this.display.show({ ...about, listed: about.listed && !topic, ended: ending?.status });
-    this.inbox.inherit(questions, topic);
+    this.inbox.inherit(questions, topic, paused);
     return Promise.race([
       CancellationScope.nonCancellable(() => this.inbox.writeForever()),
       CancellationScope.nonCancellable(() => this.place.leaveWhenever(() => this.inbox.open !== undefined)),
@@ -80,7 +80,7 @@ export class Run {
 
   /** As `activity`, but after a parking it returns nothing, and the caller chooses again. */
   async tryActivity<T>(summary: string, work: Work<T>, key = this.newKey(summary)): Promise<{ result: T } | undefined> {
-    await this.until(() => true);
+    await this.until(() => !this.inbox.paused);
     const attempt = await this.attempt({ key, summary, work });
     if ('result' in attempt) return attempt;
     await this.ask(attempt.topic ?? { kind: 'parked', reason: attempt.fault });
@@ -108,8 +108,10 @@ export class Run {
     return this.until(() => !open || this.inbox.open !== open);
   }
 
+  /** A paused run decides nothing, so what the person says meanwhile is never too late. */
   async progress(): Promise<Progress> {
     await condition(() => this.inbox.written);
+    if (this.inbox.paused) await this.until(() => !this.inbox.paused);
     return this.holder.call(journal.progress);
   }
 
@@ -139,7 +141,7 @@ export class Run {
 
   end(ending: Ending): Promise<Ending> {
     return CancellationScope.nonCancellable(async () => {
-      this.inbox.close();
+      this.inbox.shut();
       await condition(() => this.inbox.written);
       await this.holder.call((hold) => journal.end(hold, ending));
       this.display.show({ ended: ending.status });
@@ -152,7 +154,7 @@ export class Run {
   endCancelled(): Promise<Ending> {
     this.cancelled = true;
     return CancellationScope.nonCancellable(async () => {
-      this.inbox.close();
+      this.inbox.shut();
       await condition(() => this.working.size === 0);
       await this.place.leaveLostHost();
       let kept = false;

@@ -38,6 +38,7 @@ export interface RecordActivities extends PlaceActivities {
     listed: boolean;
     questions: number;
     topic?: Topic;
+    paused: boolean;
     ending?: Ending;
   }>;
   begin(hold: Hold, kind: RunKind, by: string): Result;
@@ -50,7 +51,7 @@ export interface RecordActivities extends PlaceActivities {
     topic: Topic,
   ): Result<{ question: WorkflowStatus['question']; details: string; listed: boolean }>;
   /** Stores the signal's receipt, and returns it with the id of the latest question that has an answer. */
-  takeSignal(hold: Hold, arrived: Arrived): Result<{ receipt: BareReceipt; answered?: string }>;
+  takeSignal(hold: Hold, arrived: Arrived): Result<{ receipt: BareReceipt; answered?: string; paused: boolean }>;
   approveInAdvance(hold: Hold, by: string): Result;
   passStage(hold: Hold, stage: number, commit: string): Result<boolean>;
   /** Does nothing while words of the person's have no answer. */
@@ -74,7 +75,8 @@ export function recordActivities(host: WorkerServices): RecordActivities {
         const [run, events] = await Promise.all([storedRun(store, runId), store.journal.read(runId)]);
         const { end, questions } = recordOf(events);
         const about = { host: run.host, repo: run.repo, owner: run.owner, listed: await isListed() };
-        return { ...about, questions: latestQuestion(events), topic: questions.open?.topic, ending: end };
+        const { open, paused } = questions;
+        return { ...about, questions: latestQuestion(events), topic: open?.topic, paused, ending: end };
       },
       (hold, previous) => store.journal.handOver(hold, previous),
     ),
@@ -115,8 +117,9 @@ export function recordActivities(host: WorkerServices): RecordActivities {
       await add(hold, signalKey(hold.execution, arrived), ...eventsOfSignal(reading, identity));
       // As they are stored: to a retry, its own first try looks like another signal.
       const stored = await store.journal.read(hold.runId);
-      const { text, ...receipt } = recordOf(stored).questions.signals.at(-1)!;
-      return { receipt, answered: stored.findLast((event) => event.type === 'answered')?.answer.question };
+      const { signals, paused } = recordOf(stored).questions;
+      const { text, ...receipt } = signals.at(-1)!;
+      return { receipt, paused, answered: stored.findLast((event) => event.type === 'answered')?.answer.question };
     }),
 
     approveInAdvance: onJournal(host, async (hold, by) => {

@@ -100,6 +100,12 @@ export function questionText(topic: Topic, record: RunRecord, task?: string): Te
       };
     case 'limit':
       return limitQuestion(topic, record);
+    case 'paused':
+      return {
+        title: 'The run is paused',
+        body: 'Once a step that is under way has ended, it spends nothing. You can read its diff, and leave notes.',
+        actions: { resume: 'carry on' },
+      };
     case 'parked':
       return {
         title: 'The run is parked',

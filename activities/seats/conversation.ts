@@ -36,7 +36,7 @@ export async function beginTurn(conversation: Conversation, { number, trigger }:
   const last = transcript.turn;
   const goesOn = last && (last.number === number || !FRESH_STEPS.includes(trigger));
   const lastStep = goesOn ? last.lastStep : transcript.step + context.limits.steps;
-  const tell = (heard: number | undefined, sections: Section[]): void => {
+  const tell = (heard: number, sections: Section[]): void => {
     const words = personsWords(messages.all.slice(heard));
     const text = context.area.redact(joinSections([...sections, words]));
     const steps = `Step ${transcript.step + 1} of ${lastStep}.`;
@@ -52,10 +52,13 @@ export async function beginTurn(conversation: Conversation, { number, trigger }:
       text,
       earlier: { messages: earlier.messages, fullness: earlier.fullness },
     });
-    tell(earlier.turn?.heard, duty.continues?.brief ?? []);
+    tell(earlier.heard, duty.continues?.brief ?? []);
   } else if (!transcript.opening || lost) transcript.add(await opening(conversation, lost && RESTARTED));
   else if (last?.number !== number) {
-    tell(last?.heard, [...((trigger && (await duty.tell?.(trigger, workspace))) ?? []), trigger === 'go-on' && GO_ON]);
+    tell(transcript.heard, [
+      ...((trigger && (await duty.tell?.(trigger, workspace))) ?? []),
+      trigger === 'go-on' && GO_ON,
+    ]);
   }
   if (last?.number !== number) transcript.add({ kind: 'turn', number, heard: messages.all.length, lastStep });
 }
@@ -64,7 +67,8 @@ export async function opening(conversation: Conversation, carryOn: Section): Pro
   const { context, duty, rules, transcript, workspace } = conversation;
   const steps = `Step ${transcript.step + 1} of ${transcript.turn?.lastStep ?? context.limits.steps}.`;
   const sections = await Promise.all([surroundings(context, rules, duty.checkout.commit), duty.brief(workspace)]);
-  return { ...fixedParts(conversation), text: context.area.redact(joinSections([...sections.flat(), carryOn, steps])) };
+  const text = context.area.redact(joinSections([...sections.flat(), carryOn, steps]));
+  return { ...fixedParts(conversation), text, heard: context.record.messages.all.length };
 }
 
 function fixedParts({ context, duty, tools, place }: Conversation): Omit<Extract<Entry, { kind: 'opening' }>, 'text'> {

@@ -1,10 +1,12 @@
 import type { ToolCall } from '../../domain/models/conversation';
 import { wroteCallAsText } from '../../domain/models/text-calls';
+import type { Said } from '../../domain/questions/messages';
 import type { Outcome } from '../../domain/run/assignment';
 import type { Entry } from '../../domain/run/transcript';
 import { GatewayError, type ModelReply } from '../../lib/gateway/types';
 import { findTool } from '../../lib/tools/calls';
 import type { Toolbox } from '../../lib/tools/types';
+import { personsWords } from './brief';
 import { runCall, type Ending, type SeatTool } from './calls';
 import { OverLimit } from './over-limit';
 import { limitReached } from './stuck';
@@ -15,6 +17,8 @@ export interface Loop {
   transcript: Transcript;
   tools: SeatTool[];
   recalls: Toolbox['recalls'];
+  /** All that the person has said by now, for a seat that acts on it. */
+  said?(): Promise<readonly Said[]>;
   /** Asks for the next reply to the transcript's conversation. */
   model(): Promise<ModelReply>;
   /** Stores what was added to the transcript. Nothing is asked or run until what led to it is stored. */
@@ -38,6 +42,7 @@ export async function runLoop(loop: Loop): Promise<Ending> {
     if (limit) return { outcome: limit };
 
     if (transcript.needsPrompt) await prompt(loop);
+    if (!transcript.summary) await passOnWords(loop);
     await loop.save('thinking');
     try {
       const { message, finish, usage, contextTokens } = await loop.model();
@@ -94,6 +99,14 @@ async function prompt({ transcript, tools, recalls, redact }: Loop): Promise<voi
   transcript.addAside(lines.join('\n\n'), {
     reported: finished.length > 0 ? finished.map(({ jobId }) => jobId) : undefined,
   });
+}
+
+/** As a message of their own, since models rightly distrust orders that stand in a tool's result. */
+async function passOnWords({ transcript, said, redact }: Loop): Promise<void> {
+  const all = (await said?.()) ?? [];
+  const words = personsWords(all.slice(transcript.heard));
+  if (words)
+    transcript.say(redact(`${words}\n\nThis came while you worked. Heed it from now on.`), { heard: all.length });
 }
 
 /** An outage is thrown on, for Temporal to retry. What waiting cannot mend ends the turn. */

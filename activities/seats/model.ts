@@ -10,6 +10,7 @@ import type { RunContext } from '../run/context';
 import { retryWhileDatabaseDown } from './database-retry';
 import { ImagesOfRun } from './images';
 import { askIfHosted, OverLimit, refusalOfDay } from './over-limit';
+import { Paused, type LatestRecord } from './steering';
 import type { Transcript } from './transcript';
 
 /** Output tokens for one reply, reasoning included. Each reply that is cut off doubles it, up to the model's cap. */
@@ -28,17 +29,18 @@ interface Asker {
   transcript: Transcript;
   /** Its conversation waits through gates and reviews. */
   longCache: boolean;
+  latest: LatestRecord;
   onWait(reason: string): void;
 }
 
 /** A seat's line to its models: only those that independence allows, and only within the run's money. */
 export async function modelFor(
   context: RunContext,
-  { spender, transcript, longCache, onWait }: Asker,
+  { spender, transcript, longCache, latest, onWait }: Asker,
 ): Promise<() => Promise<ModelReply>> {
   const { gateway, config, env, signal, stopwatch, store, runId } = context;
   const models = await eligibleModels(context, spender.seat);
-  const meter = await meterFor(context, spender);
+  const meter = await meterFor(context, spender, latest);
   const images = new ImagesOfRun(store.blobs, runId);
   const warned = new Set(context.record.warnings);
   return async () => {
@@ -105,7 +107,11 @@ async function eligibleModels({ config, env, record, store, runId, key }: RunCon
   return seats[seat];
 }
 
-async function meterFor({ store, runId, run, config, record, signal }: RunContext, spender: Spender): Promise<Meter> {
+async function meterFor(
+  { store, runId, run, config, record, signal }: RunContext,
+  spender: Spender,
+  latest: LatestRecord,
+): Promise<Meter> {
   const { charges } = store;
   const limits = {
     usd: Math.max(config.limits.usd, record.questions.allowed.usd),
@@ -131,6 +137,8 @@ async function meterFor({ store, runId, run, config, record, signal }: RunContex
         if (usdIfBilled && (await charges.tokensFit(runId, charge.tokens))) charge.usd = usdIfBilled;
       }
       for (let othersUnderWay = true; ;) {
+        // Every request passes here just before it is sent, however long it has waited for a slot or a provider.
+        if ((await latest()).questions.paused) throw new Paused();
         const { id, overDay } = await store.day.reserve({ ...spender, owner: run.owner }, charge, config.limits);
         if (id) return { settle: (used) => retryWhileDatabaseDown(signal, () => charges.settle(id, used)) };
         if (!othersUnderWay) throw overDay ? refusalOfDay(charge, overDay, config) : refusal(charge);

@@ -18,6 +18,8 @@ export class Transcript {
   /** Calls of the last reply that have no result yet. */
   owed: ToolCall[] = [];
   readonly reportedJobs = new Set<string>();
+  /** How many of the person's messages the present conversation has. */
+  heard = 0;
   fullness = 0;
   /** `asked` until the model has answered the request for a summary, then `given`. */
   summary?: 'asked' | 'given';
@@ -42,7 +44,7 @@ export class Transcript {
   }
 
   /** A user message, which models take to be a person's words. Many keep their reasoning only back to the last one. */
-  say(text: string, marks: Pick<EntryOf<'message'>, 'asksSummary'> = {}): void {
+  say(text: string, marks: Pick<EntryOf<'message'>, 'asksSummary' | 'heard'> = {}): void {
     this.add({ kind: 'message', message: { role: 'user', text }, ...marks });
   }
 
@@ -61,6 +63,7 @@ export class Transcript {
   }
 
   private apply(entry: Entry): void {
+    if ('heard' in entry) this.heard = entry.heard ?? this.heard;
     switch (entry.kind) {
       case 'opening':
         this.opening = entry;

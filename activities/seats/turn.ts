@@ -1,4 +1,5 @@
 import { cancellationDetails } from '@temporalio/activity';
+import type { Said } from '../../domain/questions/messages';
 import type { Outcome, Turn } from '../../domain/run/assignment';
 import type { RunEvent } from '../../domain/run/journal';
 import type { Entry } from '../../domain/run/transcript';
@@ -25,10 +26,11 @@ import { runLoop } from './loop';
 import { modelFor } from './model';
 import { readMessagesTool } from './read-messages';
 import { openSeatWorkspace, type SeatWorkspace } from './seat-workspace';
+import { latestRecord, Paused, STEERED } from './steering';
 import { Transcript } from './transcript';
 
 /** One turn of an assignment, as a long-running activity. A retry resumes at the step where the last attempt stopped. */
-export async function takeTurn(context: RunContext, turn: Turn): Promise<Outcome> {
+export async function takeTurn(context: RunContext, turn: Turn): Promise<Outcome | 'paused'> {
   const { assignment } = turn;
   const { stage, round, agent } = assignment;
   const given = dutyContext(context, assignment, { epoch: () => claim.epoch, seen: () => transcript.seen });
@@ -79,7 +81,7 @@ interface Parts {
 class TurnAttempt {
   constructor(private readonly parts: Parts) {}
 
-  async work(): Promise<Outcome> {
+  async work(): Promise<Outcome | 'paused'> {
     const { context, turn, given, duty, opened, claim, transcript, mcp, live } = this.parts;
     const { area, config, env, signal, runId } = context;
     const { workspace } = opened;
@@ -87,7 +89,9 @@ class TurnAttempt {
     const lastGate = context.record.gates.all.at(-1);
     const gate = { commands: context.record.setup.commands, logs: () => (lastGate ? gateLogs(area, lastGate) : []) };
     const toolbox = createToolbox({ workspace, config, env, access, install, gate, fence: () => claim.check() });
-    const messages = readMessagesTool(async () => (await context.store.record(runId)).messages.all);
+    const latest = latestRecord(context);
+    const said = async (): Promise<readonly Said[]> => (await latest()).messages.all;
+    const messages = readMessagesTool(said);
     const rules = await HouseRules.of(area.repository, area.base);
     const general = [...toolbox.tools, ...mcp.tools].map((tool) =>
       keepingImages(live?.following(tool) ?? tool, context.store.blobs, runId),
@@ -98,7 +102,7 @@ class TurnAttempt {
     const spender = claim.spender(turn.assignment.seat);
     const longCache = turn.assignment.duty === 'code';
     const [model] = await Promise.all([
-      modelFor(context, { spender, transcript, longCache, onWait: (reason) => void this.showWait(reason) }),
+      modelFor(context, { spender, transcript, longCache, latest, onWait: (reason) => void this.showWait(reason) }),
       beginTurn(conversation, turn),
     ]);
     if (warm) workspace.warmUp();
@@ -108,13 +112,16 @@ class TurnAttempt {
     let ending = await runLoop({
       ...{ transcript, tools, model, signal },
       recalls: toolbox.recalls,
+      said: STEERED.includes(turn.assignment.duty) ? said : undefined,
       redact: area.redact,
       save: (doing) => this.save('working', doing),
       reopen: (summary) => opening(conversation, section('Your notes from the conversation before this one', summary)),
     }).catch(async (error: unknown) => {
       if (error instanceof GatewayError) await this.showWait(`waiting for a provider: ${error.message}`);
-      throw error;
+      if (!(error instanceof Paused)) throw error;
+      await this.showWait('paused');
     });
+    if (!ending) return 'paused';
     if (ending.outcome.kind === 'limit' && ending.outcome.limit !== 'money' && duty.giveUp) {
       ending = await duty.giveUp(ending.outcome.reason ?? '', workspace);
     }

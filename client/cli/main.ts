@@ -64,7 +64,7 @@ command('review [target]', 'judge a branch (default: HEAD) or the URL of a pull 
   .option('--excuse <glob>', 'tests that it may change or remove, by name, file or glob; may be repeated', repeatable)
   .option('--post', 'post the result on the pull request, as one review')
   .option('--detach', 'return once the run has started');
-command('continue <run> [text]', 'go on from an ended run, on its branch')
+command('continue [run] [text]', 'go on from an ended run, on its branch')
   .option('--attach <image>', 'an image that belongs to the text; may be repeated', repeatable)
   .option('--catch-up [ref]', 'merge this first (default: the branch that the run started from)')
   .option('--from <ref>', "the commit to go on from (default: the run's branch)")
@@ -96,7 +96,8 @@ command('approve <run> [text]', 'approve the open question').option('--question 
 command('reply <run> <text>', 'amend the plan, answer a question or send a note')
   .option('--attach <image>', 'an image that belongs to the text; may be repeated', repeatable)
   .option('--question <id>', 'the question that you read');
-command('resume <run>', 'carry on with a parked run');
+command('pause [run]', 'hold a run at its next step');
+command('resume [run]', 'carry on with a paused or parked run');
 command('cancel <run>', 'stop a run and keep its work on a branch');
 command('rm <run>', 'forget an ended run: its record, transcripts and files; its branch stays');
 command('up', 'start Temporal, Postgres and a worker, and print their addresses');

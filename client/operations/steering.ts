@@ -26,6 +26,13 @@ export const STEERING = {
     ) => sendSignal(connections, run, 'reply', { ...reply, note: (reply.note ?? !reply.question) || undefined }),
   }),
 
+  pause: operation({
+    route: 'POST /runs/:run/pause',
+    who: 'owner',
+    fields: () => ({}),
+    perform: (connections, { run }: OnRun) => sendSignal(connections, run, 'pause', {}),
+  }),
+
   resume: operation({
     route: 'POST /runs/:run/resume',
     who: 'owner',

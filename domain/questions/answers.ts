@@ -41,6 +41,8 @@ const Payload = z.union([
 
 const KEPT = 'Kept as a note, which Code, or the Architect before approval, must answer.';
 
+const PAUSED = 'Paused: no model is asked again until resume. A step that is under way is finished first.';
+
 const DETAILS: Record<Decision, string> = {
   approve: 'Approved.',
   resume: 'The run carries on.',
@@ -65,13 +67,17 @@ export function readSignal(signal: SignalName, args: unknown[], open: OpenQuesti
     return ignore(`Question ${question} is not open${open ? `; ${open.id} is` : ''}, so this decided nothing.`);
   }
   const words = wordsIn(text);
+  if (signal === 'pause')
+    return words ? note(`${PAUSED} ${KEPT}`) : { receipt: { ...receipt, outcome: 'answered', detail: PAUSED } };
   if (!open || (!open.shown && !question)) {
     if (signal === 'reply' ? text?.trim() : words) return note(`No question was open. ${KEPT}`);
     return ignore('No question was open, so this decided nothing.');
   }
 
   const { id, topic } = open;
-  const keptAsNote = note(`${KEPT} Question ${id} is still open.`);
+  const keptAsNote = note(
+    `${KEPT} ${topic.kind === 'paused' ? 'The run stays paused' : `Question ${id} is still open`}.`,
+  );
   if (onlyNote) return signal === 'reply' && text?.trim() ? keptAsNote : ignore('A note is a reply with text.');
   const answer = answerIn(signal, text, topic);
   if (!answer) return ignore(`That neither approves nor asks for anything, so question ${id} is still open.`);

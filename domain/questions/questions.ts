@@ -13,7 +13,7 @@ export interface Allowance {
 /** What a question is about. It is small enough for Temporal's history; the question's text is made from the record. */
 export type Topic =
   | { kind: 'plan'; revision: number }
-  | { kind: 'setup' | 'tests' | 'notes' | 'answer' | 'size' }
+  | { kind: 'setup' | 'tests' | 'notes' | 'answer' | 'size' | 'paused' }
   /** With `trial`, the commands are only to be tried on the base commit. */
   | { kind: 'gate'; trial?: true }
   /** No sandbox works on the host with this id. */
@@ -44,6 +44,7 @@ const KINDS: Record<Topic['kind'], Kind> = {
   answer: { takes: ['approve', 'reply'], seatWaits: true },
   size: { takes: ['approve', 'accept'] },
   seat: { takes: ['reply'], stopped: true, seatWaits: true },
+  paused: { takes: ['resume'] },
   parked: { takes: ['resume'], stopped: true },
   limit: { takes: ['approve', 'resume', 'reply', 'accept'], stopped: true },
 };
@@ -90,7 +91,7 @@ export interface Receipt {
   key?: string;
   question?: string;
   text?: string;
-  /** `answered` closed the question, `noted` is kept for the seats, `ignored` decided nothing. */
+  /** `answered` closed the question or did what it asked, `noted` is kept for the seats, `ignored` decided nothing. */
   outcome: 'answered' | 'noted' | 'ignored';
   /** The outcome as a sentence. */
   detail: string;

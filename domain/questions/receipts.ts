@@ -16,7 +16,7 @@ export interface Arrived {
 }
 
 const TOO_LATE =
-  'These words came too late: the last stage has passed, so no seat gets them. Start another run for them.';
+  'These words came too late: the last stage has passed, so no seat gets them. Send them with septet continue, once the run has ended.';
 
 /** The journal's key for a signal. It can be made from the execution's history too, so none is lost with a workflow. */
 export function signalKey(execution: string | null, { name, nth }: Pick<Arrived, 'name' | 'nth'>): string {
@@ -26,20 +26,28 @@ export function signalKey(execution: string | null, { name, nth }: Pick<Arrived,
 /** Decides a signal by the question that the journal has open, so an answer is to the very text that is stored there. */
 export function readArrived(record: RunRecord, { name, args, shown, moved }: Arrived): Reading {
   const { end } = record;
-  const { open, signals } = record.questions;
-  const { receipt, answer } = readSignal(name, args, open && { id: open.question.id, topic: open.topic, shown });
+  const { open, signals, paused } = record.questions;
+  // Nobody needs to have read a pause to end it.
+  const asked = open && { id: open.question.id, topic: open.topic, shown: shown || open.topic.kind === 'paused' };
+  const { receipt, answer } = readSignal(name, args, asked);
+  const lifts = name === 'resume' && paused && !answer && !receipt.question;
+  const effect = moved ?? (lifts ? 'The run is no longer paused.' : undefined);
   if (receipt.key && signals.some(({ key }) => key === receipt.key)) {
     return { receipt: { ...receipt, key: undefined, outcome: 'ignored', detail: 'A repeat of an earlier signal.' } };
   }
   const isNote = receipt.outcome === 'noted';
   const late = (isNote || answer?.text !== undefined) && (isComplete(record) || end !== undefined);
   if (end) return { receipt: { ...receipt, late, outcome: 'ignored', detail: `The run had ended (${end.status}).` } };
+  if (name === 'pause' && isComplete(record))
+    return {
+      receipt: { ...receipt, late, outcome: 'ignored', detail: 'Only delivery is left, which spends nothing.' },
+    };
   if (late) {
-    const outcome = answer || moved ? 'answered' : 'ignored';
-    const detail = `${moved ?? (answer ? receipt.detail : '')} ${TOO_LATE}`.trim();
+    const outcome = answer || effect ? 'answered' : 'ignored';
+    const detail = `${effect ?? (answer ? receipt.detail : '')} ${TOO_LATE}`.trim();
     return { receipt: { ...receipt, late, outcome, detail }, answer: answer && { ...answer, text: undefined } };
   }
-  return { receipt: moved ? { ...receipt, outcome: isNote ? 'noted' : 'answered', detail: moved } : receipt, answer };
+  return { receipt: effect ? { ...receipt, outcome: isNote ? 'noted' : 'answered', detail: effect } : receipt, answer };
 }
 
 /** `identity` is who Temporal says sent it. It is kept whatever the payload claims. */

@@ -2,7 +2,7 @@ import type { RunKind } from '../run/run-view';
 
 export const WORKFLOW = 'septet';
 
-export const SIGNALS = ['approve', 'reply', 'resume'] as const;
+export const SIGNALS = ['approve', 'reply', 'pause', 'resume'] as const;
 export type SignalName = (typeof SIGNALS)[number];
 
 export function isSignal(name: unknown): name is SignalName {

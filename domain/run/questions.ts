@@ -8,6 +8,8 @@ import type { Work } from './work';
 /** What the person was asked, and all that they sent. */
 export class Questions {
   open?: { topic: Topic; question: Question };
+  /** From the signal on. Its own question opens as soon as no other is open. */
+  paused = false;
   readonly signals: Receipt[] = [];
   readonly messages = new Messages();
   readonly bySeats = new Map<string, string>();
@@ -37,7 +39,8 @@ export class Questions {
         ...(line.commit !== this.work.head && { commit: line.commit }),
       });
     } else if (line.type === 'signalled') {
-      const { outcome, text, sender } = line.receipt;
+      const { signal, outcome, text, sender } = line.receipt;
+      if (outcome !== 'ignored' && (signal === 'pause' || signal === 'resume')) this.paused = signal === 'pause';
       this.signals.push({ ...line.receipt, at: line.at });
       if (outcome === 'noted' && text) this.hear({ about: 'A note', text, by: sender }, { needsAnswer: true });
     }

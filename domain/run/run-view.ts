@@ -10,12 +10,15 @@ import type { Plan } from './plan';
 
 // What a client sees of a run. All of it is plain JSON; times are ISO 8601, and stages count from 1.
 
-/** `queued`: it waits its turn. `waiting`: a question is open. `parked`: something must be mended, then `resume`. */
+/**
+ * `queued`: it waits its turn. `waiting`: a question is open. `parked`: something must be mended, then `resume`.
+ * `paused`: a person holds it until `resume`.
+ */
 export type RunStatus = (typeof STATUSES)[number];
 
 const DONE = ['delivered', 'answered', 'reviewed'] as const;
 const ENDED = [...DONE, 'failed', 'cancelled'] as const;
-export const STATUSES = ['queued', 'running', 'waiting', 'parked', ...ENDED] as const;
+export const STATUSES = ['queued', 'running', 'waiting', 'parked', 'paused', ...ENDED] as const;
 export type EndStatus = (typeof ENDED)[number];
 
 /** Only a `full` run has a plan. A `review` changes nothing. */
@@ -24,7 +27,7 @@ export type RunKind = 'full' | 'quick' | 'review';
 export type Phase = 'prepare' | 'meeting' | 'plan' | 'code' | 'gate' | 'review' | 'validate' | 'deliver';
 
 export function statusWhileAsking({ kind }: Pick<Question, 'kind'>): RunStatus {
-  return kind === 'parked' ? 'parked' : 'waiting';
+  return kind === 'parked' || kind === 'paused' ? kind : 'waiting';
 }
 
 /** The run has done what it was asked to. */

@@ -10,7 +10,15 @@ interface Earlier {
 /** One line of an assignment's transcript. Entries are only ever appended. */
 export type Entry =
   /** Begins a conversation: the first, one after a summary, or one on another host. It fixes the prompt and tools. */
-  | { kind: 'opening'; system: string; tools: ToolSpec[]; text: string; place: string; earlier?: Earlier }
+  | {
+      kind: 'opening';
+      system: string;
+      tools: ToolSpec[];
+      text: string;
+      place: string;
+      earlier?: Earlier;
+      heard?: number;
+    }
   /** Begins a turn. `heard` counts the person's messages passed on so far, and `lastStep` is the step limit. */
   | { kind: 'turn'; number: number; heard: number; lastStep: number }
   | {
@@ -26,5 +34,7 @@ export type Entry =
       asksSummary?: true;
       /** On a user message: the program's own line, which the model gets at the end of the last tool result. */
       aside?: true;
+      /** On a user message that brings the person's words in mid-turn: as on a turn. */
+      heard?: number;
     }
   | { kind: 'outcome'; turn: number; outcome: Outcome };

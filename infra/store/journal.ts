@@ -49,6 +49,12 @@ export class Journal {
     return checkHold(this.database.query, hold);
   }
 
+  /** Tells whether there is news, without reading any. */
+  async length(runId: string): Promise<number> {
+    const sql = 'select count(*)::int as length from septet.events where run_id = $1';
+    return (await this.database.query<{ length: number }>(sql, [runId]))[0]!.length;
+  }
+
   async keys(runId: string): Promise<string[]> {
     const rows = await this.database.query<{ key: string }>('select key from septet.events where run_id = $1', [runId]);
     return rows.map(({ key }) => key);

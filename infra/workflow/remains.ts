@@ -25,7 +25,7 @@ export async function readRemains(temporal: Client, runId: string, execution: st
   const [input, carried] = (started?.input?.payloads ?? []).map(decode) as [RunOptions?, Carried?];
 
   const signals: Remains['signals'] = [];
-  const received = { approve: 0, reply: 0, resume: 0 };
+  const received = { approve: 0, reply: 0, pause: 0, resume: 0 };
   for (const { workflowExecutionSignaledEventAttributes: signal, eventTime } of events) {
     const name = signal?.signalName;
     if (!signal || !isSignal(name)) continue;

@@ -84,7 +84,14 @@ async function play(dice: Dice, earlier: Played[]): Promise<Played> {
     ...(actions.reply?.includes('"accept"') ? Array(3).fill({ signal: 'reply', question, text: 'accept' }) : []),
   ];
   const stray = (): Sent =>
-    pick([saying('reply'), saying('reply', { note: true }), saying('approve'), { signal: 'approve', question: 'q1' }]);
+    pick([
+      saying('reply'),
+      saying('reply', { note: true }),
+      saying('approve'),
+      { signal: 'approve', question: 'q1' },
+      { signal: 'pause' },
+      pick([saying('pause'), { signal: 'resume' }]),
+    ]);
 
   start(input);
   for (let moves = 0; moves < MAX_MOVES; moves++) {
@@ -350,7 +357,7 @@ test('the runs meet every kind of question, and of bad timing', () => {
     ]);
   expect([...new Set(met)]).toEqual(
     expect.arrayContaining([
-      ...['plan', 'setup', 'tests', 'gate', 'notes', 'seat', 'parked'],
+      ...['plan', 'setup', 'tests', 'gate', 'notes', 'seat', 'parked', 'paused'],
       ...['steps', 'stuck', 'money', 'gate', 'review', 'criteria'].map((limit) => `${limit} limit`),
       ...['answer from architect', 'answer from code', 'solo answer from code', 'late words'],
       ...['code told', 'many executions', 'delivered', 'cancelled'],

@@ -193,7 +193,7 @@ export class World {
     return { branch: 'unfinished', commit: stages.current && written };
   }
 
-  private async takeTurn(key: string, turn: Turn): Promise<Outcome> {
+  private async takeTurn(key: string, turn: Turn): Promise<Outcome | 'paused'> {
     const { assignment, number } = turn;
     const { stage, round } = assignment as any;
     const phase = { plan: 'plan', code: 'code', validate: 'validate' }[assignment.duty] ?? 'review';
@@ -208,6 +208,7 @@ export class World {
     // A seat knows only what was in the journal when its turn began.
     const { record } = this;
     await this.mayFail();
+    if (this.record.questions.paused) return 'paused';
     const [outcome, ...events] = this.interruption(turn, record) ?? [SUBMITTED, this.form(turn, record)];
     if (outcome === SUBMITTED) {
       this.deeds.push({ did: 'submit', turn, shown: record.messages.all.map(({ text }) => text) });

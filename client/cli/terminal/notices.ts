@@ -11,7 +11,11 @@ import { markdown } from './markdown';
 export function questionLines({ kind, title, body }: Question, look: Look): string[] {
   const { colours, width } = look;
   const rule = colours.isColorSupported ? [colours.yellow('─'.repeat(width))] : [];
-  const heading = hang(colours.yellow(kind === 'parked' ? '! ' : '? '), colours.bold(oneLine(title)), width);
+  const heading = hang(
+    colours.yellow(kind === 'parked' || kind === 'paused' ? '! ' : '? '),
+    colours.bold(oneLine(title)),
+    width,
+  );
   return ['', ...rule, ...heading, ...(body.trim() ? ['', ...markdown(body, look)] : []), ...rule];
 }
 
@@ -31,6 +35,7 @@ export function answerCommands(runId: string, question: Question, look: Look): s
   const commands = {
     approve: `septet approve ${runId} ${id}`,
     reply: `septet reply ${runId} "TEXT" ${id}`,
+    pause: `septet pause ${runId}`,
     resume: `septet resume ${runId}`,
   };
   const rows = offered(question).map((signal): [string, string] => [commands[signal], question.actions[signal] ?? '']);

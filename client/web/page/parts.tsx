@@ -14,6 +14,7 @@ export const RUN_STATUS: Record<RunStatus, { label: string; tone: Tone }> = {
   queued: { label: 'Queued', tone: 'plain' },
   running: { label: 'Running', tone: 'busy' },
   waiting: { label: 'Needs you', tone: 'warn' },
+  paused: { label: 'Paused', tone: 'warn' },
   parked: { label: 'Parked', tone: 'warn' },
   delivered: { label: 'Delivered', tone: 'good' },
   answered: { label: 'Answered', tone: 'good' },

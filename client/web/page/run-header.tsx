@@ -14,7 +14,7 @@ export function RunHeader({ run, onChange }: { run: RunView; onChange: () => voi
   const live = !hasEnded(run.status);
   const { label, tone } = RUN_STATUS[run.status];
 
-  function send(action: 'resume' | 'cancel'): void {
+  function send(action: 'pause' | 'resume' | 'cancel'): void {
     act(() => post(runPath(run.runId, action)).then(onChange));
   }
 
@@ -30,6 +30,11 @@ export function RunHeader({ run, onChange }: { run: RunView; onChange: () => voi
           {live && run.host.lost && (
             <button aria-disabled={busy} onClick={() => send('resume')}>
               Resume here
+            </button>
+          )}
+          {run.status === 'running' && (
+            <button aria-disabled={busy} title="Hold the run at its next step" onClick={() => send('pause')}>
+              Pause
             </button>
           )}
           {live && (
@@ -54,7 +59,7 @@ export function RunHeader({ run, onChange }: { run: RunView; onChange: () => voi
       {error && <Notice tone="bad">{error}</Notice>}
       {confirming && (
         <Dialog title="Cancel this run?" onClose={() => setConfirming(false)}>
-          <p>The seats stop, and the work so far is kept on a branch. A cancelled run cannot be resumed.</p>
+          <p>The seats stop, and the work so far is kept on a branch. A follow-up can go on from there.</p>
           <div class="buttons">
             <button>Keep running</button>
             <button class="danger" onClick={() => send('cancel')}>
