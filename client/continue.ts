@@ -24,7 +24,7 @@ type Start = Pick<FollowUpRequest, 'from' | 'bundled' | 'branch' | 'newBranch' |
 export async function continueRun(
   connections: Connections,
   parent: string,
-  { text, attach, catchUp, from, approvePlan }: ContinueOptions,
+  { text, attach, catchUp, from, approvePlan, quick }: ContinueOptions,
 ): Promise<ContinuedRun> {
   const { images, tagged } = await readAttachments(attach);
   const asked = text === undefined && images.length === 0 ? undefined : tagged(checkedTask(text ?? ''));
@@ -35,6 +35,9 @@ export async function continueRun(
   if (text === undefined && (catchUp ?? false) === false && !fixes) {
     const why = earlier.status === 'reviewed' ? `Review ${parent} found nothing to fix. ` : '';
     throw new UsageError(`${why}Say what to do next: septet continue ${parent} "TEXT", or --catch-up.`);
+  }
+  if (asked === undefined && earlier.status === 'answered') {
+    throw new UsageError(`Run ${parent} ended with an answer, so it has no branch to catch up. Say what to do next.`);
   }
   const loaded = await connections.loadConfig(connections.configFile ?? earlier.configFile);
   formTeam(loaded.config, connections.env);
@@ -59,7 +62,8 @@ export async function continueRun(
   const title = titleOf(
     task ?? (where.merge ? `Catch up with ${where.merge.name}` : `Fix what review ${earlier.runId} found`),
   );
-  const runId = await launch(connections, { loaded, title, images, approvePlan }, (run, now) =>
+  const kind = quick && task !== undefined ? 'quick' : undefined;
+  const runId = await launch(connections, { loaded, title, images, approvePlan, kind }, (run, now) =>
     createFollowUp(now, { ...run, ...where, parent, latest: earlier.runId, task, fixes, by: connections.actor }),
   );
   return { runId, parent, commit: where.from, dirty: false };
@@ -130,7 +134,8 @@ function onlyHandOffs(runId: string): string {
 }
 
 async function chosenStart(history: History, earlier: Earlier, ref: string): Promise<Start> {
-  if (earlier.status !== 'delivered') {
+  const holdsNoWork = earlier.status === 'answered' && !earlier.record.lineage;
+  if (earlier.status !== 'delivered' && !holdsNoWork) {
     throw new UsageError(
       `Run ${earlier.runId} was not delivered, so --from could pass its unreviewed work off as yours. Leave it out.`,
     );

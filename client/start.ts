@@ -29,6 +29,7 @@ export async function startRun(
     repo = '.',
     from,
     approvePlan,
+    quick,
     withChanges,
     startBranch: known,
   }: StartOptions & { startBranch?: string },
@@ -47,8 +48,11 @@ export async function startRun(
   const startBranch = known ?? (await branchNamedBy(source, from));
   const start = withChanges ? await takeChanges(source, found.commit, loaded.config, connections.env) : found;
 
-  const runId = await launch(connections, { loaded, title: titleOf(task), images, approvePlan, solo }, (run, store) =>
-    store.runs.create({ ...run, task, repo: source, from: start.commit, startBranch }),
+  const kind = quick ? 'quick' : undefined;
+  const runId = await launch(
+    connections,
+    { loaded, title: titleOf(task), images, approvePlan, kind, solo },
+    (run, store) => store.runs.create({ ...run, task, repo: source, from: start.commit, startBranch }),
   );
   return { runId, ...start };
 }

@@ -29,6 +29,8 @@ export interface StartOptions {
   from?: string;
   /** Approves the plan unread. It is recorded as such, and excuses no test. */
   approvePlan?: boolean;
+  /** For a small task: no plan, and the Breaker alone judges. To ask for it is to approve the work. */
+  quick?: boolean;
   /** Starts from one more commit, which holds the checkout as it is. The checkout itself is left alone. */
   withChanges?: boolean;
 }
@@ -49,7 +51,7 @@ export interface ReviewOptions extends Pick<StartOptions, 'repo' | 'withChanges'
 }
 
 /** One of `text` and `catchUp` is needed, except after a review, whose findings are then fixed. */
-export interface ContinueOptions extends Pick<StartOptions, 'approvePlan' | 'attach'> {
+export interface ContinueOptions extends Pick<StartOptions, 'approvePlan' | 'quick' | 'attach'> {
   /** What to do next. */
   text?: string;
   /** A ref to merge first, or `true` for the branch that the work started from. */

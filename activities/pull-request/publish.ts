@@ -135,7 +135,7 @@ async function open(
 async function latestOnBranch(store: Store, runId: string): Promise<Delivered> {
   const asked = await store.view(runId);
   if (!isDelivered(asked)) {
-    const advice = hasEnded(asked.status) ? 'septet continue can finish it' : 'wait for it with septet watch';
+    const advice = hasEnded(asked.status) ? 'septet continue can go on from it' : 'wait for it with septet watch';
     throw new UsageError(`Run ${runId} is ${asked.status}, and only a delivered run makes a pull request: ${advice}.`);
   }
   const run = await store.view((await store.runs.lastDelivered(asked.repo, asked.branch)) ?? runId);

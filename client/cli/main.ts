@@ -48,6 +48,7 @@ command('doctor', 'check git, the servers, the sandbox, keys and independence').
   'also hold a short conversation with every model',
 );
 command('run [task]', 'start a run')
+  .option('--quick', 'for a small task: no plan, and one judge')
   .option('--file <file>', 'read the task from a file')
   .option('--attach <image>', 'an image that belongs to the task; may be repeated', repeatable)
   .option('--repo <folder>', 'the repository (default: the current folder)')
@@ -66,6 +67,7 @@ command('review [target]', 'judge a branch (default: HEAD) or the URL of a pull 
   .option('--detach', 'return once the run has started');
 command('continue [run] [text]', 'go on from an ended run, on its branch')
   .option('--attach <image>', 'an image that belongs to the text; may be repeated', repeatable)
+  .option('--quick', 'for a small task: no plan, and one judge')
   .option('--catch-up [ref]', 'merge this first (default: the branch that the run started from)')
   .option('--from <ref>', "the commit to go on from (default: the run's branch)")
   .option('--detach', 'return once the run has started')

@@ -13,6 +13,7 @@ export const STARTING = {
       from: z.string().min(1).optional(),
       startBranch: z.string().startsWith('refs/heads/').max(1000).optional(),
       approvePlan: z.boolean().optional(),
+      quick: z.boolean().optional(),
       withChanges: z.boolean().optional(),
     }),
     takesImages: true,
@@ -56,6 +57,7 @@ export const STARTING = {
     who: 'owner',
     fields: (z) => ({
       text: z.string().optional(),
+      quick: z.boolean().optional(),
       catchUp: z.union([z.boolean(), z.string().min(1)]).optional(),
       from: z.string().min(1).optional(),
       approvePlan: z.boolean().optional(),

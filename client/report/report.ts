@@ -20,12 +20,10 @@ export function reportOf(run: RunView): string {
   const blocks = run.review
     ? [...reviewBlocks(run, run.review), section('Cost and time', costAndTime(run))]
     : [
-        `# ${brief(run.plan?.title ?? run.title)}`,
+        `# ${brief((!run.answer && run.plan?.title) || run.title)}`,
         outcome(run) + (run.parent ? ` It continues run ${code(run.parent)}.` : ''),
         section('What was asked', [long(run.task, whole), amendments(run)]),
-        section('What was built', [...asDelivered(run, whole), ...run.stages.map(stage)]),
-        section('Tests', [tests(run)]),
-        section('Bugs found and fixed', bugs(run)),
+        ...(run.answer ? [section('The answer', [quote(run.answer)])] : workSections(run, whole)),
         section('Left open', [leftOpen(run).join('\n') || 'Nothing.']),
         section('Files that no judge read', [listed(parts.unreadFiles(run))]),
         section('Excused tests', [listed(excuses(run))]),
@@ -36,6 +34,14 @@ export function reportOf(run: RunView): string {
   const sections = blocks.flatMap((block) => block || []);
   const notice = (rest: string): string => `Shortened by ${rest}: ${whole} has all of it.`;
   return `${parts.joined(parts.fitted(sections, MAX_LENGTH, notice))}\n`;
+}
+
+function workSections(run: RunView, whole: string): Block[] {
+  return [
+    section('What was built', [...asDelivered(run, whole), ...run.stages.map(stage)]),
+    section('Tests', [tests(run)]),
+    section('Bugs found and fixed', bugs(run)),
+  ];
 }
 
 /** Not the plan's design, which reviews and notes may have changed since. */
@@ -58,6 +64,7 @@ function outcome(run: RunView): string {
   if (run.status === 'delivered' && run.branch && run.commit) {
     return `${name} delivered ${code(run.branch)} at ${commit(run.commit)}${run.base ? `, from ${commit(run.base)}` : ''}.`;
   }
+  if (run.status === 'answered') return `${name} ended with an answer, and changed nothing.`;
   const kept = run.branch ? ` Its unfinished work is on ${code(run.branch)}.` : '';
   if (run.status === 'cancelled') return `**Not delivered.** ${name} was cancelled.${kept}`;
   if (run.status === 'failed') return `**Not delivered.** ${name} failed: ${brief(run.failure ?? '')}${kept}`;
@@ -152,10 +159,24 @@ function leftOpen(run: RunView): string[] {
   const stages = run.stages
     .filter(({ status }) => status !== 'passed')
     .map((view) => item(`**stage ${view.number} has not passed**: ${brief(view.title)}`));
+  const doubts = (run.answeredBy?.concerns ?? []).map((text) =>
+    item(`**the Curator doubts the answer**: ${brief(text)}`),
+  );
   const warnings = run.warnings.map((warning) => item(`**warning**: ${brief(warning)}`));
   const question = run.question ? [item(`**question**: ${brief(run.question.title)}`)] : [];
   const behind = run.behind ? [item(`**behind**: ${brief(behindText(run.behind))}`)] : [];
-  return [...question, ...stages, ...messages, ...tooLate, ...findings, ...notes, ...disputes, ...behind, ...warnings];
+  return [
+    ...question,
+    ...stages,
+    ...messages,
+    ...tooLate,
+    ...findings,
+    ...notes,
+    ...disputes,
+    ...doubts,
+    ...behind,
+    ...warnings,
+  ];
 }
 
 function excuses(run: RunView): string[] {
@@ -170,6 +191,8 @@ function credits(run: RunView): Block[] {
     .map((view) => [String(view.number), cell(view.wrote.join(', ')), cell(view.judged.join(', '))]);
   return [
     approval && `${inline(approval.by)} approved ${approval.inAdvance ? 'the plan in advance, unread' : plan}.`,
+    run.kind === 'quick' && `${inline(run.askedBy ?? '')} asked for a quick run, which has no plan.`,
+    run.answeredBy && `The answer is from ${seatName(run.answeredBy.seat)}, and the Curator checked it.`,
     run.independence && parts.INDEPENDENCE[run.independence],
     rows.length > 0 && table(['Stage', 'Written by', 'Judged by'], rows, 3),
   ];

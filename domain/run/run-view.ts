@@ -73,6 +73,11 @@ export interface RunView extends RunSummary {
   changes?: Change[];
   stage?: number;
   round?: number;
+  /** Markdown, once the run has ended `answered`, with the concerns that the Curator kept. */
+  answer?: string;
+  answeredBy?: { seat: 'architect' | 'code'; concerns: string[] };
+  /** Who asked for a run that has no plan. */
+  askedBy?: string;
   /** Why a failed run failed. */
   failure?: string;
   cancelledBy?: string;

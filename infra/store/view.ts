@@ -30,6 +30,7 @@ export async function viewRun(store: Tables, query: Query, runId: string): Promi
   const { open } = record.questions;
   const baseline = record.setup.baselines.current?.gate;
   const endedAt = record.end?.at;
+  const answer = record.end?.status === 'answered' ? record.taskAnswer.standing : undefined;
   const until = endedAt ? new Date(endedAt) : new Date();
   const charges = await readCharges(query, runId);
   const assignments = await readAssignments(query, runId, charges, endedAt);
@@ -60,6 +61,9 @@ export async function viewRun(store: Tables, query: Query, runId: string): Promi
     changes: [...record.work.changes],
     stage: record.stages.current,
     round: record.stages.round,
+    answer: answer?.text,
+    answeredBy: answer && { seat: answer.seat, concerns: answer.concerns ?? [] },
+    askedBy: run.options?.kind && run.options.approvedBy,
     failure: record.end?.failure,
     cancelledBy: record.end?.by,
     host: { ...host, lost: host.lost && run.hosted && !endedAt },
@@ -71,7 +75,7 @@ export async function viewRun(store: Tables, query: Query, runId: string): Promi
     warnings: [...record.warnings],
     meeting: [...record.planning.meeting],
     plan: record.planning.plan,
-    stages: stagesOf(record, assignments),
+    stages: answer ? [] : stagesOf(record, run.title, assignments),
     assignments,
     gates: [...(baseline ? [baseline] : []), ...record.gates.all],
     findings: record.findings.all.map(({ touched, commit, brokenAt, ...finding }) => finding),
@@ -157,8 +161,9 @@ async function readAssignments(
   }));
 }
 
-function stagesOf(record: RunRecord, assignments: AssignmentView[]): StageView[] {
-  return (record.planning.plan?.stages ?? []).map(({ title, criteria }, index) => {
+function stagesOf(record: RunRecord, runTitle: string, assignments: AssignmentView[]): StageView[] {
+  const unplanned = record.kind === 'quick' ? [{ title: runTitle, criteria: record.planning.criteriaOf(1) }] : [];
+  return (record.planning.plan?.stages ?? unplanned).map(({ title, criteria }, index) => {
     const number = index + 1;
     const commit = record.stages.passed.get(number);
     const labs = (wrote: boolean): string[] => {

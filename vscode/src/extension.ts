@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { StartedRun } from '../../client/types';
+import type { ContinueOptions, StartedRun, StartOptions } from '../../client/types';
 import { messageOf } from '../../domain/errors';
 import { hasEnded, type RunSummary } from '../../domain/run/run-view';
 import { isTheirs, type Caller } from '../../domain/serving/member';
@@ -27,16 +27,16 @@ export function activate(context: vscode.ExtensionContext): void {
   const desk = new NewsDesk(server);
   const status = vscode.window.createStatusBarItem('septet', vscode.StatusBarAlignment.Left);
 
-  async function start(task: string | undefined, withChanges = false): Promise<void> {
+  async function start(task: string | undefined, how: Pick<StartOptions, 'withChanges' | 'quick'> = {}): Promise<void> {
     const repo = task === undefined ? undefined : await chooseFolder();
-    if (repo) await begin('runs', { task, repo, withChanges });
+    if (repo) await begin('runs', { task, repo, ...how });
   }
 
-  async function followUp(given: string | undefined, catchUp: boolean): Promise<void> {
+  async function followUp(given: string | undefined, { catchUp, quick }: ContinueOptions = {}): Promise<void> {
     const ended = (await ownRuns()).filter((run) => hasEnded(run.status));
     const runId = given ?? (await chooseRun(ended, 'Go on from which run?'));
     const text = runId && !catchUp ? await ask('What should the team do next?') : undefined;
-    if (runId && (catchUp || text)) await begin(`runs/${runId}/continue`, { text, catchUp });
+    if (runId && (catchUp || text)) await begin(`runs/${runId}/continue`, { text, catchUp, quick });
   }
 
   async function begin(route: string, request: object): Promise<void> {
@@ -63,7 +63,12 @@ export function activate(context: vscode.ExtensionContext): void {
 
   async function tell({ kind, runId, message }: News): Promise<void> {
     const show = kind === 'failed' ? vscode.window.showErrorMessage : vscode.window.showInformationMessage;
-    const choices = { question: ['Read and Answer'], delivered: ['Show Diff', 'Open'], failed: ['Open'] }[kind];
+    const choices = {
+      question: ['Read and Answer'],
+      delivered: ['Show Diff', 'Open'],
+      answered: ['Read the Answer'],
+      failed: ['Open'],
+    }[kind];
     const choice = await show(withoutLinks(message), ...choices);
     if (choice) await (choice === 'Show Diff' ? showDiff(runId) : panel.show(runId));
   }
@@ -81,9 +86,11 @@ export function activate(context: vscode.ExtensionContext): void {
 
   const commands: Record<string, (runId?: string) => Promise<void>> = {
     start: async () => start(await ask('What should the team build?')),
-    startWithChanges: async () => start(await ask('What should the team build?'), true),
-    continue: (runId) => followUp(runId, false),
-    catchUp: (runId) => followUp(runId, true),
+    startWithChanges: async () => start(await ask('What should the team build?'), { withChanges: true }),
+    startQuick: async () => start(await ask('What small change should be made?'), { quick: true }),
+    continue: (runId) => followUp(runId),
+    continueQuick: (runId) => followUp(runId, { quick: true }),
+    catchUp: (runId) => followUp(runId, { catchUp: true }),
     startFromEditor: () => start(textInEditor()),
     open: (runId) => panel.show(runId),
     diff: async () => showDiff(await chooseRun(await server.request('runs'), 'Show the diff of which run?')),

@@ -2,7 +2,7 @@ import { hasEnded, type RunSummary, type RunView } from '../../domain/run/run-vi
 import type { Server } from './server';
 
 export interface News {
-  kind: 'question' | 'delivered' | 'failed';
+  kind: 'question' | 'delivered' | 'answered' | 'failed';
   runId: string;
   message: string;
 }
@@ -24,8 +24,9 @@ export class NewsDesk {
       if (!hasEnded(status)) {
         this.follow(runId);
       } else if (this.live.delete(runId) && status !== 'cancelled') {
-        const kind = status === 'delivered' ? 'delivered' : 'failed';
-        news.push({ kind, runId, message: `“${title}” ${kind === 'failed' ? 'failed' : `is on ${branch}`}.` });
+        const kind = status === 'delivered' || status === 'answered' ? status : 'failed';
+        const ending = { delivered: `is on ${branch}`, answered: 'has an answer', failed: 'failed' }[kind];
+        news.push({ kind, runId, message: `“${title}” ${ending}.` });
       }
       if (status !== 'waiting' && status !== 'parked') continue;
       const { question } = await this.server.request<RunView>(`runs/${runId}`);

@@ -11,6 +11,7 @@ export function run(call: Invocation): Promise<number> {
   return withSeptet(call, async (septet) => {
     const view = await septet.status(call.args[0]);
     const { runId, plan } = view;
+    if (view.kind !== 'full') throw new UsageError(`Run ${runId} has no plan: only a full run has one.`);
     if (!plan && hasEnded(view.status))
       throw new UsageError(`Run ${runId} ended with no plan. See septet status ${runId}.`);
     if (!plan) throw new UsageError(`Run ${runId} has no plan yet. Wait for it with septet watch ${runId}.`);

@@ -13,10 +13,11 @@ interface RunOptions {
   from?: string;
   withChanges?: boolean;
   approvePlan?: boolean;
+  quick?: boolean;
 }
 
 export async function run(call: Invocation): Promise<number> {
-  const { file, attach, repo, from, withChanges, approvePlan } = call.options as RunOptions;
+  const { file, attach, repo, from, withChanges, approvePlan, quick } = call.options as RunOptions;
   const [written] = call.args;
   if (written !== undefined && file !== undefined)
     throw new UsageError('Give the task as text or with --file, not both.');
@@ -25,7 +26,7 @@ export async function run(call: Invocation): Promise<number> {
     throw new UsageError('There is no task. Give it in quotes, septet run "TASK", or with --file.');
 
   return withSeptet(call, async (septet) => {
-    const started = await septet.start({ task, attach, repo, from, withChanges, approvePlan });
+    const started = await septet.start({ task, attach, repo, from, withChanges, approvePlan, quick });
     return showStarted(septet, started, call);
   });
 }

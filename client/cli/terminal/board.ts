@@ -49,11 +49,12 @@ export function board(run: RunView, look: Look, busy = '●', now = Date.now()):
 }
 
 function steps(run: RunView, { colours, width }: Look): string {
-  const current = STEPS.findIndex(([, phases]) => phases.includes(run.phase));
+  const shown = STEPS.filter(([name]) => run.kind !== 'quick' || name !== 'Plan');
+  const current = shown.findIndex(([, phases]) => phases.includes(run.phase));
   const brief = fit(`${hasEnded(run.status) ? 'Stopped at' : 'Now'}: ${run.phase}`, width);
-  const trail = STEPS.map(([name], at) =>
-    at === current ? colours.bold(colours.cyan(name)) : at < current ? name : colours.dim(name),
-  ).join(colours.dim(' › '));
+  const trail = shown
+    .map(([name], at) => (at === current ? colours.bold(colours.cyan(name)) : at < current ? name : colours.dim(name)))
+    .join(colours.dim(' › '));
   return colours.isColorSupported && widthOf(trail) <= width ? trail : brief;
 }
 

@@ -89,6 +89,11 @@ export function endingLines(run: RunView, look: Look): string[] {
     return [...hang(colours.green('✓ '), `Delivered ${where}`, width), ...behind, '', ...next];
   }
   if (run.status === 'reviewed') return reviewLines(run, look);
+  if (run.status === 'answered') {
+    const next = choices([[`septet continue ${run.runId} "TEXT"`, 'ask more, or have it changed after all']], look);
+    const done = hang(colours.green('✓ '), 'Answered, with no change to the repository', width);
+    return [...done, '', ...markdown(run.answer ?? '', look), '', ...next];
+  }
   if (run.status === 'cancelled') {
     const lines = hang(
       colours.red('✗ '),

@@ -58,7 +58,7 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
   }
 
   /** Only a click does this, so that keys meant for a note start no run. */
-  function followUp(request: Pick<ContinueOptions, 'text' | 'catchUp'>): void {
+  function followUp(request: Pick<ContinueOptions, 'text' | 'catchUp' | 'quick'>): void {
     const { images } = draft;
     act(async () => {
       const { runId } = await post<ContinuedRun>(
@@ -139,6 +139,16 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
             onClick={() => followUp({ catchUp: true })}
           >
             Catch up
+          </button>
+        )}
+        {ended && writing && (
+          <button
+            type="button"
+            title="For a small task: no plan, and one judge"
+            aria-disabled={busy}
+            onClick={() => followUp({ text: draft.text, quick: true })}
+          >
+            Quick change
           </button>
         )}
         {ended && (

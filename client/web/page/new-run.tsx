@@ -20,6 +20,7 @@ export function NewRun({ runs, onStart }: { runs: RunSummary[]; onStart: () => v
   const [repo, setRepo] = useState(document.body.dataset.repo ?? '');
   const [from, setFrom] = useState('');
   const [approvePlan, setApprovePlan] = useState(false);
+  const [quick, setQuick] = useState(false);
   const [withChanges, setWithChanges] = useState(false);
   const { busy, error, act } = useAction();
   const field = useRef<HTMLTextAreaElement>(null);
@@ -28,7 +29,14 @@ export function NewRun({ runs, onStart }: { runs: RunSummary[]; onStart: () => v
   function start(event: Event): void {
     event.preventDefault();
     act(async () => {
-      const request = { task: task.text, repo: repo.trim(), from: from.trim() || undefined, approvePlan, withChanges };
+      const request = {
+        task: task.text,
+        repo: repo.trim(),
+        from: from.trim() || undefined,
+        approvePlan,
+        quick,
+        withChanges,
+      };
       const { runId } = await post<{ runId: string }>(
         'runs',
         request,
@@ -70,6 +78,10 @@ export function NewRun({ runs, onStart }: { runs: RunSummary[]; onStart: () => v
         <label class="check">
           <input type="checkbox" checked={withChanges} onChange={() => setWithChanges(!withChanges)} />
           Take my uncommitted changes along, as one commit
+        </label>
+        <label class="check">
+          <input type="checkbox" checked={quick} onChange={() => setQuick(!quick)} />
+          Quick, for a small task: no plan, and one judge
         </label>
         <datalist id="repos">
           {[...new Set(runs.map((run) => run.repo))].map((known) => (

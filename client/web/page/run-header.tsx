@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { hasEnded, type Phase, type RunView } from '../../../domain/run/run-view';
+import { hasEnded, isDone, type Phase, type RunView } from '../../../domain/run/run-view';
 import { dollars, duration } from '../../wording';
 import { post, runPath, useAction } from './api';
 import { capitalized, compact, when } from './format';
@@ -75,14 +75,14 @@ export function RunHeader({ run, onChange }: { run: RunView; onChange: () => voi
 function Vitals({ run }: { run: RunView }): JSX.Element {
   const { spend, time } = run;
   const reached = PHASES.indexOf(run.phase);
-  const delivered = run.status === 'delivered';
+  const done = isDone(run.status);
   const place = [run.stage && `stage ${run.stage} of ${run.stages.length}`, run.round && `round ${run.round}`];
   return (
     <dl class="vitals">
       <div>
         <dt>Progress</dt>
         <dd>
-          <b>{delivered ? 'Done' : capitalized(run.phase)}</b> {!delivered && place.filter(Boolean).join(', ')}
+          <b>{done ? 'Done' : capitalized(run.phase)}</b> {!done && place.filter(Boolean).join(', ')}
           <span class="meter apart">
             {PHASES.map((phase, index) => (
               <i title={capitalized(phase)} class={index <= reached ? RUN_STATUS[run.status].tone : undefined} />

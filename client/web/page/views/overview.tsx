@@ -28,7 +28,7 @@ export function Overview({ run, question }: { run: RunView; question?: Question 
       <Timeline run={run} />
       <div class="columns">
         <div class="stack">
-          <Stages run={run} />
+          {!run.answer && <Stages run={run} />}
           <Card title="Task" aside={run.parent && <a href={runLink(run.parent)}>continues run {run.parent}</a>}>
             <p class="task">{run.task}</p>
           </Card>
@@ -47,6 +47,16 @@ export function Overview({ run, question }: { run: RunView; question?: Question 
 
 function Outcome({ run }: { run: RunView }): JSX.Element | null {
   if (run.failure) return <Notice tone="bad">{run.failure}</Notice>;
+  if (run.answer) {
+    return (
+      <Card title="Answer" aside="nothing was changed">
+        <Markdown text={run.answer} />
+        {run.answeredBy?.concerns.map((concern) => (
+          <Notice tone="warn">The Curator doubts it: {concern}</Notice>
+        ))}
+      </Card>
+    );
+  }
   if (!run.branch) return null;
   const delivered = run.status === 'delivered';
   return (

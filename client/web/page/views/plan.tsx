@@ -6,14 +6,15 @@ import { when } from '../format';
 import { Markdown } from '../markdown';
 import { Badge, Card, Empty } from '../parts';
 
-export function Plan({ run: { plan, meeting } }: { run: RunView }): JSX.Element {
+export function Plan({ run: { plan, meeting, kind, endedAt } }: { run: RunView }): JSX.Element {
   const approval = plan?.approval;
   const approved =
     approval && `approved ${approval.inAdvance ? 'in advance ' : ''}by ${approval.by}, ${when(approval.at)}`;
+  const none = kind === 'full' && !endedAt ? 'The Architect has not written a plan yet.' : 'This run has no plan.';
   return (
     <>
       <Card title="Plan" aside={plan && `revision ${plan.revision}, ${approved ?? 'not approved'}`}>
-        {plan ? <Markdown text={plan.markdown} /> : <Empty>The Architect has not written a plan yet.</Empty>}
+        {plan ? <Markdown text={plan.markdown} /> : <Empty>{none}</Empty>}
       </Card>
       {meeting.length > 0 && (
         <Card title="Meeting" aside="each seat first answered without seeing the others">
