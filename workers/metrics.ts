@@ -4,7 +4,7 @@ import type { Store } from '../infra/store/store';
 import { createGateway, type WatchedGateway } from '../lib/gateway/gateway';
 
 /** Each is always reported, so that a rule sees a zero and not a gap. */
-const STATES = ['queued', 'running', 'waiting', 'parked'];
+const STATES = ['queued', 'running', 'waiting', 'parked', 'paused'];
 
 /** Septet's own metrics, which the SDK's exporter serves beside its own. They name no run and no person. */
 export class Metrics {

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { ContinueOptions, StartedRun, StartOptions } from '../../client/types';
 import { messageOf } from '../../domain/errors';
+import type { Receipt } from '../../domain/questions/questions';
 import { hasEnded, type RunSummary } from '../../domain/run/run-view';
 import { isTheirs, type Caller } from '../../domain/serving/member';
 import { type News, NewsDesk, withoutLinks } from './news';
@@ -37,6 +38,17 @@ export function activate(context: vscode.ExtensionContext): void {
     const runId = given ?? (await chooseRun(ended, 'Go on from which run?'));
     const text = runId && !catchUp ? await ask('What should the team do next?') : undefined;
     if (runId && (catchUp || text)) await begin(`runs/${runId}/continue`, { text, catchUp, quick });
+  }
+
+  async function steer(given: string | undefined, signal: 'pause' | 'resume' | 'reply'): Promise<void> {
+    const isHeld = ({ status }: RunSummary): boolean => status === 'paused' || status === 'parked';
+    const live = (await ownRuns()).filter((run) => !hasEnded(run.status));
+    const fitting = live.filter((run) => signal === 'reply' || isHeld(run) === (signal === 'resume'));
+    const runId = given ?? (await chooseRun(fitting, 'Which run?'));
+    const text = runId && signal === 'reply' ? await ask('What should Code or the Architect know?') : undefined;
+    if (!runId || (signal === 'reply' && !text)) return;
+    const { detail } = await server.request<Receipt>(`runs/${runId}/${signal}`, { text });
+    void vscode.window.showInformationMessage(withoutLinks(detail));
   }
 
   async function begin(route: string, request: object): Promise<void> {
@@ -91,6 +103,9 @@ export function activate(context: vscode.ExtensionContext): void {
     continue: (runId) => followUp(runId),
     continueQuick: (runId) => followUp(runId, { quick: true }),
     catchUp: (runId) => followUp(runId, { catchUp: true }),
+    note: (runId) => steer(runId, 'reply'),
+    pause: (runId) => steer(runId, 'pause'),
+    resume: (runId) => steer(runId, 'resume'),
     startFromEditor: () => start(textInEditor()),
     open: (runId) => panel.show(runId),
     diff: async () => showDiff(await chooseRun(await server.request('runs'), 'Show the diff of which run?')),
@@ -129,6 +144,7 @@ function showStatus(item: vscode.StatusBarItem, runs: RunSummary[]): void {
   const asking = live.filter((run) => run.status === 'waiting' || run.status === 'parked');
   const first = asking[0] ?? live[0];
   if (asking.length) item.text = `$(bell-dot) Septet: ${asking.length} waiting for you`;
+  else if (first && live.every((run) => run.status === 'paused')) item.text = '$(debug-pause) Septet: paused';
   else if (first) item.text = `$(sync~spin) Septet: ${live.length > 1 ? `${live.length} running` : first.phase}`;
   else item.text = '$(organization) Septet';
   item.name = 'Septet';

@@ -6,6 +6,7 @@ import { SUMMARY_REQUEST } from '../../../activities/seats/summary';
 import { Transcript } from '../../../activities/seats/transcript';
 import { ToolError } from '../../../domain/errors';
 import type { Message } from '../../../domain/models/conversation';
+import type { Said } from '../../../domain/questions/messages';
 import type { Entry } from '../../../domain/run/transcript';
 import { GatewayError, type ModelReply } from '../../../lib/gateway/types';
 
@@ -26,6 +27,7 @@ class Seat {
   readonly doing: string[] = [];
   readonly stop = new AbortController();
   finishedJobs: string[] = [];
+  readonly said: Said[] = [];
   /** Called before each write to the database. */
   onSave = (): void => undefined;
 
@@ -49,10 +51,11 @@ class Seat {
       transcript,
       save,
       tools: this.tools(),
+      said: async () => this.said,
       model: async () => this.reply(transcript),
       recalls: async (reported) =>
         this.finishedJobs.filter((id) => !reported.has(id)).map((jobId) => ({ jobId, text: `${jobId} is over` })),
-      reopen: async (summary) => opening(`The brief again. ${summary}`),
+      reopen: async (summary) => ({ ...opening(`The brief again. ${summary}`), heard: 0 }),
       redact: (text) => text.replaceAll('hunter2', '[secret]'),
       signal: this.stop.signal,
     });
@@ -138,6 +141,19 @@ describe("a reply's calls", () => {
     await expect(seat.work()).rejects.toThrow('A bug in the program.');
     expect(seat.results).toEqual([]);
   });
+});
+
+test('a note comes at the next step, once in a conversation, through a crash and a summary', async () => {
+  const seat = new Seat((step) => {
+    if (step === 0) seat.said.push({ id: 'M1', about: 'A note', text: 'Leave hunter2 alone.', by: 'me' });
+    if (seat.requests.length === 2) return new GatewayError('outage', 'Down.');
+    return [['read a'], ['read b'], { calls: ['read c'], tokens: 900 }, { text: 'My notes.' }][step] ?? ['submit work'];
+  });
+  await expect(seat.work()).rejects.toThrow('Down.');
+  expect(await seat.work()).toEqual(SUBMITTED);
+  const copies = seat.requests.map((messages) => wordsOf(messages).split('Leave [secret] alone.').length - 1);
+  expect([copies, seat.requests[1].at(-1).role]).toEqual([[0, 1, 1, 1, 1, 1], 'user']);
+  expect(seat.requests.at(-1)[0].text).toContain('My notes.');
 });
 
 test('a secret reaches neither the model nor the status, from a result or from a job', async () => {
