@@ -1,9 +1,11 @@
 import type { Marked } from '../domain/run/hold';
 import { mayTake } from '../infra/watchdog';
 import { postReview } from './pull-request/review';
+import { stopFollowing } from './pull-request/end-round';
+import { look } from './pull-request/look';
 import type { WorkerServices, ActivityCall } from './run/context';
 import { configForKeeping, deliver, keepUnfinished } from './run/deliver';
-import { durably } from './run/durably';
+import { beating, durably } from './run/durably';
 import { gate } from './run/gate';
 import { recordActivities, type RecordActivities } from './run/journal';
 import { prepare } from './run/prepare';
@@ -22,6 +24,8 @@ export interface HostActivities {
   postReview: Activity<typeof postReview>;
   stopCommands: Activity<typeof stopCommands>;
   keepUnfinished: Activity<typeof keepUnfinished>;
+  look: Activity<typeof look>;
+  stopFollowing: Activity<typeof stopFollowing>;
 }
 
 type Activity<Work> = Work extends (context: never, ...args: infer Args) => Promise<infer Result>
@@ -43,6 +47,8 @@ export function createActivities({
     postReview: durably(host, postReview),
     stopCommands: durably(host, stopCommands),
     keepUnfinished: durably(host, keepUnfinished, configForKeeping),
+    look: beating(host, look),
+    stopFollowing: beating(host, stopFollowing),
     ...recordActivities(host),
     ...requestActivities(host),
   };

@@ -1,7 +1,10 @@
 import type { Published, PublishOptions } from '../activities/pull-request/publish';
 import type { RunFilter } from '../domain/run/filter';
 
-export type PullRequestOptions = PublishOptions;
+export interface PullRequestOptions extends PublishOptions {
+  /** Starts a run that follows it until it is merged or closed. That approves the follow-ups which it starts. */
+  follow?: boolean;
+}
 export type PullRequestResult = Published;
 
 export interface SeptetOptions {

@@ -24,6 +24,11 @@ export interface FollowUpRequest
 export async function endedRun(store: Store, runId: string): Promise<EndedRun & StoredRun> {
   const [run, record] = await Promise.all([store.runs.get(runId), store.record(runId)]);
   if (!run) throw new UsageError(`There is no run ${runId}. See septet list.`);
+  if (run.options?.kind === 'follow') {
+    throw new UsageError(
+      `Run ${runId} only follows a pull request. The work is that of run ${run.pullRequest?.runId}.`,
+    );
+  }
   if (!hasEnded(run.status)) {
     throw new UsageError(`Run ${runId} has not ended. Tell it what you want with septet reply ${runId} "TEXT".`);
   }

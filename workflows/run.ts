@@ -2,6 +2,7 @@ import { ApplicationFailure, CancellationScope, ContinueAsNew, isCancellation, r
 import type { GreenBuild } from '../domain/gate/green-build';
 import type { RunInput } from '../domain/questions/signals';
 import type { Ending } from '../domain/run/journal';
+import { follow } from './follow';
 import { decoded } from './payloads';
 import { agreeOnPlan } from './plan';
 import { isRequest, startOnRequest } from './request';
@@ -25,6 +26,7 @@ export async function septet(input: RunInput): Promise<Ending> {
 async function carryOn(run: Run): Promise<Ending> {
   try {
     await run.begin();
+    if (run.input.kind === 'follow') return await follow(run);
     await run.answered();
     await prepare(run);
     if (run.input.kind === 'review') return await review(run);

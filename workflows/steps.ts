@@ -41,6 +41,7 @@ export class Run {
   private readonly display = new Display(() => [...this.working.values()]);
   private steps = 0;
   private cancelled = false;
+  private signalsAtRest = 0;
 
   constructor(readonly input: RunInput) {
     this.holder = new Holder(input.runId);
@@ -94,6 +95,17 @@ export class Run {
     while (inbox.open && !sameCause(inbox.open.topic, topic)) await this.answered();
     if (!inbox.open) inbox.offer(topic);
     await this.answered();
+  }
+
+  /** Asks, unless a question is open, and does not wait for the answer. */
+  offer(topic: Topic): void {
+    if (!this.inbox.open) this.inbox.offer(topic);
+  }
+
+  /** Sleeps, but not past a signal that has come since the last rest. */
+  async rest(ms: number): Promise<void> {
+    if (ms > 0) await condition(() => this.inbox.signals > this.signalsAtRest, ms);
+    this.signalsAtRest = this.inbox.signals;
   }
 
   /** Asks, and returns where the answer leaves the run. */
@@ -161,7 +173,7 @@ export class Run {
       const keeping = this.attempt({
         key: 'cancel',
         summary: 'Keep unfinished work',
-        work: (host, call) => host.keepUnfinished(call),
+        work: (host, call) => (this.input.kind === 'follow' ? host.stopFollowing(call) : host.keepUnfinished(call)),
       }).finally(() => (kept = true));
       // A host that died a moment ago does not count as lost yet, and nobody is left to say `resume`.
       while (!(await Promise.race([condition(() => kept, '10 seconds'), keeping]))) await this.place.leaveLostHost();
@@ -179,8 +191,8 @@ export class Run {
   /** Faults are counted here, in the history, where no crash and no load can lose the count. */
   private async attempt<T>({ key, summary, work }: Task<T>): Promise<{ result: T } | { fault: string; topic?: Topic }> {
     for (let faults = 0; ;) {
-      // To keep a cancelled run's files takes no model and little time, so it waits for no turn.
-      if (!this.cancelled) await this.place.take();
+      // To keep a cancelled run's files, or to look at a pull request, takes no model and little time, and so no turn.
+      if (!this.cancelled && this.input.kind !== 'follow') await this.place.take();
       const scope = new CancellationScope();
       this.working.set(scope, summary);
       this.steps++;

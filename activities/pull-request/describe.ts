@@ -35,10 +35,8 @@ export class Description {
     // The runs that followed the pull request made none of the change, but they were told things too.
     const told = [...line];
     for (const id of new Set(pulls.flatMap((pull) => pull?.id ?? []))) {
-      const others = (await store.pullRequests.runs(id)).filter((other) =>
-        line.every((run) => run.runId !== other.runId),
-      );
-      for (const other of others) told.push(await store.view(other.runId));
+      const others = (await store.pullRequests.runs(id)).filter((other) => line.every((run) => run.runId !== other));
+      for (const other of others) told.push(await store.view(other));
     }
     const hide = withoutPrivate({ septetHome: home.dir, home: homedir(), token: link.token, runs: told });
     return new Description(link, line.slice(merged + 1), hide);

@@ -60,8 +60,8 @@ async function update(
   const seen = { state: pull.state, base: pull.base };
   await pullRequests.update(stored.id, seen);
   const before = { ...viewOfPullRequest(stored)!, ...seen, opened: false, earlierCommits: 0 };
-  // One that belongs to it has been pushed, or is a follow-up that the following will push.
-  const isNew = (await pullRequests.of(run.runId))?.id !== stored.id;
+  const pushed = await lineOf(services.store, stored.runId);
+  const isNew = pushed.every(({ runId }) => runId !== run.runId);
   if (pull.state === 'merged') return isNew ? undefined : before;
   if (pull.state === 'closed') {
     throw new UsageError(`${pull.url} was closed. Reopen it, or open another with --branch and a new name.`);
@@ -71,8 +71,10 @@ async function update(
   }
 
   const { runId, commit } = isNew ? run : stored;
-  if (runId === run.runId) await bringCommit(services, link, run);
-  if (isNew || !(await link.push.tip(stored.branch))) await pushForward(link, stored.branch, { runId, commit });
+  if (isNew) await bringCommit(services, link, run);
+  const isDeleted = !isNew && !(await link.push.tip(stored.branch));
+  if (isDeleted) await bringCommit(services, link, { ...(pushed.at(-1) as Delivered), commit });
+  if (isNew || isDeleted) await pushForward(link, stored.branch, { runId, commit });
   const description = await Description.of(services, link, runId);
   if (isNew) await pullRequests.update(stored.id, { runId, commit });
   for (const each of description.runs) await pullRequests.add(stored.id, each.runId);

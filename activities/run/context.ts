@@ -34,13 +34,16 @@ export interface ActivityCall {
   hold: Hold;
 }
 
+export interface Attempt extends WorkerServices, ActivityCall {
+  signal: AbortSignal;
+}
+
 /** A run as one attempt at a step finds it. */
-export interface RunContext extends WorkerServices, ActivityCall {
+export interface RunContext extends Attempt {
   run: StoredRun;
   record: RunRecord;
   config: Config;
   area: WorkArea;
-  signal: AbortSignal;
   stopwatch: Stopwatch;
 }
 

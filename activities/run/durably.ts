@@ -11,7 +11,14 @@ import { ForgeDown } from '../../lib/forge/types';
 import { GatewayError } from '../../lib/gateway/types';
 import { OverDay } from '../seats/over-limit';
 import { confined } from './confinement';
-import { openRun, type configOf, type WorkerServices, type RunContext, type ActivityCall } from './context';
+import {
+  openRun,
+  type Attempt,
+  type configOf,
+  type WorkerServices,
+  type RunContext,
+  type ActivityCall,
+} from './context';
 import { Stopwatch } from './stopwatch';
 
 /** A cancellation arrives in the reply to a heartbeat, so this is also how quickly a run can be stopped. */
@@ -24,12 +31,31 @@ const MAX_OUTAGE_DELAY_MS = 60_000;
 const MAX_RETRY_AFTER_MS = 15 * 60_000;
 const MAX_REASON_LENGTH = 2000;
 
-/** Makes an activity that heartbeats, and that tells Temporal whether a failure is an outage, to be waited out. */
+type Activity<Args extends unknown[], Result> = (call: ActivityCall, ...args: Args) => Promise<Marked<Result>>;
+
+/** Makes an activity of work on a run's files, whose time is counted. */
 export function durably<Args extends unknown[], Result>(
   host: WorkerServices,
   work: (context: RunContext, ...args: Args) => Promise<Result>,
   configFor?: typeof configOf,
-): (call: ActivityCall, ...args: Args) => Promise<Marked<Result>> {
+): Activity<Args, Result> {
+  return beating(host, async ({ runId, key, hold, signal }, opened, ...args: Args) => {
+    const stopwatch = (opened.stopwatch = new Stopwatch(host.store, runId, key));
+    const context = await openRun(host, { runId, key, hold, signal, stopwatch }, configFor);
+    opened.area = context.area;
+    // A step with a configuration of its own only keeps a cancelled run's files, which nothing may hold up.
+    return (configFor ? work : confined(work))(context, ...args);
+  });
+}
+
+/**
+ * Makes an activity that heartbeats, and that tells Temporal whether a failure is an outage, to be waited out.
+ * What the work puts in `opened` is kept up and used even if the work hangs.
+ */
+export function beating<Args extends unknown[], Result>(
+  host: WorkerServices,
+  work: (attempt: Attempt, opened: Partial<Pick<RunContext, 'stopwatch' | 'area'>>, ...args: Args) => Promise<Result>,
+): Activity<Args, Result> {
   // What seemed to hang may only be slow, as the clone of a huge repository is. So each time the run gets twice as long.
   const patience = new Map<string, number>();
   return async (call, ...args) => {
@@ -37,35 +63,30 @@ export function durably<Args extends unknown[], Result>(
     const cancellation = activity.cancellationSignal;
     const watchdog = new Watchdog(patience.get(call.runId) ?? PATIENCE_MS);
     const signal = AbortSignal.any([cancellation, watchdog.signal]);
-    const stopwatch = new Stopwatch(host.store, call.runId, call.key);
+    const opened: Parameters<typeof work>[1] = {};
     let [beats, beatsSinceCancel] = [0, 0];
     const timer = setInterval(() => {
       activity.heartbeat();
-      if (++beats % BEATS_PER_SAVE === 0) void stopwatch.tick();
+      if (++beats % BEATS_PER_SAVE === 0) void opened.stopwatch?.tick();
       watchdog.tick(HEARTBEAT_MS);
       if (cancellation.aborted && ++beatsSinceCancel > BEATS_TO_STOP) watchdog.giveUp('The step did not stop.');
     }, HEARTBEAT_MS);
-    let context: RunContext | undefined;
     try {
       return await watchdog.watch(() =>
-        held(host.store, call.hold, async (hold) => {
-          context = await openRun(host, { ...call, hold, signal, stopwatch }, configFor);
-          // A step with a configuration of its own only keeps a cancelled run's files, which nothing may hold up.
-          return (configFor ? work : confined(work))(context, ...args);
-        }),
+        held(host.store, call.hold, (hold) => work({ ...host, ...call, hold, signal }, opened, ...args)),
       );
     } catch (error) {
       if (cancellation.aborted) return await activity.cancelled;
       if (error instanceof Hung) patience.set(call.runId, 2 * watchdog.patienceMs);
       throw failureOf(
         error,
-        context?.area.redact(messageOf(error)) ?? messageOf(error),
+        opened.area?.redact(messageOf(error)) ?? messageOf(error),
         activity.info.attempt,
         host.home,
       );
     } finally {
       clearInterval(timer);
-      await stopwatch.tick();
+      await opened.stopwatch?.tick();
     }
   };
 }

@@ -195,6 +195,15 @@ function limitQuestion(
           resume: 'go on, once you have raised the limit in the configuration',
         },
       };
+    case 'follow':
+      return {
+        title: 'The pull request has reached its limit',
+        body: quote(reason),
+        actions: {
+          approve: `raise it to ${raiseTo?.usd ? `$${raiseTo.usd.toFixed(2)}` : `${raiseTo?.rounds} follow-ups`}`,
+          resume: 'go on, once you have raised the limit in the configuration',
+        },
+      };
     case 'steps':
     case 'stuck':
       return {

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { seatName, type Seat } from '../../domain/models/seats';
 import { formTeam } from '../../domain/models/team';
 import { clip } from '../../domain/text/text';
-import { duration } from '../../domain/text/wording';
+import { dollars, duration } from '../../domain/text/wording';
 import type { Charge, Spender } from '../../infra/store/charges';
 import { keyed } from '../../infra/store/journal';
 import { GatewayError, type Meter, type ModelReply } from '../../lib/gateway/types';
@@ -113,8 +113,10 @@ async function meterFor(
   latest: LatestRecord,
 ): Promise<Meter> {
   const { charges } = store;
+  const { spent = 0, allowed = Infinity } = run.options?.share ?? {};
+  const ofPullRequest = Math.max(config.follow.usd, allowed) - spent;
   const limits = {
-    usd: Math.max(config.limits.usd, record.questions.allowed.usd),
+    usd: Math.max(Math.min(config.limits.usd, ofPullRequest), record.questions.allowed.usd),
     tokens: Math.max(config.limits.tokens, record.questions.allowed.tokens),
   };
   if (limits.usd !== run.limits.usd || limits.tokens !== run.limits.tokens) await store.runs.setLimits(runId, limits);
@@ -124,7 +126,12 @@ async function meterFor(
     const [cost, limit] =
       usd === null
         ? [`${tokens} tokens`, `${limits.tokens} tokens for models with no known price (limits.tokens)`]
-        : [`$${usd.toFixed(2)}`, `$${limits.usd} (limits.usd)`];
+        : [
+            `$${usd.toFixed(2)}`,
+            limits.usd === ofPullRequest
+              ? `${dollars(limits.usd)}, which the pull request has left (follow.usd)`
+              : `$${limits.usd} (limits.usd)`,
+          ];
     const unit = usd === null ? 'tokens' : 'usd';
     return new OverLimit(`The next request to ${model} could take ${cost}, which would pass the limit of ${limit}.`, {
       [unit]: limits[unit] + config.limits[unit],

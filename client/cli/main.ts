@@ -92,6 +92,7 @@ command('logs [run]', "show the seats' transcripts and job output")
 command('report [run]', 'print what was asked, built, tested and left open');
 command('pr [run]', 'push a delivered run and open a pull request, or update it')
   .option('--draft', 'open it as a draft')
+  .option('--follow', 'answer its comments, mend its checks and resolve conflicts, until it is merged or closed')
   .option('--base <branch>', 'the branch to merge into (default: the one that the run started from)')
   .option('--branch <name>', 'the name to push under (default: one made of the title)');
 command('approve <run> [text]', 'approve the open question').option('--question <id>', 'the question that you read');

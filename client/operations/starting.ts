@@ -71,7 +71,12 @@ export const STARTING = {
   pullRequest: operation({
     route: 'POST /runs/:run/pr',
     who: 'owner',
-    fields: (z) => ({ draft: z.boolean().optional(), base: z.string().optional(), branch: z.string().optional() }),
+    fields: (z) => ({
+      draft: z.boolean().optional(),
+      follow: z.boolean().optional(),
+      base: z.string().optional(),
+      branch: z.string().optional(),
+    }),
     perform: async (connections, { run, ...options }: OnRun<PullRequestOptions>) =>
       (await import('../pull-request')).openPullRequest(connections, run, options),
   }),

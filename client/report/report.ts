@@ -1,4 +1,6 @@
 import { seatName } from '../../domain/models/seats';
+import { followingWarnings, roundState, usedText } from '../../domain/pull-request/wording';
+import type { FollowingView } from '../../domain/pull-request/view';
 import { readApproval } from '../../domain/questions/approval';
 import * as parts from '../../domain/report/parts';
 import { brief, commit, firstOf, section, type Block } from '../../domain/report/parts';
@@ -15,6 +17,7 @@ const MAX_LENGTH = 62_000;
 
 /** All of the run as Markdown, for the person who started it. */
 export function reportOf(run: RunView): string {
+  if (run.following) return followingReport(run, run.following);
   const whole = code(`septet status ${run.runId} --json`);
   const listed = (items: string[]): string => firstOf(items, (rest) => item(`${rest}: see ${whole}`)).join('\n');
   const blocks = run.review
@@ -42,6 +45,22 @@ function workSections(run: RunView, whole: string): Block[] {
     section('Tests', [tests(run)]),
     section('Bugs found and fixed', bugs(run)),
   ];
+}
+
+function followingReport(run: RunView, following: FollowingView): string {
+  const rounds = following.rounds.map((round) =>
+    item(`${code(round.runId)} ${brief(round.title)}: ${roundState(round)}`),
+  );
+  const blocks = [
+    `# ${brief(run.title)}`,
+    `${inline(run.pullRequest?.url ?? '')} is ${run.pullRequest?.state}. It has had ${inline(usedText(following))}.`,
+    section('Follow-ups', [firstOf(rounds, item).join('\n')]),
+    amendments(run),
+    section('Left open', [
+      [...leftOpen(run), ...followingWarnings(following).map((text) => item(brief(text)))].join('\n'),
+    ]),
+  ];
+  return `${parts.joined(blocks)}\n`;
 }
 
 /** Not the plan's design, which reviews and notes may have changed since. */

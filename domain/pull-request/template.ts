@@ -60,7 +60,7 @@ function region(name: keyof Regions, content: string): string {
 }
 
 /** FNV-1a, blind to the spaces and line ends that a forge's editor changes. */
-function checksum(content: string): string {
+export function checksum(content: string): string {
   let sum = 0x811c9dc5;
   for (const character of content.replace(/\s/g, '')) sum = Math.imul(sum ^ character.codePointAt(0)!, 0x01000193);
   return (sum >>> 0).toString(36);

@@ -23,13 +23,14 @@ export class Messages {
   }
 
   answer(answers: SeatAnswer[], from: Omit<NonNullable<Message['answer']>, 'text'>): void {
-    const texts = new Map(answers.map(({ id, answer }) => [id, answer]));
+    const byId = new Map(answers.map((one) => [one.id, one]));
     for (const message of this.numbered) {
-      const text = texts.get(message.id);
+      const { answer: text, outcome } = byId.get(message.id) ?? {};
       const given = message.answer;
       if (!text) continue;
       if (!given) message.answer = { ...from, text };
       else if (!given.text.endsWith(text)) message.answer = { ...given, ...from, text: `${given.text}\n\n${text}` };
+      if (outcome) message.answer = { ...message.answer!, outcome };
     }
   }
 }

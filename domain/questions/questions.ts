@@ -1,11 +1,13 @@
 import type { SignalName } from './signals';
 
-export type Limit = 'steps' | 'stuck' | 'money' | 'gate' | 'review' | 'criteria';
+export type Limit = 'steps' | 'stuck' | 'money' | 'gate' | 'review' | 'criteria' | 'follow';
 
 /** Money or tokens that the person allows, beyond the configured limit. */
 export interface Allowance {
   usd?: number;
   tokens?: number;
+  /** Follow-ups of a pull request. */
+  rounds?: number;
   /** The hosted models that may be used with no known price. */
   unpriced?: string[];
 }
@@ -52,7 +54,7 @@ const KINDS: Record<Topic['kind'], Kind> = {
 export function kindOf(topic: Topic): Kind {
   const kind = KINDS[topic.kind];
   if (topic.kind !== 'limit') return kind;
-  if (topic.limit === 'money') return { ...kind, takes: ['approve', 'resume'] };
+  if (topic.limit === 'money' || topic.limit === 'follow') return { ...kind, takes: ['approve', 'resume'] };
   return topic.limit === 'gate' ? { ...kind, seatWaits: true } : kind;
 }
 
@@ -102,6 +104,9 @@ export interface Receipt {
   at: string;
 }
 
+export const MESSAGE_OUTCOMES = ['changed', 'unchanged', 'needs-person'] as const;
+export type MessageOutcome = (typeof MESSAGE_OUTCOMES)[number];
+
 /** A person's words, which Code, or the Architect before approval, must answer before the run can be delivered. */
 export interface Message {
   id: string;
@@ -111,6 +116,8 @@ export interface Message {
   about: string;
   text: string;
   by: string;
+  /** For one that a followed pull request brought: the ids of its comments or checks. Its answer has an `outcome`. */
+  covers?: string[];
   /** `commit` is missing when Code handed off no change with its answer. */
-  answer?: { seat: 'architect' | 'code'; text: string; commit?: string };
+  answer?: { seat: 'architect' | 'code'; text: string; commit?: string; outcome?: MessageOutcome };
 }

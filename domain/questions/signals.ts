@@ -34,6 +34,8 @@ export interface RunOptions {
   approvedBy?: string;
   /** Code alone with the gate, without plan or review: what `septet eval` compares the team with. */
   solo?: boolean;
+  /** In a round of a followed pull request: what its other runs had cost, and what the person had allowed it. */
+  share?: { spent: number; allowed: number };
   /** The number of history events past which the workflow continues as new. */
   historyLimit?: number;
 }

@@ -25,7 +25,7 @@ export interface FollowUp extends Pick<Lineage, 'parent' | 'branch' | 'merge'> {
   task?: string;
   /** It goes on from a review, whose findings are Code's to fix. */
   fixes?: boolean;
-  messages?: Pick<Message, 'about' | 'text' | 'by'>[];
+  messages?: Pick<Message, 'about' | 'text' | 'by' | 'covers'>[];
   by: string;
 }
 

@@ -3,7 +3,8 @@ import type { GateCommands, TestResult, GateView } from '../gate/gate';
 import type { Origins } from '../gate/origins';
 import type { Seat } from '../models/seats';
 import type { Sides } from '../models/sides';
-import type { Answer, Limit, Topic, Question, Receipt } from '../questions/questions';
+import type { FollowingEvent } from '../pull-request/following';
+import type { Answer, Limit, MessageOutcome, Topic, Question, Receipt } from '../questions/questions';
 import type { Posting, Subject } from '../review/subject';
 import type { Evidence, Finding, Note, Severity, UnreadFile } from '../review/types';
 import type { Behind } from './behind';
@@ -22,6 +23,7 @@ export type RunEvent =
   | ({ type: 'continued' } & Lineage)
   | ({ type: 'under-review' } & Subject)
   | ({ type: 'posted' } & Posting)
+  | FollowingEvent
   | Merged
   /** `failure` says why no test passes on the commit that was merged in, though they did before it. */
   | { type: 'incoming-tested'; failure?: string }
@@ -120,6 +122,8 @@ export interface AgentTask {
 export interface SeatAnswer {
   id: string;
   answer: string;
+  /** To a message that `covers` something on a pull request. */
+  outcome?: MessageOutcome;
 }
 
 /** The task needs no change, and this says why. */

@@ -13,7 +13,7 @@ export class Questions {
   readonly signals: Receipt[] = [];
   readonly messages = new Messages();
   readonly bySeats = new Map<string, string>();
-  readonly allowed = { usd: 0, tokens: 0, unpriced: [] as string[] };
+  readonly allowed = { usd: 0, tokens: 0, rounds: 0, unpriced: [] as string[] };
   /** The hosts on which the person lets this run's commands go unconfined. */
   readonly unconfinedOn: string[] = [];
   /** How often the person has answered a run that had stopped, and so may have mended something. */
@@ -31,6 +31,8 @@ export class Questions {
     else if (line.type === 'seat-asked') this.bySeats.set(line.assignment, line.text);
     else if (line.type === 'continued')
       for (const said of line.said) this.messages.add(said, { needsAnswer: !!said.id });
+    else if (line.type === 'round-ended')
+      for (const { id, answer } of line.replies) this.messages.answer([{ id, answer: answer.text }], answer);
     else if (line.type === 'planned') this.messages.answer(line.replies ?? [], { seat: 'architect' });
     else if (line.type === 'task-answered') this.messages.answer(line.replies, { seat: line.seat });
     else if (line.type === 'handed-off') {

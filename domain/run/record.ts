@@ -1,4 +1,5 @@
 import type { Sides } from '../models/sides';
+import { Following } from '../pull-request/following';
 import type { Messages } from '../questions/messages';
 import { Findings } from '../review/findings';
 import { Ledger } from '../review/ledger';
@@ -35,6 +36,7 @@ export interface RunRecord {
   readonly findings: ReadOnly<Findings>;
   readonly ledger: ReadOnly<Ledger>;
   readonly readings: ReadOnly<Readings>;
+  readonly following: ReadOnly<Following>;
   readonly warnings: ReadonlySet<string>;
   readonly sides?: Sides;
   /** Only a follow-up has one. */
@@ -62,6 +64,7 @@ export function recordOf(events: readonly Stamped[]): RunRecord {
     ...judged,
     taskAnswer: new TaskAnswer(),
     quick: new QuickReview(),
+    following: new Following(),
   };
   const inOrder = Object.values(parts);
   for (const line of linesOf(events)) {

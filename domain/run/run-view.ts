@@ -1,7 +1,7 @@
 import type { Independence } from '../config';
 import type { GateCommands, GateView } from '../gate/gate';
 import type { Seat } from '../models/seats';
-import type { PullRequestView } from '../pull-request/view';
+import type { FollowingView, PullRequestView } from '../pull-request/view';
 import type { Message, Question, Receipt } from '../questions/questions';
 import type { ReviewView } from '../review/subject';
 import type { Evidence, Finding, Note, UnreadFile } from '../review/types';
@@ -16,15 +16,15 @@ import type { Plan } from './plan';
  */
 export type RunStatus = (typeof STATUSES)[number];
 
-const DONE = ['delivered', 'answered', 'reviewed'] as const;
+const DONE = ['delivered', 'answered', 'reviewed', 'merged', 'closed'] as const;
 const ENDED = [...DONE, 'failed', 'cancelled'] as const;
 export const STATUSES = ['queued', 'running', 'waiting', 'parked', 'paused', ...ENDED] as const;
 export type EndStatus = (typeof ENDED)[number];
 
-/** Only a `full` run has a plan. A `review` changes nothing. */
-export type RunKind = 'full' | 'quick' | 'review';
+/** Only a `full` run has a plan. A `review` changes nothing. A `follow` ends as its pull request does. */
+export type RunKind = 'full' | 'quick' | 'review' | 'follow';
 
-export type Phase = 'prepare' | 'meeting' | 'plan' | 'code' | 'gate' | 'review' | 'validate' | 'deliver';
+export type Phase = 'prepare' | 'meeting' | 'plan' | 'code' | 'gate' | 'review' | 'validate' | 'deliver' | 'follow';
 
 export function statusWhileAsking({ kind }: Pick<Question, 'kind'>): RunStatus {
   return kind === 'parked' || kind === 'paused' ? kind : 'waiting';
@@ -60,6 +60,8 @@ export interface RunSummary {
 
 export interface RunView extends RunSummary {
   kind: RunKind;
+  /** Only in a run that follows a pull request. */
+  following?: FollowingView;
   /** What a review judges. Its `commit` is the one under review. */
   review?: ReviewView;
   task: string;

@@ -39,7 +39,8 @@ export class Blobs {
   async copy(from: string, to: string, prefix: string): Promise<void> {
     await this.query(
       `insert into septet.blobs (run_id, name, data)
-       select $2, name, data from septet.blobs where run_id = $1 and starts_with(name, $3) order by seq`,
+       select $2, name, data from septet.blobs where run_id = $1 and starts_with(name, $3) order by seq
+       on conflict do nothing`,
       [from, to, prefix],
     );
   }

@@ -1,6 +1,5 @@
 import type { PullRequestView } from '../../domain/pull-request/view';
-import type { RunSummary } from '../../domain/run/run-view';
-import type { Database } from './database';
+import type { Database, Query } from './database';
 
 /** Stored before the branch is pushed. What the forge gives it, a number and the rest, comes once it is opened. */
 export interface StoredPullRequest extends Partial<PullRequestView> {
@@ -13,9 +12,21 @@ export interface StoredPullRequest extends Partial<PullRequestView> {
   remotes: { target: string; push: string };
   /** Where `remotes.target` was when it was opened: HOST/OWNER/NAME. */
   place: string;
+  /** From the latest look of a run that follows it, with the limits that were configured then. */
+  look?: { at?: string; trouble?: string; rounds: number; usd: number };
 }
 
 export type OpenedPullRequest = StoredPullRequest & PullRequestView;
+
+/** Of the pull request `p`. */
+const FOLLOWER = `(select f.id from septet.runs f join septet.pull_request_runs on run_id = f.id
+  where pull_request = p.id and f.phase = 'follow' and f.ended_at is null limit 1)`;
+
+/** SQL for the `StoredPullRequest` of the run with this id. */
+export function pullRequestOf(runId: string): string {
+  return `(select data || jsonb_strip_nulls(jsonb_build_object('followedBy', ${FOLLOWER})) from septet.pull_requests p
+    where p.id = (select pull_request from septet.pull_request_runs where run_id = ${runId}))`;
+}
 
 export class PullRequests {
   constructor(private readonly database: Database) {}
@@ -45,21 +56,26 @@ export class PullRequests {
     );
   }
 
-  async of(runId: string): Promise<StoredPullRequest | undefined> {
-    const [row] = await this.database.query<{ data: StoredPullRequest }>(
-      'select data from septet.pull_requests join septet.pull_request_runs on pull_request = id where run_id = $1',
-      [runId],
-    );
-    return row?.data;
+  /** Has `create` store the run that is to follow it, unless another one does. */
+  follow(id: string, runId: string, create: (query: Query) => Promise<void>): Promise<boolean> {
+    return this.database.transaction(async (query) => {
+      await query('select from septet.pull_requests where id = $1 for update', [id]);
+      const sql = `select from septet.pull_requests p where id = $1 and ${FOLLOWER} is not null`;
+      if ((await query(sql, [id])).length > 0) return false;
+      await create(query);
+      await query('insert into septet.pull_request_runs (run_id, pull_request) values ($2, $1)', [id, runId]);
+      return true;
+    });
   }
 
-  /** Oldest first. */
-  runs(id: string): Promise<Pick<RunSummary, 'runId' | 'phase' | 'status'>[]> {
-    return this.database.query(
-      `select id as "runId", phase, status from septet.runs join septet.pull_request_runs on run_id = id
-       where pull_request = $1 order by created_at`,
-      [id],
-    );
+  async of(runId: string): Promise<StoredPullRequest | undefined> {
+    const sql = `select ${pullRequestOf('$1')} as data`;
+    return (await this.database.query<{ data: StoredPullRequest | null }>(sql, [runId]))[0]?.data ?? undefined;
+  }
+
+  async runs(id: string): Promise<string[]> {
+    const sql = 'select run_id from septet.pull_request_runs where pull_request = $1';
+    return (await this.database.query<{ run_id: string }>(sql, [id])).map((row) => row.run_id);
   }
 }
 
@@ -69,6 +85,6 @@ export function isOpened(pull: StoredPullRequest | undefined): pull is OpenedPul
 
 export function viewOfPullRequest(pull: StoredPullRequest | undefined): PullRequestView | undefined {
   if (!isOpened(pull)) return undefined;
-  const { number, url, state, branch, base, runId, commit } = pull;
-  return { number, url, state, branch, base, runId, commit };
+  const { number, url, state, branch, base, runId, commit, followedBy } = pull;
+  return { number, url, state, branch, base, runId, commit, followedBy };
 }

@@ -3,7 +3,7 @@ import type { CheckedFilter, OwnerSpend } from '../../domain/run/filter';
 import type { Phase, RunStatus, RunSummary } from '../../domain/run/run-view';
 import type { Author } from '../git';
 import type { Query } from './database';
-import { viewOfPullRequest, type StoredPullRequest } from './pull-requests';
+import { pullRequestOf, viewOfPullRequest, type StoredPullRequest } from './pull-requests';
 
 export interface NewRun {
   runId: string;
@@ -56,7 +56,7 @@ interface Row {
 
 /** The run's own total includes reservations, which are not spent yet. */
 const SPENT = `(select coalesce(sum(usd), 0) from septet.charges where run_id = runs.id and state <> 'reserved')`;
-const PULL = `(select data from septet.pull_requests p join septet.pull_request_runs on pull_request = p.id where run_id = runs.id)`;
+const PULL = pullRequestOf('runs.id');
 
 export const LISTED = 100;
 const QUEUED = `(select reason from septet.places where run_id = runs.id)`;

@@ -12,12 +12,14 @@ import {
 } from '../../domain/run/run-view';
 import { shareTime, type Span } from '../../domain/run/time';
 import type { Query } from './database';
+import { viewFollowing } from './following';
 import type { Hosts } from './hosts';
 import type { Journal } from './journal';
+import type { PullRequests } from './pull-requests';
 import type { Runs } from './runs';
 import type { Spans } from './spans';
 
-type Tables = { runs: Runs; journal: Journal; spans: Spans; hosts: Hosts };
+type Tables = { runs: Runs; journal: Journal; spans: Spans; hosts: Hosts; pullRequests: PullRequests };
 type ChargeRow = SpendLine & { assignment: string; unpricedTokens: number };
 
 /** Everything that a client shows of a run. It comes from Postgres alone, so it outlasts Temporal's memory. */
@@ -51,6 +53,7 @@ export async function viewRun(store: Tables, query: Query, runId: string): Promi
     usd,
     branch: record.end?.branch,
     pullRequest: run.pullRequest,
+    following: run.options?.kind === 'follow' ? await viewFollowing(store, runId, record) : undefined,
     kind: run.options?.kind ?? 'full',
     task: run.task,
     parent: run.parent,
@@ -66,7 +69,7 @@ export async function viewRun(store: Tables, query: Query, runId: string): Promi
     askedBy: run.options?.kind && run.options.approvedBy,
     failure: record.end?.failure,
     cancelledBy: record.end?.by,
-    host: { ...host, lost: host.lost && run.hosted && !endedAt },
+    host: { ...host, lost: host.lost && (run.hosted || run.phase === 'follow') && !endedAt },
     question: open?.question,
     signals: [...record.questions.signals],
     messages: [...record.messages.numbered],

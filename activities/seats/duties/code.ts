@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { ToolError } from '../../../domain/errors';
 import { closingNothing, issuesToClose } from '../../../domain/forge/harmless';
 import { GateCommands } from '../../../domain/gate/gate';
+import { MESSAGE_OUTCOMES } from '../../../domain/questions/questions';
+import type { SeatAnswer } from '../../../domain/run/journal';
 import type { RunRecord } from '../../../domain/run/record';
 import { owesBranch } from '../../../domain/run/task-answer';
 import { block } from '../../../domain/text/markdown';
@@ -50,6 +52,14 @@ const HandOff = z.object({
     .object({ commands: GateCommands, reason: Text })
     .optional()
     .describe("Only if the gate's commands must change. They replace the present ones whole, if the person agrees."),
+});
+
+/** For a follow-up that a pull request's comments or checks have started. */
+const HandOffToThreads = HandOff.extend({
+  answers: z
+    .array(z.object({ id: z.string(), answer: Text, outcome: z.enum(MESSAGE_OUTCOMES).optional() }))
+    .default([])
+    .describe(`${HandOff.shape.answers.description} An answer to a message needs an \`outcome\`.`),
 });
 
 export function code(context: CodeContext): Duty {
@@ -151,12 +161,19 @@ function redGate({ gates, setup }: RunRecord): Section {
   );
 }
 
+function missingOutcomes({ messages }: RunRecord, answers: SeatAnswer[]): string[] {
+  const due = messages.unanswered.filter(({ covers }) => covers).map(({ id }) => id);
+  const lacking = answers.filter(({ id, outcome }) => !outcome && due.includes(id)).map(({ id }) => id);
+  const how = '"changed" if you changed the code for it, "unchanged" if you say why not, or "needs-person"';
+  return lacking.length > 0 ? [`Give the answer to ${lacking.join(', ')} an \`outcome\`: ${how}.`] : [];
+}
+
 function handOffTool(context: CodeContext, workspace: Workspace): SeatTool {
   const { record, area } = context;
   return endingTool({
     name: 'hand_off',
     description: 'Commits all your changes and sends the commit to the gate.',
-    form: HandOff,
+    form: record.messages.numbered.some(({ covers }) => covers) ? HandOffToThreads : HandOff,
     async conclude({ message, description, answers, gate }, { signal }) {
       const { findings, ledger } = record;
       const due = [...findings.having('confirmed'), ...ledger.having('open')];
@@ -169,6 +186,7 @@ function handOffTool(context: CodeContext, workspace: Workspace): SeatTool {
         ...coverage('An answer', due, given),
         ...(await unresolvedConflicts(context, workspace)),
         ...messages.problems,
+        ...missingOutcomes(record, answers),
       ]);
       if (gate && !gate.commands.test) throw new ToolError('`gate.commands` needs a test command.');
 

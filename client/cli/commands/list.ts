@@ -45,12 +45,12 @@ function sums(spend: OwnerSpend[], { colours }: Look): string[] {
 function table(runs: RunSummary[], { colours, width }: Look): string[] {
   const rows = runs.map((run) => [
     run.runId,
-    statusWord(run.status, colours),
+    statusWord(run, colours),
     `${duration(Date.now() - Date.parse(run.createdAt)).split(' ')[0]} ago`,
     dollars(run.usd),
     fit(oneLine(run.owner ?? ''), 20),
     fit(oneLine(basename(run.repo)), 20),
-    oneLine(run.title),
+    `${run.pullRequest ? `${colours.dim(`#${run.pullRequest.number} ${run.pullRequest.state}`)} ` : ''}${oneLine(run.title)}`,
   ]);
   const header = ['RUN', 'STATUS', 'STARTED', 'COST', 'OWNER', 'REPOSITORY', 'TASK'].map((name) => colours.dim(name));
   const isShared = new Set(runs.flatMap(({ owner }) => owner ?? [])).size > 1;

@@ -1,3 +1,4 @@
+import { followingWarnings } from '../../../domain/pull-request/wording';
 import { hasEnded, type RunView } from '../../../domain/run/run-view';
 import { oneLine, sentBy } from '../../wording';
 import { withSeptet } from '../client';
@@ -26,6 +27,7 @@ function statusLines(view: RunView, look: Look): string[] {
     .map((receipt) => `Ignored ${receipt.signal} from ${sentBy(receipt)}: ${receipt.detail}`);
   const warnings = [
     ...view.warnings,
+    ...(view.following ? followingWarnings(view.following) : []),
     ...ignored.slice(-3),
     ...(view.queued ? [queuedFor(view)] : []),
     ...(host.lost && !hasEnded(status) ? [lostHost(view)] : []),

@@ -1,4 +1,5 @@
 import { seatName } from '../../../domain/models/seats';
+import { statusName } from '../../../domain/pull-request/wording';
 import {
   hasEnded,
   isDone,
@@ -9,6 +10,7 @@ import {
 } from '../../../domain/run/run-view';
 import { clip, count, dollars, duration, number, oneLine, shortCommit, testCounts } from '../../wording';
 import type { Colours, Look } from '../output';
+import { followingFacts, roundLines } from './following';
 import { columns, fit, hang, pad, spread, widthOf } from './layout';
 
 const STEPS: [name: string, phases: Phase[]][] = [
@@ -23,9 +25,10 @@ const STEPS: [name: string, phases: Phase[]][] = [
 const STAGES_SHOWN = 7;
 const METER = 12;
 
-export function statusWord(status: RunStatus, { cyan, yellow, green, red, dim }: Colours): string {
+export function statusWord(run: Pick<RunView, 'status' | 'phase'>, { cyan, yellow, green, red, dim }: Colours): string {
+  const { status } = run;
   const others: Partial<Record<RunStatus, typeof dim>> = { running: cyan, failed: red, cancelled: dim };
-  return (isDone(status) ? green : (others[status] ?? yellow))(status);
+  return (isDone(status) ? green : (others[status] ?? yellow))(statusName(run));
 }
 
 export function speaker({ seat, agent }: Pick<AssignmentView, 'seat' | 'agent'>): string {
@@ -36,14 +39,14 @@ export function speaker({ seat, agent }: Pick<AssignmentView, 'seat' | 'agent'>)
 export function board(run: RunView, look: Look, busy = '●', now = Date.now()): string[] {
   const { colours, width } = look;
   const active = hasEnded(run.status) ? colours.red('✗') : run.question ? colours.yellow('?') : colours.cyan(busy);
-  const state = `${colours.dim(run.runId)} ${statusWord(run.status, colours)}`;
+  const state = `${colours.dim(run.runId)} ${statusWord(run, colours)}`;
   const title = colours.bold(oneLine(run.plan?.title ?? run.title));
   const heading = width < 60 ? [fit(title, width), fit(state, width)] : [spread(title, state, width)];
   const blocks = [
-    [...heading, ...(isDone(run.status) ? [] : [steps(run, look)])],
-    stages(run, look, active),
+    [...heading, ...(isDone(run.status) || run.following ? [] : [steps(run, look)])],
+    run.following ? roundLines(run.following, look, busy) : stages(run, look, active),
     seats(run, look, busy, now),
-    facts(run, look),
+    facts(run, look, now),
   ];
   return blocks.filter((block) => block.length > 0).flatMap((block, index) => (index === 0 ? block : ['', ...block]));
 }
@@ -86,18 +89,23 @@ function seats(run: RunView, { colours, width }: Look, busy: string, now: number
   );
 }
 
-function facts(run: RunView, look: Look): string[] {
+function facts(run: RunView, look: Look, now: number): string[] {
   const rows: [string, string | undefined][] = [
     // Only a member of a shared server has a name with no @.
     ['Owner', run.owner?.includes('@') ? undefined : run.owner && oneLine(run.owner)],
     ['Gate', gate(run, look.colours)],
     ['Review', review(run)],
     ['Yours', messages(run)],
-    ['PR', run.pullRequest && oneLine(run.pullRequest.url)],
-    ['Spend', spend(run, look)],
-    ['Time', time(run)],
+    ['PR', pullRequest(run)],
   ];
+  if (run.following) rows.push(...followingFacts(run.following, now));
+  else rows.push(['Spend', spend(run, look)], ['Time', time(run)]);
   return rows.flatMap(([label, text]) => (text ? hang(look.colours.dim(pad(label, 8)), text, look.width) : []));
+}
+
+function pullRequest({ runId, pullRequest: pull }: RunView): string | undefined {
+  const followed = pull?.followedBy && pull.followedBy !== runId ? ` · followed by run ${pull.followedBy}` : '';
+  return pull && `${oneLine(pull.url)} · ${pull.state}${followed}`;
 }
 
 function gate(run: RunView, { green, red, dim }: Colours): string | undefined {

@@ -94,6 +94,9 @@ export function endingLines(run: RunView, look: Look): string[] {
     const done = hang(colours.green('✓ '), 'Answered, with no change to the repository', width);
     return [...done, '', ...markdown(run.answer ?? '', look), '', ...next];
   }
+  if (run.status === 'merged' || run.status === 'closed') {
+    return hang(colours.green('✓ '), `The pull request was ${run.status}.`, width);
+  }
   if (run.status === 'cancelled') {
     const lines = hang(
       colours.red('✗ '),

@@ -1,4 +1,5 @@
 import { seatName, type Seat } from '../../../domain/models/seats';
+import { followingWarnings, roundState } from '../../../domain/pull-request/wording';
 import type { Finding } from '../../../domain/review/types';
 import type { DecisionView, RunView } from '../../../domain/run/run-view';
 import { clip, oneLine, sentBy, shortCommit, testCounts } from '../../wording';
@@ -50,6 +51,7 @@ export function storyOf(whole: RunView): Moment[] {
     ...notes(run),
     ...stages(run),
     ...assignments(run),
+    ...following(run),
     ...run.warnings.map((text): Moment => ({ key: `warning ${text}`, who: 'Warning', tone: 'warning', text })),
   ];
   const time = ({ at }: Moment): number => (at ? Date.parse(at) : Number.MAX_SAFE_INTEGER);
@@ -66,6 +68,20 @@ export function stepsOf(run: RunView): Moment[] {
       tone: 'plain',
       text: `step ${Math.max(1, assignment.step)}: ${assignment.doing}`,
     }));
+}
+
+function following({ following: view }: RunView): Moment[] {
+  if (!view) return [];
+  const rounds = view.rounds.flatMap((round): Moment[] => {
+    const { runId, title, at, outcome, status } = round;
+    const begun: Moment = { key: `round ${runId}`, at, who: 'Follow', tone: 'plain', text: `Run ${runId}, ${title}` };
+    const asks = status === 'waiting' || status === 'parked';
+    if (!outcome && !asks) return [begun];
+    const text = `Run ${runId}: ${roundState(round)}`;
+    return [begun, { ...begun, key: text, text, tone: outcome === 'pushed' ? 'good' : 'warning' }];
+  });
+  const warnings = followingWarnings(view);
+  return [...rounds, ...warnings.map((text): Moment => ({ key: text, who: 'Follow', tone: 'warning', text }))];
 }
 
 function assignments(run: RunView): Moment[] {

@@ -151,7 +151,7 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
             Quick change
           </button>
         )}
-        {ended && (
+        {ended && !run.following && (
           <button
             type="button"
             class={writing ? 'primary' : undefined}

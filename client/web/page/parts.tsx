@@ -1,6 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { RunStatus } from '../../../domain/run/run-view';
+import { statusName } from '../../../domain/pull-request/wording';
+import type { RunStatus, RunSummary } from '../../../domain/run/run-view';
 import { printable } from '../../wording';
 import type { Remote } from './api';
 
@@ -19,9 +20,15 @@ export const RUN_STATUS: Record<RunStatus, { label: string; tone: Tone }> = {
   delivered: { label: 'Delivered', tone: 'good' },
   answered: { label: 'Answered', tone: 'good' },
   reviewed: { label: 'Reviewed', tone: 'good' },
+  merged: { label: 'Merged', tone: 'good' },
+  closed: { label: 'Closed', tone: 'plain' },
   failed: { label: 'Failed', tone: 'bad' },
   cancelled: { label: 'Cancelled', tone: 'plain' },
 };
+
+export function statusLabel(run: RunSummary): string {
+  return statusName(run) === 'following' ? 'Following' : RUN_STATUS[run.status].label;
+}
 
 export function Badge({ tone = 'plain', children }: { tone?: Tone } & Children): JSX.Element {
   return <span class={`badge ${tone}`}>{children}</span>;

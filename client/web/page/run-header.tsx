@@ -4,7 +4,7 @@ import { hasEnded, isDone, type Phase, type RunView } from '../../../domain/run/
 import { dollars, duration } from '../../wording';
 import { post, runPath, useAction } from './api';
 import { capitalized, compact, when } from './format';
-import { Badge, Dialog, Notice, RUN_STATUS } from './parts';
+import { Badge, Dialog, Notice, RUN_STATUS, statusLabel } from './parts';
 
 const PHASES: Phase[] = ['prepare', 'meeting', 'plan', 'code', 'gate', 'review', 'validate', 'deliver'];
 
@@ -12,7 +12,7 @@ export function RunHeader({ run, onChange }: { run: RunView; onChange: () => voi
   const [confirming, setConfirming] = useState(false);
   const { busy, error, act } = useAction();
   const live = !hasEnded(run.status);
-  const { label, tone } = RUN_STATUS[run.status];
+  const { tone } = RUN_STATUS[run.status];
 
   function send(action: 'pause' | 'resume' | 'cancel'): void {
     act(() => post(runPath(run.runId, action)).then(onChange));
@@ -22,7 +22,7 @@ export function RunHeader({ run, onChange }: { run: RunView; onChange: () => voi
     <header class="run-header">
       <div class="heading">
         <h1 title={run.title}>{run.title}</h1>
-        <Badge tone={tone}>{label}</Badge>
+        <Badge tone={tone}>{statusLabel(run)}</Badge>
         <div class="buttons">
           <a class="button quiet" href={`api/${runPath(run.runId, 'temporal')}${location.search}`} target="_blank">
             Temporal ↗
@@ -53,7 +53,7 @@ export function RunHeader({ run, onChange }: { run: RunView; onChange: () => voi
         </span>
         {run.cancelledBy && <span>cancelled by {run.cancelledBy}</span>}
       </p>
-      <Vitals run={run} />
+      {!run.following && <Vitals run={run} />}
       {run.queued && <Notice tone="warn">It waits its turn. {run.queued}</Notice>}
       {live && run.host.lost && <Notice tone="warn">No worker on {run.host.name} has been heard from lately.</Notice>}
       {error && <Notice tone="bad">{error}</Notice>}

@@ -6,7 +6,7 @@ import { dollars } from '../../wording';
 import { isSignedIn } from './api';
 import { when } from './format';
 import { useKeys } from './keys';
-import { Dialog, RUN_STATUS } from './parts';
+import { Dialog, RUN_STATUS, statusLabel } from './parts';
 import { NEW_RUN, type Route, runLink } from './route';
 
 const SHORTCUTS = {
@@ -58,6 +58,7 @@ export function Sidebar({ runs, me, route }: { runs: RunSummary[]; me?: Caller; 
             <span class="title">{run.title}</span>
             <span class="facts">
               <span class={RUN_STATUS[run.status].tone}>{labelOf(run, me)}</span>
+              {run.pullRequest && <span>#{run.pullRequest.number}</span>}
               {me && !isTheirs(run, me) && <span class="clip">{run.owner}</span>}
               <span class="clip">{run.repo.split('/').pop()}</span>
               <span title={when(run.createdAt)}>{dollars(run.usd)}</span>
@@ -102,7 +103,7 @@ export function Sidebar({ runs, me, route }: { runs: RunSummary[]; me?: Caller; 
 }
 
 function labelOf(run: RunSummary, me: Caller | undefined): string {
-  return run.status === 'waiting' && me && !isTheirs(run, me) ? 'Waits for' : RUN_STATUS[run.status].label;
+  return run.status === 'waiting' && me && !isTheirs(run, me) ? 'Waits for' : statusLabel(run);
 }
 
 /** The choice lives in the address, where it survives a reload and where an editor can set it. */

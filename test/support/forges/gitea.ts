@@ -86,6 +86,7 @@ export async function startGitea(publicUrl: string): Promise<Server> {
       setBody: async (body) => call('rev', 'PATCH', await latest('pulls'), { body }),
       comment: async (user, body) => (await call(user, 'POST', `${await latest('issues')}/comments`, { body })).id,
       edit: (id, body) => call('rev', 'PATCH', `${repo}/issues/comments/${id}`, { body }),
+      remove: (id) => call('rev', 'DELETE', `${repo}/issues/comments/${id}`),
       async review(user, { body, lines = {}, draft }) {
         const comments = Object.entries(lines).map(([at, body]) => {
           const [path, line] = at.split(':');

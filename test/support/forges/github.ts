@@ -278,6 +278,7 @@ export async function startGitHub(publicUrl: string): Promise<StandIn> {
       setBody: async (body) => void (latest().body = body),
       comment: async (user, body) => comment(latest().number, user, body),
       edit: async (id, body) => void (repo.comments.find((one) => one.id === id).body = body),
+      remove: async (id) => void (repo.comments = repo.comments.filter((one) => one.id !== id)),
       async review(user, { body = '', lines = {}, draft }) {
         const review = written(name, user, body, { on: latest().number, state: draft ? 'PENDING' : 'COMMENTED' });
         repo.reviews.push(review);

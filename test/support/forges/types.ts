@@ -28,6 +28,7 @@ export interface Pages {
   /** Returns its id. */
   comment(user: User, body: string): Promise<number>;
   edit(id: number, body: string): Promise<void>;
+  remove(id: number): Promise<void>;
   review(user: User, review: { body?: string; lines?: Record<string, string>; draft?: boolean }): Promise<void>;
   /** All that is published, oldest first. */
   posted(): Promise<Posted[]>;

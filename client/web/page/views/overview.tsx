@@ -7,6 +7,7 @@ import { compact, when } from '../format';
 import { Markdown } from '../markdown';
 import { Badge, Card, Empty, Notice, type Tone } from '../parts';
 import { runLink } from '../route';
+import { PullRequest } from './pull-request';
 import { Timeline } from './timeline';
 
 const STAGE_TONES: Record<StageView['status'], Tone> = { pending: 'plain', active: 'busy', passed: 'good' };
@@ -25,17 +26,18 @@ export function Overview({ run, question }: { run: RunView; question?: Question 
       )}
       <Outcome run={run} />
       {run.behind && <Notice tone="warn">{behindText(run.behind)}</Notice>}
-      <Timeline run={run} />
+      <PullRequest run={run} />
+      {!run.following && <Timeline run={run} />}
       <div class="columns">
         <div class="stack">
-          {!run.answer && <Stages run={run} />}
+          {!run.answer && !run.following && <Stages run={run} />}
           <Card title="Task" aside={run.parent && <a href={runLink(run.parent)}>continues run {run.parent}</a>}>
             <p class="task">{run.task}</p>
           </Card>
           {run.signals.length > 0 && <Answers run={run} />}
         </div>
         <div class="stack">
-          <Spend run={run} />
+          {!run.following && <Spend run={run} />}
           {run.warnings.map((warning) => (
             <Notice tone="warn">{warning}</Notice>
           ))}

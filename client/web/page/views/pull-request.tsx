@@ -1,0 +1,127 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { FollowingView, PullRequestView } from '../../../../domain/pull-request/view';
+import { followingWarnings, roundState, usedText } from '../../../../domain/pull-request/wording';
+import type { RunView } from '../../../../domain/run/run-view';
+import type { PullRequestOptions, PullRequestResult } from '../../../types';
+import { dollars, shortCommit } from '../../../wording';
+import { post, runPath, useAction } from '../api';
+import { when } from '../format';
+import { Badge, Card, Empty, Notice, RUN_STATUS } from '../parts';
+import { runLink } from '../route';
+
+export function PullRequest({ run }: { run: RunView }): JSX.Element | null {
+  const { pullRequest: pull, following } = run;
+  if (!pull && run.status !== 'delivered') return null;
+  const state = pull && <Badge tone={pull.state === 'merged' ? 'good' : 'plain'}>{pull.state}</Badge>;
+  return (
+    <Card title="Pull request" aside={state}>
+      <div class="stack">
+        {pull && <Place pull={pull} runId={run.runId} />}
+        {following && <Rounds following={following} />}
+        {run.status === 'delivered' && pull?.state !== 'merged' && <Publish run={run} />}
+      </div>
+    </Card>
+  );
+}
+
+function Place({ pull, runId }: { pull: PullRequestView; runId: string }): JSX.Element {
+  const { followedBy = runId } = pull;
+  return (
+    <p class="facts">
+      <a href={pull.url} target="_blank" rel="noreferrer">
+        #{pull.number} ↗
+      </a>
+      <span>
+        <code>{pull.branch}</code> at <a href={runLink(pull.runId)}>{shortCommit(pull.commit)}</a>, into{' '}
+        <code>{pull.base}</code>
+      </span>
+      {followedBy !== runId && <a href={runLink(followedBy)}>Followed by run {followedBy}</a>}
+    </p>
+  );
+}
+
+function Rounds({ following }: { following: FollowingView }): JSX.Element {
+  const { rounds, lookedAt } = following;
+  return (
+    <>
+      {followingWarnings(following).map((warning) => (
+        <Notice tone="warn">{warning}</Notice>
+      ))}
+      {rounds.length === 0 && <Empty>No comment, failed check or conflict has come.</Empty>}
+      <ol class="rows">
+        {rounds.map((round) => (
+          <li class="line">
+            <a class="grow" href={runLink(round.runId)}>
+              {round.title}
+            </a>
+            <span class="muted">{dollars(round.usd)}</span>
+            <Badge tone={RUN_STATUS[round.status].tone}>{roundState(round)}</Badge>
+          </li>
+        ))}
+      </ol>
+      <p class="facts">
+        <span>{usedText(following)}</span>
+        {lookedAt && <span>last look {when(lookedAt)}</span>}
+      </p>
+    </>
+  );
+}
+
+function Publish({ run: { runId, pullRequest: pull } }: { run: RunView }): JSX.Element {
+  const [draft, setDraft] = useState(false);
+  const [follow, setFollow] = useState(false);
+  const [names, setNames] = useState({ base: '', branch: '' });
+  const [done, setDone] = useState<PullRequestResult>();
+  const { busy, error, act } = useAction();
+
+  function send(event: Event): void {
+    event.preventDefault();
+    const [base, branch] = [names.base, names.branch].map((name) => name.trim() || undefined);
+    const options: PullRequestOptions = { draft, follow, base, branch };
+    act(async () => {
+      const result = await post<PullRequestResult>(runPath(runId, 'pr'), options);
+      setDone(result);
+      if (follow && result.followedBy) location.hash = runLink(result.followedBy);
+    });
+  }
+
+  const opens = pull?.state !== 'open';
+  const field = (name: keyof typeof names, label: string, placeholder: string): JSX.Element => (
+    <input
+      aria-label={label}
+      placeholder={placeholder}
+      value={names[name]}
+      onInput={(event) => setNames({ ...names, [name]: event.currentTarget.value })}
+    />
+  );
+  return (
+    <form class="stack" onSubmit={send}>
+      {opens && (
+        <div class="buttons">
+          {field('branch', 'Branch to push', 'Branch (from the title)')}
+          {field('base', 'Branch to merge into', 'Into (where it started)')}
+          <label>
+            <input type="checkbox" checked={draft} onChange={() => setDraft(!draft)} /> Draft
+          </label>
+        </div>
+      )}
+      {!pull?.followedBy && (
+        <label>
+          <input type="checkbox" checked={follow} onChange={() => setFollow(!follow)} /> Follow it: answer comments,
+          mend checks and resolve conflicts, with no plan to approve
+        </label>
+      )}
+      {error && <Notice tone="bad">{error}</Notice>}
+      {done && !error && (
+        <Notice tone={done.earlierCommits > 0 ? 'warn' : 'good'}>
+          {done.opened ? 'Opened.' : 'Up to date.'}
+          {done.earlierCommits > 0 && ` It also holds commits that the run started from, and that ${done.base} lacks.`}
+        </Notice>
+      )}
+      <div class="buttons">
+        <button aria-disabled={busy}>{busy ? 'Pushing…' : opens ? 'Open pull request' : 'Update pull request'}</button>
+      </div>
+    </form>
+  );
+}
