@@ -82,7 +82,7 @@ export function configForKeeping({ home }: Pick<WorkerServices, 'home'>, { runId
 export async function keepUnfinished(context: RunContext): Promise<{ branch?: string; commit?: string }> {
   const { area, record, store, runId } = context;
   await area.stopCommands();
-  if (!record.stages.current) return {};
+  if (!record.stages.current || record.review) return {};
 
   const epoch = await store.transcripts.nextEpoch();
   const open = async (name: string, commit: string): Promise<Workspace> => {

@@ -47,17 +47,21 @@ async function runOnce(
   const noResult = (what: string, { output }: CommandResult): NoResult =>
     new NoResult(`${what} on a clean checkout of ${commit.slice(0, 12)}:\n${output.slice(-KEPT_LENGTH)}`);
 
+  // A review goes on without a green gate, and its Skeptic sees whether a command fails for the reason that is given.
+  const mustBuild = !record.review || record.gates.all.at(-1)?.green === true;
+
   // What a worker left when it was killed is not clean.
   if (area.hasWorkspace(name)) await (await open()).remove();
   const workspace = await open();
   try {
     const failedSetup = await workspace.setUp(signal);
-    if (failedSetup) throw noResult("The gate's setup failed", failedSetup);
+    if (failedSetup && mustBuild) throw noResult("The gate's setup failed", failedSetup);
     const sandbox = await workspace.sandbox();
     if (commands.build) {
       const timeoutMs = commandTimeoutMs(commands);
       const built = await sandbox.run({ command: commands.build, env: { CI: 'true' }, timeoutMs, signal });
-      if (built.ending !== 'exited' || built.exitCode !== 0) throw noResult("The gate's build failed", built);
+      if (mustBuild && (built.ending !== 'exited' || built.exitCode !== 0))
+        throw noResult("The gate's build failed", built);
     }
     const result = await unlessMachineTrouble<CommandResult>(
       { dir: area.dir, complaintOf: (ran) => (ran.exitCode === 0 ? undefined : ran.output) },

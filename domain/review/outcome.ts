@@ -10,6 +10,11 @@ import type { Finding } from './types';
 const SEVERITIES = ['critical', 'major', 'minor'];
 const MAX_TEXT_LENGTH = 3000;
 const MAX_OUTPUT_LENGTH = 800;
+/** Where a command ran says nothing to the reader, and would use up the room for its output. */
+const CHECKOUT = /(?<![^\s("'])(file:\/\/)?\/\S*\/workspaces\/[^/\s]+\/checkout\//g;
+
+export const EXCUSABLE =
+  'Only tests of the base are at issue. If the change is meant to leave them so, name them with `--excuse`.';
 
 /** Only what the Skeptic confirmed, worst first. Bugs that the base has too come after the change's own. */
 export function confirmedFindings<One extends Finding>(findings: readonly One[]): One[] {
@@ -55,7 +60,9 @@ export function reviewSummary(run: Pick<RunView, 'gates' | 'findings' | 'notes'>
 /** One finding in full, as Markdown. */
 export function findingInFull({ severity, older, title, place, detail, reproduction, ruling, fix }: Finding): string {
   const prose = (text: string): string => paragraphs(clip(text, MAX_TEXT_LENGTH));
-  const output = printable(reproduction?.output ?? '').trim();
+  const output = printable(reproduction?.output ?? '')
+    .replace(CHECKOUT, '')
+    .trim();
   return joined([
     `**${severity}${older ? ', in the base too' : ''}**: ${brief(title)} (${code(place)})`,
     prose(detail),
@@ -73,9 +80,9 @@ export function notesSection(notes: RunView['notes']): Block {
 
 /** Each finding is a block of its own, so that one which must be shortened costs no other its room. */
 export function outcomeBlocks(run: RunView): Block[] {
-  const red = run.review?.red;
+  const { red, excusable } = run.review ?? {};
   return [
-    section('The gate is red', [red && block(printable(red))]),
+    section('The gate is red', [red && block(printable(red)), excusable && EXCUSABLE]),
     ...confirmedFindings(run.findings).map((finding) => section(finding.id, [findingInFull(finding)])),
     notesSection(run.notes),
   ];

@@ -6,7 +6,7 @@ import { brief, commit, firstOf, fitted, joined, section } from '../report/parts
 import type { RunView } from '../run/run-view';
 import { item } from '../text/markdown';
 import { count } from '../text/wording';
-import { confirmedFindings, findingInFull, gateOfReview, notesSection, reviewSummary } from './outcome';
+import { confirmedFindings, EXCUSABLE, findingInFull, gateOfReview, notesSection, reviewSummary } from './outcome';
 import type { Finding } from './types';
 
 const ROOM = 55_000;
@@ -56,6 +56,7 @@ export function prepareReview(run: RunView, earlier: string[], diff = ''): Prepa
     repeats.length > 0 && `Posted before and still there, so not repeated: ${count(repeats.length, 'finding')}.`,
     gate?.green === false &&
       section('Why the gate is red', [firstOf(gate.reasons.map(brief).map((one) => item(one))).join('\n')]),
+    run.review?.excusable && EXCUSABLE,
     notesSection(notes),
     (run.unread ?? []).length > 0 && `No judge read ${count(run.unread!.length, 'file')}: large, binary or a lockfile.`,
   ]);

@@ -1,4 +1,5 @@
 import type { Sides } from '../models/sides';
+import type { Red } from '../run/journal';
 import { block } from '../text/markdown';
 import { clip, oneLine, printable } from '../text/text';
 
@@ -46,6 +47,8 @@ export interface ReviewView extends Pick<Subject, 'name' | 'described'> {
   authorLabs: string[];
   /** Why the gate is red, with the end of its log. */
   red?: string;
+  /** It is red only for tests of the base that an excuse would cover. */
+  excusable: boolean;
   posted?: Posting;
 }
 
@@ -56,10 +59,18 @@ export function isWebAddress(target: string | undefined): target is string {
 
 export function reviewView(
   { name, described, pull, sides, posted }: Subject & { posted?: Posting },
-  red: string | undefined,
+  red: Red | undefined,
 ): ReviewView {
   const posting = posted && { url: posted.url, repeats: posted.repeats };
-  return { name, described, url: pull?.url, authorLabs: sides?.authors ?? [], red, posted: posting };
+  return {
+    name,
+    described,
+    url: pull?.url,
+    authorLabs: sides?.authors ?? [],
+    red: red?.explanation,
+    excusable: Boolean(red?.excusable),
+    posted: posting,
+  };
 }
 
 /** A review's task. The author's words are fenced, so that none can pass for those of the person who asks. */

@@ -60,7 +60,7 @@ export async function viewRun(store: Tables, query: Query, runId: string): Promi
     behind: record.work.behind,
     base: record.work.base ?? run.from,
     commit: record.review?.commit ?? record.work.handOffs.at(-1)?.commit,
-    review: record.review && reviewView(record.review, record.gates.last?.red?.explanation),
+    review: record.review && reviewView(record.review, record.gates.last?.red),
     changes: [...record.work.changes],
     stage: record.stages.current,
     round: record.stages.round,

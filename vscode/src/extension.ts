@@ -33,6 +33,15 @@ export function activate(context: vscode.ExtensionContext): void {
     if (repo) await begin('runs', { task, repo, ...how });
   }
 
+  async function reviewBranch(base: string | undefined): Promise<void> {
+    const repo = base === undefined ? undefined : await chooseFolder();
+    if (repo) await begin('reviews', { repo, base: base?.trim() || undefined, withChanges: true });
+  }
+
+  async function reviewPullRequest(url: string | undefined): Promise<void> {
+    if (url?.trim()) await begin('reviews', { target: url.trim() });
+  }
+
   async function followUp(given: string | undefined, { catchUp, quick }: ContinueOptions = {}): Promise<void> {
     const ended = (await ownRuns()).filter((run) => hasEnded(run.status));
     const runId = given ?? (await chooseRun(ended, 'Go on from which run?'));
@@ -77,6 +86,7 @@ export function activate(context: vscode.ExtensionContext): void {
     const show = kind === 'failed' ? vscode.window.showErrorMessage : vscode.window.showInformationMessage;
     const choices = {
       question: ['Read and Answer'],
+      reviewed: ['Open'],
       delivered: ['Show Diff', 'Open'],
       answered: ['Read the Answer'],
       failed: ['Open'],
@@ -100,6 +110,8 @@ export function activate(context: vscode.ExtensionContext): void {
     start: async () => start(await ask('What should the team build?')),
     startWithChanges: async () => start(await ask('What should the team build?'), { withChanges: true }),
     startQuick: async () => start(await ask('What small change should be made?'), { quick: true }),
+    review: async () => reviewBranch(await ask('Compare with which branch? Leave it empty for the main one.')),
+    reviewPullRequest: async () => reviewPullRequest(await ask("The pull request's URL")),
     continue: (runId) => followUp(runId),
     continueQuick: (runId) => followUp(runId, { quick: true }),
     catchUp: (runId) => followUp(runId, { catchUp: true }),

@@ -2,7 +2,7 @@ import { hasEnded, type RunSummary, type RunView } from '../../domain/run/run-vi
 import type { Server } from './server';
 
 export interface News {
-  kind: 'question' | 'delivered' | 'answered' | 'failed';
+  kind: 'question' | 'delivered' | 'answered' | 'reviewed' | 'failed';
   runId: string;
   message: string;
 }
@@ -24,8 +24,13 @@ export class NewsDesk {
       if (!hasEnded(status)) {
         this.follow(runId);
       } else if (this.live.delete(runId) && status !== 'cancelled') {
-        const kind = status === 'delivered' || status === 'answered' ? status : 'failed';
-        const ending = { delivered: `is on ${branch}`, answered: 'has an answer', failed: 'failed' }[kind];
+        const kind = status === 'delivered' || status === 'answered' || status === 'reviewed' ? status : 'failed';
+        const ending = {
+          delivered: `is on ${branch}`,
+          answered: 'has an answer',
+          reviewed: 'is done',
+          failed: 'failed',
+        }[kind];
         news.push({ kind, runId, message: `“${title}” ${ending}.` });
       }
       if (status !== 'waiting' && status !== 'parked') continue;

@@ -22,6 +22,10 @@ const STEPS: [name: string, phases: Phase[]][] = [
   ['Validate', ['validate']],
   ['Deliver', ['deliver']],
 ];
+const LEFT_OUT: Partial<Record<RunView['kind'], string[]>> = {
+  quick: ['Plan'],
+  review: ['Plan', 'Code', 'Validate', 'Deliver'],
+};
 const STAGES_SHOWN = 7;
 const METER = 12;
 
@@ -52,7 +56,7 @@ export function board(run: RunView, look: Look, busy = '●', now = Date.now()):
 }
 
 function steps(run: RunView, { colours, width }: Look): string {
-  const shown = STEPS.filter(([name]) => run.kind !== 'quick' || name !== 'Plan');
+  const shown = STEPS.filter(([name]) => !LEFT_OUT[run.kind]?.includes(name));
   const current = shown.findIndex(([, phases]) => phases.includes(run.phase));
   const brief = fit(`${hasEnded(run.status) ? 'Stopped at' : 'Now'}: ${run.phase}`, width);
   const trail = shown
@@ -115,7 +119,9 @@ function gate(run: RunView, { green, red, dim }: Colours): string | undefined {
   return `${last.green ? green('green') : red('red')} ${dim(`${where} ·`)} ${testCounts(last.tests)}`;
 }
 
-function review({ findings, notes, unread = [] }: RunView): string {
+function review({ findings, notes, unread = [], kind }: RunView): string {
+  // A review's findings stay as they are, and its ending tells them.
+  if (kind === 'review') return '';
   const having = (...statuses: string[]): number => findings.filter(({ status }) => statuses.includes(status)).length;
   const tally = [
     [having('open', 'confirmed', 'answered'), 'open'],

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { type Question, type Receipt } from '../../../domain/questions/questions';
 import { type SignalName, SIGNALS } from '../../../domain/questions/signals';
+import { leavesWork } from '../../../domain/review/outcome';
 import { hasEnded, type RunView } from '../../../domain/run/run-view';
 import type { ContinuedRun, ContinueOptions } from '../../types';
 import { post, runPath, useAction } from './api';
@@ -129,6 +130,11 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
         {replyLabel && (
           <button key={shown?.id ?? 'note'} class={writing ? 'primary' : undefined} aria-disabled={!canReply || busy}>
             {replyLabel}
+          </button>
+        )}
+        {run.status === 'reviewed' && leavesWork(run) && !writing && (
+          <button type="button" title="On a branch of its own" aria-disabled={busy} onClick={() => followUp({})}>
+            Fix the findings
           </button>
         )}
         {run.status === 'delivered' && !writing && (

@@ -4,9 +4,10 @@ import type { RunSummary } from '../../../domain/run/run-view';
 import { isTheirs, type Caller } from '../../../domain/serving/member';
 import { useRemote } from './api';
 import { serveEditor } from './embedding';
+import { NewReview } from './new-review';
 import { NewRun } from './new-run';
 import { Pending } from './parts';
-import { NEW_RUN, runLink, useRoute } from './route';
+import { NEW_REVIEW, NEW_RUN, runLink, useRoute } from './route';
 import { RunPage } from './run-page';
 import { Sidebar } from './sidebar';
 
@@ -33,6 +34,8 @@ function Workspace(): JSX.Element {
       <main>
         {route.runId ? (
           <RunPage key={route.runId} route={route} runId={route.runId} onChange={list.refresh} />
+        ) : location.hash === NEW_REVIEW ? (
+          <NewReview onStart={list.refresh} />
         ) : location.hash ? (
           <NewRun runs={runs} onStart={list.refresh} />
         ) : (

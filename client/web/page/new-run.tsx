@@ -6,7 +6,7 @@ import { useDraft } from './drafts';
 import { DraftImages, takingImages } from './images';
 import { submitOnCtrlEnter } from './keys';
 import { Notice } from './parts';
-import { runLink } from './route';
+import { NEW_REVIEW, runLink } from './route';
 
 const STEPS = {
   Plan: 'Seven seats meet, and the Architect writes a plan. Nothing is built until you approve it.',
@@ -53,6 +53,7 @@ export function NewRun({ runs, onStart }: { runs: RunSummary[]; onStart: () => v
     <div id="content" class="content" tabIndex={-1}>
       <form class="new-run" onSubmit={start} onKeyDown={submitOnCtrlEnter}>
         <h1>What should the team build?</h1>
+        <a href={NEW_REVIEW}>Or have it review a branch or a pull request</a>
         <label>
           Task
           <textarea

@@ -11,6 +11,7 @@ export interface Route {
 }
 
 export const NEW_RUN = '#/new';
+export const NEW_REVIEW = '#/review';
 
 export function runLink(runId: string, tab: Tab = 'overview', item?: string): string {
   return `#/runs/${runId}/${tab}${item ? `/${item}` : ''}`;

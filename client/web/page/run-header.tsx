@@ -76,7 +76,9 @@ function Vitals({ run }: { run: RunView }): JSX.Element {
   const { spend, time } = run;
   const reached = PHASES.indexOf(run.phase);
   const done = isDone(run.status);
-  const place = [run.stage && `stage ${run.stage} of ${run.stages.length}`, run.round && `round ${run.round}`];
+  const place = run.review
+    ? []
+    : [run.stage && `stage ${run.stage} of ${run.stages.length}`, run.round && `round ${run.round}`];
   return (
     <dl class="vitals">
       <div>

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
+import { confirmedFindings } from '../../../domain/review/outcome';
 import type { RunView } from '../../../domain/run/run-view';
 import { AnswerBar } from './answer-bar';
 import { runPath, useRemote } from './api';
@@ -57,7 +58,7 @@ export function RunPage({
   };
   const criteria = run.stages.flatMap((stage) => stage.criteria);
   const counts: Partial<Record<Tab, string | number>> = {
-    review: run.findings.length + run.notes.length,
+    review: (run.review ? confirmedFindings(run.findings) : run.findings).length + run.notes.length,
     evidence: criteria.length && `${criteria.filter(({ evidence }) => evidence.length).length}/${criteria.length}`,
   };
 

@@ -8,6 +8,7 @@ import { Markdown } from '../markdown';
 import { Badge, Card, Empty, Notice, type Tone } from '../parts';
 import { runLink } from '../route';
 import { PullRequest } from './pull-request';
+import { ReviewOutcome } from './review-outcome';
 import { Timeline } from './timeline';
 
 const STAGE_TONES: Record<StageView['status'], Tone> = { pending: 'plain', active: 'busy', passed: 'good' };
@@ -30,7 +31,7 @@ export function Overview({ run, question }: { run: RunView; question?: Question 
       {!run.following && <Timeline run={run} />}
       <div class="columns">
         <div class="stack">
-          {!run.answer && !run.following && <Stages run={run} />}
+          {!run.answer && !run.following && !run.review && <Stages run={run} />}
           <Card title="Task" aside={run.parent && <a href={runLink(run.parent)}>continues run {run.parent}</a>}>
             <p class="task">{run.task}</p>
           </Card>
@@ -49,6 +50,7 @@ export function Overview({ run, question }: { run: RunView; question?: Question 
 
 function Outcome({ run }: { run: RunView }): JSX.Element | null {
   if (run.failure) return <Notice tone="bad">{run.failure}</Notice>;
+  if (run.status === 'reviewed') return <ReviewOutcome run={run} />;
   if (run.answer) {
     return (
       <Card title="Answer" aside="nothing was changed">

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { confirmedFindings } from '../../../../domain/review/outcome';
 import type { Finding, Note, Severity } from '../../../../domain/review/types';
 import type { RunView } from '../../../../domain/run/run-view';
 import { whyUnread } from '../../../wording';
@@ -24,18 +25,19 @@ const TONES: Record<Severity | Finding['status'] | Note['status'], Tone> = {
 
 export function Review({ run }: { run: RunView }): JSX.Element {
   const { unread = [] } = run;
+  const findings = run.review ? confirmedFindings(run.findings) : run.findings;
   const unfinished = run.stages.flatMap((stage) => stage.unfinished ?? []);
   return (
     <>
       <Card title="Findings" aside="from the Breaker, judged by the Skeptic">
-        {!run.findings.length && <Empty>No findings.</Empty>}
+        {!findings.length && <Empty>No findings.</Empty>}
         <ol class="rows">
-          {run.findings.map((finding) => (
+          {findings.map((finding) => (
             <FindingRow key={finding.id} finding={finding} />
           ))}
         </ol>
       </Card>
-      <Card title="Notes" aside="from the Curator, answered by Code">
+      <Card title="Notes" aside={run.review ? 'from the Curator' : 'from the Curator, answered by Code'}>
         {!run.notes.length && <Empty>No notes.</Empty>}
         <ol class="rows">
           {run.notes.map((note) => (
