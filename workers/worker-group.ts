@@ -8,13 +8,13 @@ import { hostQueue, workflowQueue } from '../domain/questions/signals';
 import type { Home } from '../infra/home';
 import { builtFile } from '../infra/stack/build';
 import type { Servers, TemporalServer } from '../infra/stack/types';
-import type { HostState } from '../infra/store/hosts';
+import type { Beat, HostState } from '../infra/store/hosts';
 import { Store } from '../infra/store/store';
 import { hasAttributes, howToAddAttributes } from '../infra/workflow/attributes';
 import type { Gateway } from '../lib/gateway/types';
-import { checkFleetDatabase } from './fleet-database';
 import { thinHeartbeats } from './heartbeats';
 import { keepHouse } from './housekeeping';
+import { checkMayJoin, namespaceId } from './joining';
 import { Keeper } from './keeper';
 import { log } from './log';
 
@@ -60,13 +60,10 @@ export class WorkerGroup {
     private connection: NativeConnection,
     private readonly workers: Worker[],
     private readonly keeper: Keeper,
+    private namespaceId: string | undefined,
   ) {
     keeper.watch(() => this.connection);
-    const { namespace } = options.servers.temporal;
-    void keepHouse(
-      { ...options, store, withTemporal: (work) => work(new Client({ connection: this.connection, namespace })) },
-      this.draining.signal,
-    );
+    void keepHouse({ ...options, store, withTemporal: (work) => work(this.temporal) }, this.draining.signal);
     this.done = Promise.all(
       workers.map((worker) => worker.run().catch((error: unknown) => log.error('Polling ended abruptly', { error }))),
     );
@@ -80,7 +77,7 @@ export class WorkerGroup {
     try {
       connection = await connect(servers.temporal);
       const temporal = new Client({ connection, namespace: servers.temporal.namespace });
-      if (fleet) await checkFleetDatabase(temporal, store, fleet);
+      if (fleet) await checkMayJoin(temporal, store, home.id, fleet);
       if (!(await hasAttributes(temporal))) {
         const command = howToAddAttributes(servers.temporal.namespace);
         log.warn("Temporal's UI cannot filter runs until the namespace has Septet's search attributes", { command });
@@ -100,9 +97,10 @@ export class WorkerGroup {
       // Before any polling, so that a workflow of another version is replaced and never replayed.
       const keeper = new Keeper(host, servers.temporal.namespace, () => options.fleetConfig);
       await keeper.sweep(connection);
-      await beat(store, options, 'polling');
+      const namespace = await namespaceId(temporal);
+      await beat(store, options, { state: 'polling', namespace });
       log.info('Polling', { queues, temporal: servers.temporal.address });
-      return new WorkerGroup(options, store, connection, workers, keeper);
+      return new WorkerGroup(options, store, connection, workers, keeper, namespace);
     } catch (error) {
       await Promise.allSettled([store.close(), connection?.close()]);
       throw error;
@@ -114,20 +112,20 @@ export class WorkerGroup {
   }
 
   beat(state: HostState): Promise<void> {
-    return beat(this.store, this.options, state);
+    return beat(this.store, this.options, { state, namespace: this.namespaceId });
   }
 
   checkMayJoin(fleet: string): Promise<void> {
-    const { namespace } = this.options.servers.temporal;
-    return checkFleetDatabase(new Client({ connection: this.connection, namespace }), this.store, fleet);
+    return checkMayJoin(this.temporal, this.store, this.options.home.id, fleet);
   }
 
   async checkTemporal(): Promise<void> {
-    const { connection } = this;
-    const { namespace } = this.options.servers.temporal;
-    await connection.withDeadline(Date.now() + CHECK_TIMEOUT_MS, () =>
-      connection.workflowService.describeNamespace({ namespace }),
-    );
+    const { temporal } = this;
+    this.namespaceId = await temporal.withDeadline(Date.now() + CHECK_TIMEOUT_MS, () => namespaceId(temporal));
+  }
+
+  private get temporal(): Client {
+    return new Client({ connection: this.connection, namespace: this.options.servers.temporal.namespace });
   }
 
   /** Follows Temporal to a new address, with the activities still running. */
@@ -151,9 +149,20 @@ export class WorkerGroup {
   }
 }
 
-function beat(store: Store, { home: { id }, fleetConfig }: WorkerGroupOptions, state: HostState): Promise<void> {
+function beat(
+  store: Store,
+  { home: { id }, fleetConfig }: WorkerGroupOptions,
+  now: Pick<Beat, 'state' | 'namespace'>,
+): Promise<void> {
   const { runs: room, folders } = fleetConfig?.host ?? {};
-  return store.hosts.beat({ id, name: hostname(), queue: workflowQueue(id, fleetConfig?.fleet), room, folders, state });
+  return store.hosts.beat({
+    id,
+    name: hostname(),
+    queue: workflowQueue(id, fleetConfig?.fleet),
+    room,
+    folders,
+    ...now,
+  });
 }
 
 function connect({ address, credentials }: TemporalServer): Promise<NativeConnection> {

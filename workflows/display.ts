@@ -28,7 +28,9 @@ export class Display {
   }
 
   show(changes: Facts): void {
-    const { lastSignal, queued, details } = (this.facts = { ...this.facts, ...changes });
+    // One check that fails must not leave the run listed in a state that it has left.
+    const listed = this.facts.listed || changes.listed;
+    const { lastSignal, queued, details } = (this.facts = { ...this.facts, ...changes, listed });
     const receipt = lastSignal && lastSignal.outcome !== 'answered' && lastSignal;
     const paragraphs = [
       receipt && `**The last signal, ${receipt.signal}, was ${receipt.outcome}.** ${inline(receipt.detail)}`,
@@ -36,7 +38,7 @@ export class Display {
       details,
     ];
     setCurrentDetails(paragraphs.filter(Boolean).join('\n\n'));
-    if (this.facts.listed) this.list();
+    if (listed) this.list();
   }
 
   private get state(): RunStatus {

@@ -58,8 +58,7 @@ export class Run {
       this.holder.call((hold) => journal.open(hold, this.input.previous ?? null)),
     );
     this.place.host = host;
-    // With a question open, the run is listed once that is shown, so that it never seems to have left the inbox.
-    this.display.show({ ...about, listed: about.listed && !topic, ended: ending?.status });
+    this.display.show({ ...about, ended: ending?.status });
     this.inbox.inherit(questions, topic, paused);
     return Promise.race([
       CancellationScope.nonCancellable(() => this.inbox.writeForever()),
@@ -192,7 +191,7 @@ export class Run {
   private async attempt<T>({ key, summary, work }: Task<T>): Promise<{ result: T } | { fault: string; topic?: Topic }> {
     for (let faults = 0; ;) {
       // To keep a cancelled run's files, or to look at a pull request, takes no model and little time, and so no turn.
-      if (!this.cancelled && this.input.kind !== 'follow') await this.place.take();
+      if (!this.cancelled && this.input.kind !== 'follow') await this.takePlace();
       const scope = new CancellationScope();
       this.working.set(scope, summary);
       this.steps++;
@@ -213,6 +212,11 @@ export class Run {
         this.working.delete(scope);
       }
     }
+  }
+
+  /** A run that was paused in the queue takes no step when its turn comes. */
+  private async takePlace(): Promise<void> {
+    for (await this.place.take(); this.inbox.paused; await this.place.take()) await condition(() => !this.inbox.paused);
   }
 
   /** Waits, also for the journal to take in the signals so far, and meanwhile sheds a long history. */

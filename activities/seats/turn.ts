@@ -24,6 +24,7 @@ import { keepingImages } from './images';
 import { LiveDiff } from './live-diff';
 import { runLoop } from './loop';
 import { modelFor } from './model';
+import { OverDay } from './over-limit';
 import { readMessagesTool } from './read-messages';
 import { openSeatWorkspace, type SeatWorkspace } from './seat-workspace';
 import { latestRecord, Paused, STEERED } from './steering';

@@ -12,13 +12,16 @@ const MISSED_FOR_MS = 86_400_000;
 /** `cut-off`: it cannot reach Temporal. `stopped`: it was asked to stop. */
 export type HostState = 'polling' | 'cut-off' | 'stopped';
 
-interface Beat extends Partial<Pick<FleetHost, 'queue' | 'room' | 'folders'>> {
+export interface Beat extends Partial<Pick<FleetHost, 'queue' | 'room' | 'folders'>> {
   id: string;
   name: string;
   state?: HostState;
+  /** The id of its namespace in Temporal. */
+  namespace?: string;
 }
 
 export interface StoredHost extends FleetHost {
+  namespace: string | null;
   seenAt: Date;
   /** It is silent, and was either not asked to stop or still holds runs. */
   missed: boolean;
@@ -27,11 +30,13 @@ export interface StoredHost extends FleetHost {
 export class Hosts {
   constructor(private readonly query: Query) {}
 
-  async beat({ id, name, queue, room, folders = [], state = 'polling' }: Beat): Promise<void> {
+  async beat({ id, name, queue, room, folders = [], state = 'polling', namespace }: Beat): Promise<void> {
     await this.query(
-      `insert into septet.hosts (id, name, queue, room, folders, state, seen_at) values ($1, $2, $3, $4, $5, $6, now())
-       on conflict (id) do update set name = $2, queue = $3, room = $4, folders = $5, state = $6, seen_at = now()`,
-      [id, name, queue, room, folders, state],
+      `insert into septet.hosts (id, name, queue, room, folders, state, namespace, seen_at)
+       values ($1, $2, $3, $4, $5, $6, $7, now())
+       on conflict (id) do update
+       set name = $2, queue = $3, room = $4, folders = $5, state = $6, namespace = $7, seen_at = now()`,
+      [id, name, queue, room, folders, state, namespace],
     );
   }
 
@@ -45,7 +50,7 @@ export class Hosts {
 
   all(): Promise<StoredHost[]> {
     return this.query<StoredHost>(
-      `select id, name, queue, room, folders, holds, seen_at as "seenAt", unheard as "unheardMs",
+      `select id, name, queue, room, folders, namespace, holds, seen_at as "seenAt", unheard as "unheardMs",
          state = 'polling' and unheard <= $1 as usable,
          unheard > $1 and (holds > 0 or state <> 'stopped' and unheard < $2) as missed
        from septet.hosts, lateral (

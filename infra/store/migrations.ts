@@ -150,7 +150,7 @@ export const MIGRATIONS: readonly string[] = [
   `
   create table septet.identity as select gen_random_uuid()::text as id;
 
-  alter table septet.hosts add column queue text, add column room integer,
+  alter table septet.hosts add column queue text, add column namespace text, add column room integer,
     add column folders text[] not null default '{}', add column state text not null default 'polling';
 
   create table septet.places (

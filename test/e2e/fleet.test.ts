@@ -64,6 +64,8 @@ test('a fleet spreads its runs, refuses another database, and moves a run off a 
       stdout: expect.not.stringContaining('Polling'),
       stderr: expect.stringContaining('uses another database'),
     });
+    const elsewhere = { SEPTET_DATABASE_URL: databaseUrl, TEMPORAL_NAMESPACE: 'temporal-system' };
+    expect((await laptop.septet(['worker'], { env: elsewhere })).stderr).toContain('uses another Temporal');
 
     const [task, url] = ['Add the parts.', `git://127.0.0.1:${port}/shop`];
     const { runId } = await atFirst!.start({ task, repo: url, approvePlan: true });

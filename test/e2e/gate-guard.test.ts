@@ -1,6 +1,7 @@
 import { needs } from '../support/needs';
 import { useRig } from '../support/runs';
 import { buildPart, call, handOff, planOf, PROJECT, testFile, write } from '../support/team';
+import { until } from '../support/until';
 
 const rig = useRig();
 const BROKEN = write('sum.js', 'exports.sum = (a, b) => a - b;\n');
@@ -78,6 +79,9 @@ test('a test that was accepted as evidence is protected from then on', async () 
     },
   });
   expect(await run.question()).toMatchObject({ kind: 'tests', body: expect.stringMatching(/is gone: part1.test.js/) });
+  const inTemporal = async () => (await run.handle.query<any>('__temporal_workflow_metadata')).currentDetails;
+  await until(inTemporal);
+  expect(await inTemporal()).toMatch(/Excuse this test[^]*is gone: part1.test.js/);
   await run.septet.cancel(run.runId);
 });
 

@@ -90,8 +90,9 @@ needs('chromium').describe("with Temporal's own CLI and web UI alone", () => {
     await until(async () => (await parked.handle.query<any>('status').catch(() => ({}))).state === 'parked');
     await until(async () => (await working.handle.query<any>('status')).doing[0] === 'Architect: plan.architect');
     expect((await septet.status(theirs.runId)).owner).toContain(me);
-    await mine.handle.signal('approve', { question: 'q7' });
-    await mine.until(({ signals }) => signals.length > 0);
+    const receipt = await septet.approve(mine.runId, { question: 'q7' });
+    expect(receipt).toEqual((await septet.status(mine.runId)).signals[0]);
+    expect(await mine.handle.executeUpdate('receipt', { args: [receipt.key] })).toEqual(receipt);
 
     const filter = FILTER.replace('"ada"', `"${me}"`);
     await until(async () => (await temporal.workflow.count(filter)).count === 2);
