@@ -45,8 +45,13 @@ export function DraftImages({ draft }: { draft: Draft }): JSX.Element | null {
   return (
     <div class="images" role="group" aria-label="Attached images">
       {draft.images.map((image) => (
-        <button key={image.url} type="button" title={`Remove ${image.file.name}`} onClick={() => draft.detach([image])}>
-          <img src={image.url} alt={`Remove ${image.file.name}`} />
+        <button
+          key={image.url}
+          type="button"
+          aria-label={`Remove ${image.file.name}`}
+          onClick={() => draft.detach([image])}
+        >
+          <img src={image.url} alt="" />
         </button>
       ))}
     </div>
