@@ -119,6 +119,7 @@ class TurnAttempt {
       reopen: (summary) => opening(conversation, section('Your notes from the conversation before this one', summary)),
     }).catch(async (error: unknown) => {
       if (error instanceof GatewayError) await this.showWait(`waiting for a provider: ${error.message}`);
+      if (error instanceof OverDay) await this.showWait("waiting for the day's money");
       if (!(error instanceof Paused)) throw error;
       await this.showWait('paused');
     });
