@@ -173,7 +173,8 @@ export async function runOf(followed: Followed, round: Round): Promise<StoredRun
       ...round,
       messages: joins ? [] : asks.map(({ about, text, by, covers }) => ({ about, text, by, covers })),
       newBranch: rewritten,
-      ...{ by: run.options?.approvedBy ?? '', owner: run.owner, host: home.id, configFile: run.configFile },
+      ...{ owner: run.owner, author: run.author },
+      ...{ by: run.options?.approvedBy ?? '', host: home.id, configFile: run.configFile },
       limits: config.limits,
       options: { share, historyLimit: run.options?.historyLimit },
     });

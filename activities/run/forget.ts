@@ -22,8 +22,15 @@ export interface Removed {
 /** Its branch and its pull request are the person's, and stay. Other hosts remove their folders when they next look. */
 export async function forgetRun(services: Services, runId: string): Promise<Removed> {
   const { store } = services;
-  if (!(await store.runs.get(runId))?.endedAt) {
+  const { endedAt, pullRequest } = (await store.runs.get(runId)) ?? {};
+  if (!endedAt) {
     throw new UsageError(`Run ${runId} has not ended. Stop it first, with septet cancel ${runId}.`);
+  }
+  if (pullRequest?.followedBy) {
+    const { followedBy, url } = pullRequest;
+    throw new UsageError(
+      `Run ${followedBy} follows ${url}, and needs this one. Stop it first, with septet cancel ${followedBy}.`,
+    );
   }
   await store.forgotten.add(runId);
   await removeForgottenFolders(services);
@@ -64,7 +71,7 @@ export async function forgetOldRuns(services: Services, signal?: AbortSignal): P
 /** Age alone takes neither work that is on no branch nor the record behind an open pull request. */
 async function mayGo(services: Services, runId: string): Promise<boolean> {
   const run = await services.store.runs.get(runId);
-  if (!run?.endedAt || run.pullRequest?.state === 'open') return false;
+  if (!run?.endedAt || run.pullRequest?.state === 'open' || run.pullRequest?.followedBy) return false;
   const { retention = Infinity } = readable(() => configOf(services, run));
   const { end, stages } = await services.store.record(runId);
   return Date.now() - Date.parse(run.endedAt) > retention && !(end?.failure && stages.current);

@@ -44,11 +44,11 @@ export const STARTING = {
       (await import('../review/start')).startReview(connections, options),
     async fromAfar(options, send) {
       if (isWebAddress(options.target)) return send({ ...options, repo: undefined });
-      const { repo, from, dirty } = await (await import('../pushed')).asPushed({ ...options, from: options.target });
-      return {
-        ...(await send({ ...options, repo, target: from, base: options.base?.replace(/^origin\//, '') })),
-        dirty,
-      };
+      const { asPushed } = await import('../pushed');
+      const { repo, from, dirty } = await asPushed({ ...options, from: options.target });
+      // On the server a name such as HEAD~2 would mean another commit.
+      const base = options.base === undefined ? undefined : await asPushed({ repo: options.repo, from: options.base });
+      return { ...(await send({ ...options, repo, target: from, base: base?.startBranch ?? base?.from })), dirty };
     },
   }),
 

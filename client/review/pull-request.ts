@@ -11,19 +11,22 @@ import { Remote } from '../../lib/forge/remote';
 import type { ReviewOptions } from '../types';
 import { compare, type Change } from './change';
 
-/** In a clone of its repository the review is that clone's, which gets its commits and no ref. Elsewhere it is the URL's. */
+/**
+ * In a clone of its repository the review is that clone's, which gets its commits and no ref. Elsewhere it is the URL's.
+ * A shared server gives `listed`, its own URL for the repository, and then none of its folders is looked at.
+ */
 export async function pullRequestChange(
   { repo, url, number }: IssueLink,
-  { repo: folder, post = false }: ReviewOptions,
+  { repo: folder, post = false, listed }: ReviewOptions & { listed?: string },
   { config, env, home }: Pick<Services, 'config' | 'env' | 'home'>,
 ): Promise<Change> {
   const { forge, address, token } = await forgeOf(repo, { config, env, post });
   const pull = await forge.pullRequest(number).catch((error: unknown) => {
     throw error instanceof UsageError ? new UsageError(`Cannot read the pull request ${url}. ${error.message}`) : error;
   });
-  const clone = await cloneIn(folder ?? '.', address, config);
+  const clone = listed ? undefined : await cloneIn(folder ?? '.', address, config);
   if (folder !== undefined && !clone) throw new UsageError(`${folder} is no clone of ${repo}. Leave out --repo.`);
-  const source = clone?.dir ?? `${repo}.git`;
+  const source = clone?.dir ?? listed ?? `${repo}.git`;
   // The worker fetches with git's own login, and has no use for the token there.
   if (!clone) await inspectSource(source);
   const dir = clone?.dir ?? (await ownClone(home, source));

@@ -56,9 +56,9 @@ async function findChange(connections: Connections, config: Config, options: Rev
   if (base !== undefined || withChanges) {
     throw new UsageError('A pull request has its own base and commits, so leave out --base and --with-changes.');
   }
-  connections.allowed(link.repo);
+  const listed = connections.member?.allowed(link.repo);
   const { pullRequestChange } = await import('./pull-request');
-  return pullRequestChange(link, options, { config, env: connections.env, home: connections.home });
+  return pullRequestChange(link, { ...options, listed }, { config, env: connections.env, home: connections.home });
 }
 
 function withheld({ source, outsider }: Change, config: Config, env: Env): string[] {

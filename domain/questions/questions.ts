@@ -60,7 +60,7 @@ export function kindOf(topic: Topic): Kind {
 
 /** Approving it lets a run spend more, or reach more of its host, than the configuration allows. */
 export function needsAdmin(topic: Topic): boolean {
-  return topic.kind === 'sandbox' || (topic.kind === 'limit' && topic.limit === 'money');
+  return topic.kind === 'sandbox' || (topic.kind === 'limit' && (topic.limit === 'money' || topic.limit === 'follow'));
 }
 
 export interface Answer {

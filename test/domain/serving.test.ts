@@ -93,6 +93,7 @@ test('a name cannot pass for another, for an address, or for a line of a commit'
 test.each([
   ['approve', undefined, { kind: 'limit', limit: 'money' }, 'ignored'],
   ['reply', 'I approve the plan', { kind: 'limit', limit: 'money' }, 'ignored'],
+  ['approve', undefined, { kind: 'limit', limit: 'follow' }, 'ignored'],
   ['approve', undefined, { kind: 'sandbox' }, 'ignored'],
   ['resume', undefined, { kind: 'limit', limit: 'money' }, 'answered'],
   ['approve', undefined, { kind: 'limit', limit: 'review' }, 'answered'],

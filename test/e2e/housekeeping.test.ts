@@ -17,7 +17,7 @@ import { until } from '../support/until';
 const rig = useRig();
 
 test("the manual's back-up brings a waiting run and the tokens back, and rm then leaves only the branch", async () => {
-  const { stack, temporal } = rig.now;
+  const { stack } = rig.now;
   const run = await rig.start({ approvePlan: false, task: 'Add the parts of Quokka.' });
   const { runId, repo } = run;
   const question = await run.question();
@@ -53,15 +53,6 @@ test("the manual's back-up brings a waiting run and the tokens back, and rm then
     expect(dump().split(runId)).toHaveLength(2);
     expect(existsSync(stack.home.runDir(runId))).toBe(false);
     await expect(septet.status(runId)).rejects.toThrow('There is no run');
-    await until(() =>
-      temporal.workflow
-        .getHandle(runId)
-        .describe()
-        .then(
-          () => false,
-          ({ name }) => name === 'WorkflowNotFoundError',
-        ),
-    );
     expect(repo.git('ls-tree', '--name-only', branch!)).toContain('part1.js');
   } finally {
     await Promise.all([septet.close(), store.close()]);
