@@ -14,7 +14,7 @@ export interface Evidence {
   thaws: number[];
 }
 
-const JUDGES = ['break', 'doubt', 'fix-plan', 'curate', 'validate'];
+const JUDGES = ['break', 'doubt', 'fix-plan', 'curate', 'validate', 'wrong-version'];
 const USD_PER_REPLY = (USAGE.input * 1 + USAGE.output * 2) / 1e6;
 
 export const CHECKS: Record<string, (evidence: Evidence) => Iterable<string>> = {

@@ -98,6 +98,10 @@ function stepsOf(conversation: string, asked: Asked, { meeting }: Variant): Call
       };
       return [[shell('attack')], [call('submit_findings', { findings: [finding] })]];
     }
+    case 'wrong-version': {
+      const edits = [{ path: 'total.js', old_text: FIXED_CODE, new_text: 'sum * n, 0)' }];
+      return [[call('submit_wrong_versions', { versions: [{ id: 'AC-1', what: 'It multiplies.', edits }] })]];
+    }
     case 'fix':
       return [
         [edit('total.js', 'sum + n)', FIXED_CODE), addLine('CHANGES.md', 'Empty lists.'), shell('fixed')],
@@ -132,7 +136,7 @@ const moments = (conversation: string, steps: number): string[] =>
 /** The requests that every run makes, as `conversation.step`. */
 export const MOMENTS = [
   ...Object.entries({ plan: 2, code: 8, left: 3, right: 3, break: 2, fix: 2 }).flatMap(([name, n]) => moments(name, n)),
-  ...['plan-check', 'curate', 'doubt', 'fix-plan', 'break-again', 'curate-again', 'validate'].map(
+  ...['plan-check', 'curate', 'doubt', 'fix-plan', 'break-again', 'curate-again', 'validate', 'wrong-version'].map(
     (name) => `${name}.0`,
   ),
 ];

@@ -33,7 +33,7 @@ const PLAN = {
       goal: 'Change `parseDuration` in duration.js, with tests in combined.test.js.',
       criteria: [
         { id: 'AC-1', text: '"1h30m" and "2m 15s" give the sum of their parts.' },
-        { id: 'AC-2', text: 'Text that is not a duration throws a RangeError.' },
+        { id: 'AC-2', text: 'Text that is not a duration throws a RangeError.', unchanged: true },
       ],
     },
   ],
@@ -130,7 +130,11 @@ function code({ brief, step }: Conversation): Call[] {
     : (building[step] ?? []);
 }
 
-function breaker({ brief }: Conversation): Call[] {
+function breaker({ brief, tools }: Conversation): Call[] {
+  if (tools.includes('submit_wrong_versions')) {
+    const edits = [{ path: 'duration.js', old_text: 'sum + Number(amount)', new_text: 'Number(amount)' }];
+    return [call('submit_wrong_versions', { versions: [{ id: 'AC-1', what: 'Only the last part counts.', edits }] })];
+  }
   if (!FINDING.test(brief)) return [call('submit_findings', { findings: FINDINGS })];
   return [
     call('submit_findings', { findings: [], fixes: [{ id: 'F1', fixed: true, reason: 'Its command now passes.' }] }),

@@ -12,6 +12,7 @@ export const DUTIES = {
   curator: 'curate',
   validator: 'validate',
 } as const;
+type JudgeDuty = (typeof DUTIES)[keyof typeof DUTIES] | 'wrong-version';
 
 /** A round of review. It can be made only from a green build, so no judge is ever shown a red one. */
 interface Round {
@@ -31,7 +32,8 @@ interface Round {
 export async function buildStage(run: Run, stage: number, firstRound: number): Promise<void> {
   for (let number = firstRound; ; number++) {
     const round = await getToGreen(run, stage, number);
-    if (!round.start.nothingToJudge && !(await passesReview(round))) continue;
+    const { nothingToJudge, handOff } = round.start;
+    if (!nothingToJudge && !handOff?.passedReview && !(await passesReview(round))) continue;
     if (round.start.criteria > 0 && !(await passesValidation(round))) continue;
     if (await run.passStage(stage, round.build)) return;
   }
@@ -127,7 +129,20 @@ async function passesValidation(round: Round): Promise<boolean> {
   // A commit that was found wanting is not validated again: Code, by handing it back, disputes the verdict.
   const disputed = round.start.handOff?.validatedBefore;
   const { missingCriteria, owesAnswers } = disputed ? await round.run.progress() : await judge(round, 'validator');
-  return !owesAnswers && (missingCriteria === 0 || accepted(round, 'criteria', disputed));
+  const isAccepted = round.start.answers['criteria-limit'] === 'accept';
+  if (missingCriteria > 0 && !isAccepted && (owesAnswers || !(await accepted(round, 'criteria', disputed))))
+    return false;
+  return catchesWrongVersions(round);
+}
+
+/** Evidence that the earlier source could not test meets a wrong version of the code. One that it lets pass is a finding. */
+async function catchesWrongVersions(round: Round): Promise<boolean> {
+  let now = await round.run.progress();
+  if (now.untriedCriteria > 0) now = await judge(round, 'breaker', 'wrong.', 'wrong-version');
+  if (now.findings.open > 0) now = await judge(round, 'skeptic', 'wrong.');
+  if (now.findings.confirmed > 0 && now.rounds >= now.limits.reviewRounds)
+    now = await round.run.decide({ kind: 'limit', limit: 'review' });
+  return now.findings.confirmed === 0;
 }
 
 /** Whether the person accepts the commit with what it lacks. They are asked once: in a dispute, or at the last round. */
@@ -137,9 +152,14 @@ async function accepted({ run, start }: Round, limit: 'review' | 'criteria', dis
   return answers[`${limit}-limit`] === 'accept';
 }
 
-/** Returns what the judge has left. Each has one assignment in a round, so asking for it again repeats nothing. */
-async function judge({ run, stage, round, build }: Round, seat: keyof typeof DUTIES): Promise<Progress> {
-  const id = `s${stage}.r${round}.${seat}`;
-  await new AssignedSeat(run, { id, seat, duty: DUTIES[seat], stage, round, commit: build.commit }).submission();
+/** Returns what the judge has left. An assignment's id says its place in the round, so asking again repeats nothing. */
+async function judge(
+  { run, stage, round, build }: Round,
+  seat: keyof typeof DUTIES,
+  part = '',
+  duty: JudgeDuty = DUTIES[seat],
+): Promise<Progress> {
+  const id = `s${stage}.r${round}.${part}${seat}`;
+  await new AssignedSeat(run, { id, seat, duty, stage, round, commit: build.commit }).submission();
   return run.progress();
 }

@@ -9,6 +9,7 @@ import { capped } from '../../domain/text/text';
 import { gateParts } from './plan-gate-text';
 
 const MAX_LISTED_TESTS = 100;
+const KEEPS = ' (keeps behaviour as it is)';
 
 /** The plan as the person reads it. The Architect's words cannot add a section, or hide one of the program's. */
 export function planText(record: RunRecord, { task = '', inAdvance = false } = {}): string {
@@ -64,9 +65,9 @@ function stageSections({ stages }: Plan): (string | undefined)[] {
   return stages.map(({ title, goal, criteria }, index) =>
     section(
       `Stage ${index + 1}: ${inline(title)}`,
-      criteria.map(({ id, text, tests }) =>
+      criteria.map(({ id, text, tests, unchanged }) =>
         item(
-          `**${inline(id)}** ${inline(text)}`,
+          `**${inline(id)}** ${inline(text)}${unchanged ? KEEPS : ''}`,
           tests.map((test) => `must pass: ${code(test)}`),
         ),
       ),
@@ -99,7 +100,8 @@ export function outline({ title, design, stages, gate, excuse }: Plan): string {
       `Stage ${index + 1}: ${stage.title}`,
       stage.goal,
       ...stage.criteria.map(
-        ({ id, text, tests }) => `- ${id}: ${text}${tests.map((test) => ` [must pass: ${test}]`).join('')}`,
+        ({ id, text, tests, unchanged }) =>
+          `- ${id}: ${text}${unchanged ? KEEPS : ''}${tests.map((test) => ` [must pass: ${test}]`).join('')}`,
       ),
     ]),
     ...(gate ? ['', `Gate: ${JSON.stringify(gate)}`] : []),

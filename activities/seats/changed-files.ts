@@ -18,6 +18,7 @@ export interface ChangedFile {
 }
 
 const MAX_LISTED_FILES = 200;
+const MAX_DIFF_LENGTH = 24_000;
 /** Nobody writes this much in one file between two reviews. */
 const MAX_PATCH_LENGTH = 1_000_000;
 /** Fixtures and settings are data too, and written by hand. So data must be read, smallest first, up to this much. */
@@ -74,6 +75,15 @@ export async function linesChanged(repository: Repository, from: string, to: str
   return [...listing.matchAll(/(\d+|-)\t(\d+|-)\t(?:\0[^\0]+\0)?([^\0]+)\0/g)]
     .filter(([, , , path]) => !LOCKFILE.test(path!))
     .reduce((sum, [, added, removed]) => sum + (Number(added) + Number(removed) || 1), 0);
+}
+
+/** The changed files, with their diff if it is short. */
+export async function changesSince(repository: Repository, from: string, to: string): Promise<string> {
+  const files = from === to ? [] : await changedFiles(repository, from, to);
+  const diff = files.flatMap(({ spared, patch }) => (spared ? [] : patch)).join('');
+  const shown =
+    diff.length > MAX_DIFF_LENGTH ? `Read it with git diff ${from.slice(0, 12)} -- FILE.` : block(diff, 'diff');
+  return [listChanges(files), diff && shown].filter(Boolean).join('\n\n');
 }
 
 export function listChanges(files: ChangedFile[]): string | undefined {

@@ -4,6 +4,7 @@ import { baseTests, runOnBase } from '../run/baseline';
 import { keepCommit, keepDiff } from '../run/bundles';
 import type { RunContext } from '../run/context';
 import { storedObservation } from '../run/observations';
+import { testOnce } from '../run/test-once';
 import { runOnCleanCheckout } from './clean-run';
 import type { DutyContext } from './duty';
 
@@ -27,6 +28,7 @@ export function dutyContext(
       await store.journal.append(runId, keyed(trial.observation, [{ type: 'tried', ...trial }]));
       return trial;
     },
+    testOnce: (commit) => testOnce(context, commit),
     runOnCleanCheckout: (request) => runOnCleanCheckout({ ...context, epoch: attempt.epoch() }, request),
     keepCommit: (since, commit) => keepCommit(context, since, commit),
     keepDiff: (commit) => keepDiff(context, commit),

@@ -26,6 +26,8 @@ export interface DutyContext<Given = unknown> {
   baseTests(proposed?: Trial): Promise<TestResult[]>;
   /** Runs the gate on the base commit with other commands, and puts that on record. */
   tryOnBase(commands: GateCommands): Promise<Trial>;
+  /** Runs the gate's commands on a commit that no seat handed off, and judges nothing. */
+  testOnce(commit: string): Promise<GateObservation>;
   runOnCleanCheckout(run: {
     name: string;
     commit: string;

@@ -14,7 +14,7 @@ import { readMessagesTool } from './read-messages';
 const DUTIES: Record<Seat, DutyAssignment['duty'][]> = {
   architect: ['plan', 'opinion'],
   code: ['code', 'agent', 'opinion'],
-  breaker: ['break', 'opinion'],
+  breaker: ['break', 'wrong-version', 'opinion'],
   skeptic: ['doubt', 'opinion'],
   reviewer: ['fix-plan', 'opinion'],
   validator: ['validate', 'opinion'],

@@ -178,6 +178,10 @@ function leftOpen(run: RunView): string[] {
   const stages = run.stages
     .filter(({ status }) => status !== 'passed')
     .map((view) => item(`**stage ${view.number} has not passed**: ${brief(view.title)}`));
+  const unproven = run.stages
+    .flatMap(({ criteria }) => criteria)
+    .filter(({ wrong, strength, unchanged }) => wrong && strength === 'only-passes' && !unchanged)
+    .map(({ id, text }) => item(`**${inline(id)} has evidence that was not seen to fail**: ${brief(text)}`));
   const doubts = (run.answeredBy?.concerns ?? []).map((text) =>
     item(`**the Curator doubts the answer**: ${brief(text)}`),
   );
@@ -187,6 +191,7 @@ function leftOpen(run: RunView): string[] {
   return [
     ...question,
     ...stages,
+    ...unproven,
     ...messages,
     ...tooLate,
     ...findings,

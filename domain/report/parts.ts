@@ -1,6 +1,7 @@
 // What the report and a pull request's body have in common.
+import { STRENGTHS, strengthText, wrongVersionLead } from '../review/strength';
 import type { Evidence, Finding } from '../review/types';
-import type { Change, Excuse, RunView, StageView } from '../run/run-view';
+import type { Change, CriterionView, Excuse, RunView } from '../run/run-view';
 import { block, code, inline, item } from '../text/markdown';
 import { clip, fairLength, oneLine, printable } from '../text/text';
 import { count, number, shortCommit, whyUnread } from '../text/wording';
@@ -68,19 +69,23 @@ export function ran(lead: string, { command, exitCode }: { command: string; exit
   return fitsSpan ? `${lead} ${code(text)} ${result}` : `${lead} ${result}:\n${block(text, 'sh')}`;
 }
 
-export function criterion({ id, text, evidence, missing }: StageView['criteria'][number]): string {
+export function criterion(view: CriterionView): string {
+  const { id, text, evidence, missing, wrong } = view;
   return item(`[${evidence.length > 0 && !missing ? 'x' : ' '}] **${inline(id)}** ${brief(text)}`, [
+    view.strength && `Strength: **${strengthText(view)}**`,
     ...evidence.map(proof),
+    wrong && !missing && `${wrongVersionLead(wrong)}: ${brief(wrong.what)}`,
     missing && `Missing: ${brief(missing)}`,
   ]);
 }
 
 function proof(evidence: Evidence): string {
+  const seen = evidence.strength ? `: ${STRENGTHS[evidence.strength]}` : '';
   switch (evidence.kind) {
     case 'test':
-      return `Test ${code(evidence.test)} passed`;
+      return `Test ${code(evidence.test)}${evidence.cases ? ` (${evidence.cases} cases)` : ''}${seen || ' passed'}`;
     case 'command':
-      return ran('Command', evidence);
+      return ran(evidence.strength ? `Command (${STRENGTHS[evidence.strength]})` : 'Command', evidence);
     case 'lines':
       return `Lines ${code(`${evidence.path}:${evidence.from}-${evidence.to}`)} at ${commit(evidence.commit)}`;
   }

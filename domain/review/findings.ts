@@ -22,7 +22,8 @@ export class Findings {
     else if (line.type === 'broke') {
       for (const id of line.fixed) this.move(id, 'answered', 'fixed');
       for (const finding of line.findings) this.raise(finding);
-    } else if (line.type === 'gated') {
+    } else if (line.type === 'wrong-versions') for (const finding of line.findings) this.raise(finding);
+    else if (line.type === 'gated') {
       const { gate, disputed, returned = [] } = line;
       // Events of 0.1.0 do not name them.
       const unchanged = this.all.filter(({ commit }) => gate.green && commit === gate.commit).map(({ id }) => id);

@@ -10,7 +10,8 @@ const MAX_NOTE_ROUNDS = 2;
  */
 export function ruleOnFinding(finding: RaisedFinding, ruling: Ruling, { inReview = false } = {}): Ruling {
   const isOurs = !(ruling.older ?? finding.older) || (finding.touched && !inReview);
-  const mustFix = (ruling.severity ?? finding.severity) !== 'minor' && isOurs;
+  // Evidence that cannot fail is none, however small the mistake that it misses.
+  const mustFix = finding.criterion !== undefined || ((ruling.severity ?? finding.severity) !== 'minor' && isOurs);
   const status = ruling.mended ? 'fixed' : !ruling.confirmed ? 'refuted' : mustFix ? 'confirmed' : 'reported';
   return { ...ruling, status };
 }

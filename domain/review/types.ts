@@ -16,6 +16,8 @@ export interface Finding {
   detail: string;
   /** The bug was there before this run. */
   older: boolean;
+  /** It is that this criterion's evidence passes on a wrong version of the code. */
+  criterion?: string;
   reproduction?: { command: string; exitCode: number | null; output: string };
   /**
    * `open` waits for the Skeptic, `confirmed` for Code, and `answered` for a control round. The rest are final:
@@ -54,8 +56,29 @@ export interface UnreadFile {
   bytes?: number;
 }
 
-/** Checked by the program against `commit`. */
-export type Evidence = { commit: string } & (
+/** How far a criterion's evidence has been seen to be able to fail. */
+export type Strength = 'failed-before' | 'caught-wrong' | 'only-passes' | 'only-lines';
+
+export interface SourceEdit {
+  path: string;
+  old_text: string;
+  new_text: string;
+}
+
+/** The Breaker's version of `commit` that breaks one criterion. With no edits, `what` says why there is none. */
+export interface WrongVersion {
+  what: string;
+  commit: string;
+  edits: SourceEdit[];
+  /** The criterion is only that something does not throw, so an error catches it too. */
+  mayThrow?: boolean;
+  /** The tests and commands that failed on it. If none did, `finding` says so. */
+  caughtBy: string[];
+  finding?: string;
+}
+
+/** Checked by the program against `commit`. Without a `strength` it has not been seen to fail. */
+export type Evidence = { commit: string; strength?: 'failed-before' | 'caught-wrong' } & (
   | { kind: 'test'; test: string; cases?: number }
   | { kind: 'command'; command: string; exitCode: number | null; output: string }
   | { kind: 'lines'; path: string; from: number; to: number }

@@ -6,7 +6,7 @@ import type { Sides } from '../models/sides';
 import type { FollowingEvent } from '../pull-request/following';
 import type { Answer, Limit, MessageOutcome, Topic, Question, Receipt } from '../questions/questions';
 import type { Posting, Subject } from '../review/subject';
-import type { Evidence, Finding, Note, Severity, UnreadFile } from '../review/types';
+import type { Evidence, Finding, Note, Severity, UnreadFile, WrongVersion } from '../review/types';
 import type { Behind } from './behind';
 import type { Lineage } from './lineage';
 import type { Plan } from './plan';
@@ -74,6 +74,7 @@ export type RunEvent =
   | { type: 'fixes-planned'; fixes: { id: string; fix: string }[] }
   | { type: 'curated'; notes: RaisedNote[]; rulings: NoteRuling[] }
   | { type: 'validated'; commit: string; criteria: Validation[]; tests: TestResult[] }
+  | { type: 'wrong-versions'; versions: { id: string; wrong: WrongVersion }[]; findings: RaisedFinding[] }
   | { type: 'stage-passed'; stage: number; commit: string }
   /** `by` is who cancelled it, as Temporal knows them. */
   | { type: 'ended'; status: EndStatus; branch?: string; commit?: string; failure?: string; by?: string };
@@ -215,4 +216,7 @@ export interface Validation {
   id: string;
   evidence: Evidence[];
   missing?: string;
+  /** Only a wrong version of the code can show whether the evidence can fail, and none has been tried. */
+  untried?: boolean;
+  wrong?: WrongVersion;
 }

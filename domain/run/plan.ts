@@ -11,6 +11,10 @@ export const Criterion = z.object({
     .array(z.string().min(1))
     .default([])
     .describe('Existing tests that must pass for it just as they are. They cannot be excused.'),
+  unchanged: z
+    .boolean()
+    .optional()
+    .describe('It only keeps behaviour as it is, so its tests pass before the change too.'),
 });
 export type Criterion = z.infer<typeof Criterion>;
 

@@ -53,6 +53,8 @@ export interface Progress {
   /** Of the stage that is under way. */
   criteria: number;
   missingCriteria: number;
+  /** Those whose evidence waits for a wrong version of the code. */
+  untriedCriteria: number;
   /** A catch-up or a message has brought nothing that Code wrote, and nothing is left to settle. */
   nothingToJudge: boolean;
   /** The stage that is under way cannot pass until Code has answered the person. */
@@ -71,6 +73,8 @@ export interface HandedOff {
   /** Whether an earlier round of the stage reviewed, and validated, this very commit. */
   reviewedBefore: boolean;
   validatedBefore: boolean;
+  /** It has got past the review in this round, so what is open now was found later. */
+  passedReview: boolean;
 }
 
 /** The latest turn that an assignment has begun. */
@@ -139,6 +143,7 @@ export function progressOf(events: readonly Stamped[], limits: Progress['limits'
     criteria: record.planning.criteriaOf(passedStages.size + 1).length,
     nothingToJudge: nothingToJudge(record, lines),
     missingCriteria: record.stages.missing.length,
+    untriedCriteria: [...record.stages.validations.values()].filter(({ untried }) => untried).length,
     owesAnswers: !mayPass(record, passedStages.size + 1),
     limits,
     review: record.review && {
@@ -217,6 +222,7 @@ function handOffIn(lines: Line[]): HandedOff | undefined {
     commit,
     verdict: gated && { commit: gated.gate.commit, green: gated.gate.green, excusable: Boolean(gated.red?.excusable) },
     reviewedBefore: earlier.filter(is('gated')).some(({ gate }) => gate.green && gate.commit === commit),
+    passedReview: lines.slice(at).some(({ type }) => type === 'validated' || type === 'wrong-versions'),
     validatedBefore: earlier.filter(is('validated')).some((validated) => validated.commit === commit),
   };
 }

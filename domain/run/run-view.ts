@@ -4,7 +4,7 @@ import type { Seat } from '../models/seats';
 import type { FollowingView, PullRequestView } from '../pull-request/view';
 import type { Message, Question, Receipt } from '../questions/questions';
 import type { ReviewView } from '../review/subject';
-import type { Evidence, Finding, Note, UnreadFile } from '../review/types';
+import type { Evidence, Finding, Note, Strength, UnreadFile, WrongVersion } from '../review/types';
 import type { Behind } from './behind';
 import type { Plan } from './plan';
 
@@ -142,12 +142,24 @@ export interface StageView {
   status: 'pending' | 'active' | 'passed';
   commit?: string;
   rounds: number;
-  criteria: { id: string; text: string; evidence: Evidence[]; missing?: string }[];
+  criteria: CriterionView[];
   /** Labs whose replies wrote this stage, and labs whose replies judged it. */
   wrote: string[];
   judged: string[];
   /** Code's agents that did not finish their parts, with what they reported. */
   unfinished?: { agent: string; report: string }[];
+}
+
+export interface CriterionView {
+  id: string;
+  text: string;
+  /** It keeps behaviour as it is, so its evidence need not be able to fail. */
+  unchanged?: boolean;
+  evidence: Evidence[];
+  /** Only for one that is met. */
+  strength?: Strength;
+  wrong?: WrongVersion;
+  missing?: string;
 }
 
 export interface AssignmentView {

@@ -1,3 +1,4 @@
+import { withStrength } from '../review/strength';
 import { acceptsAt, type Line, type Validation } from './journal';
 import type { Phase } from './run-view';
 
@@ -22,6 +23,11 @@ export class Stages {
     } else if (line.type === 'validated') {
       for (const validation of line.criteria) this.validations.set(validation.id, validation);
       this.missing = line.criteria.filter(({ missing }) => missing).map(({ id }) => id);
+    } else if (line.type === 'wrong-versions') {
+      for (const { id, wrong } of line.versions) {
+        const { evidence = [] } = this.validations.get(id) ?? {};
+        this.validations.set(id, { id, evidence: withStrength(evidence, 'caught-wrong', wrong.caughtBy), wrong });
+      }
     } else if (line.type === 'stage-passed') {
       this.passed.set(line.stage, line.commit);
       this.missing = [];

@@ -1,6 +1,7 @@
 import { UsageError } from '../../domain/errors';
 import type { Seat } from '../../domain/models/seats';
 import { reviewView } from '../../domain/review/subject';
+import { criterionView } from '../../domain/review/strength';
 import type { Stamped } from '../../domain/run/journal';
 import { recordOf, type RunRecord } from '../../domain/run/record';
 import {
@@ -179,7 +180,7 @@ function stagesOf(record: RunRecord, runTitle: string, assignments: AssignmentVi
       status: commit ? 'passed' : record.stages.current === number ? 'active' : 'pending',
       commit,
       rounds: record.stages.rounds.get(number) ?? 0,
-      criteria: criteria.map(({ id, text }) => ({ id, text, evidence: [], ...record.stages.validations.get(id) })),
+      criteria: criteria.map((criterion) => criterionView(criterion, record)),
       wrote: labs(true),
       judged: labs(false),
       unfinished: record.work.allAgents.flatMap(({ name, stage, result }) =>

@@ -8,7 +8,7 @@ import { filesNamedIn, isCode, testSide, type TestSide } from './test-side';
 import { changesBetween, commitEdits, type Change, type Edit } from './trees';
 
 interface Comparison {
-  area: WorkArea;
+  area: Pick<WorkArea, 'repository'>;
   commit: string;
   commands: GateCommands;
   protection: Protection;

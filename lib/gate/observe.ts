@@ -39,6 +39,12 @@ export function observeCommit(request: GateRequest): Promise<GateObservation> {
   return unlessMachineTrouble({ dir: request.area.dir }, () => observe(request));
 }
 
+/** For a commit whose tests are meant to fail: one run, and no earlier version of them. */
+export async function observeWithoutRetry(request: GateRequest): Promise<GateObservation> {
+  await removeEarlierAttempts(request);
+  return inCleanCheckout(request, request.commit);
+}
+
 async function observe(request: GateRequest): Promise<GateObservation> {
   await removeEarlierAttempts(request);
   const { repository } = request.area;

@@ -51,7 +51,7 @@ export async function commitEdits(repository: Repository, parent: string, edits:
     const header = `tree ${await git(['write-tree'])}\nparent ${parent}\nauthor ${author}\ncommitter ${author}`;
     return await git(
       ['hash-object', '-w', '-t', 'commit', '--stdin'],
-      `${header}\n\nThe earlier version of the tests\n`,
+      `${header}\n\nAnother version, for the tests to run on\n`,
     );
   } finally {
     await rm(scratch, { recursive: true, force: true });

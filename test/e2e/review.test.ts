@@ -221,7 +221,7 @@ test('invented evidence goes back to the Validator, and missing work to Code', a
   expect(empty!.news).toContain('give evidence');
   expect(run.team.of('code')[1]!.brief).toContain('- AC-1: It is not documented.');
   expect(view.stages[0]!.criteria[0]!.evidence).toEqual([
-    { kind: 'test', test: 'part1.test.js > part 1', commit: view.commit },
+    { kind: 'test', test: 'part1.test.js > part 1', commit: view.commit, strength: 'failed-before' },
     { kind: 'lines', path: 'part1.js', from: 1, to: 1, commit: view.commit },
     { kind: 'command', command: 'cat changes.txt', exitCode: 0, output: '2', commit: view.commit },
   ]);

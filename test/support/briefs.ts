@@ -19,7 +19,7 @@ function criteria(brief: string): string[] {
 
 /** The findings, notes, decisions or criteria that the duty's form must have an entry for. */
 export function due({ brief, duty }: { brief: string; duty: Duty }): string[] {
-  if (duty === 'validate') return criteria(brief);
+  if (duty === 'validate' || duty === 'wrong-version') return criteria(brief);
   const finding = /F\d+\b/;
   const kinds: Partial<Record<Duty, RegExp>> = {
     opinion: /D\d+\b/,

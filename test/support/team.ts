@@ -52,7 +52,11 @@ export const write = (path: string, content: string): Call => call('write_file',
 export function buildPart(stage: number): Call[] {
   return [
     write(`part${stage}.js`, `module.exports = ${stage};\n`),
-    write(`part${stage}.test.js`, testFile(`part ${stage}`, `require('./part${stage}'), ${stage}`)),
+    // Without the part this fails an assertion, so no run spends time on a wrong version.
+    write(
+      `part${stage}.test.js`,
+      testFile(`part ${stage}`, `require('fs').existsSync('part${stage}.js') && require('./part${stage}'), ${stage}`),
+    ),
   ];
 }
 
@@ -102,6 +106,8 @@ export const DEFAULTS: Required<Script> = {
     call('submit_evidence', {
       criteria: due(asked).map((id) => ({ id, tests: [`part ${id.slice(3)}`] })),
     }),
+  'wrong-version': (asked) =>
+    call('submit_wrong_versions', { versions: due(asked).map((id) => ({ id, what: 'A script knows none.' })) }),
 };
 
 const DUTY_BY_TOOL: Record<string, Duty> = {
@@ -115,6 +121,7 @@ const DUTY_BY_TOOL: Record<string, Duty> = {
   submit_fixes: 'fix-plan',
   submit_notes: 'curate',
   submit_evidence: 'validate',
+  submit_wrong_versions: 'wrong-version',
 };
 
 const NEXT_ROUND = /^# [A-Z]\w+ \d+$/m;

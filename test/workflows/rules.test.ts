@@ -160,7 +160,9 @@ const RULES: Record<string, (played: Played) => void> = {
       turns.filter(({ turn }) => duties.includes(turn.assignment.duty)).map(({ lab }) => lab);
     const wrote = labsAt('code', 'agent');
     expect(
-      labsAt('break', 'doubt', 'fix-plan', 'curate', 'validate', 'answer-check').filter((lab) => wrote.includes(lab)),
+      labsAt('break', 'doubt', 'fix-plan', 'curate', 'validate', 'wrong-version', 'answer-check').filter((lab) =>
+        wrote.includes(lab),
+      ),
     ).toEqual([]);
   },
 
@@ -285,6 +287,8 @@ const RULES: Record<string, (played: Played) => void> = {
     for (const { status } of record.findings.all)
       expect(['fixed', 'refuted', 'reported', 'accepted']).toContain(status);
     for (const { status } of record.ledger.notes) expect(['accepted', 'merged', 'dropped']).toContain(status);
+    expect([...record.stages.validations.values()].filter(({ untried }) => untried)).toEqual([]);
+    expect(record.findings.having('reported').filter(({ criterion }) => criterion)).toEqual([]);
     const wereAccepted = played.sent.some(({ text }) => text === 'accept');
     if (!wereAccepted) expect([...record.stages.validations.values()].filter(({ missing }) => missing)).toEqual([]);
   },
@@ -353,6 +357,7 @@ test('the runs meet every kind of question, and of bad timing', () => {
       record.end!.status === 'delivered' && record.taskAnswer.given > 0 && 'delivered in place of an answer',
       record.kind === 'quick' &&
         `quick${earlier.length > 0 ? ' follow-up' : ''}, full review: ${record.quick.wantsFull}`,
+      ...record.findings.all.map(({ criterion, status }) => criterion && `wrong version ${status}`),
       record.lineage?.findings.some(({ status }) => status === 'confirmed') && 'an inherited bug',
     ]);
   expect([...new Set(met)]).toEqual(
@@ -365,6 +370,7 @@ test('the runs meet every kind of question, and of bad timing', () => {
       ...['answer', 'size', 'delivered after answered', 'answered after delivered', 'delivered in place of an answer'],
       ...['full run answered by architect', 'full run answered by code', 'quick run answered by code'],
       ...[true, false, undefined].map((full) => `quick, full review: ${full}`),
+      ...['fixed', 'refuted', 'accepted'].map((status) => `wrong version ${status}`),
       'quick follow-up, full review: undefined',
       ...['0 conflicts, no seat', '0 conflicts, seats', '1 conflicts, seats'],
     ]),

@@ -329,8 +329,25 @@ export class World {
           .map((one) => ruleOnNote(one, { id: one.id, accepted: chance(0.6), reason: 'So.' }));
         return { type: 'curated', notes: chance(0.25) ? [note] : [], rulings };
       }
+      case 'wrong-version': {
+        const untried = [...record.stages.validations.values()].filter((one) => one.untried);
+        let count = findings.all.length;
+        const versions = untried.map(({ id }) => ({
+          id,
+          wrong: { caughtBy: [], finding: chance(0.4) ? `F${++count}` : undefined },
+        }));
+        const found = { title: 'It passes', place: 'a', detail: 'Weak.', severity: 'major', commit };
+        const raised = versions.flatMap(({ id, wrong }) =>
+          wrong.finding ? { ...found, id: wrong.finding, criterion: id } : [],
+        );
+        return { type: 'wrong-versions', versions, findings: raised };
+      }
       case 'validate': {
-        const claim = ({ id }) => ({ id, evidence: [], missing: chance(0.15) ? 'Not so.' : undefined });
+        const claim = ({ id }) => ({
+          id,
+          evidence: [],
+          ...(chance(0.15) ? { missing: 'Not so.' } : { untried: chance(0.4) }),
+        });
         return { type: 'validated', commit, criteria: record.planning.criteriaOf(stage).map(claim), tests: [] };
       }
     }

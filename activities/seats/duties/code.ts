@@ -22,7 +22,7 @@ import {
   section,
 } from '../brief';
 import { coverage, endingTool, refuseIfAny, submitted, type SeatTool } from '../calls';
-import { changedFiles, linesChanged, listChanges } from '../changed-files';
+import { changesSince, linesChanged } from '../changed-files';
 import type { Duty, Section } from '../duty';
 import { repositoryOutline } from '../surroundings';
 import { answerSoFar, answerTool } from './answer';
@@ -31,7 +31,6 @@ import { Answers, askTool, messagesLeftOpen, Text } from './forms';
 
 const MAX_LISTED_COMMITS = 10;
 const MAX_MESSAGE_LENGTH = 1000;
-const MAX_DIFF_LENGTH = 24_000;
 
 const NO_PLAN = section(
   'This is a quick run',
@@ -87,7 +86,7 @@ export function code(context: CodeContext): Duty {
       section('The gate', gateCommandsText(record.setup.commands), excusedTests(record.gates)),
       commitsSoFar(record),
       lastDescription(record),
-      await changesSoFar(context, commit),
+      section('What this run has changed so far', await changesSince(area.repository, area.base, commit)),
       ...review,
       redGate(record),
       answerSoFar(record),
@@ -135,20 +134,6 @@ function commitsSoFar({ work, gates }: RunRecord): Section {
 function lastDescription({ work }: RunRecord): Section {
   const description = work.changes.findLast((change) => change.description)?.description;
   return section('Your last description of the branch', description && block(description));
-}
-
-/** For a conversation that has not seen them made. */
-async function changesSoFar({ area }: CodeContext, commit: string): Promise<Section> {
-  const files = commit === area.base ? [] : await changedFiles(area.repository, area.base, commit);
-  const diff = files.flatMap(({ spared, patch }) => (spared ? [] : patch)).join('');
-  return section(
-    'What this run has changed so far',
-    listChanges(files),
-    diff &&
-      (diff.length > MAX_DIFF_LENGTH
-        ? `Read it with git diff ${area.base.slice(0, 12)} -- FILE.`
-        : block(diff, 'diff')),
-  );
 }
 
 function redGate({ gates, setup }: RunRecord): Section {

@@ -21,6 +21,12 @@ export const Claim = z.object({
     .default([])
     .describe('Each is run by the program on a clean checkout, and must exit 0.'),
   lines: z.array(z.object({ path: z.string(), from: z.int().positive(), to: z.int().positive() })).default([]),
+  heldBefore: z
+    .boolean()
+    .optional()
+    .describe(
+      'Only if the criterion was already true before this change. The evidence must then catch a wrong version of the code.',
+    ),
   missing: Text.optional().describe('Only when the criterion is not met: what Code must still do.'),
 });
 export type Claim = z.infer<typeof Claim>;

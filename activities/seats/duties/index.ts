@@ -11,6 +11,7 @@ import { planCheck } from './plan-check';
 import { reviewer } from './reviewer';
 import { skeptic } from './skeptic';
 import { validator } from './validator';
+import { wrongVersions } from './wrong-version';
 
 const DUTIES = {
   plan,
@@ -24,6 +25,7 @@ const DUTIES = {
   'fix-plan': judging(reviewer),
   curate: judging(curator),
   validate: judging(validator),
+  'wrong-version': wrongVersions,
 };
 type Duties = typeof DUTIES;
 

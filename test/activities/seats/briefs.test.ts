@@ -67,7 +67,7 @@ describe('a brief', () => {
   const plan = {
     design: 'So.',
     excuse: [],
-    stages: [{ criteria: ['A', 'B', 'C'].map((id) => ({ id, text: id, tests: [] })) }],
+    stages: [{ criteria: ['A', 'B', 'C'].map((id) => ({ id, text: id, tests: [], unchanged: true })) }],
   };
   const record = recordOf([{ type: 'planned', plan }, { type: 'approved-in-advance' }] as any);
   const added = [1, 2, 3].map((n) => passed('new.py', `test_sizes[${n}]`));

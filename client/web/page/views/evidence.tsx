@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { STRENGTHS, strengthText, wrongVersionLead } from '../../../../domain/review/strength';
 import type { Evidence as Proof } from '../../../../domain/review/types';
 import type { RunView, StageView } from '../../../../domain/run/run-view';
 import { count, duration, printable, shortCommit, testCounts } from '../../../wording';
@@ -52,11 +53,16 @@ function Criteria({ stage }: { stage: StageView }): JSX.Element {
   return (
     <Card title={`Stage ${stage.number}: ${stage.title}`} aside={labs}>
       <ol class="rows">
-        {stage.criteria.map(({ id, text, evidence, missing }) => (
+        {stage.criteria.map(({ id, text, evidence, missing, strength, unchanged, wrong }) => (
           <li key={id}>
             <div class="line">
               <code class="muted">{id}</code>
               <span class="grow">{text}</span>
+              {strength && (
+                <Badge tone={!strength.startsWith('only') ? 'good' : unchanged ? 'plain' : 'warn'}>
+                  {strengthText({ strength, unchanged })}
+                </Badge>
+              )}
               {missing ? (
                 <Badge tone="bad">missing</Badge>
               ) : evidence.length ? (
@@ -72,10 +78,19 @@ function Criteria({ stage }: { stage: StageView }): JSX.Element {
                   <dt class="muted" title={`Checked on ${shortCommit(proof.commit)}`}>
                     {proof.kind}
                   </dt>
-                  <dd>{describe(proof)}</dd>
+                  <dd>
+                    {describe(proof)}
+                    {proof.kind === 'test' && proof.cases && <span class="muted"> ({proof.cases} cases)</span>}
+                    {proof.strength && <span class="muted"> {STRENGTHS[proof.strength]}</span>}
+                  </dd>
                 </>
               ))}
             </dl>
+            {wrong && !missing && (
+              <p class="muted">
+                {wrongVersionLead(wrong)}: {wrong.what}
+              </p>
+            )}
           </li>
         ))}
       </ol>

@@ -1,0 +1,32 @@
+import { commandTimeoutMs, type GateObservation } from '../../domain/gate/gate';
+import { observeWithoutRetry } from '../../lib/gate/observe';
+import { MachineTrouble } from '../../lib/sandbox/machine-trouble';
+import type { RunContext } from './context';
+import { observationName, type Observed } from './observations';
+
+/** Code that is meant to be wrong may never end, so it gets only a few times what the gate took. */
+const MIN_TIMEOUT_MS = 2 * 60_000;
+const TIMES_THE_GATE = 4;
+
+/** Runs the gate's commands on a commit whose tests are expected to fail, unless the run has seen that commit's results. */
+export async function testOnce(context: RunContext, commit: string): Promise<GateObservation> {
+  const { store, runId, area, signal, record } = context;
+  const { commands } = record.setup;
+  const prefix = observationName(commit, commands);
+  const name = `${prefix}:once`;
+  const known = (await store.blobs.text(runId, `${prefix}:sound`)) ?? (await store.blobs.text(runId, name));
+  if (known) return (JSON.parse(known) as Observed).observation;
+
+  const longest = Math.max(0, ...record.gates.all.map((gate) => Date.parse(gate.endedAt) - Date.parse(gate.startedAt)));
+  const timeoutMs = Math.min(commandTimeoutMs(commands), Math.max(MIN_TIMEOUT_MS, TIMES_THE_GATE * longest));
+  const request = { area, signal, commit, protections: [], epoch: await store.transcripts.nextEpoch() };
+  const observation = await observeWithoutRetry({
+    ...request,
+    commands: { ...commands, timeout: `${Math.ceil(timeoutMs / 1000)}s` },
+  }).catch((error: unknown): GateObservation => {
+    if (!(error instanceof MachineTrouble && error.mayBeTheWork)) throw error;
+    return { commit, perTest: true, tests: [], flaky: [], reportFault: error.message };
+  });
+  await store.blobs.putOnce(runId, name, JSON.stringify({ observation }));
+  return observation;
+}

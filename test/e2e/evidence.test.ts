@@ -1,0 +1,55 @@
+import { needs } from '../support/needs';
+import { useRig } from '../support/runs';
+import { call, handOff, planOf, testFile, write } from '../support/team';
+import { JAVASCRIPT, PYTHON, refusesEmptyTests } from './empty-tests';
+
+const rig = useRig();
+
+test('tests that cannot fail are no evidence, in JavaScript', () => refusesEmptyTests(rig, JAVASCRIPT));
+
+needs('python3').test('nor in Python', () => refusesEmptyTests(rig, PYTHON));
+
+test('an honest refactoring passes with no question, also where the plan forgot to say what it is', async () => {
+  const criteria = [
+    { id: 'AC-1', text: 'It still adds.', unchanged: true },
+    { id: 'AC-2', text: 'It still takes negative numbers.' },
+  ];
+  const second = [{ commands: ['true'] }, { tests: ['negative'], heldBefore: true }];
+  const edits = [{ path: 'sum.js', old_text: 'left + right', new_text: 'Math.abs(left) + right' }];
+  const run = await rig.start({
+    script: {
+      plan: () => planOf(1, { stages: [{ title: 'Rename', goal: 'Name the parameters.', criteria }] }),
+      code: (asked) => [
+        write('sum.js', 'exports.sum = (left, right) => left + right;\r\n'),
+        write('negative.test.js', testFile('negative', `require('./sum').sum(-1, 1), 0`)),
+        handOff(asked),
+      ],
+      validate: ({ step }) =>
+        call('submit_evidence', {
+          criteria: [
+            { id: 'AC-1', tests: ['adds'] },
+            { id: 'AC-2', ...second[step] },
+          ],
+        }),
+      'wrong-version': ({ step }) =>
+        call('submit_wrong_versions', {
+          versions: [
+            {
+              id: 'AC-2',
+              what: 'It drops the sign.',
+              edits: step ? edits : [{ ...edits[0], path: 'negative.test.js' }],
+            },
+          ],
+        }),
+    },
+  });
+  const view = await run.delivered();
+  expect(run.team.of('validate')[1]!.news).toContain('"true" also passes on the source as it was');
+  expect(run.team.of('wrong-version')[1]!.news).toContain('negative.test.js holds tests');
+  expect(view.stages[0]).toMatchObject({
+    rounds: 1,
+    criteria: [{ strength: 'only-passes', unchanged: true }, { strength: 'caught-wrong' }],
+  });
+  expect([view.findings, view.signals]).toEqual([[], []]);
+  expect(view.plan!.markdown).toContain('It still adds. (keeps behaviour as it is)');
+});
