@@ -24,16 +24,14 @@ export class History {
   }
 
   async sameFiles(one: string, other: string): Promise<boolean> {
-    const trees = await Promise.all(
-      [one, other].map((commit) => this.ask('log', '-1', '--no-show-signature', '--format=%T', commit)),
-    );
+    const trees = await Promise.all([one, other].map((commit) => this.log('-1', '--format=%T', commit)));
     return trees[0] === trees[1];
   }
 
   /** Of the commits after `since`, oldest first. */
   async messages(since: string, commit: string): Promise<string> {
-    const options = ['--reverse', '--no-merges', '--no-show-signature', '--format=%B'];
-    return (await this.ask('log', ...options, `${since}..${commit}`, '--')) ?? '';
+    const options = ['--reverse', '--no-merges', '--format=%B'];
+    return (await this.log(...options, `${since}..${commit}`, '--')) ?? '';
   }
 
   /** For a run that has none on record: the present branch, or else a usual one, if it holds the run's base. */
@@ -42,6 +40,11 @@ export class History {
       if (ref && !ref.startsWith('refs/heads/septet/') && (await this.contains(ref, base))) return ref;
     }
     return undefined;
+  }
+
+  /** Git would look for a .mailmap, and fail where the commits were fetched without their files. */
+  private log(...args: string[]): Promise<string | undefined> {
+    return this.ask('log', '--no-mailmap', '--no-show-signature', ...args);
   }
 
   private ask(...args: string[]): Promise<string | undefined> {
