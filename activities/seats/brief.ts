@@ -3,7 +3,7 @@ import { seatName } from '../../domain/models/seats';
 import type { Said } from '../../domain/questions/messages';
 import type { Finding, Note } from '../../domain/review/types';
 import type { RunRecord } from '../../domain/run/record';
-import { block } from '../../domain/text/markdown';
+import { block, closeFence } from '../../domain/text/markdown';
 import { capped, clip, fairLength } from '../../domain/text/text';
 import { outline } from '../run/plan-text';
 import type { Section } from './duty';
@@ -29,12 +29,6 @@ export function entries(title: string, texts: string[]): Section {
   const lengths = texts.map(({ length }) => length);
   const longest = Math.max(MIN_ENTRY_LENGTH, fairLength(lengths, MAX_ENTRIES_LENGTH));
   return section(title, ...texts.map((text) => closeFence(clip(text, longest, { counted: true }))));
-}
-
-function closeFence(text: string): string {
-  let open: string | undefined;
-  for (const [fence] of text.matchAll(/^`{3,}/gm)) open = !open ? fence : fence === open ? undefined : open;
-  return open ? `${text}\n${open}` : text;
 }
 
 export function joinSections(sections: Section[]): string {

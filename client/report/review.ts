@@ -29,7 +29,9 @@ export function reviewBlocks(run: RunView, review: ReviewView): Block[] {
       (review.posted.url
         ? `Posted at ${code(review.posted.url)}`
         : 'Not posted, since an earlier review had said it all'),
-    ...(run.messages ?? []).map(({ by, text }) => `${inline(by)} told the judges: ${brief(text)}`),
+    ...(run.messages ?? []).map(
+      ({ by, text }) => `${inline(by)} said, which only a follow-up can answer: ${brief(text)}`,
+    ),
     ...run.warnings.map((warning) => `**warning**: ${brief(warning)}`),
   ];
   return [

@@ -2,7 +2,7 @@ import type { Config, Env } from '../../domain/config';
 import { UsageError } from '../../domain/errors';
 import type { Subject } from '../../domain/review/subject';
 import { shortRef } from '../../domain/run/lineage';
-import { inspectSource } from '../../infra/git';
+import { inspectSource, isGitUrl } from '../../infra/git';
 import { branchNamedBy, withHistory, type History } from '../../infra/history';
 import { takeChanges } from '../start';
 import type { ReviewOptions, StartedRun } from '../types';
@@ -67,7 +67,8 @@ export async function compare(
 }
 
 async function baseIn(history: History, given: string | undefined, source: string): Promise<Named> {
-  for (const name of given === undefined ? USUAL_BASES : [given]) {
+  const usual = isGitUrl(source) ? ['HEAD'] : USUAL_BASES;
+  for (const name of given === undefined ? usual : [given]) {
     const commit = await history.commitOf(name);
     if (commit) return { commit, name };
   }

@@ -2,7 +2,7 @@
 import { STRENGTHS, strengthText, wrongVersionLead } from '../review/strength';
 import type { Evidence, Finding } from '../review/types';
 import type { Change, CriterionView, Excuse, RunView } from '../run/run-view';
-import { block, code, inline, item } from '../text/markdown';
+import { block, closeFence, code, inline, item } from '../text/markdown';
 import { clip, fairLength, oneLine, printable } from '../text/text';
 import { count, number, shortCommit, whyUnread } from '../text/wording';
 
@@ -43,7 +43,10 @@ export function fitted(texts: string[], room: number, notice: (left: string) => 
     if (text.length <= longest) return text;
     const beforeItem = text.lastIndexOf('\n- ', longest);
     const end = beforeItem > 0 ? beforeItem : Math.max(0, text.lastIndexOf('\n', longest));
-    return joined([text.slice(0, end).trimEnd(), notice(count(text.slice(end + 1).split('\n').length, 'line'))]);
+    return joined([
+      closeFence(text.slice(0, end).trimEnd()),
+      notice(count(text.slice(end + 1).split('\n').length, 'line')),
+    ]);
   });
 }
 

@@ -19,8 +19,9 @@ export interface Prepared {
   repeats: string[];
 }
 
+/** A mark further on may be in what another bot quotes. */
 export function isPostedReview(text: string): boolean {
-  return text.search(MARK) >= 0;
+  return text.search(MARK) === 0;
 }
 
 /** The findings in what earlier reviews posted. */

@@ -35,6 +35,13 @@ export function block(text: string, language = ''): string {
   return `${fence}${language}\n${text.replace(/\n$/, '')}\n${fence}`;
 }
 
+/** For a text that was cut, perhaps within a block. */
+export function closeFence(text: string): string {
+  let open: string | undefined;
+  for (const [fence] of text.matchAll(/^`{3,}/gm)) open = !open ? fence : fence === open ? undefined : open;
+  return open ? `${text}\n${open}` : text;
+}
+
 /** A table is split at its bars before code spans are read, so a cell has none. */
 export function cell(text: string): string {
   return escaped(oneLine(text), false);

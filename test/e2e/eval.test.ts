@@ -1,7 +1,10 @@
 import { once } from 'node:events';
+import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { withFiles } from '../../client/eval/fetched-task';
+import { readTasks } from '../../infra/eval-tasks';
 import { needs } from '../support/needs';
-import { writeFiles } from '../support/repo';
+import { makeRepo, writeFiles } from '../support/repo';
 import { latch } from '../support/runs';
 import { onSharedServers } from '../support/shared-servers';
 import { createHome } from '../support/stack';
@@ -25,6 +28,16 @@ const taskFiles = (text: string) => ({
 beforeAll(async () => {
   await onSharedServers(home);
   team = await startTeam({
+    break({ brief, step }) {
+      if (!brief.includes('Review change')) return undefined;
+      if (step === 0) return call('shell', { cmd: 'git log --all --format=%s' });
+      const checking = (title: string, check: string) => ({
+        ...{ title, severity: 'major', file: 'sum.js', detail: 'Wrong.' },
+        command: `node -e "const { sum } = require('./sum'); process.exit(${check} ? 0 : 1)"`,
+      });
+      const findings = [checking('The sign', 'sum(-1, 0) < 0'), checking('A wish', 'sum.documented')];
+      return call('submit_findings', { findings });
+    },
     async code(asked) {
       const alone = !asked.brief.includes('Part 1 gives 1.');
       if (asked.brief.includes('Unclear.')) {
@@ -70,3 +83,49 @@ needs('bwrap').test('scores the team and Code alone, keeps the tests hidden, and
   expect(team.of('break')).toHaveLength(1);
   expect(team.of('code')[1]!.news).toContain('No such file');
 });
+
+needs('bwrap').test(
+  'takes commits from a repository, shows no seat the later ones, and knows a bug by its fix',
+  async () => {
+    const origin = makeRepo(
+      { 'sum.js': PROJECT['sum.js'], 'sum.test.js': PROJECT['sum.test.js'] },
+      join(root, 'origin'),
+    );
+    const sum = (first: string, more = '') => ({ 'sum.js': `exports.sum = (a, b) => ${first} + b;\n${more}` });
+    const commit = origin.commit(sum('Math.abs(a)'), 'Speed it up');
+    origin.commit(sum('Math.abs(a)', 'exports.sum.documented = true;\n'), 'Document it');
+    const hidden = { 'checks/sign.js': 'Checks the sign.\n', '.gitattributes': 'checks export-ignore\n' };
+    const fix = origin.commit({ ...sum('a', 'exports.sum.documented = true;\n'), ...hidden }, 'Keep the sign');
+    const source = { repo: `file://${origin.dir}`, commit, gate: { test: 'node --test' } };
+    writeFiles(root, {
+      'reviews.yaml': JSON.stringify({ sign: { ...source, bug: { fix, text: 'It loses the sign.' } }, other: source }),
+      'named/sign/task.md': 'Keep the sign.',
+      'named/sign/task.yaml': JSON.stringify({
+        test: 'true',
+        source: { ...source, solution: fix, hidden: ['checks'] },
+      }),
+    });
+
+    const args = ['eval', join(root, 'reviews.yaml'), '--only', 'sign', '--config', config, '--json'];
+    const first = JSON.parse((await home.septet(args, { env: team.env })).stdout);
+    expect(first).toMatchObject({
+      complete: true,
+      reviews: 1,
+      recall: 1,
+      precision: 0.5,
+      unlabelled: [{ title: 'A wish' }],
+    });
+    expect(team.of('break').at(-1)!.news).toMatch(/^Speed it up\nStart\n\[exit/);
+    writeFiles(root, { 'labels.yaml': `${first.unlabelled[0].key}: real` });
+    const asked = team.asked.length;
+    const second = await home.septet([...args, '--labels', join(root, 'labels.yaml')], { env: team.env });
+    expect([JSON.parse(second.stdout).precision, team.asked.length]).toEqual([1, asked]);
+
+    const { dir } = await withFiles(readTasks(join(root, 'named'))[0]!, home.home);
+    const filesOf = (layer: string) => readdirSync(join(dir, layer), { recursive: true }).sort();
+    expect([filesOf('repo'), filesOf('hidden')]).toEqual([
+      ['septet.yaml', 'sum.js', 'sum.test.js'],
+      ['checks', 'checks/sign.js'],
+    ]);
+  },
+);

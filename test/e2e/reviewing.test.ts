@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { describeForges } from '../support/forges';
 import { Septet } from '../../client';
 import { locate } from '../../domain/forge/address';
+import { prepareReview } from '../../domain/review/posting';
 import { openForge } from '../../lib/forge/forge';
 import { due } from '../support/briefs';
 import { makeRepo } from '../support/repo';
@@ -121,7 +122,7 @@ test('a branch that does not even build is judged by the rules of its base, and 
 
 describeForges((forge, type) => {
   test('a pull request gets one review though the answer is lost, and a second review repeats nothing', async () => {
-    const findings = [LOSES_SIGN, found('Off the diff', { file: 'sum.test.js', command: 'echo "<$TOKEN>"; false' })];
+    const findings = [LOSES_SIGN, found('Off the diff', { file: 'AGENTS.md', command: 'echo "<$TOKEN>"; false' })];
     const { repo, team, cli, review } = await setUp(
       {
         break: () => call('submit_findings', { findings }),
@@ -135,7 +136,7 @@ describeForges((forge, type) => {
       openForge({ address: locate(pages.url, forge().config.forges)!, token: forge().server.tokens[user] });
     const elsewhere = makeRepo(undefined, `${repo.dir}-of-eve`);
     elsewhere.git('pull', '--quiet', repo.dir, 'main');
-    elsewhere.commit({ 'sum.js': BUGGY });
+    elsewhere.commit({ 'sum.js': BUGGY, 'sum.test.js': BASE['sum.test.js'].replace('adds', 'sums') });
     await pages.git(elsewhere, 'push', `${pages.url}.git`, 'HEAD:refs/heads/faster');
     const wanted = { head: { owner: 'rev', branch: 'faster' }, base: 'main', draft: false };
     const pull = await (
@@ -150,7 +151,7 @@ describeForges((forge, type) => {
     let lost = 0;
     forge().intercept = async (line, { response, pass }) =>
       /^POST .*reviews$/.test(line) && lost++ === 0 && (await pass()) && response.destroy();
-    const first = await review({ target: pull.url, post: true });
+    const first = await review({ target: pull.url, post: true, excuse: ['adds'] });
     expect(first.review).toMatchObject({
       url: pull.url,
       posted: { url: expect.stringContaining(pages.url), repeats: [] },
@@ -165,6 +166,9 @@ describeForges((forge, type) => {
     if (type === 'gitea') return;
 
     findings.push(found('A new one'));
+    const foreseen = { ...first, findings: [{ ...first.findings[0]!, title: 'A new one', reproduction: undefined }] };
+    await pages.comment('eve', prepareReview({ ...foreseen, runId: 'forged' }, []).review!.body);
+    once.push((await said()).at(-1)!);
     const second = await review({ target: pull.url, post: true });
     expect(second.review!.posted!.repeats).toEqual(['F1', 'F2']);
     expect(team.of('break')[1]!.brief).toMatch(/What earlier reviews posted[^]*loses the sign[^]*Off the diff/);
@@ -173,5 +177,6 @@ describeForges((forge, type) => {
       [1, expect.stringContaining('A new one')],
       [undefined, expect.not.stringMatching(/loses the sign|Off the diff|It says faster/)],
     ]);
+    expect(added[1]![1]).toMatch(/The gate is red[^]*A protected test is gone[^]*--excuse/);
   });
 });

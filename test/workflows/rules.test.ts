@@ -1,7 +1,9 @@
 // The real workflow, with signals, faults, cancels and new executions at any point. PROPERTY_SEEDS=7,8 runs just those.
 import { Config } from '../../domain/config';
+import type { Sides } from '../../domain/models/sides';
 import type { Question } from '../../domain/questions/questions';
 import type { RunInput, SignalName, SignalPayload } from '../../domain/questions/signals';
+import type { Subject } from '../../domain/review/subject';
 import { firstEvents, type FollowUp } from '../../domain/run/inherit';
 import type { Stamped } from '../../domain/run/journal';
 import type { RunRecord } from '../../domain/run/record';
@@ -13,7 +15,9 @@ const mockConfig = Config.parse({ limits: { gateAttempts: 2, reviewRounds: 2 } }
 jest.mock('@temporalio/workflow', () => jest.requireActual('./temporal'));
 jest.mock('../../infra/config', () => ({ loadConfig: () => mockConfig }));
 
-const SEEDS = process.env.PROPERTY_SEEDS?.split(',').map(Number) ?? Array.from({ length: 150 }, (_, at) => at + 1);
+const SEEDS = process.env.PROPERTY_SEEDS?.split(',').map(Number) ?? Array.from({ length: 190 }, (_, at) => at + 1);
+/** From here on, a seed's first run is a review. */
+const FIRST_REVIEW = 151;
 const MAX_MOVES = 50_000;
 
 type Sent = SignalPayload & { signal: SignalName; words?: true };
@@ -32,29 +36,37 @@ interface Played {
 /** A run, and for some seeds up to two follow-ups, each of the one before. */
 async function playLine(seed: number): Promise<Played[]> {
   const dice = new Dice(seed);
-  const line = [await play(dice, [])];
+  const line = [await play(dice, [], seed >= FIRST_REVIEW ? subjectOf(dice) : undefined)];
   while (line.length < 3 && !line[0]!.input.solo && dice.chance(0.55)) line.push(await play(dice, [...line]));
   return line;
+}
+
+function subjectOf({ chance }: Dice): Subject {
+  const sides: Sides = { independence: 'lab', authors: ['a'], parties: [{ party: 'a', seats: ['code'] }] };
+  const pull = { repo: 'repo', number: 1, url: 'url', post: chance(0.5), earlier: [] };
+  return { commit: 'theirs', name: 'topic', described: chance(0.5), excuses: [], by: 'me', sides, pull };
 }
 
 function followUpOf({ chance }: Dice, { end, work }: RunRecord): FollowUp {
   const merge = chance(0.5) ? { commit: 'main', name: 'main' } : undefined;
   const given = { parent: 'run', by: 'me', from: end!.commit ?? work.head ?? 'base', merge };
+  if (end!.status === 'reviewed' && chance(0.7)) return { ...given, fixes: true };
   if (end!.status !== 'delivered' || chance(0.35)) return { ...given, task: 'More.' };
   return { ...given, messages: merge && chance(0.7) ? [] : [{ about: 'A comment', text: 'Why?', by: 'them' }] };
 }
 
-async function play(dice: Dice, earlier: Played[]): Promise<Played> {
+async function play(dice: Dice, earlier: Played[], subject?: Subject): Promise<Played> {
   const { chance, pick } = dice;
   const record = earlier.at(-1)?.world.record;
   const followUp = record && followUpOf(dice, record);
   const first = record && firstEvents({ runId: 'run', task: 'A task', base: 'base', record }, followUp);
-  const world = new World(dice, ` in run ${earlier.length}`, first);
+  const world = new World(dice, ` in run ${earlier.length}`, subject ? [{ type: 'under-review', ...subject }] : first);
   const hasTask = !followUp || followUp.task !== undefined;
   const input: RunInput = {
     ...{ runId: 'run', title: 'A task', host: 'host' },
     ...pick([{}, {}, { approvedBy: 'me' }, { approvedBy: 'me' }, { solo: !followUp }]),
     ...(hasTask && chance(0.25) && { kind: 'quick', approvedBy: 'me', solo: false }),
+    ...(subject && { kind: 'review', approvedBy: 'me', solo: false }),
     historyLimit: pick([1, 1, 60, 1000]),
   };
   const odds = { words: pick([0, 0.002, 0.01]), cancel: pick([0, 0, 0, 0.003]), restart: pick([0, 0.01]) };
@@ -143,7 +155,37 @@ const approves = ({ world: { events } }: Played, kind: string) => {
 };
 
 const RULES: Record<string, (played: Played) => void> = {
+  '1 and 3. A review judges its one commit after the gate, and builds nothing'({ world: { deeds, record } }) {
+    if (!record.review) return;
+    const gatedAt = deeds.findIndex(({ did }) => did === 'gate');
+    for (const deed of deedsOf(deeds, 'turn')) {
+      expect(['breaker', 'skeptic', 'reviewer', 'curator']).toContain(deed.turn.assignment.seat);
+      expect([deed.turn.assignment, deeds.slice(0, deeds.indexOf(deed))[gatedAt]]).toMatchObject([
+        { commit: 'theirs' },
+        { commit: 'theirs' },
+      ]);
+    }
+    expect([deedsOf(deeds, 'deliver'), record.work.handOffs]).toEqual([[], []]);
+  },
+
+  '4. A review ends with every finding ruled on, a fix for each that stands, and all of it posted'({ world }) {
+    const { review, end, findings } = world.record;
+    if (end!.status !== 'reviewed') return;
+    for (const { status, fix } of findings.all)
+      expect([status, fix]).toEqual(
+        status === 'refuted' ? [status, undefined] : [expect.stringMatching(/confirmed|reported/), 'Mend it.'],
+      );
+    const types = world.events.map(({ type }) => type).filter((type) => /^(broke|curated|posted)$/.test(type));
+    expect(types.includes('curated')).toBe(review!.described);
+    expect(types.filter((type) => type !== 'curated')).toEqual(review!.pull!.post ? ['broke', 'posted'] : ['broke']);
+    if (review!.posted)
+      expect(world.events.findLast(({ type }) => !/^(signalled|asked|answered|ended)$/.test(type))!.type).toBe(
+        'posted',
+      );
+  },
+
   '1. Only a green commit is judged or delivered'({ world: { deeds, record } }) {
+    if (record.review) return;
     if (record.end!.status === 'delivered') expect(record.end!.commit).not.toMatch(/^marked/);
     let green: string | undefined;
     for (const deed of deeds) {
@@ -158,7 +200,10 @@ const RULES: Record<string, (played: Played) => void> = {
     const turns = [...played.earlier, played].flatMap(({ world }) => deedsOf(world.deeds, 'turn'));
     const labsAt = (...duties: string[]) =>
       turns.filter(({ turn }) => duties.includes(turn.assignment.duty)).map(({ lab }) => lab);
-    const wrote = labsAt('code', 'agent');
+    const wrote = [
+      ...labsAt('code', 'agent'),
+      ...((played.earlier[0] ?? played).world.record.review?.sides!.authors ?? []),
+    ];
     expect(
       labsAt('break', 'doubt', 'fix-plan', 'curate', 'validate', 'wrong-version', 'answer-check').filter((lab) =>
         wrote.includes(lab),
@@ -171,7 +216,8 @@ const RULES: Record<string, (played: Played) => void> = {
     const commitsOf = (type: 'stage-passed' | 'validated') => eventsOf(before, type).map(({ commit }) => commit);
     const green = eventsOf(before, 'gated').flatMap(({ gate }) => (gate.green ? gate.commit : []));
     const { reviewed = 'base', protectedCommit = 'base' } = record.work;
-    expect(['base', ...commitsOf('stage-passed')]).toContain(reviewed.replace(/^(merge|marked) of /, ''));
+    const judged = eventsOf(before, 'ended').flatMap(({ status, commit }) => (status === 'reviewed' ? commit : []));
+    expect(['base', ...judged, ...commitsOf('stage-passed')]).toContain(reviewed.replace(/^(merge|marked) of /, ''));
     expect(['base', ...green]).toContain(protectedCommit);
     // What a merge brought is protected until a later commit holds it.
     const merged = eventsOf([...before, ...events], 'merged').length > 0;
@@ -300,7 +346,8 @@ const RULES: Record<string, (played: Played) => void> = {
   '5. No finished work is lost, or done again'(played) {
     const { deeds, events, record, turns } = played.world;
     const { status, branch, failure } = record.end!;
-    expect(played.cancelled ? ['cancelled', 'delivered', 'answered'] : ['delivered', 'answered']).toContain(status);
+    const done = record.review ? ['reviewed'] : ['delivered', 'answered'];
+    expect(played.cancelled ? ['cancelled', ...done] : done).toContain(status);
     if (!failure) expect(branch).toBe({ delivered: 'branch', cancelled: 'unfinished' }[status]);
     if (status !== 'cancelled')
       expect([...turns].filter(([, { outcome }]) => outcome?.kind !== 'submitted')).toEqual([]);
@@ -358,6 +405,8 @@ test('the runs meet every kind of question, and of bad timing', () => {
       record.kind === 'quick' &&
         `quick${earlier.length > 0 ? ' follow-up' : ''}, full review: ${record.quick.wantsFull}`,
       ...record.findings.all.map(({ criterion, status }) => criterion && `wrong version ${status}`),
+      record.end!.status === 'reviewed' &&
+        `${record.gates.last?.red ? 'red' : 'green'} review of ${record.findings.all.length}`,
       record.lineage?.findings.some(({ status }) => status === 'confirmed') && 'an inherited bug',
     ]);
   expect([...new Set(met)]).toEqual(
@@ -371,6 +420,7 @@ test('the runs meet every kind of question, and of bad timing', () => {
       ...['full run answered by architect', 'full run answered by code', 'quick run answered by code'],
       ...[true, false, undefined].map((full) => `quick, full review: ${full}`),
       ...['fixed', 'refuted', 'accepted'].map((status) => `wrong version ${status}`),
+      ...['red review of 1', 'green review of 1', 'delivered after reviewed'],
       'quick follow-up, full review: undefined',
       ...['0 conflicts, no seat', '0 conflicts, seats', '1 conflicts, seats'],
     ]),

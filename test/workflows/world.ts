@@ -3,6 +3,7 @@ import { ApplicationFailure, CancelledFailure, TimeoutFailure } from '@temporali
 import { recordActivities } from '../../activities/run/journal';
 import { Config } from '../../domain/config';
 import { formTeam, type Team } from '../../domain/models/team';
+import { confirmedFindings } from '../../domain/review/outcome';
 import { disputedAt, ruleOnFinding, ruleOnNote } from '../../domain/review/rules';
 import type { Outcome, Turn } from '../../domain/run/assignment';
 import { leavesCodeNothing } from '../../domain/run/inherit';
@@ -107,13 +108,13 @@ export class World {
       };
     const { prepare, takeTurn, gate, deliver, keepUnfinished } = this;
     const stopCommands = () => undefined;
+    const postReview = (key: string) => this.note(key, { type: 'posted', repeats: [] });
     const all = {
       ...recordActivities({ store, home: { id: 'host' }, env: {} } as any),
       ...Object.fromEntries(
-        Object.entries({ stopCommands, prepare, takeTurn, gate, deliver, keepUnfinished }).map(([name, work]) => [
-          name,
-          onHost(work),
-        ]),
+        Object.entries({ stopCommands, postReview, prepare, takeTurn, gate, deliver, keepUnfinished }).map(
+          ([name, work]) => [name, onHost(work)],
+        ),
       ),
     };
     this.activities = Object.fromEntries(Object.entries(all).map(([name, activity]) => [name, atLeastOnce(activity)]));
@@ -153,7 +154,7 @@ export class World {
   private prepare(key: string): object {
     const setupFailure = this.dice.chance(0.1) ? 'No registry.' : undefined;
     const prepared = { type: 'prepared', base: 'base', commands: { test: 'test' }, empty: true, setupFailure };
-    const { lineage, work } = this.record;
+    const { lineage, review, work } = this.record;
     if (lineage?.merge && !work.merge) {
       const conflicts = this.dice.chance(0.4) ? ['a'] : [];
       const commit = `${conflicts.length > 0 ? 'marked' : 'merge'} of ${work.start}`;
@@ -161,7 +162,7 @@ export class World {
       this.note('merge', { type: 'merged', commit, conflicts, reviewed, incoming: lineage.merge.commit });
     }
     const handOff = { type: 'handed-off', commit: this.record.work.head, message: 'Merge.', answers: [] };
-    const seated = { type: 'seated', sides: formTeam(this.config, {}, lineage?.sides).sides };
+    const seated = { type: 'seated', sides: formTeam(this.config, {}, (lineage ?? review)?.sides).sides };
     this.note(`${key}.${this.clock}`, seated, prepared, ...(leavesCodeNothing(this.record) ? [handOff] : []));
     return { setupFailed: setupFailure !== undefined };
   }
@@ -319,7 +320,10 @@ export class World {
       case 'fix-plan':
         return {
           type: 'fixes-planned',
-          fixes: findings.having('confirmed').map(({ id }) => ({ id, fix: 'Mend it.' })),
+          fixes: (record.review ? confirmedFindings(findings.all) : findings.having('confirmed')).map(({ id }) => ({
+            id,
+            fix: 'Mend it.',
+          })),
         };
       case 'curate': {
         const repeats = ledger.notes.length > 0 && chance(0.5) ? { id: 'N1', certain: chance(0.3) } : undefined;

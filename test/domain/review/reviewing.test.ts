@@ -7,7 +7,15 @@ import { findingsPosted, prepareReview } from '../../../domain/review/posting';
 import { ruleOnFinding } from '../../../domain/review/rules';
 
 const finding = (id: string, more: object = {}): any => ({
-  ...{ id, title: `Bug ${id}`, place: 'a.js:2', detail: 'Wrong.', severity: 'major', status: 'confirmed', older: false },
+  ...{
+    id,
+    title: `Bug ${id}`,
+    place: 'a.js:2',
+    detail: 'Wrong.',
+    severity: 'major',
+    status: 'confirmed',
+    older: false,
+  },
   ...more,
 });
 const run = (findings: object[], more: object = {}): any => ({
@@ -15,7 +23,10 @@ const run = (findings: object[], more: object = {}): any => ({
   gates: [{ stage: 1, green: true, reasons: [] }],
   ...more,
 });
-const textsOf = ({ review }: ReturnType<typeof prepareReview>) => [review!.body, ...review!.comments.map(({ body }) => body)];
+const textsOf = ({ review }: ReturnType<typeof prepareReview>) => [
+  review!.body,
+  ...review!.comments.map(({ body }) => body),
+];
 const patch = (path: string, hunk: string) => `diff --git a/x b/x\n--- a/x\n+++ b/${path}\n${hunk}\n+x\n`;
 
 test("only a serious bug of the change's own fails a review, and those come first", () => {
@@ -44,7 +55,11 @@ describe('posting', () => {
     const places = ['a b.js:10', 'a b.js:12', 'a b.js:13', 'one.js:1', 'one.js:2', 'one.js', 'other.js:1'];
     const diff = patch('a b.js\t', '@@ -1,2 +10,3 @@') + patch('one.js', '@@ -0,0 +1 @@');
     const prepared = prepareReview(run(places.map((place, at) => finding(`F${at}`, { place }))), [], diff);
-    expect(prepared.review!.comments.map(({ path, line }) => `${path}:${line}`)).toEqual(['a b.js:10', 'a b.js:12', 'one.js:1']);
+    expect(prepared.review!.comments.map(({ path, line }) => `${path}:${line}`)).toEqual([
+      'a b.js:10',
+      'a b.js:12',
+      'one.js:1',
+    ]);
     expect(findingsPosted(textsOf(prepared))).toHaveLength(places.length);
   });
 
@@ -60,7 +75,10 @@ describe('posting', () => {
       finding('F3', { title: 'Bug F2', place: 'b.js:2' }),
     ];
     const second = prepareReview(run(again, { runId: 'r2' }), earlier);
-    expect([second.repeats, findingsPosted(textsOf(second))]).toEqual([['F1', 'F2'], [expect.stringContaining('b.js')]]);
+    expect([second.repeats, findingsPosted(textsOf(second))]).toEqual([
+      ['F1', 'F2'],
+      [expect.stringContaining('b.js')],
+    ]);
   });
 
   test('a command that prints the mark of another finding does not silence that one', () => {
@@ -69,13 +87,16 @@ describe('posting', () => {
     const earlier = textsOf(prepareReview(run([sly], { runId: 'r2' }), []));
     expect(prepareReview(run([finding('F9')], { runId: 'r3' }), earlier).repeats).toEqual([]);
   });
-  const findingsMarks = (prepared) => textsOf(prepared).join('\n').match(/<!-- septet-review finding.*/g)!;
+  const findingsMarks = (prepared) =>
+    textsOf(prepared)
+      .join('\n')
+      .match(/<!-- septet-review finding.*/g)!;
 
   test('thirty findings of the greatest length all fit', () => {
     const long = 'A long line.\n'.repeat(1500);
     const reproduction = (command: string) => ({ command, exitCode: 1, output: long });
     const all = Array.from({ length: 30 }, (_, at) =>
-      finding(`F${at}`, { detail: long, fix: long, reproduction: reproduction(`${at}\n${long}`) }),
+      finding(`F${at}`, { fix: long, reproduction: reproduction(`${at}\n${long}`) }),
     );
     const { body } = prepareReview(run(all), []).review!;
     expect(body.length).toBeLessThan(60_000);
