@@ -39,7 +39,15 @@ record() {
 
 case $name in
 go)
-  [ "$1" = -C ] && [ "$3" = test ] && cd "$2" && shift 2
+  # Go takes -C only as its first flag, where -json is about to go.
+  folder=
+  case "$1 $2" in
+  "-C "*) [ "$3" = test ] && folder=$2 && shift 2 ;;
+  -C=*" test") folder=${1#-C=} && shift ;;
+  "test -C") folder=$3 && shift 3 && set -- test "$@" ;;
+  "test -C="*) folder=${2#-C=} && shift 2 && set -- test "$@" ;;
+  esac
+  [ -z "$folder" ] || CDPATH= cd -- "$folder" || exit 2
   if [ "$1" = test ]; then
     shift
     begin go

@@ -65,4 +65,12 @@ needs('cargo').describe('crates in a subfolder', () => {
       ]);
     },
   );
+
+  test('the word test among the arguments of another subcommand is left alone', async () => {
+    const xtask = `printf '#!/bin/sh\\necho "$@" >said\\n' >cargo-xtask && chmod +x cargo-xtask`;
+    const { failure, perTest } = await reported(
+      `${xtask} && PATH=$PATH:$PWD cargo xtask test && grep -x 'xtask test' said`,
+    );
+    expect([failure, perTest]).toEqual([undefined, false]);
+  });
 });

@@ -12,12 +12,15 @@ needs('go').describe('Go modules in subfolders', () => {
     'tools/price/price_test.go': TEST,
   });
 
-  test('have their own files', async () => {
-    expect((await reported('(cd backend && go test ./...) && go -C tools test ./...')).results).toEqual([
-      'passed backend/price/price_test.go > TestTax',
-      'passed tools/price/price_test.go > TestTax',
-    ]);
-  });
+  test.each(['-C tools test', '-C=tools test', 'test -C tools', 'test -C=tools'])(
+    'have their own files under go %s',
+    async (words) => {
+      expect((await reported(`(cd backend && go test ./...) && go ${words} ./...`)).results).toEqual([
+        'passed backend/price/price_test.go > TestTax',
+        'passed tools/price/price_test.go > TestTax',
+      ]);
+    },
+  );
 });
 
 const install = (...packages: string[]): string =>
