@@ -89,3 +89,25 @@ test('a missing toolchain is asked about before any model, and resume finds it i
   await run.septet.resume(run.runId);
   expect((await run.delivered()).gates.map(({ green }) => green)).toEqual([true, true]);
 });
+
+test("Code reads a red gate's log, runs the gate's commands itself, and must take back its stash", async () => {
+  const failing = 'seq 1 9000; test -e mended || { echo "lacks $((6 * 7))"; exit 3; }; seq 9001 20000';
+  const run = await rig.start({
+    config: { gate: { ...gate, build: `[ ! -e part1.js ] || { ${failing}; }` } },
+    script: {
+      code: (asked) =>
+        [
+          [...buildPart(1), handOff(asked)],
+          [call('read_gate_log', { pattern: '^4500$' }), call('run_gate')],
+          [write('mended', ''), call('run_gate'), call('shell', { cmd: 'git stash -u' }), handOff(asked)],
+          [call('shell', { cmd: 'git stash pop' }), handOff(asked)],
+        ][asked.step],
+    },
+  });
+  const { branch } = await run.delivered();
+  const [, red, read, ran] = run.team.of('code').map(({ news }) => news);
+  expect([red!.includes('read_gate_log'), red!.includes('\n4500\n')]).toEqual([true, false]);
+  expect(read).toMatch(/exit code 3: [^]*Part \d+:\n.*4500\n[^]*lacks 42\n.*\n\[exit code 3]/);
+  expect(ran).toMatch(/\$ node --test\n[^]*part 1[^]*\[exit code 0][^]*refused[^]*git stash pop/);
+  expect(run.repo.git('ls-tree', '--name-only', branch!)).toContain('mended');
+});

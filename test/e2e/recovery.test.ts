@@ -101,7 +101,7 @@ onOwnStack(
 
     expect(sent()).toEqual(['tiny', 'long-running', 'echo']);
     expect(run.team.of('code')[1].news).toMatch(/Cut off by a crash, and not run again[^]*Echo: after/);
-    expect(lastWords(run)).toContain('data:image/png');
+    expect(run.team.of('code')[1].news).toMatch(/\[image \w+: mcp__all__get-tiny-image]/);
     const offered = run.team.asked.filter(({ body }) => JSON.stringify(body.tools).includes('mcp__all__'));
     expect(offered).toEqual(run.team.of('code'));
   },
@@ -186,6 +186,13 @@ onOwnStack("a cancel ends requests and commands, and keeps Code's and its agents
   const { branch: kept } = await installing.septet.cancel(installing.runId);
   expect(processesUnder(installing.dir)).toEqual([]);
   expect(installing.repo.git('diff', '--name-only', 'main', kept)).toBe('slow.txt');
+
+  const trying = await startMidway(rig, [
+    [write('sum.js', '// Mine.\n'), shell('git stash; sleep 603; git stash pop')],
+  ]);
+  await until(() => trying.runs('sleep 603'));
+  const { branch: unstashed } = await trying.septet.cancel(trying.runId);
+  expect(trying.repo.git('show', `${unstashed}:sum.js`)).toBe('// Mine.');
 });
 
 onOwnStack('a plan that was shown just before a crash takes its approval', async (rig) => {

@@ -1,11 +1,13 @@
 // Talks to a real inference server, so it is no part of `npm test`. See docs/providers.md for the command.
 import { specOf } from '../../activities/seats/calls';
 import { toolsOfSeat } from '../../activities/seats/seat-tools';
-import { Config } from '../../domain/config';
+import { Config, mcpToolsets } from '../../domain/config';
 import type { Message, ToolSpec } from '../../domain/models/conversation';
 import { SEATS } from '../../domain/models/seats';
 import { createGateway } from '../../lib/gateway/gateway';
 import type { ModelReply } from '../../lib/gateway/types';
+import { McpServer } from '../../lib/tools/mcp/server';
+import { EVERYTHING_ON_STDIO } from '../support/mcp';
 
 const { LIVE_BASE_URL: baseUrl, LIVE_MODEL: model = 'default' } = process.env;
 const config = Config.parse({ providers: { live: { baseUrl } }, models: { live: { provider: 'live', model } } });
@@ -32,6 +34,13 @@ const example = (cmd: string, n: number): Message[] => [
 test.each(SEATS)("the server takes the %s's tools", async (seat) => {
   const { usage } = await ask(toolsOfSeat(seat, config, {}).map(specOf), [{ role: 'user', text: 'Begin.' }], 4);
   expect(usage.output).toBeGreaterThan(0);
+});
+
+test("the server takes an MCP server's tools", async () => {
+  const toolsets = [{ type: 'mcp', name: 'all', seats: ['code'], ...EVERYTHING_ON_STDIO }];
+  const server = new McpServer(mcpToolsets(Config.parse({ toolsets }))[0]!, { config, env: {} });
+  const tools = await server.listTools(new AbortController().signal).finally(() => server.close());
+  expect((await ask(tools, [{ role: 'user', text: 'Begin.' }], 4)).usage.output).toBeGreaterThan(0);
 });
 
 // A very small model calls a tool only after it has seen itself do so.

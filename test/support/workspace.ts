@@ -2,6 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
+import type { Dialect } from './providers';
 import { makeRepo, type TestRepo, writeFiles } from './repo';
 import type { CliOptions, TestHome } from './stack';
 import { PROJECT, type Script, startTeam, type Team } from './team';
@@ -21,8 +22,12 @@ export async function startWorkspace(home: Pick<TestHome, 'spawn'>, options?: Cl
 }
 
 /** Makes a scripted team the home's own configuration, and returns it with a repository to work on. */
-export async function seatTeam({ home, env }: TestHome, script?: Script): Promise<{ team: Team; repo: TestRepo }> {
-  const team = await startTeam(script);
+export async function seatTeam(
+  { home, env }: TestHome,
+  script?: Script,
+  dialect?: Dialect,
+): Promise<{ team: Team; repo: TestRepo }> {
+  const team = await startTeam(script, dialect);
   Object.assign(env, team.env);
   writeFiles(home.dir, { 'config.yaml': JSON.stringify(team.config) });
   return { team, repo: makeRepo(PROJECT, join(dirname(home.dir), 'my 저장소')) };

@@ -1,7 +1,9 @@
 import type { Browser, Locator, Page } from 'playwright-core';
 import type { RunView } from '../../../domain/run/run-view';
 import { launchBrowser, type OpenPage, openPage } from '../../support/browser';
+import { png } from '../../support/images';
 import { needs } from '../../support/needs';
+import { imagesSent } from '../../support/providers/image-rules';
 import type { TestRepo } from '../../support/repo';
 import { latch, type TestRun, useRig } from '../../support/runs';
 import { buildPart, call, handOff, planOf, type Script, type Team, write } from '../../support/team';
@@ -18,6 +20,17 @@ const region = (page: Page, name: string): Locator => page.getByRole('region', {
 const answerField = (page: Page): Locator => page.getByLabel('Your answer or note');
 const hasFocus = (locator: Locator): Promise<boolean> => locator.evaluate((node) => node.matches(':focus'));
 
+function paste(field: Locator, image: Buffer): Promise<void> {
+  return field.evaluate(
+    (node, bytes) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.items.add(new File([new Uint8Array(bytes)], 'image.png', { type: 'image/png' }));
+      node.dispatchEvent(new ClipboardEvent('paste', { clipboardData, cancelable: true }));
+    },
+    [...image],
+  );
+}
+
 async function openTab(page: Page, name: string): Promise<void> {
   await page.getByRole('navigation', { name: 'Views' }).getByRole('link', { name }).click();
 }
@@ -31,7 +44,7 @@ needs('chromium').describe('the browser workspace', () => {
   let opened: OpenPage;
 
   beforeAll(async () => {
-    ({ team, repo } = await seatTeam(rig.now.stack, amendable));
+    ({ team, repo } = await seatTeam(rig.now.stack, amendable, 'anthropic'));
     workspace = await startWorkspace(rig.now.stack, { cwd: repo.dir });
     browser = await launchBrowser();
   });
@@ -48,7 +61,9 @@ needs('chromium').describe('the browser workspace', () => {
 
   test('a run is started, its plan amended and approved, and its result read', async () => {
     const page = await open();
-    await page.getByLabel('Task').fill('Add the parts.');
+    await page.getByRole('textbox', { name: 'Task' }).fill('Add the parts.');
+    await paste(page.getByRole('textbox', { name: 'Task' }), png(300, 100));
+    await button(page, 'Remove image.png').waitFor();
     await page.getByLabel('Start from').fill('no-such-branch');
     await button(page, 'Start run').click();
     expect(await page.getByRole('alert').textContent()).toContain('no-such-branch');
@@ -58,9 +73,15 @@ needs('chromium').describe('the browser workspace', () => {
     await region(page, 'Question').getByText('The first design.').waitFor();
     await page.keyboard.press('r');
     await page.keyboard.insertText(AMENDMENT);
+    await paste(answerField(page), png(9000, 30));
+    await button(page, 'Remove image.jpg').waitFor();
     await button(page, 'Reply').click();
     await region(page, 'Question').getByText('Design number 2.', { exact: true }).waitFor();
     expect(team.of('plan').at(-1)?.news).toContain(AMENDMENT);
+    expect(imagesSent(team.of('plan').at(-1)?.body).map(({ mediaType }) => mediaType)).toEqual([
+      'image/png',
+      'image/jpeg',
+    ]);
     expect(team.of('code')).toEqual([]);
 
     await button(page, 'Approve').click();
