@@ -31,7 +31,7 @@ test('a run goes from the command palette to its diff', async () => {
   const notifications = page.locator('.notifications-toasts');
 
   await command('Septet: Open the Workspace');
-  await panel.getByLabel('Task').fill('A draft that must outlive the run.');
+  await panel.getByRole('textbox', { name: 'Task' }).fill('A draft that must outlive the run.');
 
   await command('Septet: Start a Run');
   await page.getByText('What should the team build?').waitFor();
@@ -50,5 +50,5 @@ test('a run goes from the command palette to its diff', async () => {
 
   await page.locator('.statusbar').getByText('Septet').click();
   await panel.getByRole('link', { name: 'New run' }).click();
-  expect(await panel.getByLabel('Task').inputValue()).toBe('A draft that must outlive the run.');
+  expect(await panel.getByRole('textbox', { name: 'Task' }).inputValue()).toBe('A draft that must outlive the run.');
 });
