@@ -2,8 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Context } from '@temporalio/activity';
 import { answerBody, answeredIn, coveredBy, threadAnswer } from '../../domain/pull-request/answers';
-import type { Ask, BegunRound } from '../../domain/pull-request/following';
-import type { Look } from '../../domain/pull-request/view';
+import type { BegunRound } from '../../domain/pull-request/following';
+import type { Ask, Look } from '../../domain/pull-request/round';
 import type { Message } from '../../domain/questions/questions';
 import type { RunRecord } from '../../domain/run/record';
 import { hasEnded, isDone } from '../../domain/run/run-view';

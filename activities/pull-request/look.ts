@@ -1,7 +1,7 @@
 // One look at a followed pull request. It takes whichever step is due, and each step can be repeated after a crash.
 import { Config } from '../../domain/config';
 import { messageOf, UsageError } from '../../domain/errors';
-import type { Look } from '../../domain/pull-request/view';
+import type { Look } from '../../domain/pull-request/round';
 import { clip, printable } from '../../domain/text/text';
 import { isOpened } from '../../infra/store/pull-requests';
 import { ForgeDown } from '../../lib/forge/types';

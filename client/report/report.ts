@@ -1,11 +1,10 @@
 import { seatName } from '../../domain/models/seats';
 import { followingWarnings, roundState, usedText } from '../../domain/pull-request/wording';
-import type { FollowingView } from '../../domain/pull-request/view';
 import { readApproval } from '../../domain/questions/approval';
 import * as parts from '../../domain/report/parts';
 import { brief, commit, firstOf, section, type Block } from '../../domain/report/parts';
 import type { Finding } from '../../domain/review/types';
-import type { RunView, StageView } from '../../domain/run/run-view';
+import type { FollowingView, RunView, StageView } from '../../domain/run/run-view';
 import { cell, code, inline, item, quote, table } from '../../domain/text/markdown';
 import { answeredBy, behindText, clip, count, dollars, duration, number, testCounts } from '../wording';
 import { reviewBlocks } from './review';

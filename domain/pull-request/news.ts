@@ -4,7 +4,7 @@ import { block } from '../text/markdown';
 import { clip, fairLength, oneLine, printable } from '../text/text';
 import { count, shortCommit } from '../text/wording';
 import { answeredIn, coveredBy } from './answers';
-import type { Ask } from './following';
+import type { Ask } from './round';
 import { checksum } from './template';
 
 const THREAD_ROOM = 45_000;

@@ -1,7 +1,6 @@
-import { hasEnded, isDone, type RunSummary } from '../run/run-view';
+import { hasEnded, isDone, type FollowingView, type RoundView, type RunSummary } from '../run/run-view';
 import { capped } from '../text/text';
 import { dollars, shortCommit } from '../text/wording';
-import type { FollowingView, RoundView } from './view';
 
 export function statusName({ status, phase }: Pick<RunSummary, 'status' | 'phase'>): string {
   return status === 'running' && phase === 'follow' ? 'following' : status;

@@ -3,7 +3,7 @@ import type { GateCommands, TestResult, GateView } from '../gate/gate';
 import type { Origins } from '../gate/origins';
 import type { Seat } from '../models/seats';
 import type { Sides } from '../models/sides';
-import type { FollowingEvent } from '../pull-request/following';
+import type { FollowingEvent } from '../pull-request/round';
 import type { Answer, Limit, MessageOutcome, Topic, Question, Receipt } from '../questions/questions';
 import type { Posting, Subject } from '../review/subject';
 import type { Evidence, Finding, Note, Severity, UnreadFile, WrongVersion } from '../review/types';

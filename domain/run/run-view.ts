@@ -1,7 +1,7 @@
 import type { Independence } from '../config';
 import type { GateCommands, GateView } from '../gate/gate';
 import type { Seat } from '../models/seats';
-import type { FollowingView, PullRequestView } from '../pull-request/view';
+import type { PullRequestView, RoundOutcome } from '../pull-request/view';
 import type { Message, Question, Receipt } from '../questions/questions';
 import type { ReviewView } from '../review/subject';
 import type { Evidence, Finding, Note, Strength, UnreadFile, WrongVersion } from '../review/types';
@@ -109,6 +109,31 @@ export interface RunView extends RunSummary {
   time: { work: number; providers: number; people: number };
   /** When each earlier question was open. */
   waits?: { from: string; to: string }[];
+}
+
+export interface FollowingView {
+  /** Oldest first. */
+  rounds: RoundView[];
+  /** Both are for the whole pull request. */
+  used: { rounds: number; usd: number };
+  limits: { rounds: number; usd: number };
+  lookedAt?: string;
+  /** Why the last look found the forge out of reach. */
+  trouble?: string;
+  /** People whose comments started nothing, since they may not write to the repository. */
+  outsiders: string[];
+}
+
+export interface RoundView {
+  runId: string;
+  title: string;
+  at: string;
+  status: RunStatus;
+  usd: number;
+  /** Missing also where the follow-up changed nothing. */
+  pushed?: string;
+  /** Missing until it is over. */
+  outcome?: RoundOutcome;
 }
 
 export interface Change {

@@ -1,4 +1,4 @@
-import type { FollowingView } from '../../domain/pull-request/view';
+import type { FollowingView } from '../../domain/run/run-view';
 import type { RunRecord } from '../../domain/run/record';
 import { appendEvents, keyed } from './journal';
 import type { PullRequests } from './pull-requests';

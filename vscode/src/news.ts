@@ -23,7 +23,7 @@ export class NewsDesk {
     for (const { runId, title, status, branch } of runs) {
       if (!hasEnded(status)) {
         this.follow(runId);
-      } else if (this.live.delete(runId) && status !== 'cancelled') {
+      } else if (this.live.delete(runId) && !['cancelled', 'merged', 'closed'].includes(status)) {
         const kind = status === 'delivered' || status === 'answered' || status === 'reviewed' ? status : 'failed';
         const ending = {
           delivered: `is on ${branch}`,

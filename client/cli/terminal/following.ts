@@ -1,5 +1,5 @@
 // How the board and the story show a run that follows a pull request.
-import type { FollowingView, RoundView } from '../../../domain/pull-request/view';
+import type { FollowingView, RoundView } from '../../../domain/run/run-view';
 import { roundState, usedText } from '../../../domain/pull-request/wording';
 import { count, duration, oneLine } from '../../wording';
 import type { Look } from '../output';

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { FollowingView, PullRequestView } from '../../../../domain/pull-request/view';
+import type { PullRequestView } from '../../../../domain/pull-request/view';
 import { followingWarnings, roundState, usedText } from '../../../../domain/pull-request/wording';
-import type { RunView } from '../../../../domain/run/run-view';
+import type { FollowingView, RunView } from '../../../../domain/run/run-view';
 import type { PullRequestOptions, PullRequestResult } from '../../../types';
 import { dollars, shortCommit } from '../../../wording';
 import { post, runPath, useAction } from '../api';
