@@ -43,6 +43,14 @@ test('the end of a run is told once, and only of a run that was seen at work', a
   expect(await desk.check([summary('delivered')])).toEqual([]);
 });
 
+test('an answer is told as one, and not as a failure', async () => {
+  const desk = deskAsking({ id: 'q1', title: '' });
+  desk.follow('r1');
+  expect(await desk.check([summary('answered')])).toEqual([
+    { kind: 'answered', runId: 'r1', message: '“Add CSV” has an answer.' },
+  ]);
+});
+
 test('a title cannot put a command link in a notification', () => {
   expect(withoutLinks('[Approve](command:workbench.action.quit)')).toBe('[Approve] (command:workbench.action.quit)');
 });
