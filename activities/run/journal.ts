@@ -1,6 +1,7 @@
 import { Context } from '@temporalio/activity';
 import type { Topic, Question } from '../../domain/questions/questions';
 import { eventsOfSignal, readArrived, signalKey, type Arrived } from '../../domain/questions/receipts';
+import type { RunKind } from '../../domain/questions/signals';
 import { Mismatch, type Hold, type Marked } from '../../domain/run/hold';
 import type { RunEvent, Stamped, Ending } from '../../domain/run/journal';
 import {
@@ -13,7 +14,6 @@ import {
 } from '../../domain/run/progress';
 import type { BareReceipt, WorkflowStatus } from '../../domain/run/listing';
 import { recordOf } from '../../domain/run/record';
-import type { RunKind } from '../../domain/run/run-view';
 import { keyed } from '../../infra/store/journal';
 import { hasAttributes } from '../../infra/workflow/attributes';
 import { configOrDefaults, storedRun, type WorkerServices } from './context';

@@ -1,6 +1,6 @@
 import type { GateCommands } from '../../domain/gate/gate';
 import { seatName } from '../../domain/models/seats';
-import type { Said } from '../../domain/questions/messages';
+import type { Said } from '../../domain/questions/questions';
 import type { Finding, Note } from '../../domain/review/types';
 import type { RunRecord } from '../../domain/run/record';
 import { block, closeFence } from '../../domain/text/markdown';

@@ -1,6 +1,6 @@
 import type { ToolCall } from '../../domain/models/conversation';
 import { wroteCallAsText } from '../../domain/models/text-calls';
-import type { Said } from '../../domain/questions/messages';
+import type { Said } from '../../domain/questions/questions';
 import type { Outcome } from '../../domain/run/assignment';
 import type { Entry } from '../../domain/run/transcript';
 import { GatewayError, type ModelReply } from '../../lib/gateway/types';

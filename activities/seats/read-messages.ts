@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ToolError } from '../../domain/errors';
-import type { Said } from '../../domain/questions/messages';
+import type { Said } from '../../domain/questions/questions';
 import { defineTool, type Tool } from '../../lib/tools/types';
 import { messageText } from './brief';
 

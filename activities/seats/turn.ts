@@ -1,5 +1,5 @@
 import { cancellationDetails } from '@temporalio/activity';
-import type { Said } from '../../domain/questions/messages';
+import type { Said } from '../../domain/questions/questions';
 import type { Outcome, Turn } from '../../domain/run/assignment';
 import type { RunEvent } from '../../domain/run/journal';
 import type { Entry } from '../../domain/run/transcript';

@@ -1,8 +1,5 @@
 import type { SeatAnswer } from '../run/journal';
-import type { Message } from './questions';
-
-/** Without an id, it is itself an answer, to Code or the Architect. */
-export type Said = Omit<Message, 'id'> & { id?: string };
+import type { Message, Said } from './questions';
 
 /** The person's own words. Every later assignment is shown all of them, and only a seat's answer closes one. */
 export class Messages {

@@ -121,3 +121,6 @@ export interface Message {
   /** `commit` is missing when Code handed off no change with its answer. */
   answer?: { seat: 'architect' | 'code'; text: string; commit?: string; outcome?: MessageOutcome };
 }
+
+/** Without an id, it is itself an answer, to Code or the Architect. */
+export type Said = Omit<Message, 'id'> & { id?: string };

@@ -1,5 +1,3 @@
-import type { RunKind } from '../run/run-view';
-
 export const WORKFLOW = 'septet';
 
 export const SIGNALS = ['approve', 'reply', 'pause', 'resume'] as const;
@@ -61,3 +59,6 @@ export function hostQueue(homeId: string): string {
 export function workflowQueue(homeId: string, fleet: string | undefined): string {
   return fleet ? `septet-fleet-${fleet}` : hostQueue(homeId);
 }
+
+/** Only a `full` run has a plan. A `review` changes nothing. A `follow` ends as its pull request does. */
+export type RunKind = 'full' | 'quick' | 'review' | 'follow';

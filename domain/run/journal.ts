@@ -5,12 +5,13 @@ import type { Seat } from '../models/seats';
 import type { Sides } from '../models/sides';
 import type { FollowingEvent } from '../pull-request/round';
 import type { Answer, Limit, MessageOutcome, Topic, Question, Receipt } from '../questions/questions';
+import type { RunKind } from '../questions/signals';
 import type { Posting, Subject } from '../review/subject';
 import type { Evidence, Finding, Note, Severity, UnreadFile, WrongVersion } from '../review/types';
 import type { Behind } from './behind';
 import type { Lineage } from './lineage';
 import type { Plan } from './plan';
-import type { EndStatus, Phase, RunKind } from './run-view';
+import type { EndStatus, Phase } from './run-view';
 
 /**
  * What happened in a run, in order. The journal is the lasting record, and `recordOf` reads it. Stored events are

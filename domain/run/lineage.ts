@@ -1,7 +1,7 @@
 import type { GateCommands } from '../gate/gate';
 import type { Shown } from '../gate/protection';
 import type { Sides } from '../models/sides';
-import type { Said } from '../questions/messages';
+import type { Said } from '../questions/questions';
 import type { Finding, Note } from '../review/types';
 import type { Plan } from './plan';
 import type { Change, Excuse, RunStatus } from './run-view';

@@ -1,6 +1,7 @@
 import type { Sides } from '../models/sides';
 import { Following } from '../pull-request/following';
 import type { Messages } from '../questions/messages';
+import type { RunKind } from '../questions/signals';
 import { Findings } from '../review/findings';
 import { Ledger } from '../review/ledger';
 import { Readings } from '../review/readings';
@@ -12,7 +13,6 @@ import type { Lineage } from './lineage';
 import { Planning } from './planning';
 import { Questions } from './questions';
 import { QuickReview } from './quick';
-import type { RunKind } from './run-view';
 import { Stages } from './stages';
 import { TaskAnswer } from './task-answer';
 import { Work } from './work';

@@ -3,6 +3,7 @@ import type { GateCommands, GateView } from '../gate/gate';
 import type { Seat } from '../models/seats';
 import type { PullRequestView, RoundOutcome } from '../pull-request/view';
 import type { Message, Question, Receipt } from '../questions/questions';
+import type { RunKind } from '../questions/signals';
 import type { ReviewView } from '../review/subject';
 import type { Evidence, Finding, Note, Strength, UnreadFile, WrongVersion } from '../review/types';
 import type { Behind } from './behind';
@@ -20,9 +21,6 @@ const DONE = ['delivered', 'answered', 'reviewed', 'merged', 'closed'] as const;
 const ENDED = [...DONE, 'failed', 'cancelled'] as const;
 export const STATUSES = ['queued', 'running', 'waiting', 'parked', 'paused', ...ENDED] as const;
 export type EndStatus = (typeof ENDED)[number];
-
-/** Only a `full` run has a plan. A `review` changes nothing. A `follow` ends as its pull request does. */
-export type RunKind = 'full' | 'quick' | 'review' | 'follow';
 
 export type Phase = 'prepare' | 'meeting' | 'plan' | 'code' | 'gate' | 'review' | 'validate' | 'deliver' | 'follow';
 

@@ -1,17 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Usage } from '../../domain/models/conversation';
-import type { Seat } from '../../domain/models/seats';
 import type { Query } from './database';
-import { Superseded } from './transcripts';
-
-export interface Spender {
-  runId: string;
-  assignment: string;
-  seat: Seat;
-  epoch: number;
-  /** Told the id of each reservation. */
-  reserved?(id: string): void;
-}
+import { type Spender, Superseded } from './transcripts';
 
 /** A request's worst case. `usd` is null for a model with no known price, whose tokens count instead. */
 export interface Charge {

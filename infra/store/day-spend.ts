@@ -1,6 +1,7 @@
 import { overDay, type DaySpend, type SharedLimits } from '../../domain/run/queue';
-import { Charges, type Charge, type Spender } from './charges';
+import { Charges, type Charge } from './charges';
 import type { Database, Query } from './database';
+import type { Spender } from './transcripts';
 
 export async function daySpend(query: Query): Promise<DaySpend> {
   const rows = await query<{ owner: string; usd: number }>(

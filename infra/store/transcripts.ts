@@ -4,7 +4,6 @@ import type { Outcome } from '../../domain/run/assignment';
 import { Mismatch } from '../../domain/run/hold';
 import type { AssignmentView } from '../../domain/run/run-view';
 import type { Entry } from '../../domain/run/transcript';
-import type { Spender } from './charges';
 import type { Database, Query } from './database';
 import { appendEvents, OLDER_DATABASE, type KeyedEvent } from './journal';
 
@@ -177,4 +176,13 @@ export class Claim {
       throw new Superseded(`A later attempt has taken over ${id}.`);
     throw new Mismatch(`${OLDER_DATABASE} It lacks the latest steps of ${id}.`);
   }
+}
+
+export interface Spender {
+  runId: string;
+  assignment: string;
+  seat: Seat;
+  epoch: number;
+  /** Told the id of each reservation. */
+  reserved?(id: string): void;
 }

@@ -6,7 +6,7 @@ import { SUMMARY_REQUEST } from '../../../activities/seats/summary';
 import { Transcript } from '../../../activities/seats/transcript';
 import { ToolError } from '../../../domain/errors';
 import type { Message } from '../../../domain/models/conversation';
-import type { Said } from '../../../domain/questions/messages';
+import type { Said } from '../../../domain/questions/questions';
 import type { Entry } from '../../../domain/run/transcript';
 import { GatewayError, type ModelReply } from '../../../lib/gateway/types';
 
