@@ -27,6 +27,7 @@ export async function testOnce(context: RunContext, commit: string): Promise<Gat
     if (!(error instanceof MachineTrouble && error.mayBeTheWork)) throw error;
     return { commit, perTest: true, tests: [], flaky: [], reportFault: error.message };
   });
-  await store.blobs.putOnce(runId, name, JSON.stringify({ observation }));
+  // A setup that failed may only have met an outage.
+  if (observation.failure?.step !== 'setup') await store.blobs.putOnce(runId, name, JSON.stringify({ observation }));
   return observation;
 }

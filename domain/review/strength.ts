@@ -1,5 +1,3 @@
-import type { Criterion } from '../run/plan';
-import type { RunRecord } from '../run/record';
 import type { CriterionView } from '../run/run-view';
 import type { Evidence, Strength, WrongVersion } from './types';
 
@@ -12,7 +10,7 @@ export const STRENGTHS: Record<Strength, string> = {
 };
 
 /** That of the strongest piece. */
-function strengthOf(evidence: readonly Evidence[]): Strength | undefined {
+export function strengthOf(evidence: readonly Evidence[]): Strength | undefined {
   const own = evidence.map((one) => (one.kind === 'lines' ? 'only-lines' : (one.strength ?? 'only-passes')));
   return (Object.keys(STRENGTHS) as Strength[]).find((strength) => own.includes(strength));
 }
@@ -28,15 +26,6 @@ export function withStrength(
   names: string[],
 ): Evidence[] {
   return evidence.map((one) => (one.kind !== 'lines' && names.includes(nameOf(one)) ? { ...one, strength } : one));
-}
-
-export function criterionView({ id, text, unchanged }: Criterion, { stages, findings }: RunRecord): CriterionView {
-  const { evidence = [], wrong, missing: lacks } = stages.validations.get(id) ?? {};
-  // Evidence that lets a wrong version pass is none, unless the Skeptic finds that version not to be wrong.
-  const finding = findings.find(wrong?.finding ?? '');
-  const refused = finding && finding.status !== 'refuted';
-  const missing = lacks ?? (refused ? `Its evidence passes on a wrong version too (${finding.id}).` : undefined);
-  return { id, text, unchanged, evidence, strength: missing ? undefined : strengthOf(evidence), wrong, missing };
 }
 
 export function strengthText({

@@ -1,5 +1,6 @@
 import type { Line, TaskAnswered } from './journal';
-import type { RunRecord } from './record';
+import type { Lineage } from './lineage';
+import type { Planning } from './planning';
 
 /** An answer that a seat gives in place of a change. A later plan or hand-off withdraws it. */
 export class TaskAnswer {
@@ -33,7 +34,15 @@ export class TaskAnswer {
 }
 
 /** Why the run can no longer end without a branch, if it cannot. */
-export function owesBranch({ work, lineage, planning }: RunRecord): string | undefined {
+export function owesBranch({
+  work,
+  lineage,
+  planning,
+}: {
+  work: { handOffs: readonly unknown[] };
+  lineage?: Lineage;
+  planning: Pick<Planning, 'plan' | 'criteriaOf'>;
+}): string | undefined {
   if (work.handOffs.length > 0) return 'This run has made a commit';
   if (lineage?.merge) return 'This run must deliver its merge';
   const onlyMessages = planning.plan?.approval && planning.criteriaOf(1).length === 0;

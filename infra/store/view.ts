@@ -1,7 +1,7 @@
 import { UsageError } from '../../domain/errors';
 import type { Seat } from '../../domain/models/seats';
 import { reviewView } from '../../domain/review/subject';
-import { criterionView } from '../../domain/review/strength';
+import { criterionView } from '../../domain/run/criterion-view';
 import type { Stamped } from '../../domain/run/journal';
 import { recordOf, type RunRecord } from '../../domain/run/record';
 import {

@@ -82,6 +82,8 @@ export function code(context: CodeContext): Duty {
       await repositoryOutline(context, commit),
       approvedPlan(record, stage),
       record.kind === 'quick' && NO_PLAN,
+      !record.setup.commands.test &&
+        'The gate has no test command, and cannot be green without one: give `gate` when you hand off.',
       architectsFindings(record),
       section('The gate', gateCommandsText(record.setup.commands), excusedTests(record.gates)),
       commitsSoFar(record),

@@ -72,10 +72,9 @@ export class Trials {
     const caught = (): string[] => [
       ...new Set(results.flatMap(([name, { fate }]) => (counts.includes(fate) ? name : []))),
     ];
-    let log: string | undefined;
-    for (const one of evidence.filter((piece) => piece.kind === 'test')) {
-      const { tests, failure, reportFault } = await this.context.testOnce(commit);
-      log = reportFault ?? failure?.log;
+    const cited = evidence.filter((piece) => piece.kind === 'test');
+    const { tests = [], failure, reportFault } = cited.length > 0 ? await this.context.testOnce(commit) : {};
+    for (const one of cited) {
       for (const tried of fatesOf(testsCited(one.test, await this.passed()), tests).values())
         results.push([one.test, tried]);
     }
@@ -84,7 +83,7 @@ export class Trials {
     const [name, spoilt] = results.find(([, { fate }]) => fate !== 'passed') ?? [];
     if (caught().length > 0 || !spoilt) return caught();
     const what = spoilt.fate === 'crashed' ? 'throws before it asserts anything' : 'does not get to run';
-    const said = spoilt.message.slice(0, KEPT_LENGTH) || (log ?? '').slice(-KEPT_LENGTH);
+    const said = spoilt.message.slice(0, KEPT_LENGTH) || (reportFault ?? failure?.log ?? '').slice(-KEPT_LENGTH);
     throw new ToolError(`with this version, "${name}" ${what}. It must run, and give a wrong result.\n${block(said)}`);
   }
 

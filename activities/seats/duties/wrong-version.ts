@@ -24,7 +24,12 @@ const Version = z.object({
   id: z.string().describe("The criterion's id."),
   what: Text.describe('What this version does wrong, with an input that shows it. With no edits: why there is none.'),
   edits: z.array(Edit).max(5).default([]),
-  mayThrow: z.boolean().optional().describe('Only if all that the criterion says is that something does not throw.'),
+  mayThrow: z
+    .boolean()
+    .optional()
+    .describe(
+      'Only if the criterion is just that something does not throw, or the error is a check that the test makes.',
+    ),
 });
 type Version = z.infer<typeof Version>;
 

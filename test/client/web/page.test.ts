@@ -59,6 +59,32 @@ needs('chromium').describe('the browser workspace', () => {
     return opened.page;
   }
 
+  test('an answer is read, a quick change follows it, and its evidence shows its strength', async () => {
+    const check = `require('node:assert').equal(require('./sum').sum(n, 0), 2 * n)`;
+    const run = await rig.start({
+      config: { limits: { quickLines: 1 } },
+      script: {
+        plan: () => call('answer_without_change', { answer: 'It **adds**.' }),
+        code: (asked) => [
+          write('twice.test.js', `for (const n of [1, 2]) require('node:test').test('twice', () => ${check});\n`),
+          write('sum.js', 'exports.sum = (a, b) => a + (b || a);\n'),
+          handOff(asked),
+        ],
+        validate: () => call('submit_evidence', { criteria: [{ id: 'task', tests: ['twice'] }] }),
+      },
+    });
+    const page = await open(run);
+    await region(page, 'Answer').locator('strong', { hasText: 'adds' }).waitFor();
+    await answerField(page).fill('Double it when there is nothing to add.');
+    await button(page, 'Quick change').click();
+    await region(page, 'Question').getByText('Give it the full review?').waitFor();
+    await button(page, 'Approve').click();
+    await page.getByText('Delivered on').waitFor();
+    await openTab(page, 'Evidence');
+    await page.getByText('twice (2 cases) failed before, and passes now').waitFor();
+    expect(await run.septet.report(/runs\/(\w+)/.exec(page.url())![1])).toContain('`twice` (2 cases): failed before');
+  });
+
   test('a run is started, its plan amended and approved, and its result read', async () => {
     const page = await open();
     await page.getByRole('textbox', { name: 'Task' }).fill('Add the parts.');
