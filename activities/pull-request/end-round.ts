@@ -10,8 +10,10 @@ import { hasEnded, isDone } from '../../domain/run/run-view';
 import { shortCommit } from '../../domain/text/wording';
 import { ForgeRefusal } from '../../lib/forge/types';
 import type { Attempt } from '../run/context';
-import { baseOf, headOf, note, runOf, start, writersAmong, type Followed } from './begin-round';
+import { baseOf, runOf, startRound } from './begin-round';
 import { Description } from './describe';
+import { addEvents, headOf, type Followed } from './followed';
+import { writersAmong } from './link';
 
 /** The wait while a follow-up is at work, so that its result is soon pushed. */
 const BUSY_MS = 15_000;
@@ -32,12 +34,17 @@ export async function carryRound(followed: Followed, round: BegunRound): Promise
   if (!(await history.contains(head, commit))) {
     if (!(await history.contains(head, round.head))) {
       // To merge would bring back what somebody has just taken out.
-      await note(followed, round.runId, { type: 'round-ended', outcome: 'outdated', replies: [] });
+      await addEvents(followed, round.runId, {
+        type: 'round-ended',
+        round: round.runId,
+        outcome: 'outdated',
+        replies: [],
+      });
       return { restMs: 0 };
     }
     if (!(await history.contains(commit, head))) {
       const sides = { head, from: commit };
-      return start(followed, {
+      return startRound(followed, {
         ...{ ...sides, parent: round.runId, asks: round.asks, joins: true, title: "merge others' pushes" },
         merge: { commit: head, name: stored.branch },
         base: await baseOf(followed, sides, work.base),
@@ -47,7 +54,7 @@ export async function carryRound(followed: Followed, round: BegunRound): Promise
   }
   const isOvertaken = stored.commit !== commit && (await history.contains(stored.commit, commit));
   if (!isOvertaken || round.rewritten) await store.pullRequests.update(stored.id, { runId: round.runId, commit });
-  await note(followed, round.runId, { type: 'round-pushed', commit });
+  await addEvents(followed, round.runId, { type: 'round-pushed', round: round.runId, commit });
   return { restMs: 0 };
 }
 
@@ -65,7 +72,12 @@ async function endRound(followed: Followed, round: BegunRound): Promise<Partial<
     const answer = ask.kind === 'note' && answerTo(ask, record);
     return answer ? [{ id: ask.covers[0]!.slice(`${runId}.`.length), answer }] : [];
   });
-  await note(followed, round.runId, { type: 'round-ended', outcome: pushed ? 'pushed' : 'stopped', replies });
+  await addEvents(followed, round.runId, {
+    type: 'round-ended',
+    round: round.runId,
+    outcome: pushed ? 'pushed' : 'stopped',
+    replies,
+  });
   return { restMs: 0 };
 }
 
@@ -127,10 +139,10 @@ async function stopRound(attempt: Attempt, { runId, pushed }: BegunRound): Promi
   const warning = pushed
     ? `Run ${runId} was pushed, and its answers were not all posted. septet report ${runId} has them.`
     : `Following ended before run ${runId} was pushed, so what it was asked has no answer on the forge.`;
-  await note(
+  await addEvents(
     attempt,
     runId,
     { type: 'warned', warnings: [warning] },
-    { type: 'round-ended', outcome: pushed ? 'pushed' : 'stopped', replies: [] },
+    { type: 'round-ended', round: runId, outcome: pushed ? 'pushed' : 'stopped', replies: [] },
   );
 }

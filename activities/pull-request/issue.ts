@@ -3,7 +3,7 @@ import { UsageError } from '../../domain/errors';
 import { locate, unknownForge } from '../../domain/forge/address';
 import { issueTask, type IssueLink } from '../../domain/forge/issue';
 import { findToken } from '../../lib/forge/token';
-import { forgeAt } from './link';
+import { forgeAt, writersAmong } from './link';
 
 const MAX_PEOPLE = 100;
 
@@ -17,9 +17,7 @@ export async function fetchIssue(link: IssueLink, config: Config, env: Env): Pro
   const token = await findToken(address, env);
   const forge = await forgeAt(address, { token, env });
   const issue = await forge.issue(link.number);
-  const writers = new Set<string>();
   // With no token the forge tells nobody's rights, and allows few requests.
   const people = token ? [...new Set(issue.comments.map(({ author }) => author))].slice(-MAX_PEOPLE) : [];
-  for (const person of people) if (await forge.mayWrite(person)) writers.add(person);
-  return issueTask(issue, { words: link.words, writers });
+  return issueTask(issue, { words: link.words, writers: await writersAmong(forge, people) });
 }

@@ -49,6 +49,12 @@ export function forgeAt(
   return openForge({ address, token, route, signal });
 }
 
+export async function writersAmong(forge: Forge, people: string[]): Promise<Set<string>> {
+  const writers = new Set<string>();
+  for (const person of people) if (await forge.mayWrite(person)) writers.add(person);
+  return writers;
+}
+
 export async function linkTo(
   { home, env, config, signal }: Services,
   { repo, remotes, place: before }: Pick<StoredPullRequest, 'repo' | 'remotes'> & { place?: string },

@@ -6,9 +6,10 @@ import { clip, printable } from '../../domain/text/text';
 import { isOpened } from '../../infra/store/pull-requests';
 import { ForgeDown } from '../../lib/forge/types';
 import { configOf, storedRun, type Attempt } from '../run/context';
-import { linkTo } from './link';
-import { beginRound, type Followed } from './begin-round';
+import { beginRound } from './begin-round';
 import { carryRound, dropRound } from './end-round';
+import type { Followed } from './followed';
+import { linkTo } from './link';
 
 const MAX_REASON_LENGTH = 2000;
 

@@ -35,7 +35,12 @@ export class Following {
       for (const id of line.ids) this.passedOver.add(id);
       for (const name of line.outsiders) this.outsiders.add(name);
     } else if (line.type === 'round-begun') this.rounds.push({ ...line.round, at: line.at });
-    else if (line.type === 'round-pushed') this.current!.pushed = line.commit;
-    else if (line.type === 'round-ended') this.current!.outcome = line.outcome;
+    else if (line.type === 'round-pushed') this.named(line.round).pushed = line.commit;
+    else if (line.type === 'round-ended') this.named(line.round).outcome ??= line.outcome;
+  }
+
+  /** Not `current`: an attempt that was taken for dead may yet write of a round that is over. */
+  private named(id: string): BegunRound {
+    return this.rounds.find(({ runId }) => runId === id)!;
   }
 }

@@ -32,8 +32,13 @@ export type FollowingEvent =
   /** Comments that start nothing however they are edited, and pairs of commits that need no catching up. */
   | { type: 'passed-over'; ids: string[]; outsiders: string[] }
   | { type: 'round-begun'; round: Round }
-  | { type: 'round-pushed'; commit: string }
-  | { type: 'round-ended'; outcome: RoundOutcome; replies: { id: string; answer: NonNullable<Message['answer']> }[] };
+  | { type: 'round-pushed'; round: string; commit: string }
+  | {
+      type: 'round-ended';
+      round: string;
+      outcome: RoundOutcome;
+      replies: { id: string; answer: NonNullable<Message['answer']> }[];
+    };
 
 /** What the workflow learns from one look at the pull request. */
 export interface Look {

@@ -1,0 +1,30 @@
+import type { Config } from '../../domain/config';
+import { UsageError } from '../../domain/errors';
+import type { PullRequest } from '../../domain/forge/types';
+import type { RunEvent } from '../../domain/run/journal';
+import type { RunRecord } from '../../domain/run/record';
+import { keyed } from '../../infra/store/journal';
+import type { OpenedPullRequest } from '../../infra/store/pull-requests';
+import type { StoredRun } from '../../infra/store/runs';
+import type { Attempt } from '../run/context';
+import type { Link } from './link';
+
+/** A followed pull request, as one look finds it. `run` and `record` are those of the run that follows it. */
+export interface Followed extends Attempt {
+  run: StoredRun;
+  record: RunRecord;
+  config: Config;
+  stored: OpenedPullRequest;
+  link: Link;
+  pull: PullRequest;
+}
+
+export async function headOf({ link, stored: { branch, runId } }: Followed): Promise<string> {
+  const head = await link.push.tip(branch);
+  if (head) return head;
+  throw new UsageError(`${branch} was deleted on the forge. Push it again with septet pr ${runId}, then resume.`);
+}
+
+export async function addEvents({ store, runId, hold }: Attempt, key: string, ...events: RunEvent[]): Promise<void> {
+  await store.journal.append(runId, keyed(key, events), hold);
+}
