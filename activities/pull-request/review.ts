@@ -5,12 +5,12 @@ import { UsageError } from '../../domain/errors';
 import { locate, unknownForge, type RepoAddress } from '../../domain/forge/address';
 import type { Comment } from '../../domain/forge/types';
 import { withoutPrivate } from '../../domain/pull-request/privacy';
-import { holdsRun, isPostedReview, prepareReview } from '../../domain/review/posting';
 import type { RunView } from '../../domain/run/run-view';
 import { findToken, howToGiveToken } from '../../lib/forge/token';
 import { ifRefused, type Forge } from '../../lib/forge/types';
 import { appendEvents, type RunContext } from '../run/context';
 import { forgeAt } from './link';
+import { holdsRun, isPostedReview, prepareReview } from './review-text';
 
 /** The accounts that CI's own token posts as. They are nobody's collaborator, and no person can take their names. */
 const CI_ACCOUNTS = /\[bot\]$|^(gitea|forgejo)-actions$/;

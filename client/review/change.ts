@@ -1,7 +1,7 @@
 import type { Config, Env } from '../../domain/config';
 import { UsageError } from '../../domain/errors';
-import type { Subject } from '../../domain/review/subject';
 import { shortRef } from '../../domain/run/lineage';
+import { compare, type Change, type Named } from '../../infra/change';
 import { inspectSource, isGitUrl } from '../../infra/git';
 import { branchNamedBy, withHistory, type History } from '../../infra/history';
 import { takeChanges } from '../start';
@@ -11,19 +11,9 @@ import { clip, oneLine, shortCommit } from '../wording';
 /** Where no base is named, the first of these that is there. */
 const USUAL_BASES = ['origin/HEAD', 'main', 'master', 'origin/main', 'origin/master'];
 
-/** What is to be reviewed, and where it is. */
-export interface Change
-  extends Pick<Subject, 'commit' | 'name' | 'branch' | 'outsider' | 'pull'>, Pick<StartedRun, 'dirty' | 'changes'> {
-  source: string;
-  /** Where it left the branch `baseBranch`. */
-  base: string;
-  baseBranch?: string;
-  title: string;
-  description?: string;
-  messages: string;
-}
+export type FoundChange = Change & Partial<Pick<StartedRun, 'dirty' | 'changes'>>;
 
-export async function branchChange(options: ReviewOptions, config: Config, env: Env): Promise<Change> {
+export async function branchChange(options: ReviewOptions, config: Config, env: Env): Promise<FoundChange> {
   const { target, repo = '.', withChanges } = options;
   if (withChanges && target)
     throw new UsageError('Your changes lie on top of HEAD, so name no branch with --with-changes.');
@@ -41,29 +31,6 @@ export async function branchChange(options: ReviewOptions, config: Config, env: 
     const baseBranch = await branchNamedBy(source, against.name);
     return { ...between, source, commit, name, title: name, branch, baseBranch, dirty, changes };
   });
-}
-
-type Named = { commit: string; name: string };
-
-/** As on a forge, the diff is taken from where the two parted, so what the base has gained since is no part of it. */
-export async function compare(
-  history: History,
-  head: Named,
-  against: Named,
-  advice = '',
-): Promise<Pick<Change, 'base' | 'messages'>> {
-  const base = await history.mergeBase(head.commit, against.commit);
-  if (!base) {
-    throw new UsageError(
-      `${head.name} shares no history with ${against.name}. In a shallow clone, run git fetch --unshallow first.`,
-    );
-  }
-  if (await history.sameFiles(base, head.commit)) {
-    throw new UsageError(
-      `There is nothing to review: ${head.name} changes no file of ${against.name}. ${advice}`.trim(),
-    );
-  }
-  return { base, messages: await history.messages(base, head.commit) };
 }
 
 async function baseIn(history: History, given: string | undefined, source: string): Promise<Named> {

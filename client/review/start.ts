@@ -1,4 +1,4 @@
-import type { Config, Env } from '../../domain/config';
+import type { Config } from '../../domain/config';
 import { UsageError } from '../../domain/errors';
 import { issueLinkIn } from '../../domain/forge/issue';
 import { sidesWithout } from '../../domain/models/authors';
@@ -6,12 +6,11 @@ import { formTeam } from '../../domain/models/team';
 import { isWebAddress, reviewTask, type Subject } from '../../domain/review/subject';
 import { titleOf } from '../../domain/run/task';
 import { keyed } from '../../infra/store/journal';
-import { repoEntry } from '../../lib/workspace/repo-settings';
 import type { Connections } from '../connections';
 import { launch, refuseCredentials } from '../start';
 import type { ReviewOptions, StartedReview } from '../types';
 import { oneLine } from '../wording';
-import { branchChange, type Change } from './change';
+import { branchChange, type FoundChange } from './change';
 
 /** Checks all that it can before any server starts, so that bad input is refused at once. */
 export async function startReview(connections: Connections, options: ReviewOptions): Promise<StartedReview> {
@@ -24,12 +23,11 @@ export async function startReview(connections: Connections, options: ReviewOptio
   formTeam(loaded.config, env);
   const sides = sidesWithout(authorLabs, loaded.config, env);
 
-  const { source, base, baseBranch, commit, name, branch, messages, outsider, pull } = change;
+  const { source, base, baseBranch, commit, name, branch, messages, outsider, pull, warnings = [] } = change;
   const description = options.description?.trim() || change.description;
   const subject: Subject = { commit, name, branch, described: !!description, excuses, by, sides, outsider, pull };
   const task = reviewTask(name, { description, messages });
   const title = titleOf(`Review ${change.title}`);
-  const warnings = withheld(change, loaded.config, env);
   const runId = await launch(connections, { loaded, title, images: [], kind: 'review' }, (run, store) =>
     store.createOnce(
       { ...run, task, repo: source, from: base, startBranch: baseBranch },
@@ -39,10 +37,10 @@ export async function startReview(connections: Connections, options: ReviewOptio
       ]),
     ),
   );
-  return { runId, name, base, commit, dirty: change.dirty, changes: change.changes };
+  return { runId, name, base, commit, dirty: change.dirty ?? false, changes: change.changes };
 }
 
-async function findChange(connections: Connections, config: Config, options: ReviewOptions): Promise<Change> {
+async function findChange(connections: Connections, config: Config, options: ReviewOptions): Promise<FoundChange> {
   const { target, base, withChanges, post } = options;
   if (!isWebAddress(target)) {
     if (post) throw new UsageError('--post needs a pull request. Give its URL: septet review URL --post.');
@@ -57,15 +55,6 @@ async function findChange(connections: Connections, config: Config, options: Rev
     throw new UsageError('A pull request has its own base and commits, so leave out --base and --with-changes.');
   }
   const listed = connections.member?.allowed(link.repo);
-  const { pullRequestChange } = await import('./pull-request');
+  const { pullRequestChange } = await import('../../activities/pull-request/change');
   return pullRequestChange(link, { ...options, listed }, { config, env: connections.env, home: connections.home });
-}
-
-function withheld({ source, outsider }: Change, config: Config, env: Env): string[] {
-  const { env: variables = {}, setupEnv = {}, files = [] } = repoEntry(source, config, env) ?? {};
-  if (!outsider || Object.keys({ ...variables, ...setupEnv }).length + files.length === 0) return [];
-  return [
-    `${oneLine(outsider)} is not known to have the right to write to the repository, so their code gets no env, ` +
-      'setupEnv or files from its repos entry. To give it those, check the branch out and review that.',
-  ];
 }

@@ -1,5 +1,4 @@
 import type { Sides } from '../models/sides';
-import type { Red } from '../run/journal';
 import { block } from '../text/markdown';
 import { clip, oneLine, printable } from '../text/text';
 
@@ -59,7 +58,7 @@ export function isWebAddress(target: string | undefined): target is string {
 
 export function reviewView(
   { name, described, pull, sides, posted }: Subject & { posted?: Posting },
-  red: Red | undefined,
+  red: { explanation: string; excusable?: object } | undefined,
 ): ReviewView {
   const posting = posted && { url: posted.url, repeats: posted.repeats };
   return {

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { describeForges } from '../support/forges';
 import { Septet } from '../../client';
 import { locate } from '../../domain/forge/address';
-import { prepareReview } from '../../domain/review/posting';
+import { prepareReview } from '../../activities/pull-request/review-text';
 import { openForge } from '../../lib/forge/forge';
 import { due } from '../support/briefs';
 import { makeRepo } from '../support/repo';
@@ -40,7 +40,7 @@ async function setUp(script: Script, more: (repo: string) => object = () => ({})
   const team = await startTeam(script);
   const config = join(dir, 'config.yaml');
   writeFileSync(config, JSON.stringify({ ...team.config, ...more(repo.dir) }));
-  const env = { ...team.env, ...variables };
+  const env: typeof team.env = { ...team.env, ...variables };
   const septet = new Septet({ config, env: { ...home.env, ...env } });
   closers.push(
     () => septet.close(),
@@ -51,7 +51,7 @@ async function setUp(script: Script, more: (repo: string) => object = () => ({})
     waiting(septet, (await septet.review({ repo: repo.dir, ...options })).runId).until(
       ({ status, question }) => status === 'reviewed' || question,
     );
-  return { repo, team, septet, cli, review };
+  return { repo, team, env, septet, cli, review };
 }
 
 test('what cannot be reviewed is refused before any model is called', async () => {
@@ -123,7 +123,7 @@ test('a branch that does not even build is judged by the rules of its base, and 
 describeForges((forge, type) => {
   test('a pull request gets one review though the answer is lost, and a second review repeats nothing', async () => {
     const findings = [LOSES_SIGN, found('Off the diff', { file: 'AGENTS.md', command: 'echo "<$TOKEN>"; false' })];
-    const { repo, team, cli, review } = await setUp(
+    const { repo, team, env, cli, review } = await setUp(
       {
         break: () => call('submit_findings', { findings }),
         curate: () => call('submit_notes', { notes: [{ title: 'It says faster', detail: 'It is not.' }] }),
@@ -163,7 +163,15 @@ describeForges((forge, type) => {
       [1, expect.stringMatching(/loses the sign[^]*@\u200brev[^]*sum\(-1, 0\)[^]*Mend it/)],
       [undefined, expect.stringMatching(/The gate is green[^]*It says faster[^]*Off the diff/)],
     ]);
-    if (type === 'gitea') return;
+    if (type === 'gitea') {
+      // Again, outside any clone, where git needs a login of its own.
+      const login = `[http]\nextraHeader = Authorization: Basic ${btoa(`ana:${forge().server.tokens.ana}`)}\n`;
+      writeFileSync((env.GIT_CONFIG_GLOBAL = `${repo.dir}.gitconfig`), login);
+      repo.git('remote', 'remove', 'origin');
+      const { code, stdout } = await cli('review', pull.url, '--post', '--excuse', 'adds', '--json');
+      expect([code, JSON.parse(stdout).repo, await said()]).toEqual([1, `${pages.url}.git`, once]);
+      return;
+    }
 
     findings.push(found('A new one'));
     const foreseen = { ...first, findings: [{ ...first.findings[0]!, title: 'A new one', reproduction: undefined }] };

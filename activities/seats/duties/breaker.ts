@@ -103,7 +103,10 @@ export function breaker(context: JudgeContext): Duty {
   };
 
   return {
-    title: toCheck.length > 0 ? 'Check the fixes, and attack again' : `Attack stage ${stage}`,
+    title:
+      toCheck.length > 0
+        ? 'Check the fixes, and attack again'
+        : `Attack ${record.review ? 'the change' : `stage ${stage}`}`,
     phase: 'review',
     prompt: 'breaker',
     checkout: { name: id, commit, access: 'write', warm: true },

@@ -22,7 +22,7 @@ export function curator(context: JudgeContext): Duty {
   const { ledger, findings } = record;
   const answered = ledger.having('answered');
   return {
-    title: `Read stage ${stage} against the task`,
+    title: record.review ? 'Read the change against its description' : `Read stage ${stage} against the task`,
     phase: 'review',
     prompt: 'curator',
     checkout: { name: id, commit, access: 'read' },

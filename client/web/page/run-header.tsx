@@ -74,7 +74,7 @@ export function RunHeader({ run, onChange }: { run: RunView; onChange: () => voi
 
 function Vitals({ run }: { run: RunView }): JSX.Element {
   const { spend, time } = run;
-  const reached = PHASES.indexOf(run.phase);
+  const reached = isDone(run.status) ? PHASES.length : PHASES.indexOf(run.phase);
   const done = isDone(run.status);
   const place = run.review
     ? []

@@ -3,7 +3,7 @@ import { sidesWithout } from '../../../domain/models/authors';
 import { SEATS } from '../../../domain/models/seats';
 import { formTeam } from '../../../domain/models/team';
 import { confirmedFindings, findingInFull, reviewFails } from '../../../domain/review/outcome';
-import { findingsPosted, prepareReview } from '../../../domain/review/posting';
+import { findingsPosted, prepareReview } from '../../../activities/pull-request/review-text';
 import { ruleOnFinding } from '../../../domain/review/rules';
 
 const finding = (id: string, more: object = {}): any => ({

@@ -38,7 +38,7 @@ export function Timeline({ run }: { run: RunView }): JSX.Element {
     const starts = bars.filter((bar) => bar.stage === number).map((bar) => bar.from);
     return starts.length ? [{ name: `Stage ${number}`, from: Math.min(...starts) }] : [];
   });
-  const parts = [{ name: 'Planning', from: start }, ...stages];
+  const parts = [{ name: run.review ? 'Review' : 'Planning', from: start }, ...stages];
 
   return (
     <Card title="Timeline" aside={`${duration(Math.max(end - start, 0))} in all`}>

@@ -1,15 +1,16 @@
-import { ownClone, placeOf, type Services } from '../../activities/pull-request/link';
-import { earlierReviews, forgeOf } from '../../activities/pull-request/review';
-import type { Config } from '../../domain/config';
+import type { Config, Env } from '../../domain/config';
 import { UsageError } from '../../domain/errors';
 import { locate, type RepoAddress } from '../../domain/forge/address';
 import type { IssueLink } from '../../domain/forge/issue';
-import { findingsPosted } from '../../domain/review/posting';
+import { oneLine } from '../../domain/text/text';
+import { compare, type Change } from '../../infra/change';
 import { askGit, inspectSource } from '../../infra/git';
 import { History } from '../../infra/history';
 import { Remote } from '../../lib/forge/remote';
-import type { ReviewOptions } from '../types';
-import { compare, type Change } from './change';
+import { repoEntry } from '../../lib/workspace/repo-settings';
+import { ownClone, placeOf, type Services } from './link';
+import { earlierReviews, forgeOf } from './review';
+import { findingsPosted } from './review-text';
 
 /**
  * In a clone of its repository the review is that clone's, which gets its commits and no ref. Elsewhere it is the URL's.
@@ -17,7 +18,7 @@ import { compare, type Change } from './change';
  */
 export async function pullRequestChange(
   { repo, url, number }: IssueLink,
-  { repo: folder, post = false, listed }: ReviewOptions & { listed?: string },
+  { repo: folder, post = false, listed }: { repo?: string; post?: boolean; listed?: string },
   { config, env, home }: Pick<Services, 'config' | 'env' | 'home'>,
 ): Promise<Change> {
   const { forge, address, token } = await forgeOf(repo, { config, env, post });
@@ -38,13 +39,23 @@ export async function pullRequestChange(
 
   const between = await compare(new History(dir), { commit, name: url }, { commit: tip, name: pull.base });
   const earlier = post ? findingsPosted((await earlierReviews(forge, number)).map(({ body }) => body)) : [];
+  const outsider = token && (await forge.mayWrite(pull.author)) ? undefined : pull.author;
   return {
-    ...{ ...between, source, commit, name: url, title: `#${number}: ${pull.title}`, dirty: false },
+    ...{ ...between, source, commit, name: url, title: `#${number}: ${pull.title}`, outsider },
     baseBranch: clone ? `refs/remotes/${clone.remote}/${pull.base}` : `refs/heads/${pull.base}`,
     description: pull.body.replace(/<!--[^]*?(-->|$)/g, '').trim() && `${pull.title}\n\n${pull.body}`,
-    outsider: token && (await forge.mayWrite(pull.author)) ? undefined : pull.author,
+    warnings: withheld({ source, outsider }, config, env),
     pull: { repo, number, url, post, earlier },
   };
+}
+
+function withheld({ source, outsider }: Pick<Change, 'source' | 'outsider'>, config: Config, env: Env): string[] {
+  const { env: variables = {}, setupEnv = {}, files = [] } = repoEntry(source, config, env) ?? {};
+  if (!outsider || Object.keys({ ...variables, ...setupEnv }).length + files.length === 0) return [];
+  return [
+    `${oneLine(outsider)} is not known to have the right to write to the repository, so their code gets no env, ` +
+      'setupEnv or files from its repos entry. To give it those, check the branch out and review that.',
+  ];
 }
 
 async function cloneIn(

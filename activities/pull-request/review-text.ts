@@ -1,13 +1,20 @@
 // A review as a forge gets it. What is posted carries its own marks, so a later review needs no database to know it.
 import { createHash } from 'node:crypto';
-import { harmless } from '../forge/harmless';
-import type { NewReview } from '../forge/types';
-import { brief, commit, firstOf, fitted, joined, section } from '../report/parts';
-import type { RunView } from '../run/run-view';
-import { item } from '../text/markdown';
-import { count } from '../text/wording';
-import { confirmedFindings, EXCUSABLE, findingInFull, gateOfReview, notesSection, reviewSummary } from './outcome';
-import type { Finding } from './types';
+import { harmless } from '../../domain/forge/harmless';
+import type { NewReview } from '../../domain/forge/types';
+import { brief, commit, firstOf, fitted, joined, section } from '../../domain/report/parts';
+import type { RunView } from '../../domain/run/run-view';
+import { item } from '../../domain/text/markdown';
+import { count } from '../../domain/text/wording';
+import {
+  confirmedFindings,
+  EXCUSABLE,
+  findingInFull,
+  gateOfReview,
+  notesSection,
+  reviewSummary,
+} from '../../domain/review/outcome';
+import type { Finding } from '../../domain/review/types';
 
 const ROOM = 55_000;
 const MARK = /^<!-- septet-review ([\w ]+) -->\r?$/gm;
