@@ -1,17 +1,17 @@
 import type { JSX } from 'preact';
-import { useRef, useState } from 'preact/hooks';
-import { type Question, type Receipt } from '../../../domain/questions/questions';
-import { type SignalName, SIGNALS } from '../../../domain/questions/signals';
-import { leavesWork } from '../../../domain/review/outcome';
+import { useRef } from 'preact/hooks';
 import { hasEnded, type RunView } from '../../../domain/run/run-view';
-import type { ContinuedRun, ContinueOptions } from '../../types';
-import { post, runPath, useAction } from './api';
+import { clip, oneLine } from '../../wording';
+import { type Choice, choicesFor, replyLabel } from './choices';
 import type { Draft } from './drafts';
-import { capitalized } from './format';
+import { FollowUp } from './follow-up';
 import { DraftImages, takingImages } from './images';
+import { useKept } from './kept';
 import { focusContent, scrollToTop, submitOnCtrlEnter, useKeys } from './keys';
+import { inPageWords } from './page-words';
 import type { Reading } from './reading';
 import { runLink, type Tab } from './route';
+import { useSending } from './sending';
 
 interface Props {
   run: RunView;
@@ -21,57 +21,31 @@ interface Props {
   onChange: () => void;
 }
 
-/** One field serves notes and answers, so that no update of the run replaces it under the person's hands. */
+/**
+ * One field serves notes, answers and follow-ups, so that no update of the run replaces it under the person's hands.
+ * All that the bar says is derived from the run as it is now.
+ */
 export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.Element {
-  const { shown, unread, settled } = reading;
-  const { busy, error, act } = useAction();
-  const [last, setLast] = useState<Receipt>();
+  const { shown, unread, elsewhere, settled } = reading;
   const field = useRef<HTMLTextAreaElement>(null);
   useKeys({ r: () => field.current?.focus() });
-
   const ended = hasEnded(run.status);
-  const writing = Boolean(draft.text.trim()) || draft.images.length > 0;
-  const endedUnderText = useRef(false);
-  endedUnderText.current = writing && (!ended || endedUnderText.current);
+  const writing = !draft.isEmpty;
+  const [begunLive, setBegunLive] = useKept(`begun live ${run.runId}`, false);
+
+  const { busy, error, receipt, send } = useSending(run, (outgoing, { outcome }) => {
+    if (outcome !== 'ignored') draft.drop(outgoing);
+    if (elsewhere && !unread) reading.show();
+    if (document.activeElement !== field.current) focusContent();
+    onChange();
+  });
+
+  const topic = shown && run.topic;
   const inView = tab === 'overview' || (tab === 'plan' && shown?.kind === 'plan');
-  const replyLabel = ended || unread ? undefined : shown?.actions.reply ? 'Reply' : 'Send note';
-  const canReply = Boolean(replyLabel) && writing && settled;
-  const receipt = last?.outcome === 'answered' && run.question ? undefined : last;
-
-  function send(signal: SignalName): void {
-    const text = signal === 'reply' ? draft.text : undefined;
-    const images = signal === 'reply' ? draft.images : [];
-    act(async () => {
-      const result = await post<Receipt>(
-        runPath(run.runId, signal),
-        { question: shown?.id, text },
-        images.map(({ file }) => file),
-      );
-      setLast(result);
-      if (text !== undefined && result.outcome !== 'ignored') {
-        draft.sent(text);
-        draft.detach(images);
-      }
-      if (shown && result.outcome === 'answered') reading.finish(shown.id);
-      if (document.activeElement !== field.current) focusContent();
-      onChange();
-    });
-  }
-
-  /** Only a click does this, so that keys meant for a note start no run. */
-  function followUp(request: Pick<ContinueOptions, 'text' | 'catchUp' | 'quick'>): void {
-    const { images } = draft;
-    act(async () => {
-      const { runId } = await post<ContinuedRun>(
-        runPath(run.runId, 'continue'),
-        request,
-        images.map(({ file }) => file),
-      );
-      draft.sent(request.text ?? '');
-      draft.detach(images);
-      location.hash = runLink(runId);
-    });
-  }
+  const canSend = !ended && !unread && writing && settled && !busy;
+  const sendText = (): void => {
+    if (canSend) send({ signal: 'reply', question: shown?.actions.reply && shown.id, text: draft.text, images: draft.images });
+  };
 
   function turnToQuestion(): void {
     reading.show();
@@ -80,20 +54,19 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
     focusContent();
   }
 
-  /** Text is never dropped by a click, so a button that sends none waits until the field is empty. */
-  function button(signal: 'approve' | 'resume'): JSX.Element | undefined {
-    if (!shown?.actions[signal] || !inView) return undefined;
+  /** Text is never dropped by a click, so a button that does not send it waits until the field is empty. */
+  function choiceButton({ label, signal, text }: Choice, index: number): JSX.Element {
     const ready = settled && !busy && !writing;
     return (
       <button
-        key={`${shown.id} ${signal}`}
+        key={`${shown?.id} ${label}`}
         type="button"
-        class={writing || (signal === 'approve' && shown.actions.resume) ? undefined : 'primary'}
+        class={index === 0 && !writing ? 'primary' : undefined}
         title={writing ? 'Send or clear your text first' : undefined}
         aria-disabled={!ready}
-        onClick={() => ready && send(signal)}
+        onClick={() => ready && send({ signal, question: shown?.id, text })}
       >
-        {capitalized(signal)}
+        {label}
       </button>
     );
   }
@@ -105,16 +78,22 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
       onKeyDown={submitOnCtrlEnter}
       onSubmit={(event) => {
         event.preventDefault();
-        if (canReply) send('reply');
+        // These words were an answer. Only a click on the button that says so makes them a note.
+        if (!elsewhere) sendText();
       }}
     >
       <div class="says" role="status">
-        {shown && <Legend question={shown} />}
-        {unread && <strong>A new question has come: {unread.title}</strong>}
-        {ended && endedUnderText.current && <span>The run has ended, so this text was not sent.</span>}
-        {(error || receipt) && (
-          <span class={error || receipt?.outcome === 'ignored' ? 'bad' : 'muted'}>{error ?? receipt?.detail}</span>
+        {shown && (
+          <p class="facts legend">
+            <strong>{shown.title}</strong>
+            {shown.actions.reply && <span>Or write: {shown.actions.reply}</span>}
+          </p>
         )}
+        {elsewhere && (writing || !ended) && <span>{answeredElsewhere(elsewhere, writing)}</span>}
+        {unread && <strong>A new question has come: {unread.title}</strong>}
+        {ended && writing && begunLive && <span>The run has ended, so this text was not sent.</span>}
+        {error && <span class="bad">{error}</span>}
+        {receipt && <span class={receipt.outcome === 'ignored' ? 'bad' : 'muted'}>{inPageWords(receipt.detail)}</span>}
       </div>
       <DraftImages draft={draft} />
       <textarea
@@ -123,73 +102,44 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
         aria-label="Your answer or note"
         placeholder={ended ? 'What next? A follow-up goes on from this run' : placeholder(reading)}
         value={draft.text}
-        onInput={(event) => draft.set(event.currentTarget.value)}
+        onInput={(event) => {
+          if (!writing) setBegunLive(() => !ended);
+          if (!writing && elsewhere && !unread) reading.show();
+          draft.set(event.currentTarget.value);
+        }}
         {...takingImages(draft)}
       />
-      <div class="buttons">
-        {replyLabel && (
-          <button key={shown?.id ?? 'note'} class={writing ? 'primary' : undefined} aria-disabled={!canReply || busy}>
-            {replyLabel}
-          </button>
-        )}
-        {run.status === 'reviewed' && leavesWork(run) && !writing && (
-          <button type="button" title="On a branch of its own" aria-disabled={busy} onClick={() => followUp({})}>
-            Fix the findings
-          </button>
-        )}
-        {run.status === 'delivered' && !writing && (
-          <button
-            type="button"
-            title="Merge the branch that the work started from"
-            aria-disabled={busy}
-            onClick={() => followUp({ catchUp: true })}
-          >
-            Catch up
-          </button>
-        )}
-        {ended && writing && (
-          <button
-            type="button"
-            title="For a small task: no plan, and one judge"
-            aria-disabled={busy}
-            onClick={() => followUp({ text: draft.text, quick: true })}
-          >
-            Quick change
-          </button>
-        )}
-        {ended && !run.following && (
-          <button
-            type="button"
-            class={writing ? 'primary' : undefined}
-            aria-disabled={!writing || busy}
-            onClick={() => writing && followUp({ text: draft.text })}
-          >
-            Continue
-          </button>
-        )}
-        {button('resume')}
-        {button('approve')}
-        {(unread || (shown && !inView)) && (
-          <button key="read" type="button" class="primary" onClick={turnToQuestion}>
-            Read the question
-          </button>
-        )}
-      </div>
+      {ended ? (
+        <FollowUp run={run} draft={draft} />
+      ) : (
+        <div class="buttons">
+          {!unread && (
+            <button
+              key={shown?.id ?? 'note'}
+              type="button"
+              class={writing && !elsewhere ? 'primary' : undefined}
+              aria-disabled={!canSend}
+              onClick={sendText}
+            >
+              {topic && shown.actions.reply ? replyLabel(topic, draft.text) : 'Send as a note'}
+            </button>
+          )}
+          {topic && inView && choicesFor(topic).map(choiceButton).reverse()}
+          {(unread || (shown && !inView)) && (
+            <button key="read" type="button" class="primary" onClick={turnToQuestion}>
+              Read the question
+            </button>
+          )}
+        </div>
+      )}
     </form>
   );
 }
 
-function Legend({ question: { title, actions } }: { question: Question }): JSX.Element {
-  return (
-    <p class="facts legend">
-      <strong>{title}</strong>
-      {SIGNALS.filter((signal) => actions[signal]).map((signal) => (
-        <span>
-          <b>{capitalized(signal)}:</b> {actions[signal]}
-        </span>
-      ))}
-    </p>
-  );
+function answeredElsewhere({ title, receipt }: NonNullable<Reading['elsewhere']>, writing: boolean): string {
+  const words = receipt.text ? ` “${clip(oneLine(receipt.text), 200)}”` : '';
+  const unsent = writing ? ' Your text was not sent.' : '';
+  return `“${title}” was answered elsewhere, by ${receipt.sender}:${words} ${inPageWords(receipt.detail)}${unsent}`;
 }
 
 function placeholder({ shown, unread }: Reading): string {

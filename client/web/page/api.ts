@@ -1,5 +1,7 @@
 import { useCallback, useEffect, useState } from 'preact/hooks';
 import { messageOf } from '../../../domain/errors';
+import type { Written } from './drafts';
+import { inPageWords } from './page-words';
 
 /** On a shared server there is none: that knows the browser by a cookie. */
 const token = new URLSearchParams(location.search).get('token');
@@ -11,17 +13,22 @@ async function request(path: string, init: RequestInit): Promise<string> {
     ...(token && { authorization: `Bearer ${token}` }),
     ...(typeof init.body === 'string' && { 'content-type': 'application/json' }),
   };
-  const response = await fetch(`api/${path}`, { ...init, headers }).catch(() => {
-    throw new Error('The workspace does not answer. If septet web has stopped, start it again; runs go on without it.');
-  });
-  if (!response.ok) throw new Error(((await response.json()) as { error: string }).error);
-  return response.text();
+  const noAnswer = (): never => {
+    const advice = isSignedIn ? 'Runs go on.' : 'If septet web has stopped, start it again; runs go on without it.';
+    const doubt = init.method === 'POST' ? ' It may have taken the request first.' : '';
+    throw new Error(`The workspace does not answer.${doubt} ${advice}`);
+  };
+  const response = await fetch(`api/${path}`, { ...init, headers }).catch(noAnswer);
+  if (response.ok) return response.text().catch(noAnswer);
+  // What is not JSON comes from a proxy in between.
+  const { error = noAnswer() } = (await response.json().catch(noAnswer)) as { error?: string };
+  throw new Error(inPageWords(error));
 }
 
-export async function post<T>(path: string, fields: object = {}, images: File[] = []): Promise<T> {
+export async function post<T>(path: string, fields: object = {}, images: Written['images'] = []): Promise<T> {
   const form = new FormData();
   form.set('json', JSON.stringify(fields));
-  for (const image of images) form.append('attach', image);
+  for (const { file } of images) form.append('attach', file);
   return JSON.parse(
     await request(path, { method: 'POST', body: images.length > 0 ? form : JSON.stringify(fields) }),
   ) as T;
@@ -80,16 +87,16 @@ export function useRemote<T>(path: string, { every, version }: { every?: number;
   return state.path === path ? { value: state.value, error: state.error, refresh } : { refresh };
 }
 
-/** Runs one request at a time, and keeps its error for the person to read. */
-export function useAction(): { busy: boolean; error?: string; act: (work: () => Promise<void>) => void } {
-  const [{ busy, error }, setState] = useState<{ busy: boolean; error?: string }>({ busy: false });
+/** Runs one request at a time. Its error is there to read until `cause`, what the request was made of, changes. */
+export function useAction(cause?: string): { busy: boolean; error?: string; act: (work: () => Promise<void>) => void } {
+  const [state, setState] = useState<{ busy: boolean; error?: string; cause?: string }>({ busy: false });
   function act(work: () => Promise<void>): void {
-    if (busy) return;
+    if (state.busy) return;
     setState({ busy: true });
     work().then(
       () => setState({ busy: false }),
-      (failure) => setState({ busy: false, error: messageOf(failure) }),
+      (failure) => setState({ busy: false, error: messageOf(failure), cause }),
     );
   }
-  return { busy, error, act };
+  return { busy: state.busy, error: state.cause === cause ? state.error : undefined, act };
 }

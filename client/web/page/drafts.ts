@@ -1,51 +1,42 @@
-import { useState } from 'preact/hooks';
+import { useKept } from './kept';
 
 interface Pasted {
   file: File;
   url: string;
 }
 
-const drafts = new Map<string, string>();
-const pasted = new Map<string, Pasted[]>();
-
-addEventListener('beforeunload', (event) => {
-  if ([...drafts.values()].some((text) => text.trim()) || [...pasted.values()].flat().length > 0)
-    event.preventDefault();
-});
-
-export interface Draft {
+export interface Written {
   text: string;
-  set: (text: string) => void;
-  /** Clears `text`. What was typed while the request was on its way stays. */
-  sent: (text: string) => void;
   images: Pasted[];
-  attach: (files: File[]) => void;
-  detach: (images: Pasted[]) => void;
 }
 
-/** Text that the person has typed and not sent. It outlives its field, so looking at another run loses nothing. */
+export interface Draft extends Written {
+  isEmpty: boolean;
+  set: (text: string) => void;
+  attach: (files: File[]) => void;
+  /** Takes out what was sent or removed. What was added while a request was on its way stays. */
+  drop: (written: Partial<Written>) => void;
+}
+
+const hasContent = ({ text, images }: Written): boolean => Boolean(text.trim()) || images.length > 0;
+
+/** Text and images that the person has put in a field, and not sent. */
 export function useDraft(key: string): Draft {
-  const [, redraw] = useState({});
-  function set(text: string): void {
-    drafts.set(key, text);
-    redraw({});
-  }
-  function sent(text: string): void {
-    const now = drafts.get(key) ?? '';
-    if (now.startsWith(text)) set(now.slice(text.length));
-  }
-  const imagesNow = (): Pasted[] => pasted.get(key) ?? [];
-  function attach(files: File[]): void {
-    pasted.set(key, [...imagesNow(), ...files.map((file) => ({ file, url: URL.createObjectURL(file) }))]);
-    redraw({});
-  }
-  function detach(images: Pasted[]): void {
-    pasted.set(
-      key,
-      imagesNow().filter((image) => !images.includes(image)),
-    );
-    for (const { url } of images) URL.revokeObjectURL(url);
-    redraw({});
-  }
-  return { text: drafts.get(key) ?? '', set, sent, images: imagesNow(), attach, detach };
+  const [written, change] = useKept<Written>(key, { text: '', images: [] }, hasContent);
+  return {
+    ...written,
+    isEmpty: !hasContent(written),
+    set: (text) => change((now) => ({ ...now, text })),
+    attach(files) {
+      const added = files.map((file) => ({ file, url: URL.createObjectURL(file) }));
+      change((now) => ({ ...now, images: [...now.images, ...added] }));
+    },
+    drop({ text = '', images = [] }) {
+      for (const { url } of images) URL.revokeObjectURL(url);
+      change((now) => ({
+        text: now.text.startsWith(text) ? now.text.slice(text.length) : now.text,
+        images: now.images.filter((image) => !images.includes(image)),
+      }));
+    },
+  };
 }

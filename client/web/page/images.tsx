@@ -49,7 +49,7 @@ export function DraftImages({ draft }: { draft: Draft }): JSX.Element | null {
           key={image.url}
           type="button"
           aria-label={`Remove ${image.file.name}`}
-          onClick={() => draft.detach([image])}
+          onClick={() => draft.drop({ images: [image] })}
         >
           <img src={image.url} alt="" />
         </button>

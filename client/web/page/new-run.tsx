@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { RunSummary } from '../../../domain/run/run-view';
 import { post, useAction } from './api';
 import { useDraft } from './drafts';
+import { useForm } from './form';
 import { DraftImages, takingImages } from './images';
 import { submitOnCtrlEnter } from './keys';
 import { Notice } from './parts';
@@ -15,35 +16,23 @@ const STEPS = {
   Deliver: 'You get one new branch. Your checkout is never touched.',
 };
 
+/** What the next run does not take over from this one. */
+const FOR_ONE_RUN = { from: '', withChanges: false, quick: false, approvePlan: false };
+
 export function NewRun({ runs, onStart }: { runs: RunSummary[]; onStart: () => void }): JSX.Element {
   const task = useDraft('task');
-  const [repo, setRepo] = useState(document.body.dataset.repo ?? '');
-  const [from, setFrom] = useState('');
-  const [approvePlan, setApprovePlan] = useState(false);
-  const [quick, setQuick] = useState(false);
-  const [withChanges, setWithChanges] = useState(false);
-  const { busy, error, act } = useAction();
+  const form = useForm('new run', { repo: document.body.dataset.repo ?? '', ...FOR_ONE_RUN });
+  const { busy, error, act } = useAction(JSON.stringify([task.text, form.values]));
   const field = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => field.current?.focus(), []);
 
   function start(event: Event): void {
     event.preventDefault();
     act(async () => {
-      const request = {
-        task: task.text,
-        repo: repo.trim(),
-        from: from.trim() || undefined,
-        approvePlan,
-        quick,
-        withChanges,
-      };
-      const { runId } = await post<{ runId: string }>(
-        'runs',
-        request,
-        task.images.map(({ file }) => file),
-      );
-      task.detach(task.images);
-      task.sent(request.task);
+      const request = { ...form.values, task: task.text, repo: form.given('repo'), from: form.given('from') };
+      const { runId } = await post<{ runId: string }>('runs', request, task.images);
+      task.drop(task);
+      form.reset(FOR_ONE_RUN);
       onStart();
       location.hash = runLink(runId);
     });
@@ -54,7 +43,7 @@ export function NewRun({ runs, onStart }: { runs: RunSummary[]; onStart: () => v
       <form class="new-run" onSubmit={start} onKeyDown={submitOnCtrlEnter}>
         <h1>What should the team build?</h1>
         <a href={NEW_REVIEW}>Or have it review a branch or a pull request</a>
-        <label>
+        <label class="field">
           Task
           <textarea
             ref={field}
@@ -67,23 +56,11 @@ export function NewRun({ runs, onStart }: { runs: RunSummary[]; onStart: () => v
         </label>
         <DraftImages draft={task} />
         <div class="fields">
-          <label>
-            Repository
-            <input required list="repos" value={repo} onInput={(event) => setRepo(event.currentTarget.value)} />
-          </label>
-          <label>
-            Start from
-            <input placeholder="HEAD" value={from} onInput={(event) => setFrom(event.currentTarget.value)} />
-          </label>
+          {form.field('repo', 'Repository', { list: 'repos' })}
+          {form.field('from', 'Start from', { placeholder: 'HEAD' })}
         </div>
-        <label class="check">
-          <input type="checkbox" checked={withChanges} onChange={() => setWithChanges(!withChanges)} />
-          Take my uncommitted changes along, as one commit
-        </label>
-        <label class="check">
-          <input type="checkbox" checked={quick} onChange={() => setQuick(!quick)} />
-          Quick, for a small task: no plan, and one judge
-        </label>
+        {form.check('withChanges', 'With my uncommitted changes, as one commit')}
+        {form.check('quick', 'Quick, for a small task: no plan, and one judge')}
         <datalist id="repos">
           {[...new Set(runs.map((run) => run.repo))].map((known) => (
             <option value={known} />
@@ -91,10 +68,7 @@ export function NewRun({ runs, onStart }: { runs: RunSummary[]; onStart: () => v
         </datalist>
         {error && <Notice tone="bad">{error}</Notice>}
         <div class="buttons">
-          <label class="check">
-            <input type="checkbox" checked={approvePlan} onChange={() => setApprovePlan(!approvePlan)} />
-            Approve the plan in advance, unread
-          </label>
+          {form.check('approvePlan', 'Approve the plan in advance, unread')}
           <button class="primary" aria-disabled={busy}>
             {busy ? 'Starting…' : 'Start run'}
           </button>

@@ -3,10 +3,11 @@ import { useLayoutEffect } from 'preact/hooks';
 import { confirmedFindings } from '../../../domain/review/outcome';
 import type { RunView } from '../../../domain/run/run-view';
 import { AnswerBar } from './answer-bar';
-import { runPath, useRemote } from './api';
+import { type Remote, runPath, useRemote } from './api';
 import { useDraft } from './drafts';
 import { capitalized } from './format';
 import { focusContent, scrollToTop, useKeys } from './keys';
+import { OutageText } from './outage';
 import { Notice, Pending } from './parts';
 import { useReading } from './reading';
 import { type Route, runLink, type Tab, TABS } from './route';
@@ -19,33 +20,32 @@ import { Plan } from './views/plan';
 import { Report } from './views/report';
 import { Review } from './views/review';
 
-export function RunPage({
-  runId,
-  route,
-  onChange,
-}: {
-  runId: string;
+interface Props {
   route: Route;
   onChange: () => void;
-}): JSX.Element {
+}
+
+export function RunPage({ runId, ...props }: Props & { runId: string }): JSX.Element {
   const remote = useRemote<RunView>(runPath(runId), { every: 700 });
-  const run = remote.value;
+  return remote.value ? <Run {...props} run={remote.value} remote={remote} /> : <Pending remote={remote} />;
+}
+
+function Run({ run, remote, route, onChange }: Props & { run: RunView; remote: Remote<RunView> }): JSX.Element {
+  const { runId } = run;
   const draft = useDraft(`answer ${runId}`);
-  const reading = useReading(run?.question, Boolean(draft.text.trim()));
+  const reading = useReading(run, !draft.isEmpty);
 
   useLayoutEffect(scrollToTop, [route.tab, route.item]);
   useLayoutEffect(() => {
     if (reading.shown && route.tab === 'overview') scrollToTop();
   }, [reading.shown?.id]);
-  useLayoutEffect(onChange, [run?.status]);
+  useLayoutEffect(onChange, [run.status]);
   useKeys(Object.fromEntries(TABS.map((tab, index) => [index + 1, () => open(tab)])));
 
   function open(tab: Tab): void {
     location.hash = runLink(runId, tab);
     focusContent();
   }
-
-  if (!run) return <Pending remote={remote} />;
 
   const views: Record<Tab, JSX.Element> = {
     overview: <Overview run={run} question={reading.shown} />,
@@ -73,6 +73,11 @@ export function RunPage({
           </a>
         ))}
       </nav>
+      {run.outage && (
+        <Notice tone="warn">
+          <OutageText outage={run.outage} />
+        </Notice>
+      )}
       {remote.error && <Notice tone="bad">{remote.error}</Notice>}
       <div id="content" class="content" tabIndex={-1}>
         <div class="stack">{views[route.tab]}</div>

@@ -6,6 +6,7 @@ import { dollars } from '../../wording';
 import { isSignedIn } from './api';
 import { when } from './format';
 import { useKeys } from './keys';
+import { OutageText } from './outage';
 import { Dialog, RUN_STATUS, statusLabel } from './parts';
 import { NEW_RUN, type Route, runLink } from './route';
 
@@ -63,6 +64,11 @@ export function Sidebar({ runs, me, route }: { runs: RunSummary[]; me?: Caller; 
               <span class="clip">{run.repo.split('/').pop()}</span>
               <span title={when(run.createdAt)}>{dollars(run.usd)}</span>
             </span>
+            {run.outage && (
+              <span class="outage warn">
+                <OutageText outage={run.outage} />
+              </span>
+            )}
           </a>
         ))}
         {!runs.length && <p class="empty">Your runs will be listed here.</p>}

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { seatName, SEATS } from '../../../../domain/models/seats';
 import type { Message, Question } from '../../../../domain/questions/questions';
 import type { RunView, StageView } from '../../../../domain/run/run-view';
-import { answeredBy, behindText, count, dollars, sentBy, shortCommit } from '../../../wording';
+import { answeredBy, behindText, count, dollars, nothingKept, sentBy, shortCommit } from '../../../wording';
 import { compact, when } from '../format';
 import { Markdown } from '../markdown';
 import { Badge, Card, Empty, Notice, type Tone } from '../parts';
@@ -11,7 +11,7 @@ import { PullRequest } from './pull-request';
 import { ReviewOutcome } from './review-outcome';
 import { Timeline } from './timeline';
 
-const STAGE_TONES: Record<StageView['status'], Tone> = { pending: 'plain', active: 'busy', passed: 'good' };
+const STAGE_TONES: Record<StageView['status'], Tone> = { pending: 'plain', active: 'busy', passed: 'good', stopped: 'plain' };
 
 export function Overview({ run, question }: { run: RunView; question?: Question }): JSX.Element {
   return (
@@ -61,6 +61,7 @@ function Outcome({ run }: { run: RunView }): JSX.Element | null {
       </Card>
     );
   }
+  if (run.status === 'cancelled' && !run.branch) return <Notice tone="plain">Cancelled. {nothingKept(run)}</Notice>;
   if (!run.branch) return null;
   const delivered = run.status === 'delivered';
   return (

@@ -6,6 +6,7 @@ import type { FollowingView, RunView } from '../../../../domain/run/run-view';
 import type { PullRequestOptions, PullRequestResult } from '../../../types';
 import { dollars, shortCommit } from '../../../wording';
 import { post, runPath, useAction } from '../api';
+import { useForm } from '../form';
 import { when } from '../format';
 import { Badge, Card, Empty, Notice, RUN_STATUS } from '../parts';
 import { runLink } from '../route';
@@ -16,7 +17,7 @@ export function PullRequest({ run }: { run: RunView }): JSX.Element | null {
   const state = pull && <Badge tone={pull.state === 'merged' ? 'good' : 'plain'}>{pull.state}</Badge>;
   return (
     <Card title="Pull request" aside={state}>
-      <div class="stack">
+      <div class="stack padded">
         {pull && <Place pull={pull} runId={run.runId} />}
         {following && <Rounds following={following} />}
         {run.status === 'delivered' && pull?.state !== 'merged' && <Publish run={run} />}
@@ -69,49 +70,32 @@ function Rounds({ following }: { following: FollowingView }): JSX.Element {
 }
 
 function Publish({ run: { runId, pullRequest: pull } }: { run: RunView }): JSX.Element {
-  const [draft, setDraft] = useState(false);
-  const [follow, setFollow] = useState(false);
-  const [names, setNames] = useState({ base: '', branch: '' });
+  const { values, given, field, check } = useForm(`pull ${runId}`, { base: '', branch: '', draft: false, follow: false });
   const [done, setDone] = useState<PullRequestResult>();
-  const { busy, error, act } = useAction();
+  const { busy, error, act } = useAction(JSON.stringify(values));
 
   function send(event: Event): void {
     event.preventDefault();
-    const [base, branch] = [names.base, names.branch].map((name) => name.trim() || undefined);
-    const options: PullRequestOptions = { draft, follow, base, branch };
+    const options: PullRequestOptions = { ...values, base: given('base'), branch: given('branch') };
     act(async () => {
       const result = await post<PullRequestResult>(runPath(runId, 'pr'), options);
       setDone(result);
-      if (follow && result.followedBy) location.hash = runLink(result.followedBy);
+      if (values.follow && result.followedBy) location.hash = runLink(result.followedBy);
     });
   }
 
   const opens = pull?.state !== 'open';
-  const field = (name: keyof typeof names, label: string, placeholder: string): JSX.Element => (
-    <input
-      aria-label={label}
-      placeholder={placeholder}
-      value={names[name]}
-      onInput={(event) => setNames({ ...names, [name]: event.currentTarget.value })}
-    />
-  );
   return (
     <form class="stack" onSubmit={send}>
       {opens && (
-        <div class="buttons">
-          {field('branch', 'Branch to push', 'Branch (from the title)')}
-          {field('base', 'Branch to merge into', 'Into (where it started)')}
-          <label>
-            <input type="checkbox" checked={draft} onChange={() => setDraft(!draft)} /> Draft
-          </label>
+        <div class="columns narrow">
+          {field('branch', 'Branch to push', { placeholder: 'Named after the title' })}
+          {field('base', 'Base branch', { placeholder: 'Where the work started' })}
         </div>
       )}
-      {!pull?.followedBy && (
-        <label>
-          <input type="checkbox" checked={follow} onChange={() => setFollow(!follow)} /> Follow it: answer comments,
-          mend checks and resolve conflicts, with no plan to approve
-        </label>
-      )}
+      {opens && check('draft', 'As a draft')}
+      {!pull?.followedBy &&
+        check('follow', 'Follow it: answer comments, mend checks and resolve conflicts, with no plan to approve')}
       {error && <Notice tone="bad">{error}</Notice>}
       {done && !error && (
         <Notice tone={done.earlierCommits > 0 ? 'warn' : 'good'}>
@@ -120,7 +104,7 @@ function Publish({ run: { runId, pullRequest: pull } }: { run: RunView }): JSX.E
         </Notice>
       )}
       <div class="buttons">
-        <button aria-disabled={busy}>{busy ? 'Pushing…' : opens ? 'Open pull request' : 'Update pull request'}</button>
+        <button class={opens ? 'primary' : undefined} aria-disabled={busy}>{busy ? 'Pushing…' : opens ? 'Open pull request' : 'Update pull request'}</button>
       </div>
     </form>
   );

@@ -1,21 +1,24 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { RunView } from '../../../../domain/run/run-view';
-import { runPath, useAction, useRemote } from '../api';
+import { reportOf } from '../../../report/report';
+import { useAction } from '../api';
 import { Markdown } from '../markdown';
-import { Card, Notice, Pending } from '../parts';
+import { Card, Notice } from '../parts';
 
+/** Made from the view as `septet report` makes it, so it is never older than the rest of the page. */
 export function Report({ run }: { run: RunView }): JSX.Element {
-  const version = [run.status, run.phase, run.commit].join();
-  const remote = useRemote<{ markdown: string }>(runPath(run.runId, 'report'), { version });
-  const [copied, setCopied] = useState<string>();
+  const report = reportOf(run);
+  const [copied, setCopied] = useState(false);
   const { error, act } = useAction();
-  if (!remote.value) return <Pending remote={remote} />;
-
-  const report = remote.value.markdown;
-  const copy = (): void => act(() => navigator.clipboard.writeText(report).then(() => setCopied(report)));
+  const copy = (): void =>
+    act(async () => {
+      await navigator.clipboard.writeText(report);
+      setCopied(true);
+      setTimeout(() => setCopied(false), 2000);
+    });
   return (
-    <Card title="Report" aside={<button onClick={copy}>{copied === report ? 'Copied' : 'Copy as Markdown'}</button>}>
+    <Card title="Report" aside={<button onClick={copy}>{copied ? 'Copied' : 'Copy as Markdown'}</button>}>
       {error && <Notice tone="bad">{error}</Notice>}
       <Markdown text={report} />
     </Card>

@@ -1,0 +1,12 @@
+import type { JSX } from 'preact';
+import type { Outage } from '../../../domain/run/run-view';
+import { capitalized } from './format';
+
+export function OutageText({ outage: { message, nextTry } }: { outage: Outage }): JSX.Element {
+  const time = new Date(nextTry).toLocaleTimeString();
+  return (
+    <span>
+      {capitalized(message).replace(/[^.]$/, '$&.')} Next try at {time}.
+    </span>
+  );
+}
