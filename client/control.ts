@@ -21,7 +21,7 @@ const CANCEL_WAIT_MS = 120_000;
 const POLL_MS = 250;
 const SEND_TRIES = 3;
 
-/** Sends a signal, and returns what the run made of it. */
+/** Sends a signal, and returns what the run made of it. With the `key` of an earlier try, it is taken only once. */
 export async function sendSignal(
   connections: Connections,
   runId: string,
@@ -31,7 +31,8 @@ export async function sendSignal(
     text: written,
     note,
     attach,
-  }: Pick<SignalPayload, 'question' | 'text' | 'note'> & { attach?: Attachment[] },
+    key = randomUUID(),
+  }: Pick<SignalPayload, 'question' | 'text' | 'note' | 'key'> & { attach?: Attachment[] },
 ): Promise<Receipt> {
   const { images, tagged } = await readAttachments(attach);
   const text = images.length > 0 ? tagged(written ?? '') : written;
@@ -41,13 +42,14 @@ export async function sendSignal(
     );
   }
   let view = await viewOf(connections, runId);
+  const earlier = view.signals.find((each) => each.key === key);
+  if (earlier) return earlier;
   if (hasEnded(view.status)) throw ended(view, signal);
 
   const file = await configFileOf(connections, runId);
   // What resume picks up is the corrected file, so a file that is still broken stops it here.
   const loaded = await (signal === 'resume' ? connections.loadConfig(file) : connections.tryConfig(file));
   if (images.length > 0) await connections.read((store) => saveImages(store.blobs, runId, images));
-  const key = randomUUID();
   const member = connections.member?.person.admin === false || undefined;
   const payload: SignalPayload = { question, text, note, member, sender: connections.actor, key };
   let receipt: Receipt | undefined;

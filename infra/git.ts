@@ -1,4 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { UsageError } from '../domain/errors';
 import { searchPath } from './path-search';
 import { runProgram } from './spawner';
@@ -109,7 +110,7 @@ export async function inspectSource(repoOrUrl: string, ref = 'HEAD'): Promise<So
   if (isGitUrl(repoOrUrl) && !existsSync(repoOrUrl)) {
     return { source: repoOrUrl, commit: await resolveRemoteRef(repoOrUrl, ref), dirty: false };
   }
-  const { source, bare } = await findTop(repoOrUrl);
+  const { source, bare } = await findTop(repoOrUrl.replace(/^~(?=\/|$)/, homedir));
   const commit = await resolveLocalRef(source, ref);
   // A filter that fails makes this fail. The clone then says which it is.
   const status = ['status', '--porcelain', '--untracked-files=normal', '--ignore-submodules'];

@@ -32,7 +32,7 @@ export function parseYaml<T>(text: string, schema: z.ZodType<T>, fileName: strin
   const source = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   const document = documentOf(source, { lineCounter, merge: true });
   const refuse = (problems: Problem[]): UsageError => {
-    const lines = problems
+    const lines = [...oddSpaceBehind(problems, source), ...problems]
       .sort((a, b) => a.offset - b.offset)
       .slice(0, MAX_PROBLEMS)
       .map(({ offset, path, message }) =>
@@ -50,11 +50,13 @@ export function parseYaml<T>(text: string, schema: z.ZodType<T>, fileName: strin
   keepVariablesAsWritten(document);
   let data: unknown;
   try {
-    data = document.toJS();
+    data = withoutEmptySections(document.toJS());
   } catch (error) {
     throw new UsageError(`${fileName}: ${messageOf(error)}`);
   }
-  const result = schema.safeParse(withoutEmptySections(data), { error: explain });
+  const parse = (): z.ZodSafeParseResult<T> => schema.safeParse(data, { error: explain });
+  let result = parse();
+  if (result.error && unquoteNumbers(data, result.error.issues)) result = parse();
   if (result.success) return result.data;
   throw refuse(
     result.error.issues.flatMap((issue) => {
@@ -62,6 +64,32 @@ export function parseYaml<T>(text: string, schema: z.ZodType<T>, fileName: strin
       return paths.map((path) => ({ offset: offsetOf(document, path), path, message: issue.message }));
     }),
   );
+}
+
+/** Text copied from a web page has no-break spaces, which look like spaces and are none to YAML. */
+function oddSpaceBehind(problems: Problem[], source: string): Problem[] {
+  const lineOf = ({ offset }: Problem): number => source.lastIndexOf('\n', offset - 1) + 1;
+  // As indentation, or after a colon or a dash, one also spoils lines other than its own.
+  const structural = /^[ -]*(?:[^\s#:]+:)? *(?=[\u00a0\u2007\u202f])/m.exec(source);
+  const start = structural?.index ?? problems.slice(0, MAX_PROBLEMS).map(lineOf).find((at) => /^.*[\u00a0\u2007\u202f]/.test(source.slice(at)));
+  if (start === undefined) return [];
+  return [{ offset: start, path: [], message: 'this line has a no-break space; type an ordinary space in its place' }];
+}
+
+/** `steps: "40"` can mean only the number. Returns whether there was one such. */
+function unquoteNumbers(data: unknown, issues: z.core.$ZodIssue[]): boolean {
+  let found = false;
+  for (const issue of issues) {
+    if (issue.code !== 'invalid_type' || issue.expected !== 'number') continue;
+    type Node = Record<PropertyKey, unknown> | undefined;
+    const parent = issue.path.slice(0, -1).reduce((node, step) => node?.[step] as Node, data as Node);
+    const key = issue.path.at(-1) ?? '';
+    const text = parent?.[key];
+    if (!parent || typeof text !== 'string' || !/^ *\d+(\.\d+)? *$/.test(text)) continue;
+    parent[key] = Number(text);
+    found = true;
+  }
+  return found;
 }
 
 /** Only the first, since the others tend to follow from it. Without one, the document is ready to be read. */

@@ -117,13 +117,17 @@ async function held<T>(store: Store, given: Hold, work: (hold: Hold) => Promise<
   return { value, mark: await store.journal.check(hold) };
 }
 
+/** How long Temporal is told to wait after an attempt that met an outage. */
+export function retryDelayMs({ retryAfterMs }: GatewayError | ForgeDown, attempt: number): number {
+  const backoff = Math.min(1000 * 1.5 ** (attempt - 1), MAX_OUTAGE_DELAY_MS);
+  return Math.round(Math.max(1000, Math.min(retryAfterMs ?? backoff, MAX_RETRY_AFTER_MS)));
+}
+
 function failureOf(error: unknown, text: string, attempt: number, home: Home): ApplicationFailure {
   const message = text.slice(0, MAX_REASON_LENGTH);
   const type = error instanceof Error ? error.name : 'Error';
   if (error instanceof GatewayError || error instanceof ForgeDown) {
-    const backoff = Math.min(1000 * 1.5 ** (attempt - 1), MAX_OUTAGE_DELAY_MS);
-    const nextRetryDelay = Math.round(Math.max(1000, Math.min(error.retryAfterMs ?? backoff, MAX_RETRY_AFTER_MS)));
-    return ApplicationFailure.create({ message, type, nextRetryDelay });
+    return ApplicationFailure.create({ message, type, nextRetryDelay: retryDelayMs(error, attempt) });
   }
   if (error instanceof DatabaseDown || error instanceof Superseded) return ApplicationFailure.create({ message, type });
   if (error instanceof Mismatch) return ApplicationFailure.nonRetryable(message, type);

@@ -76,7 +76,7 @@ function stageSections({ stages }: Plan): (string | undefined)[] {
   );
 }
 
-function decisionText({ question, options, votes, agreed }: DecisionView): string {
+function decisionText({ question, options, votes, agreed, chosen }: DecisionView): string {
   const optionText = (id: string): string => inline(options.find((option) => option.id === id)?.text ?? id);
   const concerns = votes.flatMap(({ seat, concern }) =>
     concern ? `${seatName(seat)}'s concern: ${inline(concern)}` : [],
@@ -86,7 +86,7 @@ function decisionText({ question, options, votes, agreed }: DecisionView): strin
     const camp = votes.filter((vote) => vote.option === option);
     return `${optionText(option)} (${camp.map(({ seat }) => seatName(seat)).join(', ')}): ${inline(camp[0]?.reason ?? '')}`;
   });
-  return item(`**Disputed.** ${inline(question)}`, [...camps, ...concerns]);
+  return item(`**Disputed.** ${inline(question)}`, [...camps, ...concerns, chosen && `The plan takes: ${inline(chosen)}`]);
 }
 
 /** The plan in plain lines, for seats to read and for revisions to be compared by. */

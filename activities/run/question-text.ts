@@ -4,6 +4,7 @@ import type { Note } from '../../domain/review/types';
 import type { RunRecord } from '../../domain/run/record';
 import { block, code, inline, item, quote } from '../../domain/text/markdown';
 import { capped } from '../../domain/text/text';
+import { whyAskedAgain } from './asked-again';
 import { commandLines, countsText } from './plan-gate-text';
 import { planText } from './plan-text';
 
@@ -16,6 +17,12 @@ const MAX_DETAILS_BYTES = 18_000;
 const BACK_TO_CODE = "If Code's commit is the cause, say so with `reply` before you resume. It then goes back to Code.";
 
 export function questionText(topic: Topic, record: RunRecord, task?: string): Text {
+  const text = textOf(topic, record, task);
+  const again = whyAskedAgain(topic, record);
+  return again ? { ...text, body: paragraphs(`**${again}**`, text.body) } : text;
+}
+
+function textOf(topic: Topic, record: RunRecord, task?: string): Text {
   switch (topic.kind) {
     case 'plan':
       return {

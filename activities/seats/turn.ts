@@ -1,4 +1,4 @@
-import { cancellationDetails } from '@temporalio/activity';
+import { cancellationDetails, Context } from '@temporalio/activity';
 import type { Said } from '../../domain/questions/questions';
 import type { Outcome, Turn } from '../../domain/run/assignment';
 import type { RunEvent } from '../../domain/run/journal';
@@ -12,6 +12,7 @@ import { openMcpTools, type McpTools } from '../../lib/tools/mcp/toolsets';
 import { createToolbox } from '../../lib/tools/toolbox';
 import { appendEvents, type RunContext } from '../run/context';
 import { CODE_WORKSPACE } from '../run/deliver';
+import { retryDelayMs } from '../run/durably';
 import { rememberForBase } from '../run/remember';
 import { section } from './brief';
 import { beginTurn, opening } from './conversation';
@@ -118,7 +119,10 @@ class TurnAttempt {
       save: (doing) => this.save('working', doing),
       reopen: (summary) => opening(conversation, section('Your notes from the conversation before this one', summary)),
     }).catch(async (error: unknown) => {
-      if (error instanceof GatewayError) await this.showWait(`waiting for a provider: ${error.message}`);
+      if (error instanceof GatewayError) {
+        const retryAt = new Date(Date.now() + retryDelayMs(error, Context.current().info.attempt));
+        await this.showWait(`waiting for a provider: ${error.message}`, retryAt);
+      }
       if (error instanceof OverDay) await this.showWait("waiting for the day's money");
       if (!(error instanceof Paused)) throw error;
       await this.showWait('paused');
@@ -146,9 +150,9 @@ class TurnAttempt {
   }
 
   /** Only shown, so a failure to store it must not fail the work. */
-  private showWait(doing: string): Promise<void> {
+  private showWait(doing: string, retryAt?: Date): Promise<void> {
     const { claim, transcript } = this.parts;
-    return claim.show({ status: 'waiting', step: transcript.step, doing }).catch(() => undefined);
+    return claim.show({ status: 'waiting', step: transcript.step, doing, retryAt }).catch(() => undefined);
   }
 }
 

@@ -4,13 +4,14 @@ import type { Attachment } from '../types';
 import { operation, type OnRun, type Zod } from './operation';
 
 const questionId = (z: Zod): z.ZodString => z.string('expected the id of the question that was read').min(1);
+const key = (z: Zod): z.ZodOptional<z.ZodString> => z.string().min(1).max(200).optional();
 
 export const STEERING = {
   approve: operation({
     route: 'POST /runs/:run/approve',
     who: 'owner',
-    fields: (z) => ({ question: questionId(z), text: z.string().optional() }),
-    perform: (connections, { run, ...answer }: OnRun<{ question: string; text?: string }>) =>
+    fields: (z) => ({ question: questionId(z), text: z.string().optional(), key: key(z) }),
+    perform: (connections, { run, ...answer }: OnRun<{ question: string; text?: string; key?: string }>) =>
       sendSignal(connections, run, 'approve', answer),
   }),
 
@@ -18,11 +19,11 @@ export const STEERING = {
   reply: operation({
     route: 'POST /runs/:run/reply',
     who: 'owner',
-    fields: (z) => ({ question: questionId(z).optional(), text: z.string(), note: z.boolean().optional() }),
+    fields: (z) => ({ question: questionId(z).optional(), text: z.string(), note: z.boolean().optional(), key: key(z) }),
     takesImages: true,
     perform: (
       connections,
-      { run, ...reply }: OnRun<{ question?: string; text: string; note?: boolean; attach?: Attachment[] }>,
+      { run, ...reply }: OnRun<{ question?: string; text: string; note?: boolean; key?: string; attach?: Attachment[] }>,
     ) => sendSignal(connections, run, 'reply', { ...reply, note: (reply.note ?? !reply.question) || undefined }),
   }),
 
@@ -36,9 +37,9 @@ export const STEERING = {
   resume: operation({
     route: 'POST /runs/:run/resume',
     who: 'owner',
-    fields: (z) => ({ question: questionId(z).optional() }),
-    perform: (connections, { run, question }: OnRun<{ question?: string }>) =>
-      sendSignal(connections, run, 'resume', { question }),
+    fields: (z) => ({ question: questionId(z).optional(), key: key(z) }),
+    perform: (connections, { run, ...answer }: OnRun<{ question?: string; key?: string }>) =>
+      sendSignal(connections, run, 'resume', answer),
   }),
 
   cancel: operation({

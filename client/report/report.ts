@@ -6,7 +6,7 @@ import { brief, commit, firstOf, section, type Block } from '../../domain/report
 import type { Finding } from '../../domain/review/types';
 import type { FollowingView, RunView, StageView } from '../../domain/run/run-view';
 import { cell, code, inline, item, quote, table } from '../../domain/text/markdown';
-import { answeredBy, behindText, clip, count, dollars, duration, number, testCounts } from '../wording';
+import { answeredBy, behindText, clip, count, dollars, duration, nothingKept, number, testCounts } from '../wording';
 import { reviewBlocks } from './review';
 
 // GitHub takes 65,536 characters in a comment, and a task alone may be longer.
@@ -84,7 +84,7 @@ function outcome(run: RunView): string {
   }
   if (run.status === 'answered') return `${name} ended with an answer, and changed nothing.`;
   const kept = run.branch ? ` Its unfinished work is on ${code(run.branch)}.` : '';
-  if (run.status === 'cancelled') return `**Not delivered.** ${name} was cancelled.${kept}`;
+  if (run.status === 'cancelled') return `**Not delivered.** ${name} was cancelled.${kept || ` ${run.failure ? brief(run.failure) : nothingKept(run)}`}`;
   if (run.status === 'failed') return `**Not delivered.** ${name} failed: ${brief(run.failure ?? '')}${kept}`;
   return `**Not delivered yet.** ${name} is ${run.status}; this is where it stands.`;
 }
@@ -104,7 +104,7 @@ function stage(view: StageView): string {
   const state =
     view.status === 'passed'
       ? `Passed${view.commit ? ` at ${commit(view.commit)}` : ''} after ${count(view.rounds, 'review round')}.`
-      : { active: 'Not finished.', pending: 'Not started.' }[view.status];
+      : { active: 'Not finished.', stopped: 'Not finished.', pending: 'Not started.' }[view.status];
   const criteria = view.criteria.map(parts.criterion);
   const agents = (view.unfinished ?? []).map(({ agent, report }) => item(`${code(agent)}: ${brief(report)}`));
   const unfinished = agents.length > 0 && `Parts that Code's agents left for Code to finish:\n\n${agents.join('\n')}`;
@@ -120,11 +120,12 @@ function tests(run: RunView): string {
   const red = gates.filter((gate) => !gate.green).length;
   const { setup, build, test } = run.gateCommands ?? {};
   const commands = [setup, build, test].flatMap((command) => (command ? code(command) : []));
+  const excused = new Set(run.excuses.flatMap(({ tests }) => tests)).size;
   const flaky = [...new Set(run.gates.flatMap((gate) => gate.flaky))];
   return [
     last &&
       item(
-        `**${last.green ? 'Green' : 'Red'}** on a clean checkout of ${commit(last.commit)}: ${testCounts(last.tests)}`,
+        `**${last.green ? 'Green' : 'Red'}** on a clean checkout of ${commit(last.commit)}: ${testCounts(last.tests)}${excused > 0 ? `, with ${count(excused, 'test')} **excused**` : ''}`,
         last.reasons.map(brief),
       ),
     baseline && item(`Before the run, at ${commit(baseline.commit)}: ${testCounts(baseline.tests)}`),
@@ -173,7 +174,10 @@ function leftOpen(run: RunView): string[] {
     .map(({ sender, text = '' }) => item(`**came too late**: ${inline(sender)}: ${brief(text)}`));
   const disputes = run.meeting
     .filter(({ agreed }) => agreed === undefined)
-    .map(({ question }) => item(`**disputed in the meeting**: ${brief(question)}`));
+    .map(({ question, chosen }) => item(`**disputed in the meeting**: ${brief(question)}`, [chosen && `The plan took: ${brief(chosen)}`]));
+  const excused = parts
+    .excusesByReason(run.excuses.filter(({ tests }) => tests.length > 0))
+    .map(({ reason, by }) => item(`**tests excused** by ${by}: ${reason}`));
   const stages = run.stages
     .filter(({ status }) => status !== 'passed')
     .map((view) => item(`**stage ${view.number} has not passed**: ${brief(view.title)}`));
@@ -191,6 +195,7 @@ function leftOpen(run: RunView): string[] {
     ...question,
     ...stages,
     ...unproven,
+    ...firstOf(excused, item),
     ...messages,
     ...tooLate,
     ...findings,

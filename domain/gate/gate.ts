@@ -117,6 +117,10 @@ export interface GateView {
   reasons: string[];
   tests: TestCounts;
   flaky: string[];
+  /** Why it is red: the failing tests' messages, and the end of the log. */
+  explanation?: string;
+  /** How many tests would have made it red but for an excuse. */
+  excused?: number;
   startedAt: string;
   endedAt: string;
 }

@@ -47,7 +47,7 @@ const DETAILS: Record<Decision, string> = {
   approve: 'Approved.',
   resume: 'The run carries on.',
   reply: 'Passed on to the seats.',
-  excuse: 'Excused, if all of that names listed tests. For any that are left, the run asks again.',
+  excuse: 'Excused. For any listed test that is left, the run asks again.',
   drop: 'Dropped.',
   accept: 'Accepted as it is.',
 };
@@ -94,9 +94,16 @@ export function readSignal(signal: SignalName, args: unknown[], open: OpenQuesti
       `Only an admin may approve this: it goes beyond the server's configuration. Question ${id} is still open.`,
     );
   }
-  const amends = topic.kind === 'plan' && answer.decision === 'reply';
-  const detail = amends ? 'Taken as an amendment: the Architect revises the plan.' : DETAILS[answer.decision];
+  const detail = detailOf(topic, answer.decision);
   return { receipt: { ...receipt, question: id, outcome: 'answered', detail }, answer: { ...answer, question: id } };
+}
+
+function detailOf(topic: Topic, decision: Decision): string {
+  if (topic.kind === 'plan' && decision === 'reply') return 'Taken as an amendment: the Architect revises the plan.';
+  if (topic.kind === 'tests' && decision === 'reply') return 'Refused: no test is excused, and Code is told why.';
+  if (topic.kind === 'limit' && topic.raiseTo && decision === 'resume')
+    return 'The run reads the configuration again, and goes on if that now allows it.';
+  return DETAILS[decision];
 }
 
 /** The text, if it asks for anything. Whichever signal brings such words, they are kept. */

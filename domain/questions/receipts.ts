@@ -1,3 +1,4 @@
+import { excusesIn } from '../gate/excuses';
 import type { RunEvent } from '../run/journal';
 import { isComplete } from '../run/progress';
 import type { RunRecord } from '../run/record';
@@ -18,6 +19,9 @@ export interface Arrived {
 const TOO_LATE =
   'These words came too late: the last stage has passed, so no seat gets them. Send them with septet continue, once the run has ended.';
 
+const NOT_EXCUSED =
+  'Nothing was excused, because not all of that names listed tests. Code gets the words, and the run asks again.';
+
 /** The journal's key for a signal. It can be made from the execution's history too, so none is lost with a workflow. */
 export function signalKey(execution: string | null, { name, nth }: Pick<Arrived, 'name' | 'nth'>): string {
   return `${name}.${nth}.${execution}`;
@@ -31,7 +35,9 @@ export function readArrived(record: RunRecord, { name, args, shown, moved }: Arr
   const asked = open && { id: open.question.id, topic: open.topic, shown: shown || open.topic.kind === 'paused' };
   const { receipt, answer } = readSignal(name, args, asked);
   const lifts = name === 'resume' && paused && !answer && !receipt.question;
-  const effect = moved ?? (lifts ? 'The run is no longer paused.' : undefined);
+  const listed = record.gates.last?.red?.excusable?.tests ?? [];
+  const misses = answer?.decision === 'excuse' && excusesIn(answer.items ?? [], listed).length === 0;
+  const effect = moved ?? (lifts ? 'The run is no longer paused.' : misses ? NOT_EXCUSED : undefined);
   if (receipt.key && signals.some(({ key }) => key === receipt.key)) {
     return { receipt: { ...receipt, key: undefined, outcome: 'ignored', detail: 'A repeat of an earlier signal.' } };
   }

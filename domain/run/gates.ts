@@ -84,10 +84,11 @@ export class Gates {
   private gated({ gate, observation, red, excused }: LineOf<'gated'>): void {
     // The same observation, judged again after an excuse, is still one run of the gate.
     if (this.last?.observation === observation) this.all.pop();
-    this.all.push(gate);
+    const excusedIds = [...new Set(Object.values(excused).flat())];
+    this.all.push({ ...gate, explanation: red?.explanation, excused: excusedIds.length || undefined });
     this.last = { commit: gate.commit, observation, red };
     // On a red commit, a change that only the plan excuses may yet be taken back.
-    const settled = [...new Set(Object.values(excused).flat())].filter(
+    const settled = excusedIds.filter(
       (id) => gate.green || this.shownExcuses.get(id)?.commit === gate.commit,
     );
     if (settled.length > 0) this.checkpoints.push({ commit: gate.commit, observation, excused: settled });

@@ -25,9 +25,10 @@ export class Planning {
       this.meeting = line.decisions.map((decision) => ({ ...structuredClone(decision), votes: [], debateRounds: 0 }));
     } else if (line.type === 'voted') {
       if (castVotes(this.meeting, line.seat, line.round, line.votes)) this.movedIn = line.round;
-    } else if (line.type === 'planned')
+    } else if (line.type === 'planned') {
       this.draft = { ...line, concerns: [], earlierConcerns: this.draft?.concerns ?? [] };
-    else if (line.type === 'plan-checked' && this.draft) this.draft.concerns = line.concerns;
+      for (const decision of this.meeting) decision.chosen = choiceOf(line.plan, decision);
+    } else if (line.type === 'plan-checked' && this.draft) this.draft.concerns = line.concerns;
     else if (line.type === 'asked' && line.topic.kind === 'plan') this.show(line.question.body, line.topic.revision);
     else if (line.type === 'approved-in-advance') this.show(line.markdown, (this.plan?.revision ?? 0) + 1);
     else if (line.type === 'answered' && line.topic.kind === 'size' && line.decision === 'approve')
@@ -39,6 +40,11 @@ export class Planning {
   private show(markdown: string, revision: number): void {
     if (this.draft) this.plan = { ...this.draft.plan, revision, markdown };
   }
+}
+
+function choiceOf({ chose }: Plan, { id, options }: DecisionView): string | undefined {
+  const { option } = chose?.find(({ decision }) => decision === id) ?? {};
+  return options.find((known) => known.id === option)?.text ?? option;
 }
 
 export function approvesPlan(line: Line): boolean {

@@ -8,6 +8,8 @@ import type { Work } from './work';
 /** What the person was asked, and all that they sent. */
 export class Questions {
   open?: { topic: Topic; question: Question };
+  /** One that the run's end closed has no answer. */
+  readonly closed: { question: Question; answer?: Answered }[] = [];
   /** From the signal on. Its own question opens as soon as no other is open. */
   paused = false;
   readonly signals: Receipt[] = [];
@@ -27,7 +29,7 @@ export class Questions {
   apply(line: Line): void {
     if (line.type === 'asked') this.open = { topic: line.topic, question: { ...line.question, openedAt: line.at } };
     else if (line.type === 'answered') this.answer(line);
-    else if (line.type === 'ended') this.open = undefined;
+    else if (line.type === 'ended') this.close();
     else if (line.type === 'seat-asked') this.bySeats.set(line.assignment, line.text);
     else if (line.type === 'continued')
       for (const said of line.said) this.messages.add(said, { needsAnswer: !!said.id });
@@ -50,11 +52,16 @@ export class Questions {
 
   private answer(answered: Answered): void {
     const { topic, decision, by, text } = answered;
-    this.open = undefined;
+    this.close(answered);
     if (text) this.hear({ about: this.about(answered), text, by }, { needsAnswer: this.needsAnswer(answered) });
     if (kindOf(topic).stopped) this.interventions++;
     if (topic.kind === 'limit' && decision === 'approve') Object.assign(this.allowed, topic.raiseTo);
     if (topic.kind === 'sandbox' && decision === 'approve') this.unconfinedOn.push(topic.host);
+  }
+
+  private close(answer?: Answered): void {
+    if (this.open) this.closed.push({ question: this.open.question, answer });
+    this.open = undefined;
   }
 
   private needsAnswer({ topic, decision, items = [] }: Answered): boolean {

@@ -2,7 +2,7 @@ import type { Independence } from '../config';
 import type { GateCommands, GateView } from '../gate/gate';
 import type { Seat } from '../models/seats';
 import type { PullRequestView, RoundOutcome } from '../pull-request/view';
-import type { Message, Question, Receipt } from '../questions/questions';
+import type { Message, Question, Receipt, Topic } from '../questions/questions';
 import type { RunKind } from '../questions/signals';
 import type { ReviewView } from '../review/subject';
 import type { Evidence, Finding, Note, Strength, UnreadFile, WrongVersion } from '../review/types';
@@ -37,6 +37,12 @@ export function hasEnded(status: RunStatus): boolean {
   return isDone(status) || status === 'failed' || status === 'cancelled';
 }
 
+/** A seat waits for a provider. The run goes on by itself when that is back. */
+export interface Outage {
+  message: string;
+  nextTry: string;
+}
+
 export interface RunSummary {
   runId: string;
   /** The task's first line. */
@@ -47,6 +53,7 @@ export interface RunSummary {
   status: RunStatus;
   /** What a queued run waits for. */
   queued?: string;
+  outage?: Outage;
   phase: Phase;
   createdAt: string;
   endedAt?: string;
@@ -84,6 +91,10 @@ export interface RunView extends RunSummary {
   /** `lost` when no worker of that home has been heard from lately. */
   host: { id: string; name: string; lost: boolean };
   question?: Question;
+  /** What that question is about. */
+  topic?: Topic;
+  /** The questions before it. Their answers are among the signals. */
+  asked?: Question[];
   /** Every signal, in order, with what came of it. */
   signals: Receipt[];
   messages?: Message[];
@@ -149,6 +160,8 @@ export interface DecisionView {
   votes: { seat: Seat; option: string; reason: string; concern?: string }[];
   /** The option that all chose; absent while it is disputed. */
   agreed?: string;
+  /** What the Architect chose for the plan, where it stayed disputed. */
+  chosen?: string;
   debateRounds: number;
 }
 
@@ -162,7 +175,8 @@ export interface PlanView extends Plan {
 export interface StageView {
   number: number;
   title: string;
-  status: 'pending' | 'active' | 'passed';
+  /** `stopped`: the run ended in it. */
+  status: 'pending' | 'active' | 'passed' | 'stopped';
   commit?: string;
   rounds: number;
   criteria: CriterionView[];

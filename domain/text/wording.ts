@@ -2,6 +2,7 @@ import type { TestCounts } from '../gate/gate';
 import type { Message } from '../questions/questions';
 import type { UnreadFile } from '../review/types';
 import type { Behind } from '../run/behind';
+import type { RunView } from '../run/run-view';
 import { capped, fileSize } from './text';
 
 export function number(value: number): string {
@@ -21,6 +22,12 @@ export function behindText({ branch, commits, conflicts }: Behind): string {
   if (!conflicts) return `${moved}, and no history in common with it.`;
   if (conflicts.length === 0) return `${moved}, and merges without a conflict.`;
   return `${moved}, and conflicts with it in ${capped(conflicts, 5).join(', ')}.`;
+}
+
+/** For a cancelled run that left no branch. */
+export function nothingKept({ kind }: Pick<RunView, 'kind'>): string {
+  if (kind === 'follow') return 'The pull request stays as it is, and is no longer followed.';
+  return kind === 'review' ? 'The review was not finished.' : 'Nothing was built, so there is no branch.';
 }
 
 export function duration(milliseconds: number): string {

@@ -191,4 +191,7 @@ export const MIGRATIONS: readonly string[] = [
   `
   create table septet.forgotten (run_id text primary key);
   `,
+  `
+  alter table septet.assignments add column retry_at timestamptz;
+  `,
 ];

@@ -3,6 +3,7 @@ import type { CheckedFilter, OwnerSpend } from '../../domain/run/filter';
 import type { Phase, RunStatus, RunSummary } from '../../domain/run/run-view';
 import type { Author } from '../git';
 import type { Query } from './database';
+import { OUTAGE, outageOf, type OutageRow } from './outages';
 import { pullRequestOf, viewOfPullRequest, type StoredPullRequest } from './pull-requests';
 
 export interface NewRun {
@@ -44,6 +45,7 @@ interface Row {
   hosted: boolean | null;
   state: RunStatus;
   queued: string | null;
+  outage: OutageRow;
   phase: Phase;
   branch: string | null;
   limit_usd: number;
@@ -86,7 +88,7 @@ export class Runs {
 
   async get(runId: string): Promise<StoredRun | undefined> {
     const [row] = await this.query<Row>(
-      `select runs.*, ${STATUS} as state, ${QUEUED} as queued, ${SPENT} as spent, ${PULL} as pull,
+      `select runs.*, ${STATUS} as state, ${QUEUED} as queued, ${SPENT} as spent, ${PULL} as pull, ${OUTAGE} as outage,
          (select execution from septet.holders where run_id = id), (select hosted from septet.places where run_id = id)
        from septet.runs where id = $1`,
       [runId],
@@ -141,7 +143,7 @@ export class Runs {
          union select id from septet.runs where ${PASSES} and ended_at is null
        )
        select id, title, repo, owner, phase, branch, created_at, ended_at,
-         ${STATUS} as state, ${QUEUED} as queued, ${SPENT} as spent, ${PULL} as pull
+         ${STATUS} as state, ${QUEUED} as queued, ${SPENT} as spent, ${PULL} as pull, ${OUTAGE} as outage
        from septet.runs where id = any(array(select id from listed)) order by created_at desc`,
       valuesOf(filter),
     );
@@ -183,6 +185,7 @@ function summaryOf(row: Row): RunSummary {
     owner: row.owner ?? undefined,
     status: row.state,
     queued: (row.state === 'queued' && row.queued) || undefined,
+    outage: outageOf(row.outage),
     phase: row.phase,
     createdAt: row.created_at.toISOString(),
     endedAt: row.ended_at?.toISOString(),

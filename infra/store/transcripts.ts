@@ -16,6 +16,8 @@ export interface Progress {
   status: AssignmentView['status'];
   step: number;
   doing: string;
+  /** During an outage: when the provider is tried next. */
+  retryAt?: Date;
 }
 
 export interface LoggedMessage {
@@ -142,12 +144,13 @@ export class Claim {
     if (held.length === 0) throw new Superseded(`A later attempt has taken over ${id}.`);
   }
 
-  private async write(query: Query, entries: Entry[], { status, step, doing }: Progress): Promise<void> {
+  private async write(query: Query, entries: Entry[], { status, step, doing, retryAt }: Progress): Promise<void> {
     const { runId, id, epoch } = this.hold;
     const held = await query(
       `with held as (
          update septet.assignments
-         set status = $4, step = $5, doing = $6, ended_at = case when $4 = 'done' then clock_timestamp() end
+         set status = $4, step = $5, doing = $6, retry_at = $10,
+             ended_at = case when $4 = 'done' then clock_timestamp() end
          where run_id = $1 and id = $2 and claim = $3
            and ($7 = 0 or exists (select from septet.entries where run_id = $1 and assignment = $2 and position = $7))
            and ($9::uuid is null or exists (select from septet.charges where id = $9 and state = 'settled'))
@@ -168,6 +171,7 @@ export class Claim {
         this.count,
         entries.map(({ kind, ...rest }) => JSON.stringify({ kind, ...rest })),
         entries.some((entry) => messageIn(entry)?.role === 'assistant') ? this.charge : undefined,
+        retryAt,
       ],
     );
     if (held.length > 0) return;

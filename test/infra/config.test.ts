@@ -62,6 +62,11 @@ test('variables keep their spelling, and anchors can be shared', () => {
   expect(repos.b?.env).toEqual({ PYTHON: '3.10', ZIP: '01234', CI: 'True', NONE: '' });
 });
 
+test('a number in quotes is a number, and stays text where text is wanted', () => {
+  const { limits, notify } = load('limits: { steps: "40", usd: \'2.50\' }\nnotify: "40"');
+  expect([limits.steps, limits.usd, notify]).toEqual([40, 2.5, '40']);
+});
+
 const MODEL = 'models:\n  a:\n    provider: openai\n    model: m\n';
 
 test.each([
@@ -98,6 +103,10 @@ test.each([
   ['gate:\n  test: !grep -r TODO src', ':2: gate.test: a value that starts with ! needs quotes'],
   ['limits: {}\n---\nlimits: {}', /:2: .*expected one YAML document/],
   ['limits:\n\u00A0\u00A0usd: 5', ':2: \\u00a0\\u00a0usd: unknown key'],
+  ['limits:\n\u00A0\u00A0usd: 5', ':2: this line has a no-break space'],
+  ['limits:\n  steps: 9\n  usd:\u00A05', ':3: this line has a no-break space'],
+  ['limits:\n  usd: 5\u00A0', ':2: this line has a no-break space'],
+  ['limits:\n  steps: "4.5"', ':2: limits.steps: expected a whole number'],
   ['- a', ':1: expected keys with values'],
   ['"\\e[2J": 1', ':1: \\u001b[2J: unknown key'],
 ])('%j is refused with %s', (text, message) => {

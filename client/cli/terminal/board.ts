@@ -71,6 +71,7 @@ function stages(run: RunView, { colours, width }: Look, active: string): string[
   const lines = shown.map(({ number, title, status, rounds, commit }) => {
     const name = `${number}. ${oneLine(title)}`;
     if (status === 'pending') return fit(colours.dim(`○ ${name}`), width);
+    if (status === 'stopped') return spread(`■ ${name}`, colours.dim('stopped'), width);
     if (status === 'active') {
       return spread(`${active} ${name}`, colours.dim(run.round ? `round ${run.round}` : ''), width);
     }
