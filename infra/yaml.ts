@@ -71,7 +71,12 @@ function oddSpaceBehind(problems: Problem[], source: string): Problem[] {
   const lineOf = ({ offset }: Problem): number => source.lastIndexOf('\n', offset - 1) + 1;
   // As indentation, or after a colon or a dash, one also spoils lines other than its own.
   const structural = /^[ -]*(?:[^\s#:]+:)? *(?=[\u00a0\u2007\u202f])/m.exec(source);
-  const start = structural?.index ?? problems.slice(0, MAX_PROBLEMS).map(lineOf).find((at) => /^.*[\u00a0\u2007\u202f]/.test(source.slice(at)));
+  const start =
+    structural?.index ??
+    problems
+      .slice(0, MAX_PROBLEMS)
+      .map(lineOf)
+      .find((at) => /^.*[\u00a0\u2007\u202f]/.test(source.slice(at)));
   if (start === undefined) return [];
   return [{ offset: start, path: [], message: 'this line has a no-break space; type an ordinary space in its place' }];
 }

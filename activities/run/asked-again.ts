@@ -1,18 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
-import { excusesIn } from '../../domain/gate/excuses';
 import type { Topic } from '../../domain/questions/questions';
 import type { RunRecord } from '../../domain/run/record';
 
 /** A question that comes straight back says why its last answer changed nothing. */
-export function whyAskedAgain(topic: Topic, { questions, gates }: RunRecord): string | undefined {
-  const { topic: before, decision, items = [] } = questions.closed.at(-1)?.answer ?? {};
+export function whyAskedAgain(topic: Topic, { questions }: RunRecord): string | undefined {
+  const { topic: before, decision, question } = questions.closed.at(-1)?.answer ?? {};
   if (before?.kind !== topic.kind) return undefined;
   if (decision === 'excuse') {
-    const listed = gates.last?.red?.excusable?.tests ?? [];
-    const excusedSome = gates.excuses.some(({ pattern }) => items.some((line) => line.includes(pattern)));
-    return excusedSome || excusesIn(items, listed).length > 0
-      ? undefined
-      : 'Nothing was excused: each name after "excuse" must be that of a listed test or its file, or a glob for them.';
+    // An excuse that the program cannot use becomes a message for Code.
+    const missed = questions.signals.find((one) => one.question === question && one.outcome === 'answered')?.message;
+    return (
+      missed &&
+      'Nothing was excused: each name after "excuse" must be that of a listed test or its file, or a glob for them.'
+    );
   }
   if (decision !== 'resume') return undefined;
   if (topic.kind === 'limit' && before.kind === 'limit') {

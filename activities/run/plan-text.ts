@@ -86,7 +86,11 @@ function decisionText({ question, options, votes, agreed, chosen }: DecisionView
     const camp = votes.filter((vote) => vote.option === option);
     return `${optionText(option)} (${camp.map(({ seat }) => seatName(seat)).join(', ')}): ${inline(camp[0]?.reason ?? '')}`;
   });
-  return item(`**Disputed.** ${inline(question)}`, [...camps, ...concerns, chosen && `The plan takes: ${inline(chosen)}`]);
+  return item(`**Disputed.** ${inline(question)}`, [
+    ...camps,
+    ...concerns,
+    chosen && `The plan takes: ${inline(chosen)}`,
+  ]);
 }
 
 /** The plan in plain lines, for seats to read and for revisions to be compared by. */

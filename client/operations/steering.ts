@@ -19,11 +19,19 @@ export const STEERING = {
   reply: operation({
     route: 'POST /runs/:run/reply',
     who: 'owner',
-    fields: (z) => ({ question: questionId(z).optional(), text: z.string(), note: z.boolean().optional(), key: key(z) }),
+    fields: (z) => ({
+      question: questionId(z).optional(),
+      text: z.string(),
+      note: z.boolean().optional(),
+      key: key(z),
+    }),
     takesImages: true,
     perform: (
       connections,
-      { run, ...reply }: OnRun<{ question?: string; text: string; note?: boolean; key?: string; attach?: Attachment[] }>,
+      {
+        run,
+        ...reply
+      }: OnRun<{ question?: string; text: string; note?: boolean; key?: string; attach?: Attachment[] }>,
     ) => sendSignal(connections, run, 'reply', { ...reply, note: (reply.note ?? !reply.question) || undefined }),
   }),
 

@@ -84,7 +84,8 @@ function outcome(run: RunView): string {
   }
   if (run.status === 'answered') return `${name} ended with an answer, and changed nothing.`;
   const kept = run.branch ? ` Its unfinished work is on ${code(run.branch)}.` : '';
-  if (run.status === 'cancelled') return `**Not delivered.** ${name} was cancelled.${kept || ` ${run.failure ? brief(run.failure) : nothingKept(run)}`}`;
+  if (run.status === 'cancelled')
+    return `**Not delivered.** ${name} was cancelled.${kept || ` ${run.failure ? brief(run.failure) : nothingKept(run)}`}`;
   if (run.status === 'failed') return `**Not delivered.** ${name} failed: ${brief(run.failure ?? '')}${kept}`;
   return `**Not delivered yet.** ${name} is ${run.status}; this is where it stands.`;
 }
@@ -174,7 +175,9 @@ function leftOpen(run: RunView): string[] {
     .map(({ sender, text = '' }) => item(`**came too late**: ${inline(sender)}: ${brief(text)}`));
   const disputes = run.meeting
     .filter(({ agreed }) => agreed === undefined)
-    .map(({ question, chosen }) => item(`**disputed in the meeting**: ${brief(question)}`, [chosen && `The plan took: ${brief(chosen)}`]));
+    .map(({ question, chosen }) =>
+      item(`**disputed in the meeting**: ${brief(question)}`, [chosen && `The plan took: ${brief(chosen)}`]),
+    );
   const excused = parts
     .excusesByReason(run.excuses.filter(({ tests }) => tests.length > 0))
     .map(({ reason, by }) => item(`**tests excused** by ${by}: ${reason}`));

@@ -88,9 +88,7 @@ export class Gates {
     this.all.push({ ...gate, explanation: red?.explanation, excused: excusedIds.length || undefined });
     this.last = { commit: gate.commit, observation, red };
     // On a red commit, a change that only the plan excuses may yet be taken back.
-    const settled = excusedIds.filter(
-      (id) => gate.green || this.shownExcuses.get(id)?.commit === gate.commit,
-    );
+    const settled = excusedIds.filter((id) => gate.green || this.shownExcuses.get(id)?.commit === gate.commit);
     if (settled.length > 0) this.checkpoints.push({ commit: gate.commit, observation, excused: settled });
     for (const excuse of this.excuses) {
       const tests = Object.hasOwn(excused, excuse.pattern) ? excused[excuse.pattern] : [];

@@ -39,7 +39,9 @@ export const Plan = z.object({
   chose: z
     .array(z.object({ decision: z.string().describe('Such as D1.'), option: z.string().trim().min(1).max(1000) }))
     .optional()
-    .describe("For each decision that the meeting left disputed: the id of the option that this plan takes, or else your own in a few words."),
+    .describe(
+      'For each decision that the meeting left disputed: the id of the option that this plan takes, or else your own in a few words.',
+    ),
   stages: z.array(Stage).min(1).max(100),
   gate: GateCommands.optional().describe('Only when the gate is missing or must change. Replaces it whole.'),
   excuse: z

@@ -18,10 +18,12 @@ test('a provider that answers 500 for a while only delays the run, which says wh
     ({ assignments, time }) => assignments.at(-1)?.doing.includes('A bad afternoon.') && time.providers > 2000,
   );
   expect(waiting.status).toBe('running');
+  const { outage } = await run.until((view) => view.outage);
+  expect(outage).toEqual({ message: expect.stringContaining('A bad afternoon.'), nextTry: expect.any(String) });
   down = false;
   const view = await run.delivered();
   expect(run.team.of('code').filter(({ step }) => step === 0)).toHaveLength(1);
-  expect(view.time.providers).toBeGreaterThan(2000);
+  expect([view.outage, view.time.providers > 2000]).toEqual([undefined, true]);
   expect(view.spend.lines.find(({ seat }) => seat === 'code')).toMatchObject({ requests: 2, usd: expect.any(Number) });
 });
 

@@ -43,7 +43,7 @@ test('a run goes from the command palette to its diff', async () => {
   await page.locator('.statusbar').getByText('1 waiting for you').waitFor();
   await notifications.getByRole('button', { name: 'Read and Answer' }).click();
   await panel.getByText('One file for each part.').waitFor();
-  await panel.getByRole('button', { name: 'Approve', exact: true }).click();
+  await panel.getByRole('button', { name: 'Approve the plan', exact: true }).click();
 
   await notifications.getByRole('button', { name: 'Show Diff' }).click();
   await page.locator('.view-line').getByText('+module.exports = 1;').waitFor();

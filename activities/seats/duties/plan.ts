@@ -47,7 +47,10 @@ export function plan(context: DutyContext): Duty {
     ],
     async tell(trigger) {
       if (trigger === 'met')
-        return [meeting, 'Now write the plan. Where they disagree, name your choice in `chose`, and say why in the design.'];
+        return [
+          meeting,
+          'Now write the plan. Where they disagree, name your choice in `chose`, and say why in the design.',
+        ];
       if (trigger === 'doubted') return [answerSoFar(record)];
       if (trigger === 'told') return ['Submit the whole plan again, with what those words ask for, and answer them.'];
       if (trigger === 'concerns')

@@ -44,7 +44,8 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
   const inView = tab === 'overview' || (tab === 'plan' && shown?.kind === 'plan');
   const canSend = !ended && !unread && writing && settled && !busy;
   const sendText = (): void => {
-    if (canSend) send({ signal: 'reply', question: shown?.actions.reply && shown.id, text: draft.text, images: draft.images });
+    if (canSend)
+      send({ signal: 'reply', question: shown?.actions.reply && shown.id, text: draft.text, images: draft.images });
   };
 
   function turnToQuestion(): void {

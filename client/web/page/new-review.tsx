@@ -19,7 +19,11 @@ export function NewReview({ onStart }: { onStart: () => void }): JSX.Element {
   function start(event: Event): void {
     event.preventDefault();
     const request: ReviewOptions = {
-      ...{ target: given('target'), description: given('description'), authorLabs: values.labs.match(/[^\s,]+/g) ?? [] },
+      ...{
+        target: given('target'),
+        description: given('description'),
+        authorLabs: values.labs.match(/[^\s,]+/g) ?? [],
+      },
       ...(isPull
         ? { post: values.post }
         : { repo: given('repo'), base: given('base'), withChanges: values.withChanges }),
@@ -45,7 +49,9 @@ export function NewReview({ onStart }: { onStart: () => void }): JSX.Element {
           </div>
         )}
         <div class="fields">
-          {field('description', 'What it is meant to do', { placeholder: isPull ? 'As the pull request says' : 'Optional' })}
+          {field('description', 'What it is meant to do', {
+            placeholder: isPull ? 'As the pull request says' : 'Optional',
+          })}
           {field('labs', 'Labs that wrote it', { placeholder: 'None' })}
         </div>
         {error && <Notice tone="bad">{error}</Notice>}

@@ -1,5 +1,5 @@
 /** The page's name for each option of the command line that an error may advise. */
-export const OPTIONS: Record<string, string> = {
+const OPTIONS: Record<string, string> = {
   '--repo': 'Repository',
   '--from': 'Start from',
   '--with-changes': 'With my uncommitted changes',
@@ -13,8 +13,7 @@ const REWORDED: [RegExp, string][] = [
   [/Question q\d+ is not open(; q\d+ is)?,/g, 'That question was no longer open,'],
   [/\b(Q|q)uestion q\d+\b/g, 'the question'],
   [/(^|\. )the question\b/g, '$1The question'],
-  [/(; see| See) septet status \w+\./g, '.'],
-  [/\.\.(?=$| )/g, '.'],
+  [/; see septet status \w+| See septet status \w+\./g, ''],
   [/(Take (an id|one) from|See) septet list\./g, 'Choose one from the list of runs.'],
   [/septet continue \w+ --catch-up(?=[,.]|$)/g, '“Catch up”'],
   [/septet continue( \w+ "TEXT")?(?![\w ]* --)/g, '“Continue”'],
@@ -26,7 +25,7 @@ const REWORDED: [RegExp, string][] = [
 /** Errors and receipts are worded for a terminal. Advice that only a terminal can follow stays as it is. */
 export function inPageWords(message: string): string {
   const reworded = REWORDED.reduce((text, [pattern, words]) => text.replace(pattern, words), message);
-  return reworded.replace(/(?<!(?:septet|git) [\w -]*)(?<=^|\s)--[a-z-]+/g, (flag) =>
+  return reworded.replace(/(?<!septet [\w -]*|git \w+ )(?<=^|\s)--[a-z-]+/g, (flag) =>
     OPTIONS[flag] ? `“${OPTIONS[flag]}”` : flag,
   );
 }

@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import { hasEnded, isDone, type Phase, type RunView } from '../../../domain/run/run-view';
 import { dollars, duration } from '../../wording';
 import { post, runPath, useAction } from './api';
+import { useChanges } from './diff/changes';
 import { capitalized, compact, when } from './format';
 import { Badge, Dialog, Notice, RUN_STATUS, statusLabel } from './parts';
 
@@ -10,7 +11,7 @@ const PHASES: Phase[] = ['prepare', 'meeting', 'plan', 'code', 'gate', 'review',
 
 export function RunHeader({ run, onChange }: { run: RunView; onChange: () => void }): JSX.Element {
   const [confirming, setConfirming] = useState(false);
-  const { busy, error, act } = useAction();
+  const { busy, error, act } = useAction(run.status);
   const live = !hasEnded(run.status);
   const { tone } = RUN_STATUS[run.status];
 
@@ -59,7 +60,7 @@ export function RunHeader({ run, onChange }: { run: RunView; onChange: () => voi
       {error && <Notice tone="bad">{error}</Notice>}
       {confirming && (
         <Dialog title="Cancel this run?" onClose={() => setConfirming(false)}>
-          <p>The seats stop, and the work so far is kept on a branch. A follow-up can go on from there.</p>
+          <WhatCancelKeeps run={run} />
           <div class="buttons">
             <button>Keep running</button>
             <button class="danger" onClick={() => send('cancel')}>
@@ -70,6 +71,15 @@ export function RunHeader({ run, onChange }: { run: RunView; onChange: () => voi
       )}
     </header>
   );
+}
+
+function WhatCancelKeeps({ run }: { run: RunView }): JSX.Element {
+  const { files } = useChanges(run, true);
+  if (run.following) return <p>Septet stops following the pull request, which stays as it is.</p>;
+  if (run.review) return <p>The seats stop, and the review is not finished.</p>;
+  if (!files) return <p>The seats stop.</p>;
+  if (files.length === 0) return <p>The seats stop. Nothing has been built so far, so there is nothing to keep.</p>;
+  return <p>The seats stop, and the work so far is kept on a branch. A follow-up can go on from there.</p>;
 }
 
 function Vitals({ run }: { run: RunView }): JSX.Element {

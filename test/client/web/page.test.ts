@@ -8,6 +8,7 @@ import type { TestRepo } from '../../support/repo';
 import { latch, type TestRun, useRig } from '../../support/runs';
 import { buildPart, call, handOff, planOf, type Script, type Team, write } from '../../support/team';
 import { seatTeam, startWorkspace, type TestWorkspace } from '../../support/workspace';
+import { answerField, button, region, tab as tabLink } from './stage';
 
 const AMENDMENT = 'Call it “부분”, s’il vous plaît.\nKeep the rest.';
 
@@ -15,9 +16,6 @@ const amendable: Script = {
   plan: ({ step }) => planOf(1, { design: step === 0 ? 'The first design.' : `Design number ${step + 1}.` }),
 };
 
-const button = (page: Page, name: string): Locator => page.getByRole('button', { name, exact: true });
-const region = (page: Page, name: string): Locator => page.getByRole('region', { name, exact: true });
-const answerField = (page: Page): Locator => page.getByLabel('Your answer or note');
 const hasFocus = (locator: Locator): Promise<boolean> => locator.evaluate((node) => node.matches(':focus'));
 
 function paste(field: Locator, image: Buffer): Promise<void> {
@@ -29,10 +27,6 @@ function paste(field: Locator, image: Buffer): Promise<void> {
     },
     [...image],
   );
-}
-
-async function openTab(page: Page, name: string): Promise<void> {
-  await page.getByRole('navigation', { name: 'Views' }).getByRole('link', { name }).click();
 }
 
 needs('chromium').describe('the browser workspace', () => {
@@ -78,7 +72,7 @@ needs('chromium').describe('the browser workspace', () => {
     await answerField(page).fill('Double it when there is nothing to add.');
     await button(page, 'Quick change').click();
     await region(page, 'Question').getByText('Give it the full review?').waitFor();
-    await button(page, 'Approve').click();
+    await button(page, 'Approve the plan').click();
     await page.getByText('Delivered on').waitFor();
     await openTab(page, 'Evidence');
     await page.getByText('twice (2 cases) failed before, and passes now').waitFor();
@@ -101,7 +95,7 @@ needs('chromium').describe('the browser workspace', () => {
     await page.keyboard.insertText(AMENDMENT);
     await paste(answerField(page), png(9000, 30));
     await button(page, 'Remove image.jpg').waitFor();
-    await button(page, 'Reply').click();
+    await button(page, 'Send the amendment').click();
     await region(page, 'Question').getByText('Design number 2.', { exact: true }).waitFor();
     expect(team.of('plan').at(-1)?.news).toContain(AMENDMENT);
     expect(imagesSent(team.of('plan').at(-1)?.body).map(({ mediaType }) => mediaType)).toEqual([
@@ -110,7 +104,7 @@ needs('chromium').describe('the browser workspace', () => {
     ]);
     expect(team.of('code')).toEqual([]);
 
-    await button(page, 'Approve').click();
+    await button(page, 'Approve the plan').click();
     const branch = (await page.getByText('Delivered on').locator('code').textContent())!;
     expect(repo.git('show', `${branch}:part1.js`)).toBe('module.exports = 1;');
     expect(await region(page, 'Timeline').getByRole('group').locator('b').allTextContents()).toEqual(
@@ -157,17 +151,17 @@ needs('chromium').describe('the browser workspace', () => {
     await page.route(`**/api/runs/${run.runId}`, (route) => news.opened.then(() => route.continue()));
     await page.waitForRequest(`**/api/runs/${run.runId}`);
     await amendElsewhere();
-    await button(page, 'Approve').click();
+    await button(page, 'Approve the plan').click();
     await page.getByRole('status').getByText('decided nothing').waitFor();
     news.open();
     await button(page, 'Read the question').waitFor();
-    expect(await button(page, 'Approve').count()).toBe(0);
+    expect(await button(page, 'Approve the plan').count()).toBe(0);
     await button(page, 'Read the question').click();
     await region(page, 'Question').getByText('Design number 2.', { exact: true }).waitFor();
 
     // The page hears of the third while the person is typing.
     await answerField(page).pressSequentially('I approve');
-    expect(await button(page, 'Approve').isDisabled()).toBe(true);
+    expect(await button(page, 'Approve the plan').isDisabled()).toBe(true);
     await amendElsewhere();
     await button(page, 'Read the question').waitFor();
     expect(await hasFocus(answerField(page))).toBe(true);
@@ -194,19 +188,26 @@ needs('chromium').describe('the browser workspace', () => {
     ]);
   });
 
-  test('a parked run takes a note, and is resumed', async () => {
+  test('a parked run takes a note once, and is resumed', async () => {
     let credit = false;
     const script: Script = { plan: () => (credit ? undefined : { error: { status: 402 } }) };
     const run = await rig.start({ script, approvePlan: false });
     const page = await open(run);
     await region(page, 'Question').getByText('The run is parked').waitFor();
-    expect(await button(page, 'Approve').count()).toBe(0);
+    expect(await button(page, 'Approve the plan').count()).toBe(0);
 
     await answerField(page).fill('Mind the README.');
-    await button(page, 'Send note').click();
-    await region(page, 'Answers and notes').getByText('noted', { exact: true }).waitFor();
+    // Neither the response nor any news reaches the page, so the person sends the note again.
+    await page.route(`**/api/runs/${run.runId}`, (route) => route.abort());
+    await page.route('**/reply', (route) => route.fetch().then(() => route.abort()), { times: 1 });
+    await button(page, 'Send as a note').click();
+    await page.getByRole('status').getByText('does not answer').waitFor();
+    await button(page, 'Send as a note').click();
+    await page.getByRole('status').getByText('Kept as a note').waitFor();
+    await page.unrouteAll();
+    expect((await run.septet.status(run.runId)).signals).toHaveLength(1);
     credit = true;
-    await button(page, 'Resume').click();
+    await button(page, 'Try again').click();
     await region(page, 'Question').getByText('Approve the plan?').waitFor();
     await region(page, 'Answers and notes').getByText('Planned.').waitFor();
   });
@@ -235,7 +236,7 @@ needs('chromium').describe('the browser workspace', () => {
     await page.getByText('Delivered on').waitFor();
 
     for (const tab of ['Overview', 'Plan', 'Changes', 'Review', 'Evidence', 'Report', 'Logs']) {
-      await openTab(page, tab);
+      await tabLink(page, tab).click();
       await page.getByRole('link', { name: tab }).and(page.locator('[aria-current]')).waitFor();
       if (tab === 'Logs') {
         await page.locator(`.assignments [href$="/${assignments.find(({ seat }) => seat === 'code')?.id}"]`).click();

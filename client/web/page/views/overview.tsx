@@ -11,7 +11,12 @@ import { PullRequest } from './pull-request';
 import { ReviewOutcome } from './review-outcome';
 import { Timeline } from './timeline';
 
-const STAGE_TONES: Record<StageView['status'], Tone> = { pending: 'plain', active: 'busy', passed: 'good', stopped: 'plain' };
+const STAGE_TONES: Record<StageView['status'], Tone> = {
+  pending: 'plain',
+  active: 'busy',
+  passed: 'good',
+  stopped: 'plain',
+};
 
 export function Overview({ run, question }: { run: RunView; question?: Question }): JSX.Element {
   return (

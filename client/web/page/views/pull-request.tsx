@@ -70,7 +70,12 @@ function Rounds({ following }: { following: FollowingView }): JSX.Element {
 }
 
 function Publish({ run: { runId, pullRequest: pull } }: { run: RunView }): JSX.Element {
-  const { values, given, field, check } = useForm(`pull ${runId}`, { base: '', branch: '', draft: false, follow: false });
+  const { values, given, field, check } = useForm(`pull ${runId}`, {
+    base: '',
+    branch: '',
+    draft: false,
+    follow: false,
+  });
   const [done, setDone] = useState<PullRequestResult>();
   const { busy, error, act } = useAction(JSON.stringify(values));
 
@@ -104,7 +109,9 @@ function Publish({ run: { runId, pullRequest: pull } }: { run: RunView }): JSX.E
         </Notice>
       )}
       <div class="buttons">
-        <button class={opens ? 'primary' : undefined} aria-disabled={busy}>{busy ? 'Pushing…' : opens ? 'Open pull request' : 'Update pull request'}</button>
+        <button class={opens ? 'primary' : undefined} aria-disabled={busy}>
+          {busy ? 'Pushing…' : opens ? 'Open pull request' : 'Update pull request'}
+        </button>
       </div>
     </form>
   );
