@@ -18,7 +18,21 @@ function globToRegExp(glob: string, anyCharacter: string): RegExp {
   return new RegExp(`^${source}$`, 'su');
 }
 
-/** Compiles a pattern once, for use on many tests. In a path `*` stops at a slash; in a name it does not. */
+/** Lists show a family of tests with the number of its cases. */
+const CASES = / \(\d+ cases\)$/;
+
+/** What stands for all the cases of a parametrised test. */
+function familyNames(test: TestResult): string[] {
+  const id = familyOf(test);
+  if (id === test.id) return [];
+  const name = test.name.slice(0, id.length - test.id.length);
+  return [id, name, titleOf({ ...test, name }), `${test.file}::${name.replaceAll(NAME_SEPARATOR, '::')}`];
+}
+
+/**
+ * Whether `pattern` is a test's id, name, title, family, file or folder, or a glob of one of these.
+ * In a path `*` stops at a slash; in a name it does not.
+ */
 export function testMatcher(pattern: string): (test: TestResult) => boolean {
   const text = pattern.trim().normalize('NFC');
   const path = text.replace(/^\.\/|\/$/g, '');
@@ -30,6 +44,7 @@ export function testMatcher(pattern: string): (test: TestResult) => boolean {
     test.id === text ||
     (text.includes(NAME_SEPARATOR) && nameGlob.test(test.id)) ||
     matchesName(test, titleOf(test)) ||
+    familyNames(test).includes(text.replace(CASES, '')) ||
     (test.file !== undefined &&
       (pathGlob.test(test.file) ||
         test.file.startsWith(`${path}/`) ||
@@ -48,22 +63,20 @@ export function testsMatching<Test extends TestResult>(
     const paths = steps.map((_, at) => steps.slice(0, at + 1).join('/'));
     const inPytest = `${file}::${name.replaceAll(NAME_SEPARATOR, '::')}`;
     const names = [id, name, titleOf(test), name.replaceAll(NAME_SEPARATOR, ' '), inPytest, steps.at(-1)!, ...paths];
-    for (const key of new Set(names)) (byName.get(key) ?? byName.set(key, []).get(key)!).push(test);
+    for (const key of new Set([...names, ...familyNames(test)]))
+      (byName.get(key) ?? byName.set(key, []).get(key)!).push(test);
   }
   const ids = new Set(tests.map(({ id }) => id));
   const matching = (pattern: string): Test[] => {
     if (ids.has(pattern)) return byName.get(pattern)!.filter(({ id }) => id === pattern);
     const text = pattern.trim().normalize('NFC');
-    const named = [text, text.replace(/^\.\/|\/$/g, '')].flatMap((key) => byName.get(key) ?? []);
+    const named = [text, text.replace(CASES, ''), text.replace(/^\.\/|\/$/g, '')].flatMap(
+      (key) => byName.get(key) ?? [],
+    );
     const candidates = /[*?]/.test(text) ? tests : [...new Set(named)];
     return candidates.length > 0 ? candidates.filter(testMatcher(pattern)) : [];
   };
   return new Map([...new Set(patterns)].map((pattern) => [pattern, matching(pattern)]));
-}
-
-/** Whether `pattern` is the test's id, name, title, file or folder, or a glob of one of these. */
-export function matchesTest(pattern: string, test: TestResult): boolean {
-  return testMatcher(pattern)(test);
 }
 
 /** A test is the same test after a move: in another file, or for tests inside source files, in another module. */
@@ -104,9 +117,10 @@ export function familyOf({ id }: TestResult): string {
 }
 
 /** The tests that a seat means: one by its id or name, or else the cases of one family, suite or glob. */
-export function testsCited(cited: string, tests: TestResult[]): TestResult[] {
-  const exact = tests.filter(({ id }) => id === cited);
+export function testsCited(written: string, tests: TestResult[]): TestResult[] {
+  const exact = tests.filter(({ id }) => id === written);
   if (exact.length > 0) return exact;
+  const cited = written.replace(CASES, '');
   const isCase = (full: string): boolean =>
     full.startsWith(cited) && /^($|\[|\/| > | \(#)/.test(full.slice(cited.length));
   const inPytest = ({ file, name }: TestResult): string => `${file}::${name.replaceAll(NAME_SEPARATOR, '::')}`;

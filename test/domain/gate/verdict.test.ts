@@ -1,6 +1,6 @@
 import { explainRed } from '../../../domain/gate/explanation';
 import { WHOLE_SUITE, type GateObservation, type TestResult } from '../../../domain/gate/gate';
-import { matchesTest } from '../../../domain/gate/tests';
+import { testMatcher, testsCited, testsMatching } from '../../../domain/gate/tests';
 import { judgeGate, type GateRules } from '../../../domain/gate/verdict';
 
 const result = (name: string, status: TestResult['status'] = 'passed', file = 'test/a.test.js'): TestResult => ({
@@ -127,7 +127,7 @@ test.each([
   ['adds', false],
   ['', false],
 ])('the pattern %j matches: %s', (pattern, matches) => {
-  expect(matchesTest(pattern, result('cart > adds (a+b)', 'passed', 'test/cart/총액.test.js'))).toBe(matches);
+  expect(testMatcher(pattern)(result('cart > adds (a+b)', 'passed', 'test/cart/총액.test.js'))).toBe(matches);
 });
 
 test('50,000 failures give a bounded explanation, and 50,000 ids excuse 50,000 tests', () => {
@@ -142,3 +142,12 @@ test('50,000 failures give a bounded explanation, and 50,000 ids excuse 50,000 t
   expect(explainRed(observed(seen), verdict).length).toBeLessThan(16_000);
   expect(judge(seen, { alreadyFailing: tests, excuses: tests.map(({ id }) => id) }).green).toBe(true);
 });
+
+test.each(['t.py > test_size', 't.py > test_size (2 cases)', 't.py::test_size', 'test_size'])(
+  '%s names every case of a parametrised test, in a plan, an excuse and evidence',
+  (name) => {
+    const tests = ['test_size[1]', 'test_size[a > b]', 'test_sizes[1]'].map((each) => result(each, 'passed', 't.py'));
+    const found = [tests.filter(testMatcher(name)), testsMatching([name], tests).get(name), testsCited(name, tests)];
+    expect(found).toEqual(Array(3).fill(tests.slice(0, 2)));
+  },
+);
