@@ -75,6 +75,6 @@ function tooLarge(c: Context, message: string): HTTPException {
   return refusal(413, message);
 }
 
-export function refusal(status: 401 | 403 | 413, message: string): HTTPException {
+export function refusal(status: 401 | 403 | 413 | 503, message: string): HTTPException {
   return new HTTPException(status, { message });
 }

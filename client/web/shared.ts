@@ -3,9 +3,11 @@ import { BlockList, isIPv6 } from 'node:net';
 import type { HttpBindings } from '@hono/node-server';
 import { type Context, Hono } from 'hono';
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie';
+import { messageOf } from '../../domain/errors';
 import type { Serve } from '../../domain/serving/config';
 import { Member, type Person } from '../../domain/serving/member';
 import { LOOPBACK_HOST } from '../../infra/stack/ports';
+import type { People } from '../../infra/store/people';
 import type { Connections } from '../connections';
 import { Local } from '../local';
 import { clip, oneLine } from '../wording';
@@ -23,8 +25,15 @@ export function sharedApp(connections: Connections, { url, repos, proxy }: Serve
   const isOwnHost = (host = ''): boolean => host.toLowerCase() === address?.host || LOOPBACK_HOST.test(host);
   const proxies = addressList(proxy?.from ?? []);
   const prefix = address?.protocol === 'https:' ? 'host' : undefined;
-  const withToken = (token: string): Promise<Person | undefined> =>
-    connections.read((store) => store.people.withToken(token.trim()));
+  /** Whoever asks is not known yet, so why the database fails is for the operator alone. */
+  const lookUp = (find: (people: People) => Promise<Person | undefined>): Promise<Person | undefined> =>
+    connections
+      .read((store) => find(store.people))
+      .catch((error: unknown) => {
+        connections.progress(messageOf(error));
+        throw refusal(503, 'The server cannot use its database just now.');
+      });
+  const withToken = (token: string): Promise<Person | undefined> => lookUp((people) => people.withToken(token));
 
   /** A token is never taken from the address, which proxies log. It is looked up each time, so revoking is instant. */
   async function personOf(c: Context): Promise<Person | undefined> {
@@ -36,7 +45,7 @@ export function sharedApp(connections: Connections, { url, repos, proxy }: Serve
     }
     // A site that points its own name at this server could have a browser on the proxy's machine send that header.
     if (!isOwnHost(c.req.header('host'))) throw refusal(403, 'The proxy must pass on the Host header of serve.url.');
-    const person = await connections.read((store) => store.people.knownAs(claimed));
+    const person = await lookUp((people) => people.knownAs(claimed));
     if (person) return person;
     throw refusal(401, `This server does not know ${clip(oneLine(claimed), 100)}. Ask an admin to add you.`);
   }

@@ -190,6 +190,17 @@ test("a header names a known person only from the proxy's address", async () => 
   expect(refused.map(({ status }) => status)).toEqual([401, 401, 401, 403]);
 });
 
+test('while the database fails, a stranger is not told why, and a watcher waits', async () => {
+  const database = new Database(home.env.SEPTET_DATABASE_URL!);
+  await database.query('alter table septet.people rename to away');
+  const answer = await ask('GET /api/me', { token: 'any' });
+  const mend = () => void database.query('alter table septet.away rename to people').finally(() => database.close());
+  const watcher = new Septet({ env: { SEPTET_URL: url, SEPTET_TOKEN: tokens.ana }, progress: mend });
+  const seen: string[] = [];
+  for await (const { status } of watcher.watch('ana1')) seen.push(status);
+  expect([answer.status, answer.text.includes('people'), seen]).toEqual([503, false, ['delivered']]);
+});
+
 test('a client says what is wrong with its settings, and sends no token in the clear', async () => {
   const env = { SEPTET_URL: url, SEPTET_TOKEN: tokens.ana };
   expect(() => new Septet({ env: { ...env, SEPTET_URL: 'http://septet.example.test' } })).toThrow('https://');
