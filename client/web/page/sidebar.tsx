@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useLayoutEffect, useState } from 'preact/hooks';
 import type { RunSummary } from '../../../domain/run/run-view';
 import { isTheirs, type Caller } from '../../../domain/serving/member';
-import { dollars } from '../../wording';
+import { clip, dollars } from '../../wording';
 import { isSignedIn } from './api';
 import { when } from './format';
 import { useKeys } from './keys';
@@ -60,7 +60,7 @@ export function Sidebar({ runs, me, route }: { runs: RunSummary[]; me?: Caller; 
             <span class="facts">
               <span class={RUN_STATUS[run.status].tone}>{labelOf(run, me)}</span>
               {run.pullRequest && <span>#{run.pullRequest.number}</span>}
-              {me && !isTheirs(run, me) && <span class="clip">{run.owner}</span>}
+              {me && !isTheirs(run, me) && <span>{run.owner && clip(run.owner, 12)}</span>}
               <span class="clip">{run.repo.split('/').pop()}</span>
               <span title={when(run.createdAt)}>{dollars(run.usd)}</span>
             </span>
