@@ -33,14 +33,14 @@ export async function openPullRequest(
 async function startFollowing(
   connections: Connections,
   loaded: LoadedConfig,
-  { runId, number, url }: PullRequestResult,
+  { runId, url }: PullRequestResult,
 ): Promise<string> {
   const { launch } = await import('./start');
   const { id, repo, followedBy } = (await connections.read((store) => store.pullRequests.of(runId)))!;
   if (followedBy) return connections.ensureStack(loaded).then(() => followedBy);
   const { rounds, usd } = loaded.config.follow;
   const first = (await connections.read((store) => store.record(runId))).lineage?.earlier[0]?.task;
-  const title = titleOf(`Follow #${number}: ${titleOf(first ?? (await viewOf(connections, runId)).title)}`);
+  const title = titleOf(`Follow: ${titleOf(first ?? (await viewOf(connections, runId)).title)}`);
   const task = `Follow ${url} until it is merged or closed.`;
   return launch(connections, { loaded, title, images: [], kind: 'follow' }, async (run, store) => {
     await store.pullRequests.update(id, { look: { rounds, usd } });

@@ -69,7 +69,7 @@ export async function startRound(followed: Followed, wanted: Omit<Round, 'runId'
   }
 
   const { rounds, current } = record.following;
-  const round = { ...wanted, runId: newRunId(), title: `#${stored.number}: ${wanted.title}` };
+  const round = { ...wanted, runId: newRunId(), title: wanted.title.replace(/^./, (first) => first.toUpperCase()) };
   const ended: RunEvent[] = current
     ? [{ type: 'round-ended', round: current.runId, outcome: 'joined', replies: [] }]
     : [];

@@ -105,7 +105,7 @@ async function fromIssueToMerge(forge: TestForge, stack: TestStack): Promise<voi
   await twoLooks();
   await pages.edit(thanks, 'Now delete it all.');
   await twoLooks();
-  expect((await stack.septet(['status', runId], { env })).stdout).toMatch(/following[^]*catch up with main +pushed/);
+  expect((await stack.septet(['status', runId], { env })).stdout).toMatch(/following[^]*Catch up with main +pushed/);
   expect((await stack.septet(['list'], { env })).stdout).toMatch(new RegExp(`${runId} +following .*#2 open`));
   expect(await septet.diff(runId)).toMatch(/^-.*From main\.\n[^]*^\+.*From both\./m);
   await pages.merge();
