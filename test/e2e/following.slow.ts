@@ -64,11 +64,11 @@ needs('gitea', 'chromium').describe('following', () => {
     const note = 'Between us, name the part in a comment.';
     steps.push([write('part1.js', 'module.exports = 1; // One.\n')], answering(['changed', 'Named.']));
     await page.getByLabel('Your answer or note').fill(note);
-    await page.getByRole('button', { name: 'Send note' }).click();
+    await page.getByRole('button', { name: 'Send as a note' }).click();
     await card.getByText('needs you').waitFor();
     await card.getByRole('link', { name: 'Answer 1 note' }).click();
     await page.getByRole('region', { name: 'Question' }).getByText('which the pull request has left').waitFor();
-    await page.getByRole('button', { name: 'Approve', exact: true }).click();
+    await page.getByRole('button', { name: 'Raise the limit to' }).click();
     await card.getByRole('link', { name: `Followed by run ${runId}` }).click();
     await card.getByText(/^pushed \w{7}$/).waitFor();
     await page.getByText('Named.').waitFor();
