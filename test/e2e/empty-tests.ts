@@ -117,6 +117,8 @@ export async function refusesEmptyTests(rig: Pick<Rig, 'start'>, language: Langu
         }),
     },
   });
+  // A wait has a time limit, and Go compiles anew for each of the story's runs of the tests.
+  for (const round of [2, 3]) await run.until((now) => now.round! >= round);
   const view = await run.delivered();
 
   // Those of `double` pass on the old source.
