@@ -59,7 +59,7 @@ export class Display {
     if (changed.length === 0) return;
     upsertSearchAttributes(
       changed.map((name) => ({
-        key: { name, type: 'KEYWORD' },
+        key: { name, type: 'KEYWORD' as const },
         value: now[name] ? [...now[name]].slice(0, MAX_ATTRIBUTE_LENGTH).join('') : null,
       })),
     );
