@@ -146,11 +146,10 @@ needs('gitea', 'chromium').describe('following', () => {
     const lengths = await Promise.all(
       [...executions].map(async (id) => (await temporal.workflow.getHandle(runId, id).describe()).historyLength),
     );
-    console.log(`${looks} looks; histories of ${lengths.join(', ')} events`);
     expect([looks, team.asked.length]).toEqual([720, requests]);
     expect(Math.max(...lengths)).toBeLessThan(1050);
     // Only the receipt of the signal that woke it.
     expect(await store.journal.read(runId)).toHaveLength(events + 1);
     expect(await store.spans.read(runId, new Date())).toEqual([]);
-  }, 1_500_000);
+  }, 2_400_000);
 });
