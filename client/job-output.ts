@@ -3,6 +3,8 @@
 import { createReadStream } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { basename, dirname, join, relative, sep } from 'node:path';
+import type { JobRecord } from '../lib/sandbox/supervisor/records';
+import { asWritten, endingOf, whoWorkedIn, type KnownRun } from './job-names';
 import type { LogEntry } from './types';
 
 const NEWLINE = 10;
@@ -10,11 +12,7 @@ const GAP = '[… the middle of this output was not kept …]\n';
 /** A line that never ends, such as a progress bar, is passed on at this size. */
 const LONGEST_LINE = 65_536;
 
-interface Job {
-  id: string;
-  command: string;
-  startedAt: number;
-  ended: boolean;
+interface Job extends JobRecord {
   workspace: string;
   /** The log's files that exist, by number. */
   files: Map<number, string>;
@@ -29,6 +27,7 @@ interface Cursor {
 /** The output of a run's commands. Each read gives what has been written since the one before. */
 export class JobOutput {
   private readonly cursors = new Map<string, Cursor>();
+  private readonly toldEnded = new Set<string>();
   private readonly dir: string;
 
   constructor(runDir: string) {
@@ -36,11 +35,21 @@ export class JobOutput {
   }
 
   /** Lines come whole, unless this is the `last` read. */
-  async *read(wanted: (workspace: string) => boolean, last: boolean): AsyncGenerator<LogEntry> {
-    for (const job of (await this.jobs()).filter(({ workspace }) => wanted(workspace))) {
-      for await (const text of this.news(job, last || job.ended)) {
-        yield { kind: 'job', workspace: job.workspace, job: job.id, command: job.command, text };
+  async *read(run: KnownRun, wanted: (workspace: string) => boolean, last: boolean): AsyncGenerator<LogEntry> {
+    const jobs = await this.jobs();
+    const workspaces = [...new Set(jobs.map(({ workspace }) => workspace))];
+    for (const job of jobs.filter(({ workspace }) => wanted(workspace))) {
+      const { workspace, id } = job;
+      const [by, ending] = [whoWorkedIn(workspace, workspaces, run), endingOf(job)];
+      const about = { kind: 'job', workspace, job: id, by, command: asWritten(job.command), ending } as const;
+      let told = !ending || this.toldEnded.has(`${workspace} ${id}`);
+      for await (const text of this.news(job, last || Boolean(ending))) {
+        yield { ...about, text };
+        told = true;
       }
+      // How a command ended is news even if it printed nothing.
+      if (!told) yield { ...about, text: '' };
+      if (ending) this.toldEnded.add(`${workspace} ${id}`);
     }
   }
 
@@ -82,7 +91,7 @@ export class JobOutput {
       const workspace = (relative(this.dir, records).split(sep)[0] ?? '').replace(/^of-/, '');
       for (const job of jobsIn(records)) {
         const log = join(dirname(records), 'logs', `${encodeURIComponent(job.id)}.log`);
-        jobs.set(log, { ...job, workspace, ended: job.end !== undefined, files: logs.get(log) ?? new Map() });
+        jobs.set(log, { ...job, workspace, files: logs.get(log) ?? new Map() });
       }
     }
     return [...jobs.values()].sort((a, b) => a.startedAt - b.startedAt);

@@ -16,7 +16,7 @@ export async function* readLogs(
   runId: string,
   options: LogOptions,
 ): AsyncGenerator<LogEntry> {
-  const { jobs, follow, signal } = options;
+  const { jobs, commit, follow, signal } = options;
   const seat = options.seat?.toLowerCase();
   const output = new JobOutput(connections.home.runDir(runId));
   const read = new Map<string, { seq?: number; endedAt?: string }>();
@@ -38,8 +38,9 @@ export async function* readLogs(
     }
     const last = !follow || hasEnded(view.status);
     const wanted = (workspace: string): boolean =>
-      seat === undefined || assignments.some((one) => worksIn(one, workspace));
-    for await (const entry of jobs ? output.read(wanted, last) : transcripts(assignments)) {
+      (commit === undefined || workspace.startsWith(`gate-${commit.slice(0, 8)}`)) &&
+      (seat === undefined || assignments.some((one) => worksIn(one, workspace)));
+    for await (const entry of jobs ? output.read(view, wanted, last) : transcripts(assignments)) {
       if (signal?.aborted) return;
       yield entry;
     }

@@ -100,6 +100,8 @@ export interface LogOptions {
   seat?: string;
   /** The output of commands and jobs, in place of transcripts. */
   jobs?: boolean;
+  /** With `jobs`: only the gate's, on this commit. */
+  commit?: string;
   /** Goes on until the run ends or `signal` aborts. */
   follow?: boolean;
   signal?: AbortSignal;
@@ -110,4 +112,5 @@ export type LogEntry =
   | { kind: 'prompt'; assignment: string; text: string }
   | { kind: 'reply'; assignment: string; text: string; model: string; calls: { name: string; arguments: string }[] }
   | { kind: 'result'; assignment: string; text: string; failed: boolean }
-  | { kind: 'job'; workspace: string; job: string; command: string; text: string };
+  /** A piece of a command's output. `by` says who ran it and on what, and `ending` how it ended, once it has. */
+  | { kind: 'job'; workspace: string; job: string; by: string; command: string; ending?: string; text: string };

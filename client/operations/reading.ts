@@ -89,7 +89,12 @@ export const READING = {
   logs: operation({
     route: 'GET /runs/:run/logs/all',
     who: 'member',
-    fields: (z) => ({ seat: z.string().optional(), jobs: z.boolean().optional(), follow: z.boolean().optional() }),
+    fields: (z) => ({
+      seat: z.string().optional(),
+      jobs: z.boolean().optional(),
+      commit: z.string().optional(),
+      follow: z.boolean().optional(),
+    }),
     sends: 'lines',
     async perform(connections, { run, ...options }: OnRun<LogOptions>) {
       await revive(connections);
@@ -100,7 +105,7 @@ export const READING = {
   endOfLog: operation({
     route: 'GET /runs/:run/logs',
     who: 'member',
-    fields: (z) => ({ seat: z.string().optional(), jobs: z.boolean().optional() }),
+    fields: (z) => ({ seat: z.string().optional(), jobs: z.boolean().optional(), commit: z.string().optional() }),
     perform: (connections, { run, ...options }: OnRun<Omit<LogOptions, 'follow'>>) =>
       endOfLog(readLogs(connections.following(), run, options)),
   }),

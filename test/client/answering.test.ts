@@ -69,7 +69,9 @@ test('without a terminal, run prints each question with its commands, and follow
   expect(stderr()).not.toContain('\x1b');
   expect(repo.git('status', '--porcelain')).toBe('M sum.js');
   expect(await septet.diff(runId)).toContain('+module.exports = 1;');
-  expect((await cli('logs', runId!, '--jobs')).stdout).toMatch(/── gate-\S+ \S+ \$ npm test\n[^]*part 1/);
+  expect((await cli('logs', runId!, '--jobs')).stdout).toMatch(
+    /── Gate, on the base commit \w{7} \[exit 0\] \$ npm test\n[^]*── Gate, on \w{7} \(green\) \[exit 0\] \$ npm test\n[^]*part 1/,
+  );
 });
 
 test('a revised plan cannot be approved before it has been shown', async () => {

@@ -5,6 +5,7 @@ import { JobOutput } from '../../client/job-output';
 import { Log } from '../../lib/sandbox/supervisor/log';
 import { Records } from '../../lib/sandbox/supervisor/records';
 import { sandboxDir } from '../../lib/workspace/sandboxes';
+import { busyRun } from './views';
 
 let runDir: string;
 let output: JobOutput;
@@ -29,7 +30,7 @@ function startJob(workspace: string, id: string): { log: Log; end(): void } {
 
 async function read(wanted: (workspace: string) => boolean = () => true): Promise<string> {
   let text = '';
-  for await (const entry of output.read(wanted, false)) text += entry.text;
+  for await (const entry of output.read(busyRun(), wanted, false)) text += entry.text;
   return text;
 }
 
@@ -47,6 +48,28 @@ test('jobs come in the order in which they started, and each line once and whole
   server.end();
   expect(await read()).toBe('bye');
   expect(await read()).toBe('');
+});
+
+test('each command says who ran it, on what, and how it ended, even a silent one, and once', async () => {
+  const gates = ['1111111a-1-aa', '2222222b-2-aa', '2222222b-2-bb', '9999999f-3-aa'].map((name) => `gate-${name}`);
+  const seats = ['code', 's1.r1.breaker', 's1.r1.breaker.proof', 'agent.docs.123', 'recheck.F1'];
+  for (const workspace of [...gates, ...seats]) startJob(workspace, 'one').end();
+  const named = [];
+  for (let reads = 0; reads < 2; reads++)
+    for await (const entry of output.read(busyRun(), () => true, false)) named.push(entry);
+  expect(named).toMatchObject(
+    [
+      'Gate, on the base commit 1111111',
+      'Gate, on 2222222 (red)',
+      'Gate, on 2222222 (red), checkout 2 (a second try, or with earlier tests)',
+      'Tests on 9999999, a version made only for a check',
+      'Code, on its working files',
+      'Breaker (Look for bugs), on its own checkout',
+      'Breaker (Look for bugs), on a clean checkout',
+      "Code's agent docs, on its own files",
+      'The check that F1 stays fixed, on a clean checkout',
+    ].map((by) => ({ by, ending: 'exit 0', command: 'run one', text: '' })),
+  );
 });
 
 test('only the wanted workspaces are read', async () => {

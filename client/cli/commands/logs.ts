@@ -7,8 +7,6 @@ import { interruptibly, lookOf, print, printJson, progress, type Colours } from 
 const HEAD_LINES = 12;
 const TAIL_LINES = 6;
 const LINE_LENGTH = 400;
-/** What the gate adds to a test command, to collect its results. */
-const GATE_ADDITIONS = /^septet_reports=.*\n|\$\(: >"\$septet_reports.*?\)/g;
 
 export function run(call: Invocation): Promise<number> {
   const { seat, jobs, follow, full = false } = call.options as LogOptions & { full?: boolean };
@@ -18,10 +16,11 @@ export function run(call: Invocation): Promise<number> {
       let source: string | undefined;
       for await (const entry of septet.logs(call.args[0], { seat, jobs, follow, signal })) {
         const heading = headingOf(entry);
+        const from = entry.kind === 'job' ? `${entry.workspace} ${entry.job} ${heading}` : heading;
         if (call.json) printJson(entry);
-        else if (heading === source) print(linesOf(entry, colours, full));
+        else if (from === source) print(linesOf(entry, colours, full));
         else print([...(source ? [''] : []), colours.bold(colours.magenta(heading)), ...linesOf(entry, colours, full)]);
-        source = heading;
+        source = from;
       }
       if (source === undefined && !signal.aborted)
         progress(`There is no ${jobs ? 'job output' : 'transcript'} to show.`);
@@ -32,8 +31,8 @@ export function run(call: Invocation): Promise<number> {
 
 function headingOf(entry: LogEntry): string {
   if (entry.kind !== 'job') return `── ${oneLine(entry.assignment)}`;
-  const command = entry.workspace.startsWith('gate-') ? entry.command.replace(GATE_ADDITIONS, '') : entry.command;
-  return `── ${clip(oneLine(`${entry.workspace} ${clip(entry.job, 13)} $ ${command}`), LINE_LENGTH)}`;
+  const ending = entry.ending ?? 'running';
+  return `── ${clip(oneLine(`${entry.by} [${ending}] $ ${entry.command}`), LINE_LENGTH)}`;
 }
 
 function linesOf(entry: LogEntry, { bold, cyan, dim, red }: Colours, full: boolean): string[] {
@@ -43,7 +42,7 @@ function linesOf(entry: LogEntry, { bold, cyan, dim, red }: Colours, full: boole
   };
   switch (entry.kind) {
     case 'job':
-      return printable(entry.text).replace(/\n$/, '').split('\n');
+      return entry.text ? printable(entry.text).replace(/\n$/, '').split('\n') : [];
     case 'prompt':
       return lines(entry.text).map((line) => dim(`> ${line}`));
     case 'result':

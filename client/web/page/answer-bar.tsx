@@ -1,16 +1,18 @@
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
 import { hasEnded, type RunView } from '../../../domain/run/run-view';
-import { clip, oneLine } from '../../wording';
+import { clip, count, oneLine } from '../../wording';
 import { type Choice, choicesFor, replyLabel } from './choices';
+import { type Comments, withComments } from './diff/comments';
 import type { Draft } from './drafts';
 import { FollowUp } from './follow-up';
 import { DraftImages, takingImages } from './images';
 import { useKept } from './kept';
-import { focusContent, scrollToTop, submitOnCtrlEnter, useKeys } from './keys';
+import { focusContent, submitOnCtrlEnter, useKeys } from './keys';
 import { inPageWords } from './page-words';
 import type { Reading } from './reading';
 import { runLink, type Tab } from './route';
+import { scrollToTop } from './scrolling';
 import { useSending } from './sending';
 
 interface Props {
@@ -18,6 +20,7 @@ interface Props {
   tab: Tab;
   reading: Reading;
   draft: Draft;
+  comments: Comments;
   onChange: () => void;
 }
 
@@ -25,7 +28,7 @@ interface Props {
  * One field serves notes, answers and follow-ups, so that no update of the run replaces it under the person's hands.
  * All that the bar says is derived from the run as it is now.
  */
-export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.Element {
+export function AnswerBar({ run, tab, reading, draft, comments, onChange }: Props): JSX.Element {
   const { shown, unread, elsewhere, settled } = reading;
   const field = useRef<HTMLTextAreaElement>(null);
   useKeys({ r: () => field.current?.focus() });
@@ -34,7 +37,8 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
   const [begunLive, setBegunLive] = useKept(`begun live ${run.runId}`, false);
 
   const { busy, error, receipt, send } = useSending(run, (outgoing, { outcome }) => {
-    if (outcome !== 'ignored') draft.drop(outgoing);
+    if (outcome !== 'ignored' && outgoing.comments) comments.drop(outgoing.comments);
+    else if (outcome !== 'ignored') draft.drop(outgoing);
     if (elsewhere && !unread) reading.show();
     if (document.activeElement !== field.current) focusContent();
     onChange();
@@ -93,6 +97,9 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
         {elsewhere && (writing || !ended) && <span>{answeredElsewhere(elsewhere, writing)}</span>}
         {unread && <strong>A new question has come: {unread.title}</strong>}
         {ended && writing && begunLive && <span>The run has ended, so this text was not sent.</span>}
+        {ended && comments.all.length > 0 && (
+          <span>A follow-up takes your {count(comments.all.length, 'comment')} along.</span>
+        )}
         {error && <span class="bad">{error}</span>}
         {receipt && <span class={receipt.outcome === 'ignored' ? 'bad' : 'muted'}>{inPageWords(receipt.detail)}</span>}
       </div>
@@ -111,9 +118,20 @@ export function AnswerBar({ run, tab, reading, draft, onChange }: Props): JSX.El
         {...takingImages(draft)}
       />
       {ended ? (
-        <FollowUp run={run} draft={draft} />
+        <FollowUp run={run} draft={draft} comments={comments} />
       ) : (
         <div class="buttons">
+          {comments.all.length > 0 && (
+            <button
+              key="comments"
+              type="button"
+              class={writing || run.question ? undefined : 'primary'}
+              aria-disabled={busy}
+              onClick={() => send({ signal: 'reply', text: withComments('', comments.all), comments: comments.all })}
+            >
+              Send {count(comments.all.length, 'comment')} as a note
+            </button>
+          )}
           {!unread && (
             <button
               key={shown?.id ?? 'note'}

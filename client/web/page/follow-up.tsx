@@ -3,20 +3,30 @@ import { leavesWork } from '../../../domain/review/outcome';
 import type { RunView } from '../../../domain/run/run-view';
 import type { ContinuedRun, ContinueOptions } from '../../types';
 import { post, runPath, useAction } from './api';
+import { type Comments, withComments } from './diff/comments';
 import type { Draft } from './drafts';
 import { runLink } from './route';
 
 /** The ways to go on from a run that has ended. Only a click takes one, so that keys meant for a note start no run. */
-export function FollowUp({ run, draft }: { run: RunView; draft: Draft }): JSX.Element | null {
-  const { busy, error, act } = useAction(draft.text);
-  const { text } = draft;
-  const writing = !draft.isEmpty;
+export function FollowUp({
+  run,
+  draft,
+  comments,
+}: {
+  run: RunView;
+  draft: Draft;
+  comments: Comments;
+}): JSX.Element | null {
+  const text = withComments(draft.text, comments.all);
+  const { busy, error, act } = useAction(text);
+  const writing = !draft.isEmpty || comments.all.length > 0;
   if (run.following) return null;
 
   function start(request: Pick<ContinueOptions, 'text' | 'catchUp' | 'quick'>): void {
     act(async () => {
       const { runId } = await post<ContinuedRun>(runPath(run.runId, 'continue'), request, draft.images);
       draft.drop(draft);
+      comments.drop(comments.all);
       location.hash = runLink(runId);
     });
   }

@@ -23,11 +23,6 @@ export function focusContent(): void {
   document.getElementById('content')?.focus();
 }
 
-/** In a small window it is the whole of `main` that scrolls. */
-export function scrollToTop(): void {
-  for (const scroller of document.querySelectorAll('main, #content')) scroller.scrollTo(0, 0);
-}
-
 /** Ctrl+Enter or ⌘Enter sends a form from any of its fields. */
 export function submitOnCtrlEnter(event: KeyboardEvent): void {
   if (event.key !== 'Enter' || !(event.ctrlKey || event.metaKey) || event.isComposing) return;

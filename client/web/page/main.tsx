@@ -3,6 +3,7 @@ import { useEffect } from 'preact/hooks';
 import type { RunSummary } from '../../../domain/run/run-view';
 import { isTheirs, type Caller } from '../../../domain/serving/member';
 import { useRemote } from './api';
+import { needsAnswer } from './attention';
 import { serveEditor } from './embedding';
 import { NewReview } from './new-review';
 import { NewRun } from './new-run';
@@ -17,20 +18,15 @@ function Workspace(): JSX.Element {
   const runs = list.value ?? [];
   const me = useRemote<Caller>('me').value;
   const own = runs.filter((run) => me && isTheirs(run, me));
-  const waiting = own.filter((run) => run.status === 'waiting' || run.status === 'parked');
 
   useEffect(() => {
-    document.title = waiting.length ? `(${waiting.length}) Septet` : 'Septet';
-  }, [waiting.length]);
-
-  useEffect(() => {
-    const first = waiting[0] ?? own[0];
+    const first = own.findLast(needsAnswer) ?? own[0];
     if (list.value && me && !location.hash) location.replace(first ? runLink(first.runId) : NEW_RUN);
   }, [list.value, me]);
 
   return (
     <div class="workspace">
-      <Sidebar runs={runs} me={me} route={route} />
+      <Sidebar runs={runs} own={own} me={me} route={route} />
       <main>
         {route.runId ? (
           <RunPage key={route.runId} route={route} runId={route.runId} onChange={list.refresh} />

@@ -79,7 +79,7 @@ function drawTable(table: Table, inside: (parent: Nodes) => ComponentChild[]): J
     </tr>
   ));
   return (
-    <div class="scroll-x">
+    <div class="scroll-x" tabIndex={0}>
       <table>
         <thead>{rows[0]}</thead>
         <tbody>{rows.slice(1)}</tbody>

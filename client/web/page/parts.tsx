@@ -3,7 +3,8 @@ import { useLayoutEffect, useRef } from 'preact/hooks';
 import { statusName } from '../../../domain/pull-request/wording';
 import type { RunStatus, RunSummary } from '../../../domain/run/run-view';
 import { printable } from '../../wording';
-import type { Remote } from './api';
+import { useKeys } from './keys';
+import { targetIf } from './scrolling';
 
 interface Children {
   children?: ComponentChildren;
@@ -34,9 +35,10 @@ export function Badge({ tone = 'plain', children }: { tone?: Tone } & Children):
   return <span class={`badge ${tone}`}>{children}</span>;
 }
 
-export function Card({ title, aside, children }: { title: string; aside?: ComponentChildren } & Children): JSX.Element {
+export function Card(props: { title: string; aside?: ComponentChildren; named?: boolean } & Children): JSX.Element {
+  const { title, aside, named = false, children } = props;
   return (
-    <section class="card" aria-label={title}>
+    <section class="card" aria-label={title} {...targetIf(named)}>
       <header>
         <h2>{title}</h2>
         {aside && <div class="aside">{aside}</div>}
@@ -58,7 +60,7 @@ export function Empty({ children }: Children): JSX.Element {
   return <p class="empty">{children}</p>;
 }
 
-export function Pending({ remote }: { remote: Remote<unknown> }): JSX.Element {
+export function Pending({ remote }: { remote: { error?: string } }): JSX.Element {
   return remote.error ? <Notice tone="bad">{remote.error}</Notice> : <Empty>Loading…</Empty>;
 }
 
@@ -71,6 +73,22 @@ export function Command(run: { command: string; exitCode: number | null; output:
       </summary>
       <pre>{printable(run.output) || '(no output)'}</pre>
     </details>
+  );
+}
+
+/** A view has at most one, which `/` leads to. */
+export function Search(props: { label: string; value: string; onChange: (text: string) => void }): JSX.Element {
+  const field = useRef<HTMLInputElement>(null);
+  useKeys({ '/': () => field.current?.focus() });
+  return (
+    <input
+      ref={field}
+      type="search"
+      aria-label={props.label}
+      placeholder={props.label}
+      value={props.value}
+      onInput={(event) => props.onChange(event.currentTarget.value)}
+    />
   );
 }
 

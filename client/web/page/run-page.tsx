@@ -1,19 +1,22 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
-import { confirmedFindings } from '../../../domain/review/outcome';
 import type { RunView } from '../../../domain/run/run-view';
 import { AnswerBar } from './answer-bar';
 import { type Remote, runPath, useRemote } from './api';
+import { useChanges } from './diff/changes';
+import { useComments } from './diff/comments';
 import { useDraft } from './drafts';
 import { capitalized } from './format';
-import { focusContent, scrollToTop, useKeys } from './keys';
+import { focusContent, useKeys } from './keys';
 import { OutageText } from './outage';
 import { Notice, Pending } from './parts';
 import { useReading } from './reading';
-import { type Route, runLink, type Tab, TABS } from './route';
+import { placeIn, type Route, runLink, type Tab, TABS } from './route';
 import { RunHeader } from './run-header';
+import { scrollToTop, useScrolling } from './scrolling';
 import { Changes } from './views/changes';
 import { Evidence } from './views/evidence';
+import { shownFindings } from './views/finding';
 import { Logs } from './views/logs';
 import { Overview } from './views/overview';
 import { Plan } from './views/plan';
@@ -34,8 +37,10 @@ function Run({ run, remote, route, onChange }: Props & { run: RunView; remote: R
   const { runId } = run;
   const draft = useDraft(`answer ${runId}`);
   const reading = useReading(run, !draft.isEmpty);
+  const comments = useComments(runId);
+  const diff = useChanges(run, route.tab === 'changes' || route.tab === 'overview');
 
-  useLayoutEffect(scrollToTop, [route.tab, route.item]);
+  useScrolling(route.hash, route.tab !== 'changes' || Boolean(diff.files));
   useLayoutEffect(() => {
     if (reading.shown && route.tab === 'overview') scrollToTop();
   }, [reading.shown?.id]);
@@ -48,18 +53,21 @@ function Run({ run, remote, route, onChange }: Props & { run: RunView; remote: R
   }
 
   const views: Record<Tab, JSX.Element> = {
-    overview: <Overview run={run} question={reading.shown} />,
-    plan: <Plan run={run} />,
-    changes: <Changes run={run} />,
-    review: <Review run={run} />,
-    evidence: <Evidence run={run} />,
+    overview: <Overview run={run} question={reading.shown} files={diff.files} />,
+    plan: <Plan run={run} chosen={route.item} />,
+    changes: <Changes run={run} diff={diff} chosen={placeIn(route)} comments={comments} />,
+    review: <Review run={run} chosen={route.item} />,
+    evidence: <Evidence run={run} files={diff.files} chosen={route.item} />,
     logs: <Logs run={run} chosen={route.item} />,
     report: <Report run={run} />,
   };
   const criteria = run.stages.flatMap((stage) => stage.criteria);
   const counts: Partial<Record<Tab, string | number>> = {
-    review: (run.review ? confirmedFindings(run.findings) : run.findings).length + run.notes.length,
-    evidence: criteria.length && `${criteria.filter(({ evidence }) => evidence.length).length}/${criteria.length}`,
+    changes: diff.files?.length,
+    review: shownFindings(run).length + run.notes.length,
+    evidence:
+      criteria.length &&
+      `${criteria.filter(({ evidence, missing }) => evidence.length && !missing).length}/${criteria.length}`,
   };
 
   return (
@@ -82,7 +90,14 @@ function Run({ run, remote, route, onChange }: Props & { run: RunView; remote: R
       <div id="content" class="content" tabIndex={-1}>
         <div class="stack">{views[route.tab]}</div>
       </div>
-      <AnswerBar run={run} tab={route.tab} reading={reading} draft={draft} onChange={remote.refresh} />
+      <AnswerBar
+        run={run}
+        tab={route.tab}
+        reading={reading}
+        draft={draft}
+        comments={comments}
+        onChange={remote.refresh}
+      />
     </>
   );
 }

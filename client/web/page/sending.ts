@@ -3,12 +3,15 @@ import { messageOf } from '../../../domain/errors';
 import type { Receipt } from '../../../domain/questions/questions';
 import type { RunView } from '../../../domain/run/run-view';
 import { post, runPath } from './api';
+import type { Comment } from './diff/comments';
 import type { Written } from './drafts';
 import { useKept } from './kept';
 
 export interface Outgoing extends Partial<Written> {
   signal: 'approve' | 'resume' | 'reply';
   question?: string;
+  /** Those that the text was made of. */
+  comments?: Comment[];
 }
 
 interface Attempt {

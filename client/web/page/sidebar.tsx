@@ -4,6 +4,7 @@ import type { RunSummary } from '../../../domain/run/run-view';
 import { isTheirs, type Caller } from '../../../domain/serving/member';
 import { clip, dollars } from '../../wording';
 import { isSignedIn } from './api';
+import { needsAnswer, NeedsYou, NotifySwitch } from './attention';
 import { when } from './format';
 import { useKeys } from './keys';
 import { OutageText } from './outage';
@@ -11,20 +12,32 @@ import { Dialog, RUN_STATUS, statusLabel } from './parts';
 import { NEW_RUN, type Route, runLink } from './route';
 
 const SHORTCUTS = {
+  w: 'The next run that needs you',
   n: 'Start a run',
   'j k': 'Next and previous run',
   '1 … 7': 'The tabs of a run',
   r: 'Write an answer or a note',
+  '/': 'Filter the files, or search a log',
+  '] [': 'Next and previous file',
+  c: 'Comment on the chosen line',
   'Ctrl Enter': 'Send what you wrote',
   Esc: 'Leave a field',
   t: 'Light or dark',
   '?': 'This list',
 };
 
-export function Sidebar({ runs, me, route }: { runs: RunSummary[]; me?: Caller; route: Route }): JSX.Element {
+interface Props {
+  runs: RunSummary[];
+  /** Those that are this person's to watch over. */
+  own: RunSummary[];
+  me?: Caller;
+  route: Route;
+}
+
+export function Sidebar({ runs, own, me, route }: Props): JSX.Element {
   const [help, setHelp] = useState(false);
   const [unfolded, setUnfolded] = useState(false);
-  useLayoutEffect(() => setUnfolded(false), [route.runId]);
+  useLayoutEffect(() => setUnfolded(false), [route.hash]);
 
   function move(by: number): void {
     const next = runs[runs.findIndex((run) => run.runId === route.runId) + by];
@@ -43,8 +56,9 @@ export function Sidebar({ runs, me, route }: { runs: RunSummary[]; me?: Caller; 
       <header>
         <span class="brand">
           <img src={document.querySelector<HTMLLinkElement>('link[rel=icon]')?.href} alt="" />
-          Septet
+          <span>Septet</span>
         </span>
+        <NeedsYou waiting={own.filter(needsAnswer)} runId={route.runId} />
         <button class="fold" aria-expanded={unfolded} onClick={() => setUnfolded(!unfolded)}>
           Runs
         </button>
@@ -74,6 +88,7 @@ export function Sidebar({ runs, me, route }: { runs: RunSummary[]; me?: Caller; 
         {!runs.length && <p class="empty">Your runs will be listed here.</p>}
       </nav>
       <footer>
+        <NotifySwitch runs={own} />
         <button class="quiet" onClick={switchTheme}>
           Theme <kbd>t</kbd>
         </button>
@@ -119,5 +134,5 @@ function switchTheme(): void {
   dataset.theme = dark ? 'light' : 'dark';
   const url = new URL(location.href);
   url.searchParams.set('theme', dataset.theme);
-  history.replaceState(null, '', url);
+  history.replaceState(history.state, '', url);
 }

@@ -119,3 +119,8 @@ export function pagesOf(files: ChangedFile[]): ChangedFile[][] {
   }
   return pages;
 }
+
+export function totalOf(files: ChangedFile[]): Pick<ChangedFile, 'additions' | 'deletions'> {
+  const sum = (side: 'additions' | 'deletions'): number => files.reduce((total, file) => total + file[side], 0);
+  return { additions: sum('additions'), deletions: sum('deletions') };
+}

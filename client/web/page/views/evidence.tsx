@@ -1,33 +1,50 @@
 import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
 import { STRENGTHS, strengthText, wrongVersionLead } from '../../../../domain/review/strength';
 import type { Evidence as Proof } from '../../../../domain/review/types';
 import type { RunView, StageView } from '../../../../domain/run/run-view';
+import { capped } from '../../../../domain/text/text';
 import { count, duration, printable, shortCommit, testCounts } from '../../../wording';
+import { type ChangedFile, placeOfTest } from '../diff/files';
 import { Badge, Card, Command, Empty } from '../parts';
+import { placeLink, runLink } from '../route';
+import { targetIf } from '../scrolling';
+import { byReason } from './decision';
 
-export function Evidence({ run }: { run: RunView }): JSX.Element {
+interface Props {
+  run: RunView;
+  files?: ChangedFile[];
+  /** A criterion's id, `gate-N` or `excused`. */
+  chosen?: string;
+}
+
+const MAX_LISTED = 200;
+
+export function Evidence(props: Props): JSX.Element {
+  const { run, chosen } = props;
   return (
     <>
-      {!run.stages.length && (
+      {!run.stages.length && run.kind === 'full' && !run.endedAt && (
         <Card title="Criteria">
           <Empty>The criteria come with the plan.</Empty>
         </Card>
       )}
-      {run.stages.map((stage) => (
-        <Criteria key={stage.number} stage={stage} />
-      ))}
-      <Gates run={run} />
+      {run.stages
+        .filter(({ criteria }) => criteria.length > 0)
+        .map((stage) => (
+          <Criteria key={stage.number} {...props} stage={stage} />
+        ))}
+      <Gates {...props} />
       {run.excuses.length > 0 && (
-        <Card title="Excused tests">
+        <Card title="Excused tests" named={chosen === 'excused'}>
           <ul class="rows">
-            {run.excuses.map((excuse) => (
+            {byReason(run.excuses).map(({ reason, by, tests }) => (
               <li>
                 <div class="line">
-                  <code class="grow">{excuse.pattern}</code>
-                  <span class="muted">by {excuse.by}</span>
+                  <p class="grow verbatim">{reason}</p>
+                  <span class="muted">excused by {by}</span>
                 </div>
-                <p>{excuse.reason}</p>
-                <p class="muted verbatim">{excuse.tests.join('\n')}</p>
+                <pre>{capped(tests, MAX_LISTED).join('\n')}</pre>
               </li>
             ))}
           </ul>
@@ -48,13 +65,13 @@ export function Evidence({ run }: { run: RunView }): JSX.Element {
   );
 }
 
-function Criteria({ stage }: { stage: StageView }): JSX.Element {
+function Criteria({ stage, ...props }: Props & { stage: StageView }): JSX.Element {
   const labs = stage.judged.length > 0 && `written by ${stage.wrote.join(', ')}; judged by ${stage.judged.join(', ')}`;
   return (
     <Card title={`Stage ${stage.number}: ${stage.title}`} aside={labs}>
       <ol class="rows">
         {stage.criteria.map(({ id, text, evidence, missing, strength, unchanged, wrong }) => (
-          <li key={id}>
+          <li key={id} {...targetIf(id === props.chosen)}>
             <div class="line">
               <code class="muted">{id}</code>
               <span class="grow">{text}</span>
@@ -68,7 +85,7 @@ function Criteria({ stage }: { stage: StageView }): JSX.Element {
               ) : evidence.length ? (
                 <Badge tone="good">met</Badge>
               ) : (
-                <Badge>not checked yet</Badge>
+                <Badge>{props.run.endedAt ? 'not checked' : 'not checked yet'}</Badge>
               )}
             </div>
             {missing && <p class="bad">{missing}</p>}
@@ -79,7 +96,7 @@ function Criteria({ stage }: { stage: StageView }): JSX.Element {
                     {proof.kind}
                   </dt>
                   <dd>
-                    {describe(proof)}
+                    {describe(proof, props)}
                     {proof.kind === 'test' && proof.cases && <span class="muted"> ({proof.cases} cases)</span>}
                     {proof.strength && <span class="muted"> {STRENGTHS[proof.strength]}</span>}
                   </dd>
@@ -98,37 +115,64 @@ function Criteria({ stage }: { stage: StageView }): JSX.Element {
   );
 }
 
-function describe(proof: Proof): JSX.Element {
+function describe(proof: Proof, props: Props): JSX.Element {
   switch (proof.kind) {
     case 'test':
-      return <code>{proof.test}</code>;
+      return <Test {...props} id={proof.test} />;
     case 'command':
       return <Command {...proof} />;
     case 'lines':
-      return <code>{`${proof.path}:${proof.from}–${proof.to}`}</code>;
+      return (
+        <a href={placeLink(props.run.runId, { path: proof.path, line: proof.from })}>
+          <code>{`${proof.path}:${proof.from}–${proof.to}`}</code>
+        </a>
+      );
   }
 }
 
-function Gates({ run }: { run: RunView }): JSX.Element {
+/** A test that the change does not touch has no line to lead to. */
+function Test({ run, files, id }: Props & { id: string }): JSX.Element {
+  const place = useMemo(() => placeOfTest(files ?? [], id), [files, id]);
+  const name = <code>{id}</code>;
+  return place ? <a href={placeLink(run.runId, place)}>{name}</a> : name;
+}
+
+function Gates(props: Props): JSX.Element {
+  const { run, chosen } = props;
   const { setup, build, test } = run.gateCommands ?? {};
   return (
     <Card title="Gate" aside={<code>{[setup, build, test].filter(Boolean).join(' → ')}</code>}>
       {!run.gates.length && <Empty>The gate has not run yet.</Empty>}
       <ol class="rows">
-        {run.gates.map(({ green, stage, commit, tests, reasons, flaky, startedAt, endedAt }) => (
-          <li>
-            <div class="line">
-              <code class="muted">{shortCommit(commit)}</code>
-              <span class="grow">{stage ? `Stage ${stage}` : 'Baseline'}</span>
-              <span class="muted">
-                {testCounts(tests)} in {duration(Date.parse(endedAt) - Date.parse(startedAt))}
-              </span>
-              <Badge tone={green ? 'good' : 'bad'}>{green ? 'green' : 'red'}</Badge>
-            </div>
-            {reasons.length > 0 && <pre>{printable(reasons.join('\n'))}</pre>}
-            {flaky.length > 0 && <p class="warn">{`${count(flaky.length, 'flaky test')}: ${flaky.join(', ')}`}</p>}
-          </li>
-        ))}
+        {run.gates.map(
+          ({ green, stage, commit, tests, reasons, flaky, excused, explanation, startedAt, endedAt }, index) => (
+            <li {...targetIf(chosen === `gate-${index + 1}`)}>
+              <div class="line">
+                <code class="muted">{shortCommit(commit)}</code>
+                <span class="grow">{!stage ? 'Before the change' : run.review ? 'The change' : `Stage ${stage}`}</span>
+                <span class="muted">
+                  {testCounts(tests)} in {duration(Date.parse(endedAt) - Date.parse(startedAt))}
+                </span>
+                <a href={runLink(run.runId, 'logs', `jobs/${commit}`)}>Output</a>
+                {excused && <Badge tone="warn">{excused} excused</Badge>}
+                <Badge tone={green ? 'good' : 'bad'}>{green ? 'green' : 'red'}</Badge>
+              </div>
+              {reasons.length > 0 && (
+                <pre class="bounded" tabIndex={0}>
+                  {printable(explanation ?? reasons.join('\n'))}
+                </pre>
+              )}
+              {flaky.length > 0 && (
+                <p class="facts">
+                  <span class="warn">{count(flaky.length, 'flaky test')}, which failed and then passed:</span>
+                  {flaky.slice(0, MAX_LISTED).map((id) => (
+                    <Test {...props} id={id} />
+                  ))}
+                </p>
+              )}
+            </li>
+          ),
+        )}
       </ol>
     </Card>
   );

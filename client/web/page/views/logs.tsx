@@ -1,70 +1,90 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { seatName } from '../../../../domain/models/seats';
-import { type AssignmentView, hasEnded, type RunView } from '../../../../domain/run/run-view';
+import { hasEnded, type RunView } from '../../../../domain/run/run-view';
 import type { LogEntry } from '../../../types';
-import { clip, count, oneLine, printable } from '../../../wording';
+import { count, shortCommit } from '../../../wording';
 import { runPath, useRemote } from '../api';
 import { TaggedImages } from '../images';
-import { Card, Empty, Pending } from '../parts';
+import { useKept } from '../kept';
+import { Card, Empty, Pending, Search } from '../parts';
 import { runLink } from '../route';
+import { Entry } from './log-entry';
 
-const JOBS = 'jobs';
+const [JOBS, ALL] = ['jobs', 'all'];
 
+/** `chosen` is an assignment's id, `all`, `jobs`, or `jobs/COMMIT` for the gate's commands on that commit. */
 export function Logs({ run, chosen }: { run: RunView; chosen?: string }): JSX.Element {
   const [latest] = useState(run.assignments.at(-1)?.id ?? JOBS);
-  const id = chosen ?? latest;
+  const [id = latest, commit] = chosen?.split('/') ?? [];
+  const [typed, setTyped] = useKept(`search ${run.runId} ${commit}`, '');
   const list = useRef<HTMLElement>(null);
   useEffect(() => void list.current?.querySelector('[aria-current]')?.scrollIntoView({ block: 'nearest' }), [id]);
-  const link = (item: string, name: JSX.Element, detail: string): JSX.Element => (
+  const link = (item: string, seat: string, name: string, detail: string): JSX.Element => (
     <a key={item} href={runLink(run.runId, 'logs', item)} aria-current={item === id ? 'page' : undefined}>
-      {name}
+      <span class="seat clip" data-seat={seat}>
+        {name}
+      </span>
       <span class="muted clip">{detail}</span>
     </a>
   );
   return (
-    <div class="logs">
-      <nav ref={list} class="assignments" aria-label="Assignments">
-        {link(
-          JOBS,
-          <span class="seat" data-seat="jobs">
-            Jobs
-          </span>,
-          'Output of commands',
-        )}
-        {run.assignments.map(({ id, seat, agent, title }) =>
-          link(
-            id,
-            <span class="seat clip" data-seat={seat}>
-              {agent ?? seatName(seat)}
-            </span>,
-            title,
-          ),
-        )}
-      </nav>
-      <Log key={id} run={run} assignment={run.assignments.find((assignment) => assignment.id === id)} />
+    <div class="split">
+      <div class="side">
+        <Search label="Search this log" value={typed} onChange={(text) => setTyped(() => text)} />
+        <nav ref={list} class="assignments" aria-label="Logs">
+          {link(JOBS, JOBS, 'Commands', "The gate's and the seats'")}
+          {link(ALL, ALL, 'All seats', 'Every transcript')}
+          {run.assignments.map(({ id, seat, agent, title }) => link(id, seat, agent ?? seatName(seat), title))}
+        </nav>
+      </div>
+      <Log key={chosen} run={run} id={id} commit={commit} sought={typed.trim().toLowerCase()} />
     </div>
   );
 }
 
-function Log({ run, assignment }: { run: RunView; assignment?: AssignmentView }): JSX.Element {
-  const query = assignment ? `seat=${encodeURIComponent(assignment.id)}` : 'jobs=true';
-  const growing = !hasEnded(run.status) && !assignment?.endedAt;
-  const remote = useRemote<{ omitted: number; entries: LogEntry[] }>(runPath(run.runId, `logs?${query}`), {
-    every: growing ? 1500 : undefined,
-  });
+function Log({ run, id, commit, sought }: { run: RunView; id: string; commit?: string; sought: string }): JSX.Element {
+  const assignment = run.assignments.find((one) => one.id === id);
+  const query: Record<string, string> = assignment
+    ? { seat: id }
+    : id === ALL
+      ? {}
+      : { jobs: 'true', ...(commit && { commit }) };
+  const remote = useRemote<{ omitted: number; entries: LogEntry[] }>(
+    runPath(run.runId, `logs?${new URLSearchParams(query)}`),
+    {
+      every: hasEnded(run.status) || assignment?.endedAt ? undefined : 1500,
+    },
+  );
+  const entries = useMemo(() => wholeJobs(remote.value?.entries ?? []), [remote.value]);
+  const found = useMemo(
+    () => [...entries.entries()].filter(([, entry]) => textOf(entry).toLowerCase().includes(sought)),
+    [entries, sought],
+  );
   if (!remote.value) return <Pending remote={remote} />;
 
-  const { omitted, entries } = remote.value;
-  const models = assignment?.models.map((model) => model.name) ?? [];
+  const { omitted } = remote.value;
+  const sourceOf = (entry?: LogEntry): string | undefined => {
+    if (entry?.kind === 'job') return entry.by;
+    const from = assignment ? undefined : run.assignments.find((one) => one.id === entry?.assignment);
+    return from && `${from.agent ?? seatName(from.seat)}: ${from.title}`;
+  };
+  const title =
+    assignment?.title ?? (id === ALL ? 'All seats' : commit ? `The gate on ${shortCommit(commit)}` : 'Commands');
+  const models = assignment?.models.map(({ name }) => name).join(', then ');
   return (
-    <Card title={assignment?.title ?? 'Jobs'} aside={assignment && [assignment.id, ...models].join(', ')}>
-      {!entries.length && <Empty>Nothing yet.</Empty>}
-      {omitted > 0 && <Empty>Only the end is shown. septet logs prints all of it.</Empty>}
+    <Card title={title} aside={sought ? `${found.length} of ${count(entries.length, 'entry', 'entries')}` : models}>
+      {found.length === 0 && (
+        <Empty>
+          {sought ? 'Nothing here holds that.' : hasEnded(run.status) ? 'Nothing is kept.' : 'Nothing yet.'}
+        </Empty>
+      )}
+      {omitted > 0 && <Empty>Only the end is shown and searched. septet logs prints all of it.</Empty>}
       <ol class="transcript">
-        {entries.map((entry, index) => (
-          <li key={omitted + index}>
-            <Entry entry={entry} />
+        {found.map(([number, entry], index) => (
+          <li key={omitted + number}>
+            {sourceOf(entry) !== sourceOf(found[index - 1]?.[1]) && <h3>{sourceOf(entry)}</h3>}
+            <Entry entry={entry} sought={sought} opensFailures={Boolean(commit)} />
             {entry.kind === 'result' && <TaggedImages runId={run.runId} text={entry.text} />}
           </li>
         ))}
@@ -73,40 +93,21 @@ function Log({ run, assignment }: { run: RunView; assignment?: AssignmentView })
   );
 }
 
-function Entry({ entry }: { entry: LogEntry }): JSX.Element {
-  switch (entry.kind) {
-    case 'prompt':
-      return <Fold label="Prompt" text={entry.text} />;
-    case 'result':
-      return (
-        <Fold label={entry.failed ? 'Failed' : 'Result'} look={entry.failed ? 'bad' : 'muted'} text={entry.text} />
-      );
-    case 'job':
-      return <Fold label={entry.job} gist={entry.command} text={entry.text} />;
-    case 'reply':
-      return (
-        <>
-          {entry.text && <p class="verbatim">{printable(entry.text)}</p>}
-          {entry.calls.map((call) => (
-            <Fold label={call.name} look="busy" text={call.arguments} />
-          ))}
-        </>
-      );
+/** A command's output comes in pieces, one after the other. */
+function wholeJobs(entries: LogEntry[]): LogEntry[] {
+  const whole: LogEntry[] = [];
+  for (const entry of entries) {
+    const last = whole.at(-1);
+    const goesOn =
+      entry.kind === 'job' && last?.kind === 'job' && last.job === entry.job && last.workspace === entry.workspace;
+    if (goesOn) last.text += entry.text;
+    else whole.push({ ...entry });
   }
+  return whole;
 }
 
-function Fold(props: { label: string; look?: string; gist?: string; text: string }): JSX.Element {
-  const { label, look = 'muted', text, gist = text } = props;
-  const [open, setOpen] = useState(false);
-  const lines = text.trimEnd().split('\n').length;
-  return (
-    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary class="line">
-        <code class={look}>{label}</code>
-        <code class="grow clip muted">{oneLine(clip(gist, 200))}</code>
-        {lines > 1 && <small class="muted">{count(lines, 'line')}</small>}
-      </summary>
-      {open && <pre>{printable(text)}</pre>}
-    </details>
-  );
+function textOf(entry: LogEntry): string {
+  if (entry.kind === 'job') return `${entry.by}\n${entry.command}\n${entry.text}`;
+  const calls = entry.kind === 'reply' ? entry.calls.map((call) => `${call.name} ${call.arguments}`) : [];
+  return [entry.text, ...calls].join('\n');
 }

@@ -1,12 +1,16 @@
 import type { JSX } from 'preact';
 import { seatName, SEATS } from '../../../../domain/models/seats';
-import type { Message, Question } from '../../../../domain/questions/questions';
+import type { Question } from '../../../../domain/questions/questions';
 import type { RunView, StageView } from '../../../../domain/run/run-view';
-import { answeredBy, behindText, count, dollars, nothingKept, sentBy, shortCommit } from '../../../wording';
+import { behindText, count, dollars, nothingKept, shortCommit } from '../../../wording';
+import type { ChangedFile } from '../diff/files';
 import { compact, when } from '../format';
+import { TaggedImages } from '../images';
 import { Markdown } from '../markdown';
 import { Badge, Card, Empty, Notice, type Tone } from '../parts';
 import { runLink } from '../route';
+import { Decision } from './decision';
+import { History } from './history';
 import { PullRequest } from './pull-request';
 import { ReviewOutcome } from './review-outcome';
 import { Timeline } from './timeline';
@@ -18,7 +22,8 @@ const STAGE_TONES: Record<StageView['status'], Tone> = {
   stopped: 'plain',
 };
 
-export function Overview({ run, question }: { run: RunView; question?: Question }): JSX.Element {
+export function Overview(props: { run: RunView; question?: Question; files?: ChangedFile[] }): JSX.Element {
+  const { run, question, files } = props;
   return (
     <>
       {question && (
@@ -30,31 +35,33 @@ export function Overview({ run, question }: { run: RunView; question?: Question 
           <Markdown text={question.body} />
         </section>
       )}
+      {run.failure && <Notice tone="bad">{run.failure}</Notice>}
       <Outcome run={run} />
+      {(run.commit || Boolean(files?.length)) && !run.following && !run.answer && <Decision run={run} files={files} />}
+      {run.warnings.map((warning) => (
+        <Notice tone="warn">{warning}</Notice>
+      ))}
       {run.behind && <Notice tone="warn">{behindText(run.behind)}</Notice>}
       <PullRequest run={run} />
       {!run.following && <Timeline run={run} />}
       <div class="columns">
         <div class="stack">
           {!run.answer && !run.following && !run.review && <Stages run={run} />}
-          <Card title="Task" aside={run.parent && <a href={runLink(run.parent)}>continues run {run.parent}</a>}>
-            <p class="task">{run.task}</p>
+          <Card title="Task" aside={run.parent && <a href={runLink(run.parent)}>continues an earlier run</a>}>
+            <div class="task" tabIndex={0}>
+              {run.task}
+              <TaggedImages runId={run.runId} text={run.task} />
+            </div>
           </Card>
-          {run.signals.length > 0 && <Answers run={run} />}
+          <History run={run} />
         </div>
-        <div class="stack">
-          {!run.following && <Spend run={run} />}
-          {run.warnings.map((warning) => (
-            <Notice tone="warn">{warning}</Notice>
-          ))}
-        </div>
+        <div class="stack">{!run.following && <Spend run={run} />}</div>
       </div>
     </>
   );
 }
 
 function Outcome({ run }: { run: RunView }): JSX.Element | null {
-  if (run.failure) return <Notice tone="bad">{run.failure}</Notice>;
   if (run.status === 'reviewed') return <ReviewOutcome run={run} />;
   if (run.answer) {
     return (
@@ -66,7 +73,8 @@ function Outcome({ run }: { run: RunView }): JSX.Element | null {
       </Card>
     );
   }
-  if (run.status === 'cancelled' && !run.branch) return <Notice tone="plain">Cancelled. {nothingKept(run)}</Notice>;
+  if (run.status === 'cancelled' && !run.branch && !run.failure)
+    return <Notice tone="plain">Cancelled. {nothingKept(run)}</Notice>;
   if (!run.branch) return null;
   const delivered = run.status === 'delivered';
   return (
@@ -100,40 +108,6 @@ function Stages({ run }: { run: RunView }): JSX.Element {
   );
 }
 
-function Answers({ run }: { run: RunView }): JSX.Element {
-  return (
-    <Card title="Answers and notes">
-      <ol class="rows">
-        {run.signals.map((receipt) => (
-          <li>
-            <div class="line">
-              <b>{receipt.signal}</b>
-              <span class="grow muted">
-                {sentBy(receipt)}, {when(receipt.at)}
-              </span>
-              <Badge tone={receipt.outcome === 'ignored' ? 'warn' : 'plain'}>{receipt.outcome}</Badge>
-            </div>
-            {receipt.text && <blockquote class="verbatim">{receipt.text}</blockquote>}
-            <p class="muted">{receipt.detail}</p>
-            <SeatsAnswer message={run.messages?.find(({ id }) => id === receipt.message)} />
-          </li>
-        ))}
-      </ol>
-    </Card>
-  );
-}
-
-function SeatsAnswer({ message }: { message?: Message }): JSX.Element | null {
-  if (!message) return null;
-  if (!message.answer) return <Badge tone="busy">not answered yet</Badge>;
-  return (
-    <>
-      <b>{answeredBy(message.answer)}</b>
-      <Markdown text={message.answer.text} />
-    </>
-  );
-}
-
 function Spend({ run }: { run: RunView }): JSX.Element {
   if (!run.spend.lines.length) {
     return (
@@ -144,7 +118,7 @@ function Spend({ run }: { run: RunView }): JSX.Element {
   }
   return (
     <Card title="Spend" aside={run.independence && `independence: ${run.independence}`}>
-      <div class="scroll-x">
+      <div class="scroll-x" tabIndex={0}>
         <table>
           <thead>
             <tr>

@@ -5,8 +5,16 @@ import { count } from '../../../wording';
 import { when } from '../format';
 import { Markdown } from '../markdown';
 import { Badge, Card, Empty } from '../parts';
+import { targetIf } from '../scrolling';
+import { endOfDispute } from './decision';
 
-export function Plan({ run: { plan, meeting, kind, endedAt } }: { run: RunView }): JSX.Element {
+export function Plan({
+  run: { plan, meeting, kind, endedAt },
+  chosen,
+}: {
+  run: RunView;
+  chosen?: string;
+}): JSX.Element {
   const approval = plan?.approval;
   const approved =
     approval && `approved ${approval.inAdvance ? 'in advance ' : ''}by ${approval.by}, ${when(approval.at)}`;
@@ -20,7 +28,7 @@ export function Plan({ run: { plan, meeting, kind, endedAt } }: { run: RunView }
         <Card title="Meeting" aside="each seat first answered without seeing the others">
           <ol class="rows">
             {meeting.map((decision) => (
-              <Decision key={decision.id} decision={decision} />
+              <Votes key={decision.id} decision={decision} named={decision.id === chosen} />
             ))}
           </ol>
         </Card>
@@ -29,17 +37,18 @@ export function Plan({ run: { plan, meeting, kind, endedAt } }: { run: RunView }
   );
 }
 
-function Decision({ decision }: { decision: DecisionView }): JSX.Element {
+function Votes({ decision, named }: { decision: DecisionView; named: boolean }): JSX.Element {
   const debate = decision.debateRounds ? ` after ${count(decision.debateRounds, 'round')}` : '';
   return (
-    <li>
-      <details open={!decision.agreed || decision.votes.some((vote) => vote.concern)}>
+    <li {...targetIf(named)}>
+      <details open={named || !decision.agreed || decision.votes.some((vote) => vote.concern)}>
         <summary class="line">
           <b class="grow">{decision.question}</b>
           <Badge
             tone={decision.agreed ? 'good' : 'warn'}
           >{`${decision.agreed ? 'agreed' : 'disputed'}${debate}`}</Badge>
         </summary>
+        {decision.chosen && <p>{endOfDispute(decision)}</p>}
         <div class="options">
           {decision.options.map((option) => {
             const votes = decision.votes.filter((vote) => vote.option === option.id);

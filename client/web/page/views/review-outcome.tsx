@@ -1,30 +1,20 @@
 import type { JSX } from 'preact';
-import { joined } from '../../../../domain/report/parts';
-import { outcomeBlocks, reviewFails, reviewSummary } from '../../../../domain/review/outcome';
+import { reviewFails, reviewSummary } from '../../../../domain/review/outcome';
 import type { RunView } from '../../../../domain/run/run-view';
-import { Markdown } from '../markdown';
-import { Card, Notice } from '../parts';
+import { Notice } from '../parts';
 import { runLink } from '../route';
 
 export function ReviewOutcome({ run }: { run: RunView }): JSX.Element {
-  const found = joined(outcomeBlocks(run));
   const posted = run.review?.posted?.url;
   return (
-    <>
-      <Notice tone={reviewFails(run) ? 'bad' : 'good'}>
-        <span>{reviewSummary(run)}</span>
-        <a href={runLink(run.runId, 'changes')}>Read the changes</a>
-        {posted && (
-          <a href={posted} target="_blank" rel="noreferrer">
-            See it on the pull request
-          </a>
-        )}
-      </Notice>
-      {found && (
-        <Card title="What the review found">
-          <Markdown text={found} />
-        </Card>
+    <Notice tone={reviewFails(run) ? 'bad' : 'good'}>
+      <span>{reviewSummary(run)}</span>
+      <a href={runLink(run.runId, 'changes')}>Read the changes</a>
+      {posted && (
+        <a href={posted} target="_blank" rel="noreferrer">
+          See it on the pull request
+        </a>
       )}
-    </>
+    </Notice>
   );
 }

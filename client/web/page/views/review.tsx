@@ -1,31 +1,16 @@
 import type { JSX } from 'preact';
-import { confirmedFindings } from '../../../../domain/review/outcome';
-import type { Finding, Note, Severity } from '../../../../domain/review/types';
+import type { Finding, Note } from '../../../../domain/review/types';
 import type { RunView } from '../../../../domain/run/run-view';
 import { whyUnread } from '../../../wording';
 import { capitalized } from '../format';
 import { Markdown } from '../markdown';
-import { Badge, Card, Command, Empty, type Tone } from '../parts';
+import { Badge, Card, Command, Empty } from '../parts';
+import { targetIf } from '../scrolling';
+import { FindingPlace, FindingStatus, shownFindings, TONES } from './finding';
 
-const TONES: Record<Severity | Finding['status'] | Note['status'], Tone> = {
-  critical: 'bad',
-  major: 'warn',
-  minor: 'plain',
-  open: 'busy',
-  confirmed: 'bad',
-  answered: 'busy',
-  held: 'warn',
-  fixed: 'good',
-  refuted: 'plain',
-  reported: 'warn',
-  accepted: 'good',
-  merged: 'plain',
-  dropped: 'plain',
-};
-
-export function Review({ run }: { run: RunView }): JSX.Element {
+export function Review({ run, chosen }: { run: RunView; chosen?: string }): JSX.Element {
   const { unread = [] } = run;
-  const findings = run.review ? confirmedFindings(run.findings) : run.findings;
+  const findings = shownFindings(run);
   const unfinished = run.stages.flatMap((stage) => stage.unfinished ?? []);
   return (
     <>
@@ -33,7 +18,9 @@ export function Review({ run }: { run: RunView }): JSX.Element {
         {!findings.length && <Empty>No findings.</Empty>}
         <ol class="rows">
           {findings.map((finding) => (
-            <FindingRow key={finding.id} finding={finding} />
+            <li key={finding.id} {...targetIf(finding.id === chosen)}>
+              <FindingRow runId={run.runId} finding={finding} />
+            </li>
           ))}
         </ol>
       </Card>
@@ -41,7 +28,9 @@ export function Review({ run }: { run: RunView }): JSX.Element {
         {!run.notes.length && <Empty>No notes.</Empty>}
         <ol class="rows">
           {run.notes.map((note) => (
-            <NoteRow key={note.id} note={note} />
+            <li key={note.id} {...targetIf(note.id === chosen)}>
+              <NoteRow note={note} />
+            </li>
           ))}
         </ol>
       </Card>
@@ -73,18 +62,17 @@ export function Review({ run }: { run: RunView }): JSX.Element {
   );
 }
 
-function FindingRow({ finding }: { finding: Finding }): JSX.Element {
-  const letThrough = finding.status === 'accepted';
+function FindingRow({ runId, finding }: { runId: string; finding: Finding }): JSX.Element {
   return (
-    <li>
+    <>
       <div class="line">
         <Badge tone={TONES[finding.severity]}>{finding.severity}</Badge>
         <b class="grow">{finding.title}</b>
-        <Badge tone={letThrough ? 'warn' : TONES[finding.status]}>{letThrough ? 'let through' : finding.status}</Badge>
+        <FindingStatus finding={finding} />
       </div>
       <p class="facts">
         <span>{finding.id}</span>
-        <code>{finding.place}</code>
+        <FindingPlace runId={runId} finding={finding} />
         <span>
           stage {finding.stage}, round {finding.round}
         </span>
@@ -102,13 +90,13 @@ function FindingRow({ finding }: { finding: Finding }): JSX.Element {
         <Remark by="reviewer" text={finding.fix} />
         <Remark by="code" text={finding.answer} />
       </dl>
-    </li>
+    </>
   );
 }
 
 function NoteRow({ note }: { note: Note }): JSX.Element {
   return (
-    <li>
+    <>
       <div class="line">
         <b class="grow">{note.title}</b>
         <Badge tone={TONES[note.status]}>{note.status}</Badge>
@@ -124,7 +112,7 @@ function NoteRow({ note }: { note: Note }): JSX.Element {
           <Remark by={by} text={text} />
         ))}
       </dl>
-    </li>
+    </>
   );
 }
 

@@ -125,9 +125,9 @@ function gateLane(run: RunView, end: number): Lane {
   const bar = (gate: GateView, index: number): Bar => ({
     key: String(index),
     label: gate.green ? `✓ ${gate.tests.passed || ''}` : `✕ ${gate.tests.failed || ''}`,
-    detail: `Gate on ${shortCommit(gate.commit)}: ${gate.green ? 'green' : 'red'}, ${gate.tests.passed} passed`,
-    look: gate.green ? 'good' : 'bad',
-    href,
+    detail: `Gate on ${shortCommit(gate.commit)}: ${gate.green ? 'green' : 'red'}, ${gate.excused ? `${gate.excused} excused, ` : ''}${gate.tests.passed} passed`,
+    look: !gate.green ? 'bad' : gate.excused ? 'warn' : 'good',
+    href: runLink(run.runId, 'evidence', `gate-${index + 1}`),
     stage: gate.stage,
     from: Date.parse(gate.startedAt),
     to: Date.parse(gate.endedAt),
