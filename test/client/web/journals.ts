@@ -1,6 +1,6 @@
 // Stretches of a run's journal, for the stage.
 import type { GateView } from '../../../domain/gate/gate';
-import type { RaisedFinding, RunEvent } from '../../../domain/run/journal';
+import type { RaisedFinding, RunEvent, SeatAnswer } from '../../../domain/run/journal';
 
 export const [BASE, RED, GREEN] = ['1', '2', '3'].map((digit) => digit.repeat(40)) as [string, string, string];
 
@@ -38,8 +38,8 @@ export const building: RunEvent[] = [
   coding,
 ];
 
-export function handOff(commit: string, message = 'Parse codes'): RunEvent {
-  return { type: 'handed-off', commit, message, answers: [], newPackages: [] };
+export function handOff(commit: string, message = 'Parse codes', answers: SeatAnswer[] = []): RunEvent {
+  return { type: 'handed-off', commit, message, answers, newPackages: [] };
 }
 
 export const OLD_TEST = 'coupon.test.js > takes a coupon';

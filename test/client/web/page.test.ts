@@ -70,11 +70,11 @@ needs('chromium').describe('the browser workspace', () => {
     const page = await open(run);
     await region(page, 'Answer').locator('strong', { hasText: 'adds' }).waitFor();
     await answerField(page).fill('Double it when there is nothing to add.');
-    await button(page, 'Quick change').click();
+    await button(page, 'Continue without a plan').click();
     await region(page, 'Question').getByText('Give it the full review?').waitFor();
-    await button(page, 'Approve the plan').click();
+    await button(page, 'Give it the full review').click();
     await page.getByText('Delivered on').waitFor();
-    await openTab(page, 'Evidence');
+    await tabLink(page, 'Evidence').click();
     await page.getByText('twice (2 cases) failed before, and passes now').waitFor();
     expect(await run.septet.report(/runs\/(\w+)/.exec(page.url())![1])).toContain('`twice` (2 cases): failed before');
   });
@@ -243,7 +243,7 @@ needs('chromium').describe('the browser workspace', () => {
         await page.getByText('write_file', { exact: true }).last().click();
       }
       if (tab === 'Review') await region(page, 'Files that no judge read').getByText('<b>.png').waitFor();
-      if (tab === 'Changes') await page.getByText('<i>é 한.html', { exact: true }).waitFor();
+      if (tab === 'Changes') await region(page, '<i>é 한.html').waitFor();
       await page.locator('#content').getByText(html).first().waitFor();
       expect([tab, await page.locator('main :is(img, script, iframe, [href^=javascript])').count()]).toEqual([tab, 0]);
     }

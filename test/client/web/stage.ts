@@ -53,11 +53,11 @@ export class Stage {
     afterAll(() => Promise.all([this.backend?.close(), this.store?.close()]));
   }
 
-  /** An unfinished run of this home would have a worker started for it, so only an ended one may be `here`. */
-  async run(task: string, events: RunEvent[], { here = false, parent = undefined as string | undefined } = {}) {
+  /** It is on another host, so that this home starts no worker for it. */
+  async run(task: string, events: RunEvent[]): Promise<StagedRun> {
     const { store } = this;
     const runId = `run${++this.keys}`;
-    const host = here ? this.home.home.id : 'staged';
+    const host = 'staged';
     const limits = { usd: 20, tokens: 1000 };
     const repo = '/srv/shop';
     await store.runs.create({
@@ -69,7 +69,6 @@ export class Stage {
       configFile: undefined,
       host,
       limits,
-      parent,
     });
     let questions = 0;
     const run: StagedRun = {
