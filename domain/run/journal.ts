@@ -219,5 +219,7 @@ export interface Validation {
   missing?: string;
   /** Only a wrong version of the code can show whether the evidence can fail, and none has been tried. */
   untried?: boolean;
+  /** It is missing after a test or a command was refused for it, so lines of code cannot take their place. */
+  refused?: boolean;
   wrong?: WrongVersion;
 }

@@ -25,8 +25,12 @@ export async function weigh(
   { criterion: { id, unchanged }, claim: { missing, heldBefore }, evidence }: Claimed,
 ): Promise<Validation | { problems: string[] }> {
   const { stages, findings } = context.record;
-  const { wrong } = stages.validations.get(id) ?? {};
-  if (missing || unchanged) return { id, evidence, missing, wrong };
+  const earlier = stages.validations.get(id);
+  const { wrong } = earlier ?? {};
+  // The refusal is looked for in the transcript, which outlasts a pause or a crash.
+  const noLines = `Lines alone no longer prove "${id}".`;
+  const refused = earlier?.refused || context.seen().some((text) => text.includes(noLines)) || undefined;
+  if (missing || unchanged) return { id, evidence, missing, wrong, refused };
 
   const before = await trials.before(evidence);
   const failed = [...before].flatMap(([name, result]) => (result === 'failed' ? name : []));
@@ -43,12 +47,16 @@ export async function weigh(
     if (caughtBy)
       return { problems: [`this evidence does not catch this wrong version. ${BETTER}\n${editsText(wrong)}`] };
   }
-  if (before.size === 0) return { id, evidence };
+  if (before.size === 0) {
+    const mustRun = refused || Boolean(wrong?.edits.length);
+    return mustRun ? { problems: [`it needs a test or a command. ${noLines} ${BETTER}`] } : { id, evidence };
+  }
   if (heldBefore || [...before.values()].includes('unclear')) return { id, evidence, untried: true };
   return {
     problems: [
       `${[...before.keys()].map((name) => `"${name}"`).join(', ')} also passes on the source as it was before this ` +
-        `change, so it proves nothing new. ${BETTER} If the criterion itself already held then, say so with \`heldBefore\`.`,
+        `change, so it proves nothing new. ${BETTER} ${noLines} ` +
+        'If the criterion itself already held then, say so with `heldBefore`.',
     ],
   };
 }
