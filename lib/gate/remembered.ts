@@ -1,4 +1,5 @@
 // Commands that a person approved, kept in the home for each repository and each state of its manifests.
+// What a member of a shared server approves holds for their own runs alone.
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
@@ -41,8 +42,8 @@ export async function recall(area: WorkArea, commit: string): Promise<Remembered
 /** The folder in the cache. It holds the person's decisions, so freeing the cache leaves it. */
 export const REMEMBERED = 'commands';
 
-function repositoryFolder({ cacheDir, source }: WorkArea): string {
-  return join(cacheDir, REMEMBERED, hashOf(source));
+function repositoryFolder({ cacheDir, source, person }: WorkArea): string {
+  return join(cacheDir, REMEMBERED, hashOf(person ? [source, person] : source));
 }
 
 async function folderFor(area: WorkArea, commit: string): Promise<string> {

@@ -31,6 +31,8 @@ export interface WorkArea {
   readonly dir: string;
   /** The person's repository: a folder or a git URL. */
   readonly source: string;
+  /** The name of the person whom it works for, on a machine that several share. */
+  readonly person?: string;
   /** What the diff is taken from, and where a first run starts. For a repository with no commits, an empty root commit. */
   readonly base: string;
   readonly repository: Repository;

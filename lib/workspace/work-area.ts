@@ -55,6 +55,7 @@ export async function openWorkArea(options: WorkAreaOptions): Promise<WorkArea> 
   const area: WorkArea = {
     dir,
     source,
+    person: options.author?.name,
     base,
     repository: clone,
     config,
