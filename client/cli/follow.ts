@@ -10,7 +10,16 @@ import { rememberShown } from './shown';
 import { board } from './terminal/board';
 import { Keyboard } from './terminal/keyboard';
 import { hang } from './terminal/layout';
-import { answerCommands, choices, endingLines, lostHost, queuedFor, offered, questionLines } from './terminal/notices';
+import {
+  answerCommands,
+  choices,
+  endingLines,
+  lostHost,
+  queuedFor,
+  offered,
+  questionLines,
+  unfinishedReviewLines,
+} from './terminal/notices';
 import { Screen } from './terminal/screen';
 import { stepsOf, storyOf, tell } from './terminal/story';
 
@@ -28,6 +37,8 @@ export interface FollowOptions {
   joining?: boolean;
   /** The run cannot go on without this command, so leaving does not say how to come back. */
   attached?: boolean;
+  /** Nobody is there to answer, so it returns at a question. */
+  unattended?: boolean;
 }
 
 /** Shows a run and answers its questions, until it ends or the person detaches. Returns its last view. */
@@ -39,6 +50,11 @@ export function exitCodeOf(run: RunView): number {
   const { status } = run;
   if (!hasEnded(status)) return DETACHED;
   return isDone(status) && !(run.review && reviewFails(run)) ? 0 : 1;
+}
+
+/** Whoever paused a run is there to resume it. */
+export function needsAnswer({ question }: RunView): boolean {
+  return question !== undefined && question.kind !== 'paused';
 }
 
 class Follower {
@@ -62,9 +78,14 @@ class Follower {
   async follow(signal: AbortSignal): Promise<RunView> {
     let run = await this.septet.status(this.runId);
     if (this.options.joining) this.join(run);
-    if (process.stdin.isTTY && this.screen.stream.isTTY) this.keyboard = new Keyboard(this.screen.stream);
+    const { unattended } = this.options;
+    if (!unattended && process.stdin.isTTY && this.screen.stream.isTTY)
+      this.keyboard = new Keyboard(this.screen.stream);
     try {
-      for await (run of this.septet.watch(this.runId, { signal })) await this.update(run);
+      for await (run of this.septet.watch(this.runId, { signal })) {
+        await this.update(run);
+        if (unattended && needsAnswer(run)) break;
+      }
     } finally {
       await this.stopAsking();
       this.keyboard?.release();
@@ -170,6 +191,7 @@ class Follower {
     const { look } = this.screen;
     if (hasEnded(run.status)) return this.screen.print(['', ...board(run, look), '', ...endingLines(run, look)]);
     if (this.options.attached) return;
+    if (this.options.unattended && needsAnswer(run)) return this.screen.print(unfinishedReviewLines(run, look));
     const state = run.question ? 'waits for your answer' : 'goes on';
     const next = choices(
       [

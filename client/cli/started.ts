@@ -2,7 +2,7 @@ import { capped } from '../../domain/text/text';
 import type { Septet } from '../septet';
 import type { ContinuedRun, StartedReview, StartedRun } from '../types';
 import { count, oneLine, shortCommit } from '../wording';
-import { exitCodeOf, follow } from './follow';
+import { exitCodeOf, follow, needsAnswer } from './follow';
 import type { Invocation } from './invocation';
 import { lookOf, print, printJson, type Look } from './output';
 import { hang } from './terminal/layout';
@@ -23,9 +23,11 @@ export async function showStarted(septet: Septet, started: Started, { json, opti
     else print(choices([[`septet watch ${runId}`, 'follow it and answer its questions']], look));
     return 0;
   }
-  const last = await follow(septet, runId, { json });
+  // A plan is meant to be waited for. A review asks only when it is stuck, and would hold its job until that times out.
+  const unattended = started.name !== undefined && /^(true|1)$/i.test(process.env.CI ?? '');
+  const last = await follow(septet, runId, { json, unattended });
   if (json) printJson(last);
-  return exitCodeOf(last);
+  return unattended && needsAnswer(last) ? 2 : exitCodeOf(last);
 }
 
 function openingLines(started: Started, url: string | undefined, { colours, width }: Look): string[] {

@@ -72,6 +72,12 @@ function reviewLines(run: RunView, look: Look): string[] {
   ];
 }
 
+export function unfinishedReviewLines(run: RunView, look: Look): string[] {
+  const found = joined(outcomeBlocks(run));
+  const stopped = `Review ${run.runId} is not finished. It waits for the answer above, which nobody gives in CI.`;
+  return [...(found ? [...markdown(found, look), ''] : []), ...hang(look.colours.red('✗ '), stopped, look.width)];
+}
+
 export function endingLines(run: RunView, look: Look): string[] {
   const { colours, width } = look;
   const branch = run.branch && oneLine(run.branch);
