@@ -2,6 +2,7 @@ import { WHOLE_SUITE, type GateVerdict, type Protection, type TestResult } from 
 import { testsMatching } from '../../domain/gate/tests';
 import { disputedAt } from '../../domain/review/rules';
 import type { Red, RunEvent } from '../../domain/run/journal';
+import { capped } from '../../domain/text/text';
 import { keyed } from '../../infra/store/journal';
 import { changesSeptetYaml } from '../../lib/gate/commands';
 import { judgeCommit, type Judged } from '../../lib/gate/judge';
@@ -13,6 +14,7 @@ import { returnedFindings } from './fixed-findings';
 import { observationName, observeOnce, storedObservation } from './observations';
 import { rememberForBase, rememberForGreen } from './remember';
 
+const MAX_NAMED_TESTS = 10;
 const SEPTET_YAML_IGNORED = "This commit's septet.yaml was not used. Only the person can change a run's commands.";
 
 /** Judges a handed-off commit, with the commands that the person approved. The verdict goes in the journal. */
@@ -37,6 +39,7 @@ export async function gate(
     checkpoints: [...(theirs ? [{ seen: { ...theirs, perTest: true, flaky: [] } }] : []), ...checkpoints],
     excuses: record.gates.planExcuses,
     shown: record.gates.shownExcuses,
+    inReview: record.review !== undefined,
     required: criteria.flatMap(({ tests }) => tests),
     observe: (protections) => observeOnce(context, { commit, commands: record.setup.commands, protections }),
   });
@@ -58,12 +61,18 @@ export async function gate(
     returned: green ? await returnedFindings(context, commit) : undefined,
   };
   const warnings = [...(green && !verdict.perTest ? [EXIT_CODE_ONLY] : []), ...(await area.refusedHosts())];
+  if (record.review && green && tests.failed > 0) warnings.push(failingAsOnBase(observation.tests));
   const warned: RunEvent[] = warnings.length > 0 ? [{ type: 'warned', warnings }] : [];
   // Nobody has approved any command for a commit that is only under review.
   if (green && !record.review) await rememberForGreen(context, commit);
   // A retry after a timeout observes anew, and the journal must then end with what the workflow is told.
   await appendEvents({ ...context, key: `${context.key}:${name}` }, gated, ...warned);
   return 'judged';
+}
+
+function failingAsOnBase(tests: TestResult[]): string {
+  const ids = tests.filter(({ status }) => status === 'failed').map(({ id }) => id);
+  return `These fail on the base too, and are not held against the change: ${capped(ids, MAX_NAMED_TESTS).join(', ')}`;
 }
 
 async function protectedSides(context: RunContext): Promise<{ ours: Protection; theirs?: Protection } | undefined> {

@@ -107,6 +107,7 @@ export function gateSoFar({ gates, setup }: RunRecord): Section {
   return section(
     'The gate',
     `It is green on this commit${tests?.passed ? `: ${tests.passed} tests passed, ${tests.skipped} skipped` : ', by its exit code'}. You need not run it again.`,
+    tests && tests.failed > 0 && `${tests.failed} failed, as on the base commit.`,
     flaky.length > 0 && `Flaky: ${clip(flaky.join(', '), MAX_FLAKY_LENGTH)}`,
     gateCommandsText(setup.commands),
     excusedTests(gates),

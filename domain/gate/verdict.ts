@@ -23,6 +23,8 @@ export interface GateRules {
   shown?: ReadonlyMap<string, Shown>;
   /** The tests that acceptance criteria name. They must pass, and no excuse covers them. */
   required: string[];
+  /** Nothing is delivered, so the change answers only for itself, and not for a test that fails on the base too. */
+  inReview?: boolean;
 }
 
 const MAX_REASONS = 20;
@@ -56,6 +58,8 @@ export function judgeGate(observation: GateObservation, rules: GateRules): GateV
   const hasExcuse = matchesAny(rules.excuses, objected);
   const isExcused = (objection: TestObjection): boolean => {
     const { test } = objection;
+    // Where only the exit code is known, the base's failure may hide one of the change's.
+    if (rules.inReview && objection.why === 'already-failing' && test.id !== WHOLE_SUITE.id) return true;
     const inGeneral = hasExcuse(test) && !rules.renewed?.has(test.id);
     return (inGeneral || wasShown(objection, observation.commit, rules.shown?.get(test.id))) && !isRequired(test);
   };

@@ -49,6 +49,7 @@ export function reviewSummary(run: Pick<RunView, 'gates' | 'findings' | 'notes'>
   const older = confirmed.length - own.length;
   return [
     gate ? `The gate is ${gate.green ? 'green' : 'red'}.` : 'There is no test command, so no gate ran.',
+    gate?.green && gate.tests.failed > 0 && `Failing on the base too: ${count(gate.tests.failed, 'test')}.`,
     own.length > 0 ? `${count(own.length, 'confirmed finding')}: ${kinds.join(', ')}.` : 'No confirmed finding.',
     older > 0 && `${count(older, 'bug')} that the base has too.`,
     run.notes.length > 0 && `${count(run.notes.length, 'note')} on the description.`,

@@ -4,7 +4,7 @@ import type { GateObservation, GateVerdict, Protection, TestResult } from '../..
 import { protectedBy } from '../../domain/gate/protection';
 import { judgeGate, type GateRules } from '../../domain/gate/verdict';
 
-interface Judging<Seen> extends Pick<GateRules, 'excuses' | 'shown' | 'required'> {
+interface Judging<Seen> extends Pick<GateRules, 'excuses' | 'shown' | 'required' | 'inReview'> {
   base?: { commit: string; tests: TestResult[] };
   checkpoints?: Parameters<typeof protectedBy>[1];
   observe(protections: Protection[]): Promise<Seen>;

@@ -83,6 +83,16 @@ describe('a test that failed on the base commit', () => {
     expect(judge(seen, { ...rules, excuses: ['c'] }).green).toBe(true);
   });
 
+  test('is not held against a change under review, unless it is gone or only the exit code is known', () => {
+    const inReview = { ...rules, inReview: true };
+    expect(judge({ tests: [a, b, c], failure: exit1 }, inReview).green).toBe(true);
+    expect(judge({ tests: [a, failed(b), c], failure: exit1 }, inReview).reasons).toEqual([`A test fails: ${b.id}`]);
+    expect(judge({ tests: [a, b] }, inReview).green).toBe(false);
+    const suite = [failed(WHOLE_SUITE)];
+    const byExitCode = { inReview: true, protections: [], alreadyFailing: suite };
+    expect(judge({ tests: suite, perTest: false, failure: exit1 }, byExitCode).green).toBe(false);
+  });
+
   test('may be mended, but not deleted or weakened', () => {
     const tests = [a, b, result('c')];
     expect(judge({ tests }, rules).green).toBe(true);

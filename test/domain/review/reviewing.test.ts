@@ -2,7 +2,7 @@ import { Config } from '../../../domain/config';
 import { sidesWithout } from '../../../domain/models/authors';
 import { SEATS } from '../../../domain/models/seats';
 import { formTeam } from '../../../domain/models/team';
-import { confirmedFindings, findingInFull, reviewFails } from '../../../domain/review/outcome';
+import { confirmedFindings, findingInFull, reviewFails, reviewSummary } from '../../../domain/review/outcome';
 import { findingsPosted, prepareReview } from '../../../activities/pull-request/review-text';
 import { ruleOnFinding } from '../../../domain/review/rules';
 
@@ -20,7 +20,7 @@ const finding = (id: string, more: object = {}): any => ({
 });
 const run = (findings: object[], more: object = {}): any => ({
   ...{ runId: 'r1', commit: 'c'.repeat(40), findings, notes: [] },
-  gates: [{ stage: 1, green: true, reasons: [] }],
+  gates: [{ stage: 1, green: true, reasons: [], tests: { failed: 0 } }],
   ...more,
 });
 const textsOf = ({ review }: ReturnType<typeof prepareReview>) => [
@@ -42,6 +42,12 @@ test("only a serious bug of the change's own fails a review, and those come firs
   const all = [...harmless, ruled('new', { older: true }, { older: false })];
   expect([reviewFails(run(harmless)), reviewFails(run(all))]).toEqual([false, true]);
   expect(confirmedFindings(all).map(({ id }) => id)).toEqual(['new', 'small', 'old']);
+});
+
+test('a green gate does not hide the tests that fail on the base too', () => {
+  const gates = [{ stage: 1, green: true, tests: { failed: 2 } }];
+  expect(reviewSummary(run([], { gates }))).toContain('The gate is green. Failing on the base too: 2 tests.');
+  expect(reviewSummary(run([]))).toBe('The gate is green. No confirmed finding.');
 });
 
 test('a command is shown whole, and its output without the path of its checkout', () => {
