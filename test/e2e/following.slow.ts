@@ -29,10 +29,10 @@ needs('gitea', 'chromium').describe('following', () => {
   });
   afterAll(() => forge?.stop());
 
-  async function delivered(follow: object) {
+  async function delivered(follow: object, variables = {}) {
     const stack = await onSharedServers(createHome());
     closers.push(stack.stop);
-    const project = await hostProject(stack, forge, follow);
+    const project = await hostProject(stack, forge, follow, variables);
     closers.push(project.close);
     const { runId: first } = await project.septet.start({
       task: 'Add the parts.',
@@ -103,7 +103,7 @@ needs('gitea', 'chromium').describe('following', () => {
   }, 400_000);
 
   test('a day with no news makes no model request, and keeps the history small', async () => {
-    const { stack, env, septet, team, first } = await delivered({});
+    const { stack, env, septet, team, first } = await delivered({ every: '1h' }, { SEPTET_HISTORY_LIMIT: '100' });
     const runId = (await septet.pullRequest(first, { follow: true })).followedBy!;
     await waiting(septet, runId).until(({ following }) => following!.lookedAt);
     await stopProcess(identify(stack.pids().worker!), 'SIGTERM', 30_000);
@@ -146,10 +146,10 @@ needs('gitea', 'chromium').describe('following', () => {
     const lengths = await Promise.all(
       [...executions].map(async (id) => (await temporal.workflow.getHandle(runId, id).describe()).historyLength),
     );
-    expect([looks, team.asked.length]).toEqual([720, requests]);
-    expect(Math.max(...lengths)).toBeLessThan(1050);
+    expect([looks, team.asked.length]).toEqual([24, requests]);
+    expect(Math.max(...lengths)).toBeLessThan(150);
     // Only the receipt of the signal that woke it.
     expect(await store.journal.read(runId)).toHaveLength(events + 1);
     expect(await store.spans.read(runId, new Date())).toEqual([]);
-  }, 2_400_000);
+  }, 400_000);
 });
