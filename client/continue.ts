@@ -144,7 +144,7 @@ async function chosenStart(history: History, earlier: Earlier, ref: string): Pro
 }
 
 /** The diff's base follows the branch that the work started from, whoever merged that. */
-async function baseAndMerge(
+export async function baseAndMerge(
   history: History,
   earlier: Earlier,
   { from, bundled }: Start,
@@ -165,13 +165,17 @@ async function baseAndMerge(
   }
   const merge = { commit: await commitNamed(history, earlier, ref), name: clip(oneLine(shortRef(ref)), 100) };
   const ours = bundled ? before : from;
-  if (!ours || !(await history.mergeBase(ours, merge.commit))) {
+  const shared = ours && (await history.mergeBase(ours, merge.commit));
+  if (!shared) {
     throw new UsageError(
       `${merge.name} shares no history with the work of run ${runId}. In a shallow clone, run git fetch --unshallow first.`,
     );
   }
-  // The work of another run is part of the change, not of its base.
-  return { merge, startBranch, base: merge.name.startsWith('septet/') ? base : await newer(merge.commit, base) };
+  // The work of another run, and what somebody has built on this one's, are part of the change, not of its base.
+  const isStart = startBranch && `/${merge.name}`.endsWith(`/${shortRef(startBranch).split('/').at(-1)}`);
+  const buildsOnIt = base && !isStart && !(await history.contains(base, shared));
+  const isChange = merge.name.startsWith('septet/') || buildsOnIt;
+  return { merge, startBranch, base: isChange ? base : await newer(merge.commit, base) };
 }
 
 async function commitNamed(history: History, { repo }: Earlier, ref: string): Promise<string> {

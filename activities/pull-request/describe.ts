@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { closingNothing, mentioningNobody } from '../../domain/forge/harmless';
 import type { PullRequest } from '../../domain/forge/types';
-import { regionsOf, titleOf } from '../../domain/pull-request/body';
+import { regionsOf, sinceMerged, titleOf } from '../../domain/pull-request/body';
 import { withoutPrivate } from '../../domain/pull-request/privacy';
 import { blankBody, TEMPLATE_PATH, updatedBody } from '../../domain/pull-request/template';
 import type { RunView } from '../../domain/run/run-view';
@@ -25,6 +25,8 @@ export class Description {
     private readonly link: Link,
     /** The run and those before it, back to the last that another pull request has brought into the base. */
     readonly runs: RunView[],
+    /** What the first of them began with. After a squash, the base branch lacks the merged pull request's commits. */
+    readonly start: string | undefined,
     readonly hide: (text: string) => string,
   ) {}
 
@@ -39,7 +41,8 @@ export class Description {
       for (const other of others) told.push(await store.view(other));
     }
     const hide = withoutPrivate({ septetHome: home.dir, home: homedir(), token: link.token, runs: told });
-    return new Description(link, line.slice(merged + 1), hide);
+    const runs = line.slice(merged + 1).map((run) => sinceMerged(run, line[merged]));
+    return new Description(link, runs, line[merged]?.commit ?? runs[0]?.base, hide);
   }
 
   get title(): string {

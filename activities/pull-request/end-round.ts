@@ -1,7 +1,7 @@
 // From a follow-up's result to a push, and to one answer in each thread.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Context } from '@temporalio/activity';
-import { answerBody, answeredIn, coveredBy, threadAnswer } from '../../domain/pull-request/answers';
+import { answerBody, threadAnswer } from '../../domain/pull-request/answers';
 import type { BegunRound } from '../../domain/pull-request/following';
 import type { Ask, Look } from '../../domain/pull-request/round';
 import type { Message } from '../../domain/questions/questions';
@@ -12,8 +12,7 @@ import { ForgeRefusal } from '../../lib/forge/types';
 import type { Attempt } from '../run/context';
 import { baseOf, runOf, startRound } from './begin-round';
 import { Description } from './describe';
-import { addEvents, headOf, type Followed } from './followed';
-import { writersAmong } from './link';
+import { addEvents, answeredAmong, headOf, type Followed } from './followed';
 
 /** The wait while a follow-up is at work, so that its result is soon pushed. */
 const BUSY_MS = 15_000;
@@ -86,15 +85,14 @@ function answerTo({ covers: [first] }: Ask, record: RunRecord | undefined): Mess
 }
 
 async function postAnswers(
-  { link: { forge }, pull }: Followed,
+  followed: Followed,
   { asks, pushed, head }: BegunRound,
   answerOf: (ask: Ask) => ReturnType<typeof threadAnswer>,
 ): Promise<void> {
+  const { pull } = followed;
+  const { forge } = followed.link;
   const threads = await forge.threads(pull.number);
-  const marked = threads.flatMap(({ comments }) => comments).filter(coveredBy);
-  const others = new Set(marked.map(({ author }) => author).filter((author) => author !== pull.author));
-  const writers = await writersAmong(forge, [...others]);
-  const answered = answeredIn(threads, (author) => author === pull.author || writers.has(author));
+  const answered = await answeredAmong(followed, threads);
   for (const ask of asks) {
     const { kind, covers } = ask;
     if (kind === 'note' || covers.some((id) => answered.has(id))) continue;

@@ -7,7 +7,7 @@ import { clip, oneLine } from '../../domain/text/text';
 import { digest } from '../../infra/hash';
 import { fetchHistory, openClone } from '../../lib/workspace/git/clone';
 import { conflictsBetween } from '../../lib/workspace/git/merge';
-import { addEvents, type Followed } from './followed';
+import { addEvents, answeredAmong, type Followed } from './followed';
 import { writersAmong } from './link';
 
 /** The rest are left for the next round. */
@@ -25,9 +25,16 @@ export async function newComments(followed: Followed): Promise<Ask[]> {
   return asks.slice(0, MAX_THREADS);
 }
 
-export async function newChecks({ link, record }: Followed, head: string): Promise<Ask[]> {
+export async function newChecks(followed: Followed, head: string): Promise<Ask[]> {
+  const { link, pull, record } = followed;
   const { known } = record.following;
-  const failed = (await link.forge.failedChecks(head)).filter(({ name }) => !known.has(checkId(head, name)));
+  const unseen = (await link.forge.failedChecks(head)).filter(({ name }) => !known.has(checkId(head, name)));
+  if (unseen.length === 0) return [];
+  // An earlier following of the pull request may have had its try.
+  const answered = await answeredAmong(followed, await link.forge.threads(pull.number));
+  const tried = unseen.map(({ name }) => checkId(head, name)).filter((id) => answered.has(id));
+  await passOver(followed, tried);
+  const failed = unseen.filter(({ name }) => !answered.has(checkId(head, name)));
   const checks: { name: string; report: string }[] = [];
   for (const { name, summary, log } of failed.slice(0, MAX_CHECKS)) {
     checks.push({ name, report: `${summary}\n${(checks.length < MAX_LOGS && (await log?.())) || ''}` });

@@ -129,7 +129,7 @@ async function open(
   const view = { number, url, state, branch, base: target, runId: run.runId, commit: run.commit };
   for (const { runId } of runs) await pullRequests.add(id, runId);
   await pullRequests.update(id, { ...wanted, ...view });
-  const earlier = await askGit(['rev-list', '--count', `${tip}..${runs[0]?.base}`], { cwd: link.dir });
+  const earlier = await askGit(['rev-list', '--count', `${tip}..${description.start}`], { cwd: link.dir });
   return { ...view, opened: !found, earlierCommits: Number(earlier ?? 0) };
 }
 

@@ -20,8 +20,26 @@ export interface Regions {
   rest: string;
 }
 
-/** Not the task, which the person wrote for Septet alone. */
-export function titleOf([first]: RunView[]): string {
+/** A run without what it only inherited from one that an earlier pull request has brought into the base. */
+export function sinceMerged(run: RunView, merged: RunView | undefined): RunView {
+  if (!merged) return run;
+  const keyOf = (entry: object): string => JSON.stringify(entry, ['id', 'title', 'status']);
+  const without = <T extends object>(entries: T[], old: T[]): T[] => {
+    const keys = new Set(old.map(keyOf));
+    return entries.filter((entry) => !keys.has(keyOf(entry)));
+  };
+  return {
+    ...run,
+    changes: run.changes?.slice(merged.changes?.length ?? 0),
+    findings: without(run.findings, merged.findings),
+    notes: without(run.notes, merged.notes),
+    excuses: run.excuses.slice(merged.excuses.length),
+  };
+}
+
+/** Of the first run that changed something. Not its task, which the person wrote for Septet alone. */
+export function titleOf(runs: RunView[]): string {
+  const first = runs.find(({ changes }) => changes?.length) ?? runs.at(-1);
   const title = first?.plan?.title ?? first?.changes?.[0]?.message.trim().split('\n')[0] ?? '';
   return clip(oneLine(title), MAX_TITLE_LENGTH) || 'A change by Septet';
 }
@@ -37,7 +55,9 @@ export function regionsOf(runs: RunView[], { room, hide }: { room: number; hide:
   const last = all.at(-1)!;
   const findings = latestOf(all.flatMap((run) => run.findings));
   const notes = latestOf(all.flatMap((run) => run.notes));
-  const criteria = all.flatMap(({ stages }) => stages.flatMap((stage) => stage.criteria));
+  // What an earlier run left unfinished was planned anew.
+  const stages = all.flatMap((run) => run.stages.filter(({ status }) => run === last || status === 'passed'));
+  const criteria = stages.flatMap((stage) => stage.criteria);
   const { description, since } = parts.asDelivered(last.changes ?? []);
   const summary = harmless(
     description ? paragraphs(clip(description, Math.min(MAX_DESCRIPTION_LENGTH, room / 4))) : '',

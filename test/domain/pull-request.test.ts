@@ -1,8 +1,8 @@
 import { Config } from '../../domain/config';
 import { Forges, locate } from '../../domain/forge/address';
-import { closingNothing, harmless, issuesToClose } from '../../domain/forge/harmless';
+import { harmless, harmlessCommitMessage, issuesToClose } from '../../domain/forge/harmless';
 import { issueLinkIn, issueOf, issueTask } from '../../domain/forge/issue';
-import { regionsOf, titleOf } from '../../domain/pull-request/body';
+import { regionsOf, sinceMerged, titleOf } from '../../domain/pull-request/body';
 import { withoutPrivate } from '../../domain/pull-request/privacy';
 import { blankBody, updatedBody } from '../../domain/pull-request/template';
 import type { RunView } from '../../domain/run/run-view';
@@ -71,6 +71,14 @@ describe('a task', () => {
   test('in words closes what it says to fix', () => {
     expect(issuesToClose('Fix #3, as was done for #4. Closes: o/r#5')).toEqual(['#3', 'o/r#5']);
   });
+
+  test.each([
+    "Fix #3, but don't close #4",
+    'Do not try to fix #4 yet. Fix #3',
+    'Fix #3 without closing #4',
+    'It does not work, so fix #3. That partly fixes #4',
+    'Fix #3 and reopen #4',
+  ])('%j closes only #3', (task) => expect(issuesToClose(task)).toEqual(['#3']));
 });
 
 test.each([
@@ -82,8 +90,15 @@ test.each([
   ['The prefix #1 is fixed. See #2', 'The prefix #1 is fixed. See #2'],
 ])('%j is made harmless', (text, safe) => expect(harmless(text)).toBe(safe));
 
-test('a commit may close what its task names', () => {
-  expect(closingNothing('Fixes #3 and fixes #30', ['#3'])).toBe('Fixes #3 and fixes issue #30');
+test.each([
+  ['Fixes #3 and fixes #30', 'Fixes #3 and fixes issue #30'],
+  [
+    'As @ana and `@org/team` ask\n\nCc: bo@example.com',
+    'As @\u200bana and `@\u200borg/team` ask\n\nCc: bo@example.com',
+  ],
+  ['fix(@acme/cart): round, for @ana', 'fix(@acme/cart): round, for @\u200bana'],
+])('the commit message %j mentions nobody, and closes only what the task names', (message, safe) => {
+  expect(harmlessCommitMessage(message, 'Fix #3')).toBe(safe);
 });
 
 describe("a pull request's body", () => {
@@ -106,6 +121,34 @@ describe("a pull request's body", () => {
     expect(shown).toMatch(/## Left open[^]*never negative[^]*Tax is rounded early[^]*README lacks/);
     expect(shown).toContain('- The old coupons go.\n  - `legacy > coupon`\n');
     expect(folded.join()).toMatch(/AC-1[^]*A code applies twice[^]*`node twice.js`/);
+  });
+
+  test('is titled by the run that began the change, and lacks the criteria that a cancelled one gave up', () => {
+    const answered = { ...busyRun(), plan: undefined, changes: [], stages: [] };
+    const last = described('Codes.', { plan: undefined, stages: [] });
+    expect(titleOf([answered, last])).toBe('Add codes');
+    const { rest } = regionsOf([busyRun(), last], { room: 60_000, hide: (text) => text });
+    expect(rest).toContain('An unknown code is refused');
+    expect(rest).not.toContain('never negative');
+  });
+
+  test('after a merge tells only what is new', () => {
+    const merged = described('Codes apply once.');
+    const run = sinceMerged(
+      {
+        ...{ ...merged, plan: undefined, stages: [] },
+        changes: [...merged.changes!, { commit: 'd', message: 'Trim codes' }],
+        findings: merged.findings.map((finding) => ({
+          ...finding,
+          run: merged.runId,
+          ...(finding.title.includes('Tax is rounded early') && { status: 'fixed' as const }),
+        })),
+      },
+      merged,
+    );
+    expect(titleOf([run])).toBe('Trim codes');
+    expect(bodyOf(run)).toMatch(/Trim codes[^]*their fixes[^]*Tax is rounded early/);
+    expect(bodyOf(run)).not.toMatch(/apply once|applies twice|old coupons|README lacks/);
   });
 
   test('holds no task, note, name, path or token, though the seats repeat them', () => {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ToolError } from '../../../domain/errors';
-import { closingNothing, issuesToClose } from '../../../domain/forge/harmless';
+import { harmlessCommitMessage } from '../../../domain/forge/harmless';
 import { GateCommands } from '../../../domain/gate/gate';
 import { MESSAGE_OUTCOMES } from '../../../domain/questions/questions';
 import type { SeatAnswer } from '../../../domain/run/journal';
@@ -178,7 +178,7 @@ function handOffTool(context: CodeContext, workspace: Workspace): SeatTool {
       if (gate && !gate.commands.test) throw new ToolError('`gate.commands` needs a test command.');
 
       const committed = await workspace.commit({
-        message: closingNothing(area.redact(message).replaceAll('\0', ''), issuesToClose(context.task)),
+        message: harmlessCommitMessage(area.redact(message).replaceAll('\0', ''), context.task),
         hooks: area.runsHooks,
         replaces: record.work.merge?.conflicts.length ? record.work.merge.commit : undefined,
         signal,
