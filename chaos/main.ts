@@ -1,4 +1,4 @@
-// npm run chaos: see docs/durability.md.
+// npm run chaos: see README.md beside this file.
 import { existsSync } from 'node:fs';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { messageOf } from '../domain/errors';

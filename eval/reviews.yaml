@@ -1,4 +1,4 @@
-# Commits of public repositories, for `septet eval`. The list and its descriptions are model-labelled: see docs/eval.md.
+# Commits of public repositories, for `septet eval`. The list and its descriptions are model-labelled: see README.md.
 
 # JavaScript
 qs-empty-arrays:

@@ -1,4 +1,4 @@
-// Writes domain/models/table.ts from two public tables. docs/providers.md says where to get them.
+// Writes domain/models/table.ts from two public tables. CONTRIBUTING.md says where to get them.
 //   node scripts/model-table.mjs PI_DATA_FOLDER LITELLM_PRICES.json
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -1,4 +1,4 @@
-# One Septet for a team, on one machine: the server, two workers, Temporal, its UI and Postgres. See docs/serving.md.
+# One Septet for a team, on one machine: the server, two workers, Temporal, its UI and Postgres. See README.md.
 # Every port is published on loopback only: the server's for your TLS proxy, and the others because Temporal and its
 # UI ask for no password.
 name: septet

@@ -7,7 +7,8 @@ import { defaultModels, PRESETS } from '../../domain/models/providers';
 import { formTeam } from '../../domain/models/team';
 import { parseYaml } from '../../infra/yaml';
 
-const page = readFileSync(join(__dirname, '../../docs/configuration.md'), 'utf8');
+const read = (name: string) => readFileSync(join(__dirname, '../../docs', name), 'utf8');
+const page = read('configuration.md');
 
 /** Each key with its default, if the schema has one. Tables of variables are values, not sections. */
 function keysOf(schema: any, path: string): [string, unknown][] {
@@ -22,9 +23,10 @@ function keysOf(schema: any, path: string): [string, unknown][] {
 }
 
 test('the page lists exactly the keys of the schema, with their defaults', () => {
-  const rows = [...page.slice(page.indexOf('\n## Keys')).matchAll(/^\| `(\S+)` +\| (.*?) +\|/gm)];
-  const listed = rows.map(
-    ([, key, cell]) => [key, cell!.startsWith('`') ? parse(cell!.slice(1, -1)) : undefined] as const,
+  // An entry is "- `key`, `key` (default): meaning". A default in backticks is the schema's.
+  const entries = page.slice(page.indexOf('\n## Keys')).matchAll(/^- `(.+?)`(?: \((?:`(.+?)`|.+?)\))?: /gm);
+  const listed = [...entries].flatMap(([, keys, value]) =>
+    keys!.split('`, `').map((key) => [key, value && parse(value)] as const),
   );
   const schema = z.toJSONSchema(Config, {
     io: 'input',
@@ -36,13 +38,13 @@ test('the page lists exactly the keys of the schema, with their defaults', () =>
   expect(new Map(listed)).toEqual(new Map(keysOf(schema, '')));
 });
 
-test('it names every preset and every default model', () => {
+test('the page on providers names every preset and every default model', () => {
   for (const name of [...Object.keys(PRESETS), ...Object.keys(defaultModels({ OPENROUTER_API_KEY: 'k' }))]) {
-    expect(page).toContain(`\`${name}\``);
+    expect(read('providers.md')).toContain(`\`${name}\``);
   }
 });
 
-test('its example gives a team with no warning', () => {
+test('the example gives a team with no warning', () => {
   const config = parseYaml(/```yaml\n(.*?)```/s.exec(page)![1]!, Config, 'example');
   const team = formTeam(config, { DEEPSEEK_API_KEY: 'k', ANTHROPIC_API_KEY: 'k', OPENAI_API_KEY: 'k' });
   expect(team).toMatchObject({ seats: { code: ['coder', 'spare'] }, warnings: [] });

@@ -1,4 +1,4 @@
-// Talks to a real inference server, so it is no part of `npm test`. See docs/providers.md for the command.
+// Talks to a real inference server, so it is no part of `npm test`. README.md has the command.
 import OpenAI from 'openai';
 import { Config } from '../../domain/config';
 import { type RunningEndpoint, serveGateway } from '../../lib/gateway/endpoint/listen';

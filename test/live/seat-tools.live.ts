@@ -1,4 +1,4 @@
-// Talks to a real inference server, so it is no part of `npm test`. See docs/providers.md for the command.
+// Talks to a real inference server, so it is no part of `npm test`. README.md has the command.
 import { specOf } from '../../activities/seats/calls';
 import { toolsOfSeat } from '../../activities/seats/seat-tools';
 import { Config, mcpToolsets } from '../../domain/config';

@@ -19,7 +19,7 @@ export interface Editor {
 /** Installs the built .vsix in a fresh code-server, and opens `folder` in it. */
 export async function startEditor(browser: Browser, { home, env }: TestHome, folder: string): Promise<Editor> {
   const program = process.env.SEPTET_TEST_EDITOR;
-  if (!program) throw new Error('Set SEPTET_TEST_EDITOR to the path of code-server. See docs/workspace.md.');
+  if (!program) throw new Error('Set SEPTET_TEST_EDITOR to the path of code-server. See CONTRIBUTING.md.');
 
   const dir = join(dirname(home.dir), 'editor');
   const password = randomUUID();
