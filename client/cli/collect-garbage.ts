@@ -44,9 +44,9 @@ export async function freeCache(home: Home, store: Store): Promise<void> {
 async function reasonToKeep(home: Home, store: Store, runId: string): Promise<string | undefined> {
   const run = await store.runs.get(runId);
   if (!run) return 'this database does not know it';
-  const { end, stages, work } = await store.record(runId);
+  const { end, stages, work, review } = await store.record(runId);
   if (!end) return 'it has not ended';
-  if (!stages.current) return undefined;
+  if (!stages.current || review || end.status === 'answered') return undefined;
   if (run.host !== home.id) return 'it moved to another host, and what it left here is on no branch';
   if (end.commit === work.start) return undefined;
   if (!end.commit) return 'its work is on no branch';
