@@ -93,7 +93,7 @@ export class DiffPages {
       part(false),
       this.pagesOwed([]).includes(number + 1)
         ? `The diff goes on: call read_diff with page ${number + 1}.`
-        : `That is all that you must read.${number < this.count ? ' The later pages hold earlier changes, lockfiles and data.' : ''}`,
+        : `That is all of the diff that you must read.${number < this.count ? ' The later pages hold earlier changes, lockfiles and data.' : ''}`,
     ]);
   }
 

@@ -2,6 +2,7 @@
 import { machine, type } from 'node:os';
 import { block } from '../../domain/text/markdown';
 import { capped } from '../../domain/text/text';
+import { findProgram } from '../../infra/path-search';
 import { toolchainVersions } from '../../lib/gate/pins';
 import { personsWords, section } from './brief';
 import type { DutyContext, Section } from './duty';
@@ -9,6 +10,7 @@ import type { HouseRules } from './house-rules';
 import { earlierRuns, theMerge } from './lineage-brief';
 
 const SERVICES = { postgres: 'a Postgres at $DATABASE_URL', redis: 'a Redis at $REDIS_URL' };
+const BROWSERS = ['chromium', 'chromium-browser', 'google-chrome'];
 const MAX_OUTLINE_LINES = 80;
 
 export async function surroundings(context: DutyContext, rules: HouseRules, commit: string): Promise<Section[]> {
@@ -22,6 +24,7 @@ export async function surroundings(context: DutyContext, rules: HouseRules, comm
   const services = (commands.services ?? []).map(
     (name) => `Your commands find ${SERVICES[name]}. It starts empty and is yours alone. The gate gets a fresh one.`,
   );
+  const browser = BROWSERS.find((name) => findProgram(name));
   return [
     section('The task', task),
     section('Earlier runs on this branch', ...earlierRuns(record)),
@@ -32,6 +35,7 @@ export async function surroundings(context: DutyContext, rules: HouseRules, comm
       'Where you work',
       `Today is ${new Date().toISOString().slice(0, 10)}. The system is ${[`${type()} on ${machine()}`, ...versions].join(', with ')}.`,
       `The base commit, which the diff is taken from, is ${area.base.slice(0, 12)}.`,
+      browser && `The machine has ${browser}, for screenshots with --headless --no-sandbox.`,
       ...services,
     ),
     ...(await rules.forPathsIn(changes.map(({ path }) => path).join('\n'))),

@@ -111,13 +111,8 @@ async function problemsWith({ stages, excuse }: Plan, context: DutyContext, tria
   for (const name of criteria.flatMap(({ tests }) => tests)) {
     const named = existing.filter(testMatcher(name));
     if (named.length === 0) {
-      const examples =
-        existing
-          .slice(0, 3)
-          .map(({ id }) => JSON.stringify(id))
-          .join(', ') || 'there are none';
       problems.push(
-        `No existing test matches "${name}" (for example: ${examples}). Describe new tests in the criterion's text.`,
+        `No existing test matches "${name}". Use find_tests, and describe new tests in the criterion's text.`,
       );
     }
     const clash = excuse.find(({ tests }) => named.some(testMatcher(tests)));
