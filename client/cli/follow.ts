@@ -189,8 +189,10 @@ class Follower {
 
   private close(run: RunView): void {
     const { look } = this.screen;
-    if (hasEnded(run.status)) return this.screen.print(['', ...board(run, look), '', ...endingLines(run, look)]);
-    if (this.options.attached) return;
+    const { attached } = this.options;
+    if (hasEnded(run.status))
+      return this.screen.print(['', ...board(run, look), '', ...endingLines(run, look, attached)]);
+    if (attached) return;
     if (this.options.unattended && needsAnswer(run)) return this.screen.print(unfinishedReviewLines(run, look));
     const state = run.question ? 'waits for your answer' : 'goes on';
     const next = choices(

@@ -9,6 +9,8 @@ test('the demo delivers, from a new home, a branch that passes its own tests', a
   const dir = join(dirname(home.home.dir), 'the example');
   const { code, stdout, stderr } = await home.septet(['demo', '--yes', '--json', '--dir', dir]);
   expect(stderr).toContain('Only the models are scripted');
+  expect(stderr).toContain('septet init');
+  expect(stderr).not.toMatch(/septet (continue|pr) /);
   expect(code).toBe(0);
   const run = JSON.parse(stdout);
   expect(run).toMatchObject({ status: 'delivered', repo: dir, branch: `septet/${run.runId}` });

@@ -78,15 +78,19 @@ export function unfinishedReviewLines(run: RunView, look: Look): string[] {
   return [...(found ? [...markdown(found, look), ''] : []), ...hang(look.colours.red('✗ '), stopped, look.width)];
 }
 
-export function endingLines(run: RunView, look: Look): string[] {
+/** The demo's models end with its command, so its run cannot be taken further. */
+export function endingLines(run: RunView, look: Look, isDemo = false): string[] {
   const { colours, width } = look;
   const branch = run.branch && oneLine(run.branch);
   const kept = branch ? ` Its unfinished work is on ${branch}.` : '';
   const report: [string, string] = [`septet report ${run.runId}`, 'what was built, tested and left open'];
-  const goOn: [string, string] = [`septet continue ${run.runId} "TEXT"`, 'go on from here'];
+  const goOn: [string, string] = isDemo
+    ? ['septet init', 'set up real models, for your own repository']
+    : [`septet continue ${run.runId} "TEXT"`, 'go on from here'];
   if (run.status === 'delivered') {
     const where = `${colours.bold(branch)}${run.commit ? ` at ${shortCommit(run.commit)}` : ''} in ${oneLine(run.repo)}`;
-    const pull: [string, string][] = run.pullRequest ? [] : [[`septet pr ${run.runId}`, 'open a pull request']];
+    const pull: [string, string][] =
+      run.pullRequest || isDemo ? [] : [[`septet pr ${run.runId}`, 'open a pull request']];
     const behind = run.behind ? hang(colours.yellow('! '), oneLine(behindText(run.behind)), width) : [];
     const catchUp: [string, string][] = run.behind?.conflicts
       ? [[`septet continue ${run.runId} --catch-up`, `merge ${run.behind.branch}`]]
