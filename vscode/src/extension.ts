@@ -49,6 +49,13 @@ export function activate(context: vscode.ExtensionContext): void {
     if (runId && (catchUp || text)) await begin(`runs/${runId}/continue`, { text, catchUp, quick });
   }
 
+  /** The page has the form, where the branches can be read before anything is pushed. */
+  async function showDelivered(given: string | undefined): Promise<void> {
+    const delivered = (await ownRuns()).filter(({ status }) => status === 'delivered');
+    const runId = given ?? (await chooseRun(delivered, 'Open a pull request for which run?'));
+    if (runId) await panel.show(runId);
+  }
+
   async function steer(given: string | undefined, signal: 'pause' | 'resume' | 'reply'): Promise<void> {
     const isHeld = ({ status }: RunSummary): boolean => status === 'paused' || status === 'parked';
     const live = (await ownRuns()).filter((run) => !hasEnded(run.status));
@@ -115,6 +122,7 @@ export function activate(context: vscode.ExtensionContext): void {
     continue: (runId) => followUp(runId),
     continueQuick: (runId) => followUp(runId, { quick: true }),
     catchUp: (runId) => followUp(runId, { catchUp: true }),
+    pullRequest: (runId) => showDelivered(runId),
     note: (runId) => steer(runId, 'reply'),
     pause: (runId) => steer(runId, 'pause'),
     resume: (runId) => steer(runId, 'resume'),

@@ -91,7 +91,7 @@ export function AnswerBar({ run, tab, reading, draft, comments, onChange }: Prop
         {shown && (
           <p class="facts legend">
             <strong>{shown.title}</strong>
-            {shown.actions.reply && <span>Or write: {shown.actions.reply}</span>}
+            {(shown.kind === 'tests' || shown.kind === 'notes') && <span>In your text, {shown.actions.reply}</span>}
           </p>
         )}
         {elsewhere && (writing || !ended) && <span>{answeredElsewhere(elsewhere, writing)}</span>}

@@ -1,3 +1,4 @@
+import { readApproval } from '../../../domain/questions/approval';
 import type { Topic } from '../../../domain/questions/questions';
 import { number } from '../../wording';
 
@@ -66,6 +67,11 @@ function choicesAtLimit({ limit, raiseTo = {} }: Extract<Topic, { kind: 'limit' 
 
 /** What sending `text` to this question will do. */
 export function replyLabel(topic: Topic, text: string): string {
+  // The run reads some words as the answer that a button gives.
+  const approves = readApproval(text).kind === 'approved';
+  const typed = text.trim().toLowerCase().replace(/\.$/, '');
+  const same = choicesFor(topic).find((choice) => (approves ? choice.signal === 'approve' : choice.text === typed));
+  if (same) return `Send: ${same.label}`;
   switch (topic.kind) {
     case 'plan':
       return 'Send the amendment';
@@ -75,6 +81,10 @@ export function replyLabel(topic: Topic, text: string): string {
       return 'Refuse, and say why';
     case 'limit':
       return 'Go on with this advice';
+    case 'size':
+      return 'Send as a note';
+    case 'notes':
+      return /^drop\b/.test(typed) ? 'Drop only these' : 'Send the answer';
     default:
       return 'Send the answer';
   }

@@ -8,7 +8,7 @@ import { Notice } from './parts';
 import { NEW_RUN, runLink } from './route';
 
 /** What the next review does not take over from this one. */
-const FOR_ONE_REVIEW = { target: '', base: '', description: '', labs: '', post: false, withChanges: false };
+const FOR_ONE_REVIEW = { target: '', base: '', description: '', labs: '', excuse: '', post: false, withChanges: false };
 
 export function NewReview({ onStart }: { onStart: () => void }): JSX.Element {
   const repo = document.body.dataset.repo ?? '';
@@ -24,6 +24,9 @@ export function NewReview({ onStart }: { onStart: () => void }): JSX.Element {
         description: given('description'),
         authorLabs: values.labs.match(/[^\s,]+/g) ?? [],
       },
+      excuse: given('excuse')
+        ?.split(/\s*,\s*/)
+        .filter(Boolean),
       ...(isPull
         ? { post: values.post }
         : { repo: given('repo'), base: given('base'), withChanges: values.withChanges }),
@@ -54,6 +57,7 @@ export function NewReview({ onStart }: { onStart: () => void }): JSX.Element {
           })}
           {field('labs', 'Labs that wrote it', { placeholder: 'None' })}
         </div>
+        {field('excuse', 'Tests that may change', { placeholder: 'Names, files or globs, with commas between' })}
         {error && <Notice tone="bad">{error}</Notice>}
         <div class="buttons">
           {isPull

@@ -22,7 +22,7 @@ needs('chromium').describe('a reviewer', () => {
     const text = (await glance.innerText()).replace(/\s+/g, ' ');
     for (const fact of [
       '7 files +13 −3',
-      'Green, 1 excused 12 passed, 1 flaky',
+      '1 excused 12 passed, 1 flaky',
       '2 of 3 met 1 failed before, and passes now 1 only passes',
       '1 open 1 fixed',
       '$3.20',

@@ -41,6 +41,8 @@ needs('chromium').describe('what the page says is true', () => {
     await button(page, 'Send the amendment').waitFor();
     expect(await bar(page).textContent()).not.toContain('No question');
 
+    await answerField(page).fill('I approve the plan');
+    await button(page, 'Send: Approve the plan').waitFor();
     await answerField(page).fill('Before tax.');
     await page.getByRole('link', { name: 'New run' }).click();
     await run.signal('approve', { question });

@@ -10,6 +10,9 @@ import { Badge, type Tone } from '../parts';
 import { runLink, type Tab } from '../route';
 import { FindingLine, shownFindings } from './finding';
 
+const EXCUSABLE =
+  'Only tests of the base are at issue. If that is meant, review it again and name them as tests that may change.';
+
 /** What a reviewer decides by: the figures, and under them whatever is not simply in order. */
 export function Decision({ run, files }: { run: RunView; files?: ChangedFile[] }): JSX.Element {
   const to = (tab: Tab, item?: string): string => runLink(run.runId, tab, item);
@@ -34,7 +37,7 @@ export function Decision({ run, files }: { run: RunView; files?: ChangedFile[] }
         <Tile
           name="Tests"
           href={toGate}
-          figure={!gate ? 'Not run' : !gate.green ? 'Red' : excused > 0 ? `Green, ${excused} excused` : 'Green'}
+          figure={!gate ? 'Not run' : !gate.green ? 'Red' : excused > 0 ? `${excused} excused` : 'Green'}
           tone={gate && (!gate.green ? 'bad' : excused > 0 ? 'warn' : 'good')}
         >
           {gate && testCounts(gate.tests) + (flaky > 0 ? `, ${flaky} flaky` : '')}
@@ -48,7 +51,15 @@ export function Decision({ run, files }: { run: RunView; files?: ChangedFile[] }
         </Tile>
       </div>
       <ul class="rows">
-        {gate?.green === false && <Point tone="bad" label="red" href={toGate} text={gate.reasons.join(' ')} />}
+        {gate?.green === false && (
+          <Point
+            tone="bad"
+            label="red"
+            href={toGate}
+            text={gate.reasons.join(' ')}
+            detail={run.review?.excusable ? EXCUSABLE : undefined}
+          />
+        )}
         {unproven.map(({ id, text, missing }) => (
           <Point tone="bad" label="no evidence" href={to('evidence', id)} text={text} detail={missing} />
         ))}
