@@ -178,6 +178,7 @@ needs('chromium').describe('the browser workspace', () => {
     await button(page, 'Cancel run').click();
     await button(page, 'Cancel the run').click();
     await page.getByText('this text was not sent').waitFor();
+    await page.getByText('Nothing was built').waitFor();
     const view: RunView = await run.septet.status(run.runId);
     expect([view.status, view.plan?.approval]).toEqual(['cancelled', undefined]);
     expect(view.signals.map(({ signal, question, outcome }) => [signal, question, outcome])).toEqual([

@@ -94,12 +94,14 @@ export function placeOfTest(files: ChangedFile[], id: string): Place | undefined
   // Without the parameters of pytest and JUnit. A subtest of Go's is found by its function.
   const title = (names.at(-1) ?? first).replace(/^(\w+)[[(/].*$/, '$1');
   const word = new RegExp(`(?<!\\w)${title.replace(/[^\w\s]/g, '\\$&')}(?!\\w)`);
-  const named = files.filter(({ path }) => path === first);
-  for (const { path, rows } of named.length > 0 ? named : files.filter(({ path }) => /test|spec|\.rs$/i.test(path))) {
+  const namesFile = names.length > 0 && /\.[a-z]{1,4}$/.test(first);
+  const candidates = files.filter(({ path }) => (namesFile ? path === first : /test|spec|\.rs$/i.test(path)));
+  const places = candidates.flatMap(({ path, rows }) => {
     const row = rows.find(({ line, text }) => line && word.test(text));
-    if (row) return { path, line: row.line };
-  }
-  return named[0] && { path: first };
+    return row || namesFile ? { path, line: row?.line } : [];
+  });
+  // Of two namesakes, either may be the wrong one.
+  return places.length === 1 ? places[0] : undefined;
 }
 
 /** The most files and rows on one page. A longer file has a page to itself. */
