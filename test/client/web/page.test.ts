@@ -123,7 +123,7 @@ needs('chromium').describe('the browser workspace', () => {
     await page.keyboard.press('2');
     await region(page, 'Plan').getByText('revision 2, approved by').waitFor();
     await page.keyboard.press('3');
-    await page.getByRole('cell', { name: '+module.exports = 1;' }).waitFor();
+    await page.getByRole('cell', { name: '+ module.exports = 1;' }).waitFor();
     await page.keyboard.press('5');
     await region(page, 'Stage 1: Part 1').getByText('met', { exact: true }).waitFor();
     await page.keyboard.press('7');

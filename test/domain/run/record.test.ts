@@ -60,6 +60,7 @@ test('raising one limit leaves the other alone', () => {
   expect(recordOf(...answered(topic, { decision: 'approve' })).questions.allowed).toEqual({
     usd: 0,
     tokens: 200,
+    rounds: 0,
     unpriced: [],
   });
   expect(recordOf(...answered(topic, { decision: 'resume' })).questions.allowed).toMatchObject({ usd: 0, tokens: 0 });
