@@ -144,8 +144,7 @@ onOwnStack('a stopped worker drains, and a look at any run sets the unfinished o
   for (const command of [['list'], ['status', 'ended']]) {
     const requests = run.steps().length;
     sendSignal(stack.pids().worker, 'SIGTERM');
-    await until(() => !stack.pids().worker);
-    expect(run.team.provider.open).toBe(0);
+    await until(() => !stack.pids().worker && run.team.provider.open === 0);
     // The worker handed the attempt back. After a crash, Temporal would wait for its heartbeat to time out.
     const [pending] = (await run.handle.describe()).raw.pendingActivities;
     expect(pending.lastFailure.timeoutFailureInfo ?? null).toBeNull();
