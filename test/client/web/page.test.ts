@@ -48,8 +48,8 @@ needs('chromium').describe('the browser workspace', () => {
   });
   afterAll(() => Promise.all([browser?.close(), team?.provider.close()]));
 
-  async function open(run?: TestRun): Promise<Page> {
-    opened = await openPage(browser, `${workspace.url}#/${run ? `runs/${run.runId}/overview` : 'new'}`);
+  async function open(run?: TestRun, { url } = workspace): Promise<Page> {
+    opened = await openPage(browser, `${url}#/${run ? `runs/${run.runId}/overview` : 'new'}`);
     return opened.page;
   }
 
@@ -67,7 +67,8 @@ needs('chromium').describe('the browser workspace', () => {
         validate: () => call('submit_evidence', { criteria: [{ id: 'task', tests: ['twice'] }] }),
       },
     });
-    const page = await open(run);
+    // A follow-up needs the keys of this run's own team.
+    const page = await open(run, await startWorkspace(rig.now.stack, { env: run.env }));
     await region(page, 'Answer').locator('strong', { hasText: 'adds' }).waitFor();
     await answerField(page).fill('Double it when there is nothing to add.');
     await button(page, 'Continue without a plan').click();
