@@ -18,7 +18,7 @@ const BACK_TO_CODE = "If Code's commit is the cause, say so with `reply` before 
 
 export function questionText(topic: Topic, record: RunRecord, task?: string): Text {
   const text = textOf(topic, record, task);
-  const again = whyAskedAgain(topic, record);
+  const again = whyAskedAgain(topic, text.body, record);
   return again ? { ...text, body: paragraphs(`**${again}**`, text.body) } : text;
 }
 
