@@ -37,7 +37,7 @@ export async function runOnCleanCheckout(place: Place, request: Request): Promis
   return { command, exitCode: null, output };
 }
 
-/** Gives nothing when the command may itself have used up the machine. */
+/** Gives nothing when the command may itself have used up the machine, or failed only for a layer. */
 async function runOnce(
   { area, record, epoch, signal }: Place,
   { name, commit, command }: Request,
@@ -60,6 +60,7 @@ async function runOnce(
     if (commands.build) {
       const timeoutMs = commandTimeoutMs(commands);
       const built = await sandbox.run({ command: commands.build, env: { CI: 'true' }, timeoutMs, signal });
+      if (built.exitCode !== 0 && area.blamesLayers(workspace, built.output)) return undefined;
       if (mustBuild && (built.ending !== 'exited' || built.exitCode !== 0))
         throw noResult("The gate's build failed", built);
     }
@@ -69,7 +70,7 @@ async function runOnce(
     ).catch((error: unknown) => {
       if (!(error instanceof MachineTrouble && error.mayBeTheWork)) throw error;
     });
-    if (!result) return undefined;
+    if (!result || (result.exitCode !== 0 && area.blamesLayers(workspace, result.output))) return undefined;
     const { ending, exitCode, output } = result;
     if (ending === 'lost' || ending === 'stopped') throw noResult("A seat's command was cut off", result);
     const long = output.length > 2 * KEPT_LENGTH;

@@ -6,7 +6,7 @@ import { git, isGitUrl } from '../../infra/git';
 import type { Home } from '../../infra/home';
 import type { Store } from '../../infra/store/store';
 import { REMEMBERED } from '../../lib/gate/remembered';
-import { removeLargeFolder } from '../../lib/workspace/files';
+import { discard } from '../../lib/workspace/files';
 import { removeWorkArea } from '../../lib/workspace/work-area';
 
 export interface Collected {
@@ -38,7 +38,7 @@ export async function freeCache(home: Home, store: Store): Promise<void> {
     throw new UsageError(`Run ${runId} is at work, and may be using the cache. Try again when it waits or has ended.`);
   }
   const names = existsSync(home.cacheDir) ? readdirSync(home.cacheDir) : [];
-  for (const name of names) if (name !== REMEMBERED) await removeLargeFolder(join(home.cacheDir, name));
+  for (const name of names) if (name !== REMEMBERED) await discard(join(home.cacheDir, name));
 }
 
 async function reasonToKeep(home: Home, store: Store, runId: string): Promise<string | undefined> {

@@ -64,7 +64,7 @@ export async function runGate(options: GateOptions): Promise<GateOutcome> {
   try {
     const otherCommits = base ? [base] : [];
     const setting = { config, env, home, endsWithCaller: true, forModels: false };
-    const area = await openWorkArea({ ...setting, dir, source, commit, otherCommits });
+    const area = await openWorkArea({ ...setting, dir, source, commit, otherCommits, trusted: base ?? null });
     const outcome = await judgeHead(area, commit, base, options);
     outcome.warnings.unshift(...(await area.warnings()), ...(await area.refusedHosts()));
     // Nobody is asked: the person named this commit, and its commands are those that they would run themselves.

@@ -12,7 +12,6 @@ import {
 import { followTests } from '../../domain/gate/tests';
 import { unlessMachineTrouble } from '../sandbox/machine-trouble';
 import type { CommandResult } from '../sandbox/types';
-import { returnDependencies } from '../workspace/dependencies/cache';
 import type { WorkArea, Workspace } from '../workspace/types';
 import { earlierVersion } from './earlier-version';
 import { withSecondTry } from './flaky';
@@ -138,12 +137,16 @@ async function inCleanCheckout(request: GateRequest, commit: string): Promise<Ga
       buildAndTest(workspace, { ...request, commit }),
     );
     if (!existsSync(workspace.dir)) throw new Error('A later attempt has taken over this gate.');
-    await workspace.stop();
-    await returnDependencies(workspace);
-    return observation;
+    if (workspace.layers.areLost()) throw new Error('The cache was removed while the gate used it.');
+    if (!area.blamesLayers(workspace, complaintOf(observation))) {
+      const { failure } = observation;
+      await workspace.retire({ built: !failure || (failure.step === 'test' && !failure.timedOut) });
+      return observation;
+    }
   } finally {
     await workspace.remove();
   }
+  return inCleanCheckout(request, commit);
 }
 
 function namePrefix({ commit }: GateRequest): string {

@@ -4,6 +4,7 @@ import { join, posix, relative, resolve } from 'node:path';
 import { unlessFails } from '../../domain/errors';
 import { quote } from '../../domain/text/shell';
 import { findProgram } from '../../infra/path-search';
+import { onHost } from '../sandbox/paths';
 import { toolsDir } from '../workspace/dependencies/installs';
 import { failedCommands, FailedPart, markFailures, silentFailures } from './parts';
 import { readText, reportFileReader, reportFiles, type ReportSearch } from './report-files';
@@ -58,13 +59,13 @@ export class Reporting {
       ...this.ownFiles(/\.(events|tap|go|cargo|bun)$/).map((path) => ({ path, read: () => this.readOwn(path) })),
       ...reportFiles(this.checkout).map((file) => ({ path: join(dir, file), read: () => readFile(file) })),
     ].flatMap(({ path, read }) => {
-      const report = unlessFails(read) ?? CUT_SHORT;
+      const { report } = unlessFails(() => ({ report: read() })) ?? { report: CUT_SHORT };
       return report ? [{ report, at: writtenAt(path) ?? 0 }] : [];
     });
     const failures = dated.flatMap(({ report, at }) =>
       report.tests
         .filter((test) => test.status === 'failed')
-        .map(({ file }) => ({ at, file: file && relative(dir, resolve(dir, file)) })),
+        .map(({ file }) => ({ at, file: file && relative(dir, resolve(dir, onHost(dir, file))) })),
     );
     const reports = dated.map(({ report }) => report);
     // With no failing test, the command's exit code says as much.
@@ -80,12 +81,14 @@ export class Reporting {
     cpSync(join(hooks, 'vitest-reporter.mjs'), join(this.dir, 'node_modules/vitest-reporter.mjs'));
     mkdirSync(shims);
     const provided = [join(this.checkout.dir, 'node_modules/.bin'), join(toolsDir(this.checkout.scratchDir), 'bin')];
-    const isInstalled = (program: string): boolean =>
-      !!findProgram(program) || provided.some((folder) => existsSync(join(folder, program)));
-    for (const program of SHIMMED.filter(isInstalled)) symlinkSync(join(hooks, 'shim.sh'), join(shims, program));
+    const shim = join(hooks, 'shim.sh');
+    const missing = SHIMMED.filter((program) => !findProgram(program));
+    for (const program of SHIMMED) if (!missing.includes(program)) symlinkSync(shim, join(shims, program));
     const preload = `--require ${JSON.stringify(join(hooks, 'node-preload.cjs'))}`;
     writeFileSync(join(this.dir, 'preload'), `${preload}\n`);
     return [
+      // Only the sandbox is sure to see what is installed.
+      `for bin in ${provided.map(quote).join(' ')}; do for program in ${missing.join(' ')}; do [ -e "$bin/$program" ] && ln -sf ${quote(shim)} ${quote(shims)}/$program; done; done`,
       // The sandbox writes it, since Septet never writes where a repository's commands may have laid links.
       `for site in ${SITE_PACKAGES.join(' ')}; do [ -d "$site" ] && echo ${quote(PTH)} >"$site/septet.pth"; done`,
       `export NODE_OPTIONS="\${NODE_OPTIONS:+$NODE_OPTIONS }"${quote(preload)}`,
@@ -104,13 +107,14 @@ export class Reporting {
   }
 
   private failedParts(): FailedPart[] {
+    const { dir } = this.checkout;
     const scripts = this.ownFiles(/\.part$/).flatMap(
       (path) =>
         unlessFails(() => [FailedPart.parse({ ...(JSON.parse(readText(path)) as object), until: writtenAt(path) })]) ??
         [],
     );
     return [
-      ...scripts.map((part) => ({ ...part, folder: relative(this.checkout.dir, part.folder) || '.' })),
+      ...scripts.map((part) => ({ ...part, folder: relative(dir, onHost(dir, part.folder)) || '.' })),
       ...failedCommands(this.command, (index) => writtenAt(join(this.reportsDir, `${index}.failed`))),
     ];
   }
@@ -119,7 +123,7 @@ export class Reporting {
     const { dir, files } = this.checkout;
     const text = readText(path);
     if (path.endsWith('.events')) return readEvents(text);
-    const folder = relative(dir, readText(`${path}.cwd`) || dir);
+    const folder = relative(dir, onHost(dir, readText(`${path}.cwd`)) || dir);
     if (path.endsWith('.bun')) return readBunJunit(text, folder);
     if (path.endsWith('.tap')) {
       const known = new Set(files);

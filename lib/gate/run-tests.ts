@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { WHOLE_SUITE, type GateFailure, type GateObservation, type TestResult } from '../../domain/gate/gate';
 import { NAME_SEPARATOR } from '../../domain/gate/tests';
+import { FIXED_CHECKOUT } from '../sandbox/paths';
 import type { CommandResult } from '../sandbox/types';
 import type { WorkArea } from '../workspace/types';
 import type { ReportSearch } from './report-files';
@@ -86,10 +87,12 @@ function toResults(reported: ReportedTest[], dir: string, area: TestCommand['are
 
 /** Each commit is checked out in another folder, which must not show in what is compared between commits. */
 function withoutFolder(text: string, dir: string): string {
-  return text
-    .replaceAll(`file://${encodeURI(dir)}`, dir)
-    .replaceAll(`${dir}/`, '')
-    .replaceAll(dir, '.');
+  const without = (rest: string, folder: string): string =>
+    rest
+      .replaceAll(`file://${encodeURI(folder)}`, folder)
+      .replaceAll(`${folder}/`, '')
+      .replaceAll(folder, '.');
+  return [dir, FIXED_CHECKOUT].reduce(without, text);
 }
 
 /** Stack frames inside the runner would fill the bounded text before it said anything about the code. */

@@ -1,6 +1,15 @@
-import { lstatSync, realpathSync } from 'node:fs';
+import { closeSync, constants, existsSync, lstatSync, mkdirSync, openSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { ToolError } from '../../domain/errors';
+
+/** Where commands may see a workspace's checkout and its scratch folder, wherever those are on the host. */
+export const FIXED_CHECKOUT = '/run/septet-workspace/checkout';
+export const FIXED_SCRATCH = '/run/septet-workspace/scratch';
+
+/** The host's name for a path that a command has printed. */
+export function onHost(workspace: string, path: string): string {
+  return `${path}/`.startsWith(`${FIXED_CHECKOUT}/`) ? workspace + path.slice(FIXED_CHECKOUT.length) : path;
+}
 
 export function isWithin(folder: string, path: string): boolean {
   return relative(folder, path).split('/')[0] !== '..';
@@ -10,7 +19,7 @@ export function isWithin(folder: string, path: string): boolean {
 export function resolveInside(workspace: string, path: string): string {
   if (path.includes('\0')) throw new ToolError('A path cannot hold a NUL character.');
   const root = realpathSync.native(workspace);
-  const real = follow(resolve(root, path));
+  const real = follow(resolve(root, onHost(root, path)));
   if (!isWithin(root, real)) {
     throw new ToolError(`${path} is outside the workspace. Use a path inside it, relative to its root.`);
   }
@@ -27,5 +36,25 @@ function follow(path: string): string {
       throw new ToolError(`${basename(path)} is a link to nothing. Remove it, or use the path that it points to.`);
     }
     return join(follow(dirname(path)), basename(path));
+  }
+}
+
+/**
+ * Calls `use` with a name for the file's folder that cannot change its meaning. Septet works outside the sandbox,
+ * where a folder that a job swaps for a link after the check would lead anywhere.
+ */
+export function inFolder<T>(file: string, { create = false }, use: (folder: string, name: string) => T): T {
+  const folder = dirname(file);
+  if (create && !existsSync(folder)) {
+    inFolder(folder, { create }, (parent, name) => mkdirSync(join(parent, name), { recursive: true }));
+  }
+  if (process.platform !== 'linux') return use(folder, basename(file));
+  const held = openSync(folder, constants.O_RDONLY | constants.O_DIRECTORY);
+  try {
+    const pinned = `/proc/self/fd/${held}`;
+    if (readlinkSync(pinned) !== folder) throw new ToolError('A command moved that folder just now. Try again.');
+    return use(pinned, basename(file));
+  } finally {
+    closeSync(held);
   }
 }

@@ -11,7 +11,7 @@ import type { Calls, Params, Result } from './protocol';
 import { endLeftovers } from './supervisor/owner';
 import type { Sandbox, SandboxSpec } from './types';
 
-export { isConfined, NoSandbox, withoutLeave } from './confinement/find';
+export { canLayer, canMove, isConfined, NoSandbox, withoutLeave } from './confinement/find';
 
 /** Always the built file: Node cannot run this one's neighbours when they are TypeScript. */
 const SUPERVISOR = join(dirname(require.resolve('septet/package.json')), 'dist/lib/sandbox/supervisor/main.js');

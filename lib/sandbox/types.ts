@@ -17,6 +17,10 @@ export interface SandboxSpec extends Partial<Caps> {
   /** Further paths that commands need, visible where they are on the host. */
   readable: string[];
   writable: string[];
+  /** Asked at each start of the sandbox. Only for where `canLayer` has said yes. */
+  layers?(): Layer[];
+  /** Real folders, each with the path at which bubblewrap shows it instead. Its own name is then a link to that. */
+  moved?: Record<string, string>;
   /** Other values of PATH that commands will be given, so that the programs there are visible too. */
   searchPaths?: string[];
   /** Paths to put out of reach, such as Septet's home. `dir`, `readable` and `writable` win over these. */
@@ -27,6 +31,17 @@ export interface SandboxSpec extends Partial<Caps> {
   epoch: number;
   /** Ends everything and removes `stateDir` when its opener goes away, for callers that no retry follows. */
   endsWithCaller?: boolean;
+}
+
+/** An overlay mount. Removing the empty folder `at` on the host ends it, in a running sandbox too. */
+export interface Layer {
+  /** Where commands see `lower` with their own changes. */
+  at: string;
+  /** Never written. */
+  lower: string;
+  /** Takes the changes. Two sandboxes must not have it at the same time. */
+  upper: string;
+  work: string;
 }
 
 export interface Command {

@@ -16,9 +16,10 @@ import { basename, dirname, join, relative } from 'node:path';
 import { z } from 'zod';
 import { ToolError } from '../../domain/errors';
 import { saveFile } from '../../infra/save-file';
+import { inFolder } from '../sandbox/paths';
 import type { Workspace } from '../workspace/types';
 import { Changes } from './changes';
-import { inFolder, resolveFile } from './files';
+import { resolveFile } from './files';
 import { nameOfCall } from './types';
 
 /** Makes a call's changes, and returns what the model is told. It may be run more than once. */

@@ -1,25 +1,14 @@
-import {
-  closeSync,
-  constants,
-  existsSync,
-  fstatSync,
-  lstatSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  readlinkSync,
-  realpathSync,
-} from 'node:fs';
+import { closeSync, constants, existsSync, fstatSync, lstatSync, openSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { ToolError, unlessFails } from '../../domain/errors';
-import { resolveInside } from '../sandbox/paths';
+import { inFolder, onHost, resolveInside } from '../sandbox/paths';
 
 const MAX_FILE_MB = 20;
 export const MAX_FILE_BYTES = MAX_FILE_MB * 2 ** 20;
 /** Failures of the file system that the model's choice of path explains. */
 const PATH_PROBLEMS = ['EACCES', 'EPERM', 'ENOENT', 'ENOTDIR', 'EISDIR', 'EEXIST', 'ELOOP', 'ENXIO', 'ENAMETOOLONG'];
-const { O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = constants;
+const { O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = constants;
 
 /** The real path of something in the workspace that file tools may touch. */
 export function resolveFile(workspace: string, path: string): string {
@@ -28,7 +17,7 @@ export function resolveFile(workspace: string, path: string): string {
 
 /** The same, but where the path itself is a link, that is not followed. */
 export function resolveEntry(workspace: string, path: string): string {
-  const full = resolve(realpathSync.native(workspace), withoutScheme(path));
+  const full = resolve(realpathSync.native(workspace), onHost(workspace, withoutScheme(path)));
   if (!isSymbolicLink(full)) return resolveFile(workspace, path);
   return outsideGit(workspace, join(resolveFile(workspace, dirname(full)), basename(full)), path);
 }
@@ -58,26 +47,6 @@ function outsideGit(workspace: string, real: string, path: string): string {
     throw new ToolError(`${path} is git's own metadata, which file tools do not touch.`);
   }
   return real;
-}
-
-/**
- * Calls `use` with a name for the file's folder that cannot change its meaning. File tools run outside the sandbox,
- * where a folder that a job swaps for a link after the check would lead anywhere.
- */
-export function inFolder<T>(file: string, { create = false }, use: (folder: string, name: string) => T): T {
-  const folder = dirname(file);
-  if (create && !existsSync(folder)) {
-    inFolder(folder, { create }, (parent, name) => mkdirSync(join(parent, name), { recursive: true }));
-  }
-  if (process.platform !== 'linux') return use(folder, basename(file));
-  const held = openSync(folder, O_RDONLY | O_DIRECTORY);
-  try {
-    const pinned = `/proc/self/fd/${held}`;
-    if (readlinkSync(pinned) !== folder) throw new ToolError('A command moved that folder just now. Try again.');
-    return use(pinned, basename(file));
-  } finally {
-    closeSync(held);
-  }
 }
 
 /** Gives nothing for a file that does not exist. `shown` is the path as the model wrote it. */

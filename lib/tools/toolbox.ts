@@ -10,7 +10,7 @@ import { Recalls } from './recalls';
 import { listFilesTool, searchTool } from './search';
 import { installTool, shellTools } from './shell-tools';
 import { type Tool, type Toolbox } from './types';
-import { applyPatchTool, editFileTool, patcher, writeFileTool } from './write-tools';
+import { applyPatchTool, editFileTool, patcher, writeFileTool, type ApplyPatch } from './write-tools';
 
 export interface ToolboxOptions {
   workspace: Workspace;
@@ -29,10 +29,15 @@ export function createToolbox({ workspace, config, env, access, install, gate, f
   const place = { dir: workspace.dir, mode: config.sandbox.mode };
   const readFile = readFileTool(workspace.dir, access === 'write' ? workspace : undefined);
   const reading = [readFile, searchTool(place), listFilesTool(place)].map(withPathsExplained);
-  if (access === 'read') return { tools: reading, recalls: async () => [] };
+  const revealing = (tool: Tool): Tool => withLayersRevealed(tool, workspace);
+  if (access === 'read') return { tools: reading.map(revealing), recalls: async () => [] };
 
   const writer = new FileWriter(workspace, fence);
-  const applyPatch = patcher(writer);
+  const patchFiles = patcher(writer);
+  const applyPatch: ApplyPatch = async (callId, patch, folder) => {
+    await workspace.reveal([folder, ...(patch.match(/^(\*\*\*|\+\+\+|---) .*/gm) ?? [])].join('\n'));
+    return patchFiles(callId, patch, folder);
+  };
   const recalls = new Recalls(workspace);
   const toolsOf = (toolset: CommandToolset): Tool[] => {
     const commands = { sandbox: () => workspace.sandbox(), env: expandEnv(toolset.env, config, env) };
@@ -49,11 +54,22 @@ export function createToolbox({ workspace, config, env, access, install, gate, f
       // An operator who gives seats no way to run commands means this one too.
       ...(gate && oneOfEachType.size > 0 ? gateTools(workspace, gate) : []),
       ...(install ? [installTool(workspace)] : []),
-    ],
+    ].map(revealing),
     recalls: (reported) => recalls.due(reported),
   };
 }
 
 function withPathsExplained(tool: Tool): Tool {
   return { ...tool, run: (args, call) => explainingPaths(tool.run(args, call)) };
+}
+
+function withLayersRevealed(tool: Tool, workspace: Workspace): Tool {
+  return {
+    ...tool,
+    async run(args, call) {
+      const { path, cwd } = args as { path?: string; cwd?: string };
+      await workspace.reveal([path, cwd].join('\n'));
+      return tool.run(args, call);
+    },
+  };
 }

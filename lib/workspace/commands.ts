@@ -96,6 +96,8 @@ export class Commands {
       searchPaths: toolsetPaths(area.config, area.env),
       readable: borrowedPaths(checkout.clone),
       writable: [checkout.scratchDir, checkout.viewDir],
+      layers: () => this.parts.layers.list(),
+      moved: this.parts.moved,
       // Septet may be installed among the toolchains, and its evaluation tasks hold their hidden tests.
       hidden: [
         home.dir,

@@ -62,3 +62,10 @@ export async function removeFolder(dir: string): Promise<void> {
     await remove();
   }
 }
+
+/** The name goes first, so that half a folder never passes for a whole one. */
+export async function discard(dir: string): Promise<void> {
+  const doomed = temporaryBeside(dir);
+  await rename(dir, doomed).catch((error: unknown) => (existsSync(dir) ? Promise.reject(error) : undefined));
+  await removeLargeFolder(doomed);
+}

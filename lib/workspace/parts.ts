@@ -1,4 +1,5 @@
 import type { Home } from '../../infra/home';
+import type { Layers } from './dependencies/layers';
 import type { Checkout } from './git/checkout';
 import type { Markers } from './markers';
 import type { RepoSettings } from './repo-settings';
@@ -10,6 +11,11 @@ export interface WorkspaceParts extends WorkspaceOptions {
   repoSettings: RepoSettings;
   markers: Markers;
   checkout: Checkout;
+  layers: Layers;
+  /** As its sandboxes take it. */
+  moved: Record<string, string>;
+  /** Whether large folders may come as layers. */
+  mayLayer: boolean;
   /** Outlives the checkout, with the jobs' logs. */
   jobsDir: string;
   endsWithCaller?: boolean;

@@ -1,6 +1,7 @@
 import type { Config, Env } from '../../domain/config';
 import type { GateCommands } from '../../domain/gate/gate';
 import type { CommandResult, Sandbox } from '../sandbox/types';
+import type { Layers } from './dependencies/layers';
 
 /** Septet's private clone. Commits are full hashes. Nothing here runs a repository's code or hooks. */
 export interface Repository {
@@ -35,6 +36,8 @@ export interface WorkArea {
   readonly person?: string;
   /** What the diff is taken from, and where a first run starts. For a repository with no commits, an empty root commit. */
   readonly base: string;
+  /** The person's own commit, which nobody judges. Only its build is kept for other commits to start from. */
+  readonly trusted: string | null;
   readonly repository: Repository;
   readonly config: Config;
   readonly env: Env;
@@ -49,6 +52,8 @@ export interface WorkArea {
   redact(text: string): string;
   /** Makes the checkout, or finds the one of that name as it was left. */
   openWorkspace(options: WorkspaceOptions): Promise<Workspace>;
+  /** Whether a command may have failed only for that workspace's layers. If so, later workspaces get copies. */
+  blamesLayers(workspace: Workspace, complaint: string | undefined): boolean;
   hasWorkspace(name: string): boolean;
   /** The workspaces' names, where those are short and in lower case. */
   listWorkspaces(): string[];
@@ -73,6 +78,7 @@ export interface Workspace {
   readonly stateDir: string;
   /** Outside the checkout and writable by its commands, at the same path: for reports and package caches. */
   readonly scratchDir: string;
+  readonly layers: Pick<Layers, 'list' | 'areLost'>;
   /**
    * Provides dependencies, from the cache or by `setup`, once.
    * Returns setup's result if it failed; a workspace opened on a later commit then tries again.
@@ -82,6 +88,8 @@ export interface Workspace {
   sandbox(): Promise<Sandbox>;
   /** Starts them now, in the background, so that the first command need not wait. A failure shows at that command. */
   warmUp(): void;
+  /** Only commands see into a layer. This makes a real folder of each that the text, such as a path, names. */
+  reveal(text: string): Promise<void>;
   /** Runs one command that can reach package hosts, in a sandbox of its own. */
   install(command: { id: string; command: string; signal?: AbortSignal }): Promise<CommandResult>;
   /** The commit that the checkout stands on. */
@@ -119,6 +127,8 @@ export interface Workspace {
   detach(): void;
   /** Ends all commands and services, and keeps the files. */
   stop(): Promise<void>;
+  /** For the gate, before `remove`: ends all commands, and gives the cache what later workspaces may use. */
+  retire(options: { built: boolean }): Promise<void>;
   /** Ends all commands and removes the checkout. Job logs stay. */
   remove(): Promise<void>;
 }

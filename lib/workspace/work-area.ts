@@ -1,9 +1,11 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Config, Env } from '../../domain/config';
 import { digest } from '../../infra/hash';
 import type { Author } from '../../infra/git';
 import type { Home } from '../../infra/home';
+import { fixedPaths } from './dependencies/builds';
+import { Layers, MINDS_LAYERS } from './dependencies/layers';
 import { removeLargeFolder } from './files';
 import { Checkout } from './git/checkout';
 import { cloneWarnings, emptyRoot, fetchCommit, openClone } from './git/clone';
@@ -22,6 +24,8 @@ export interface WorkAreaOptions {
   commit: string | undefined;
   /** Further commits of the source that are needed, such as the one that `septet gate` compares with. */
   otherCommits?: string[];
+  /** The commit whose build the others may start from, if any. Default: `commit`. */
+  trusted?: string | null;
   /** A task that speaks of one of Septet's markers makes that text the project's own. */
   task?: string;
   /** Of its commits. Default: the git identity of this machine, which always commits them. */
@@ -52,11 +56,14 @@ export async function openWorkArea(options: WorkAreaOptions): Promise<WorkArea> 
   const checkoutOf = (name: string, epoch?: number): Checkout =>
     new Checkout(clone, join(dir, 'workspaces', folderName(name)), repoSettings.files, epoch);
 
+  const noLayers = join(dir, 'no-layers');
+
   const area: WorkArea = {
     dir,
     source,
     person: options.author?.name,
     base,
+    trusted: options.trusted === undefined ? base : options.trusted,
     repository: clone,
     config,
     env,
@@ -65,18 +72,23 @@ export async function openWorkArea(options: WorkAreaOptions): Promise<WorkArea> 
     warnings: () => cloneWarnings(clone),
     refusedHosts: () => refusedWarnings(dir, repoSettings.hosts),
     redact: (text) => redact(text, repoSettings.secrets),
-    openWorkspace: (workspace) =>
-      openWorkspace({
-        ...workspace,
-        area,
-        home,
-        endsWithCaller,
-        signal,
-        repoSettings,
-        markers,
-        checkout: checkoutOf(workspace.name, workspace.epoch),
-        jobsDir: join(dir, 'jobs', `of-${folderName(workspace.name)}`),
-      }),
+    async openWorkspace(workspace) {
+      const checkout = checkoutOf(workspace.name, workspace.epoch);
+      const jobsDir = join(dir, 'jobs', `of-${folderName(workspace.name)}`);
+      const shared = { area, home, endsWithCaller, signal, repoSettings, markers };
+      const own = {
+        checkout,
+        jobsDir,
+        layers: new Layers(checkout),
+        moved: await fixedPaths(area, workspace, checkout),
+      };
+      return openWorkspace({ ...workspace, ...shared, ...own, mayLayer: !existsSync(noLayers) });
+    },
+    blamesLayers({ layers }, complaint = '') {
+      const isBlamed = layers.list().length > 0 && MINDS_LAYERS.test(complaint);
+      if (isBlamed) writeFileSync(noLayers, '');
+      return isBlamed;
+    },
     hasWorkspace: (name) => checkoutOf(name).exists(),
     listWorkspaces: () => (existsSync(join(dir, 'workspaces')) ? readdirSync(join(dir, 'workspaces')) : []),
     stopCommands: () => closeSandboxesUnder(join(dir, 'jobs')),

@@ -1,13 +1,16 @@
 import { isAscii, isUtf8 } from 'node:buffer';
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { commandTimeoutMs } from '../../domain/gate/gate';
 import { readRecord } from '../../infra/save-file';
 import { unlessMachineTrouble } from '../sandbox/machine-trouble';
-import type { CommandResult, Sandbox } from '../sandbox/types';
+import type { CommandResult, Layer, Sandbox } from '../sandbox/types';
 import { Commands } from './commands';
-import { provideDependencies } from './dependencies/provide';
+import { buildToKeep, GO_BUILD, keepBuild } from './dependencies/builds';
+import type { Layers } from './dependencies/layers';
+import { isLikelyLayered, provideDependencies } from './dependencies/provide';
+import { returnDependencies } from './dependencies/spare';
 import { mergeInto } from './git/merge';
 import { putAside } from './git/put-aside';
 import { runHooks, type HookOutcome } from './hooks';
@@ -49,9 +52,11 @@ class LocalWorkspace implements Workspace {
   readonly dir: string;
   readonly stateDir: string;
   readonly scratchDir: string;
+  readonly layers: Layers;
   private readonly commands: Commands;
   private readonly epoch: number;
   private readonly hooksFile: string;
+  private readonly setupFile: string;
   private stopping = new AbortController();
   private settingUp?: Promise<CommandResult | undefined>;
   private opening?: Promise<Sandbox>;
@@ -60,7 +65,9 @@ class LocalWorkspace implements Workspace {
   constructor(private readonly parts: WorkspaceParts) {
     this.commands = new Commands(parts);
     this.hooksFile = join(parts.checkout.root, 'running-hooks.json');
+    this.setupFile = join(parts.checkout.root, 'setup.json');
     this.epoch = parts.epoch;
+    this.layers = parts.layers;
     ({ dir: this.dir, stateDir: this.stateDir, scratchDir: this.scratchDir } = parts.checkout);
   }
 
@@ -86,12 +93,20 @@ class LocalWorkspace implements Workspace {
   }
 
   warmUp(): void {
+    // A sandbox gets its layers when it starts, so one that starts before setup would have to start again.
+    if (!existsSync(this.setupFile) && isLikelyLayered(this.parts.area)) return;
     this.warming ??= this.commands.open().catch(() => undefined);
+  }
+
+  async reveal(text: string): Promise<void> {
+    const names = new Set(text.split(/[/\s]/));
+    const isNamed = ({ at }: Layer): boolean => at.startsWith(`${this.dir}/`) && names.has(basename(at));
+    if (this.layers.list().some(isNamed)) await this.setUpWithCopies(undefined, isNamed);
   }
 
   async install(command: { id: string; command: string; signal?: AbortSignal }): Promise<CommandResult> {
     this.refuseIfSuperseded();
-    await this.setUp(command.signal);
+    await this.setUpWithCopies(command.signal);
     return this.commands.install(command);
   }
 
@@ -179,6 +194,19 @@ class LocalWorkspace implements Workspace {
     this.detach();
   }
 
+  async retire({ built }: { built: boolean }): Promise<void> {
+    const entryDir = built && this.parts.commit === this.parts.area.trusted && (await buildToKeep(this.parts, this));
+    const keep = async (dir: string): Promise<void> => {
+      await this.flatten(({ at }) => at.endsWith(GO_BUILD));
+      await this.stop();
+      await keepBuild(dir, this);
+    };
+    // The tests may have left anything in those folders, and a build that is not kept costs only time.
+    if (entryDir) await keep(entryDir).catch(() => undefined);
+    await this.stop();
+    await returnDependencies(this);
+  }
+
   async remove(): Promise<void> {
     await this.stop();
     if (!this.superseded) await this.parts.checkout.remove();
@@ -193,6 +221,28 @@ class LocalWorkspace implements Workspace {
     if (this.superseded) throw new Error('A later attempt has taken over this workspace.');
   }
 
+  /** Needed before a second sandbox starts beside the lasting one, and before Septet itself looks into a layer. */
+  private async setUpWithCopies(signal?: AbortSignal, which?: (layer: Layer) => boolean): Promise<void> {
+    await this.setUp(signal);
+    if (!this.layers.areWhole()) this.settingUp = undefined;
+    await this.setUp(signal);
+    await this.flatten(which);
+  }
+
+  private async flatten(which: (layer: Layer) => boolean = () => true): Promise<void> {
+    if (!this.layers.list().some(which)) return;
+    const sandbox = await this.commands.open();
+    const run = (command: string): Promise<CommandResult> =>
+      this.unlessTrouble(() => sandbox.run({ command, timeoutMs: this.commands.timeoutMs, signal: this.parts.signal }));
+    await this.layers.flatten(which, run).finally(() => sandbox.detach());
+  }
+
+  private unlessTrouble(run: () => Promise<CommandResult>): Promise<CommandResult> {
+    const complaintOf = ({ exitCode, output }: CommandResult): string | undefined =>
+      exitCode === 0 ? undefined : output;
+    return unlessMachineTrouble({ dir: this.parts.area.dir, complaintOf }, run);
+  }
+
   private async runHooks(run: {
     head: string;
     tree: string;
@@ -202,7 +252,7 @@ class LocalWorkspace implements Workspace {
     const { checkout } = this.parts;
     const hooks = savedHooks(checkout.clone);
     if (!hooks) return undefined;
-    await this.setUp(run.signal);
+    await this.setUpWithCopies(run.signal);
     await checkout.fence.write(
       this.hooksFile,
       JSON.stringify({ tree: run.tree, epoch: this.epoch } satisfies HooksRecord),
@@ -239,32 +289,48 @@ class LocalWorkspace implements Workspace {
   }
 
   private async setUpOnce(signal: AbortSignal): Promise<CommandResult | undefined> {
-    const { area, checkout, commands } = this.parts;
-    const file = join(checkout.root, 'setup.json');
+    const { area, checkout, commands, layers, moved } = this.parts;
     const [command, commit] = [commands.setup, await checkout.head()];
-    const last = readRecord<SetupRecord>(file);
+    const last = readRecord<SetupRecord>(this.setupFile);
     const { hosts } = this.parts.repoSettings;
     // A setup that failed gets another try on the next commit, or with other hosts allowed, which may have mended it.
     const isSameTry = last?.commit === commit && String(last.hosts ?? []) === String(hosts);
-    if (last && last.command === command && (!last.failure || isSameTry)) return last.failure;
+    const isWhole = last && layers.areWhole();
+    if (isWhole && last.command === command && (!last.failure || isSameTry)) return last.failure;
+    if (last && !isWhole) await this.closeSandboxes();
+    await (isWhole ? this.flatten() : layers.drop());
+
+    // Every command waits for the first setup. After that, the sandbox may have jobs, and must not start again.
+    const mayLayer = !last && this.parts.mayLayer;
+    const { dir, scratchDir, stateDir } = this;
     const runSetup = (text: string): Promise<CommandResult> =>
-      unlessMachineTrouble(
-        { dir: area.dir, complaintOf: ({ exitCode, output }) => (exitCode === 0 ? undefined : output) },
-        () => this.commands.setup(text, signal),
-      );
+      this.unlessTrouble(() => this.commands.setup(text, signal));
     const provide = (): Promise<CommandResult | undefined> =>
       provideDependencies({
         area,
-        commit,
         commands,
-        dir: this.dir,
-        scratchDir: this.scratchDir,
-        stateDir: this.stateDir,
+        moved,
+        dir,
+        scratchDir,
+        stateDir,
         runSetup,
+        layers: mayLayer ? layers : undefined,
       });
     const failure = command ? await checkout.withoutCommitting(provide) : undefined;
-    await checkout.fence.write(file, JSON.stringify({ command, commit, failure, hosts } satisfies SetupRecord));
+    if (layers.list().length > 0) await this.closeSandboxes();
+    await checkout.fence.write(
+      this.setupFile,
+      JSON.stringify({ command, commit, failure, hosts } satisfies SetupRecord),
+    );
     return failure;
+  }
+
+  /** A sandbox keeps the layers that it started with. */
+  private async closeSandboxes(): Promise<void> {
+    await this.warming;
+    await this.commands.stop();
+    this.warming = undefined;
+    if (existsSync(this.setupFile)) this.opening = undefined;
   }
 
   private async startSandbox(): Promise<Sandbox> {

@@ -53,7 +53,7 @@ export class Sandboxes {
       sandbox: () => (sandbox ??= this.open(spec)),
     };
     const toolbox = createToolbox({
-      workspace: { objection: async () => undefined, ...workspace } as Workspace,
+      workspace: { objection: async () => undefined, reveal: async () => undefined, ...workspace } as Workspace,
       config: Config.parse({ sandbox: { mode: spec.mode } }),
       env: {},
       access: 'write',

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
+import { onHost } from '../../sandbox/paths';
 import type { Report, ReportedTest } from './report';
 
 const STATUSES: Record<string, ReportedTest['status']> = { ok: 'passed', FAILED: 'failed', ignored: 'skipped' };
@@ -20,7 +21,8 @@ export function readCargoTest(text: string, place: Place): Report {
   const roots = new Map<string, string>();
   for (const [line] of build.matchAll(/^\{"reason":"compiler-artifact".*\}$/gm)) {
     const { data } = Artifact.safeParse(JSON.parse(line));
-    if (data) roots.set(posix.basename(data.executable), posix.relative(place.dir, data.target.src_path));
+    if (data)
+      roots.set(posix.basename(data.executable), posix.relative(place.dir, onHost(place.dir, data.target.src_path)));
   }
   const reports = binaries.map((output) => readBinary(output, roots, place));
   return { tests: reports.flatMap(({ tests }) => tests), complete: reports.every(({ complete }) => complete) };

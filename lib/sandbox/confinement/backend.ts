@@ -19,6 +19,8 @@ export interface Backend {
   confine(request: ConfineRequest): Promise<Confined>;
   /** The command line that runs a trusted program with nothing of the person's in sight but `dir`. */
   seeingOnly(dir: string, program: string): [string, ...string[]];
+  /** Whether layers work on the file system of `dir`. */
+  canLayer?(dir: string): Promise<boolean>;
 }
 
 export interface ConfineRequest {

@@ -10,10 +10,12 @@ import {
   statSync,
   writeFileSync,
 } from 'node:fs';
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { capsOf } from '../caps';
+import type { Layer } from '../types';
 import type { Backend, Confined, ConfineRequest } from './backend';
 import { outerFirst, planView, under } from './view';
 
@@ -45,6 +47,10 @@ interface Mount {
 }
 
 const bind = (kind: '--bind' | '--ro-bind', from: string, at = from): Mount => ({ at, args: [kind, from, at] });
+const overlay = ({ at, lower, upper, work }: Layer): Mount => ({
+  at,
+  args: ['--overlay-src', lower, '--overlay', upper, work, at],
+});
 
 export async function bubblewrap(program: string): Promise<Backend> {
   const { stdout: usage } = await promisify(execFile)(program, ['--help'], { env: {} }).catch(() => ({ stdout: '' }));
@@ -56,11 +62,33 @@ export async function bubblewrap(program: string): Promise<Backend> {
       const mounts = [...systemMounts(), bind('--ro-bind', dir), bind('--ro-bind', trusted, '/program')];
       return [program, ...ISOLATION, ...mounts.flatMap(({ args }) => args), '--chdir', dir, '/program'];
     },
+    canLayer: async (dir) => usage.includes('--overlay') && tryLayer(program, dir),
   };
 }
 
+/** Replacing a folder needs extended attributes, which some file systems lack. */
+async function tryLayer(program: string, dir: string): Promise<boolean> {
+  const root = await mkdtemp(join(dir, '.layer-'));
+  const [lower, upper, work] = [join(root, 'lower'), join(root, 'upper'), join(root, 'work')];
+  try {
+    for (const folder of [join(lower, 'a/b'), upper, work]) await mkdir(folder, { recursive: true });
+    const mounts = [...systemMounts(), overlay({ at: '/layer', lower, upper, work })].flatMap(({ args }) => args);
+    const trial = ['/bin/sh', '-c', 'cd /layer && rm -r a && mkdir a && ! [ -e a/b ]'];
+    await promisify(execFile)(program, [...ISOLATION, ...mounts, ...trial], { env: { PATH: process.env.PATH } });
+    return true;
+  } catch {
+    return false;
+  } finally {
+    await rm(root, { recursive: true, force: true }).catch(() => undefined);
+  }
+}
+
 function confine(request: ConfineRequest, { program, takesSize }: { program: string; takesSize: boolean }): Confined {
-  const { spec, env } = request;
+  const { spec } = request;
+  const moves = Object.entries(spec.moved ?? {});
+  const moved = (text: string): string => moves.reduce((rest, [from, to]) => rest.replaceAll(from, to), text);
+  const move = ({ at, args }: Mount): Mount => ({ at: moved(at), args: args.with(-1, moved(args.at(-1)!)) });
+  const env = Object.fromEntries(Object.entries(request.env).map(([name, value]) => [name, moved(value)]));
   const { homes, tools, covered, readable, writable } = planView(spec, SYSTEM, request.toolchains);
   const size = takesSize ? ['--size', String(Math.ceil(capsOf(spec).tmp * ROOM_OVER_CAP))] : [];
   const empty = (at: string): Mount => ({ at, args: [...size, '--tmpfs', at] });
@@ -69,9 +97,11 @@ function confine(request: ConfineRequest, { program, takesSize }: { program: str
     ...['/tmp', '/var/tmp', '/dev/shm', ...homes].map(empty),
     ...tools.map((path) => bind('--ro-bind', path)),
     ...standIns(request).filter(({ at }) => !under(writable, at)),
-    ...covered.map((path) => (statSync(path).isDirectory() ? empty(path) : bind('--ro-bind', '/dev/null', path))),
-    ...readable.map((path) => bind('--ro-bind', path)),
-    ...writable.map((path) => bind('--bind', path)),
+    ...covered.map((path) => move(statSync(path).isDirectory() ? empty(path) : bind('--ro-bind', '/dev/null', path))),
+    ...readable.map((path) => move(bind('--ro-bind', path))),
+    ...writable.map((path) => move(bind('--bind', path))),
+    ...(spec.layers?.() ?? []).map((layer) => move(overlay(layer))),
+    ...moves.map(([at, to]) => ({ at, args: ['--symlink', to, at] })),
     bind('--ro-bind', request.pipes, PIPES_INSIDE),
   ]);
   const onTop = [...new Map(mounts.map((mount) => [mount.at, mount])).values()];

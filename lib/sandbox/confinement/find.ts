@@ -19,6 +19,7 @@ export type Installing = Pick<StackOptions, 'home' | 'progress'>;
 
 /** Only success is remembered, so that a machine that has been mended is seen to be. */
 let found: Promise<Backend> | undefined;
+const layering = new Map<string, Promise<boolean>>();
 let failedInstall: { until: number; error: unknown } | undefined;
 
 /** Returns nothing if commands run unconfined: with `off`, or with `auto` where no sandbox works. */
@@ -43,6 +44,23 @@ export async function proveAgain(backend: Backend): Promise<void> {
 
 export async function isConfined(mode: SandboxSpec['mode'], installing?: Installing): Promise<boolean> {
   return (await findBackend(mode, installing)) !== undefined;
+}
+
+/** Whether a sandbox can have layers whose folders are on the same file system as `dir`. */
+export async function canLayer(mode: SandboxSpec['mode'], dir: string): Promise<boolean> {
+  const backend = await findBackend(mode);
+  if (!backend?.canLayer) return false;
+  if (!layering.has(dir))
+    layering.set(
+      dir,
+      backend.canLayer(dir).catch(() => false),
+    );
+  return layering.get(dir)!;
+}
+
+/** Whether `moved` has an effect. */
+export async function canMove(mode: SandboxSpec['mode']): Promise<boolean> {
+  return (await findBackend(mode))?.name === 'bubblewrap';
 }
 
 /** The mode for a caller that has nobody's leave to run commands unconfined, unless the configuration gives it. */

@@ -34,7 +34,7 @@ launch() {
     set -m
     (
       { echo 300 >/proc/self/oom_score_adj; ${limits} } 2>/dev/null
-      cd -- "$3" || exit
+      cd -P -- "$3" || exit
       export "\${@:5}" 2>/dev/null && exec "$BASH" -c -- "$4" bash
       exec env -- "\${@:5}" "$BASH" -c -- "$4" bash
     ) >&4 2>&4 4>&- &

@@ -30,6 +30,12 @@ export const NODE: Installer = {
 
 export const GO: Installer = { command: /^go mod download( all)?$/, inputs: /(^|\/)go\.(mod|sum|work|work\.sum)$/ };
 
+export const CARGO: Installer = {
+  command: new RegExp(`^cargo fetch${FLAGS}$`),
+  inputs: /(^|\/)(Cargo\.(toml|lock)|rust-toolchain(\.toml)?|\.cargo\/.*)$/,
+  outputs: /(^|\/)Cargo\.lock$/,
+};
+
 const GRADLE: Installer = {
   command: new RegExp(`^(gradle|\\./gradlew)${FLAGS} testClasses$`),
   inputs: /\.gradle(\.kts)?$|(^|\/)(gradle\.properties|gradlew|.*\.lockfile|(gradle|buildSrc|build-logic)\/.*)$/,
@@ -54,11 +60,7 @@ export const INSTALLERS: Installer[] = [
     outputs: /(^|\/)((\.?venv|[^/]+\.egg-info|\.pdm-build)\/|(uv|poetry|pdm|Pipfile)\.lock|\.pdm-python)$/,
     byProducts: /(^|\/)__pycache__\/$/,
   },
-  {
-    command: new RegExp(`^cargo fetch${FLAGS}$`),
-    inputs: /(^|\/)(Cargo\.(toml|lock)|rust-toolchain(\.toml)?|\.cargo\/.*)$/,
-    outputs: /(^|\/)Cargo\.lock$/,
-  },
+  CARGO,
   {
     command: /^(mvn|\.\/mvnw)( -[\w=.-]+)* (dependency:(go-offline|resolve)|test '-Dtest=\*Test\*#none')( -[\w=.-]+)*$/,
     inputs: /(^|\/)(pom\.xml|mvnw|\.mvn\/.*)$/,

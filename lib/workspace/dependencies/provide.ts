@@ -1,42 +1,30 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import type { GateCommands } from '../../../domain/gate/gate';
 import { quote } from '../../../domain/text/shell';
+import { canLayer, canMove } from '../../sandbox/sandbox';
 import type { CommandResult } from '../../sandbox/types';
 import { removeFolder } from '../files';
 import { listCheckout, readPlainFile } from '../git/checkout-files';
 import type { WorkArea } from '../types';
-import { restoreEntry, storeEntry, type Place } from './cache';
-import {
-  copiesSource,
-  GO,
-  GRADLE_INIT_SCRIPT,
-  INSTALLERS,
-  NODE,
-  PACKAGES,
-  SCRIPT_SHELL,
-  WARM_GO_CACHE,
-  type Installer,
-} from './installs';
+import { buildEntry, type Builder } from './builds';
+import { hasLargeEntry, restoreEntry, storeInstall, type Borrower } from './cache';
+import { copiesSource, GO, GRADLE_INIT_SCRIPT, NODE, PACKAGES, SCRIPT_SHELL, WARM_GO_CACHE } from './installs';
 import { dependenciesPart, hashFiles, hashOf, INSTALL_SCRIPT, surroundings } from './key';
+import type { Layers } from './layers';
 import { provideManagers } from './managers';
 import { parsePackageJson, type PackageJson } from './manifests';
+import type { Place } from './place';
+import { splitSetup, type Install } from './setup-steps';
 import { isPinFile } from './toolchain-pins';
 
 export { workspaceEnv } from './env';
 export { newPackages } from './new';
 
-export interface DependencyRequest extends Place {
-  area: WorkArea;
-  commit: string;
-  commands: GateCommands;
+export interface DependencyRequest extends Place, Builder {
+  /** Absent if the workspace must have copies. */
+  layers?: Layers;
   runSetup(command: string): Promise<CommandResult>;
-}
-
-/** The part of `setup` that is cached. With no installers it is an unknown command, which may depend on any file. */
-interface Install {
-  command: string;
-  installers: Installer[];
 }
 
 /** Gives a checkout its dependencies, from the cache or by `setup`. Returns the result of a command that failed. */
@@ -50,32 +38,21 @@ export async function provideDependencies(request: DependencyRequest): Promise<C
   return remaining.length > 0 ? failureOf(await request.runSetup(remaining.join(' && '))) : undefined;
 }
 
-/** `npm ci && npx prisma generate` installs from the cache, and generates in every workspace. */
-function splitSetup(setup: string): { install: Install; rest: string[] } {
-  const steps = stepsOf(setup);
-  const installers = steps.map(installersOf);
-  const known = installers.includes(undefined) ? installers.indexOf(undefined) : steps.length;
-  if (known === 0 || /\|\||[;\n]/.test(setup.replace(/'[^']*'/g, '')))
-    return { install: { command: setup, installers: [] }, rest: [] };
-  const install = {
-    command: steps.slice(0, known).join(' && '),
-    installers: installers.slice(0, known).flatMap((each) => each ?? []),
-  };
-  return { install, rest: steps.slice(known) };
+/** A guess that costs next to nothing. */
+export function isLikelyLayered(area: WorkArea): boolean {
+  return hasLargeEntry(installsOf(area));
 }
 
-/** Splits at each `&&` that is neither quoted nor in brackets. */
-function stepsOf(command: string): string[] {
-  return command
-    .match(/(?:'[^']*'|\((?:'[^']*'|[^')])*\)|(?! && )[^])+(?: && )?/g)!
-    .map((step) => step.replace(/ && $/, '').trim());
+function installsOf({ cacheDir, source }: WorkArea): string {
+  return join(cacheDir, 'dependencies', hashOf(source));
 }
 
-/** A step in brackets installs a project below the root. */
-function installersOf(step: string): Installer[] | undefined {
-  const commands = /^\(cd .*\)$/.test(step) ? stepsOf(step.slice(1, -1)).slice(1) : [step];
-  const installers = commands.map((each) => INSTALLERS.find(({ command }) => command.test(each)));
-  return installers.every((each) => !!each) ? installers : undefined;
+/** A sandbox shows a layer under one name only, and an install is moved into the cache, not copied. */
+async function layersOf({ area, dir, layers }: DependencyRequest): Promise<Layers | undefined> {
+  if (!layers || realpathSync(dir) !== dir) return undefined;
+  await mkdir(area.cacheDir, { recursive: true });
+  const isOneDisk = statSync(area.cacheDir).dev === statSync(dir).dev;
+  return isOneDisk && (await canLayer(area.config.sandbox.mode, area.cacheDir)) ? layers : undefined;
 }
 
 async function provideInstall(request: DependencyRequest, install: Install): Promise<CommandResult | undefined> {
@@ -89,13 +66,14 @@ async function provideInstall(request: DependencyRequest, install: Install): Pro
     !paths.some((path) => /(^|\/)(node_modules|\.?venv)\/$/.test(path));
   if (!isFresh) return failureOf(await request.runSetup(installCommand(request, install)));
 
+  const { commands } = request;
+  const place: Borrower = { ...request, layers: () => layersOf(request) };
+  // An install may hold the paths at which its sandbox showed the workspace.
+  const shownAt = (await canMove(area.config.sandbox.mode)) ? Object.values(request.moved) : [];
   const entryFor = (files: string): string =>
-    join(
-      area.cacheDir,
-      'dependencies',
-      hashOf(area.source),
-      hashOf([request.commands.setup, files, surroundings(area)]),
-    );
+    join(installsOf(area), hashOf([commands.setup, files, surroundings(area), shownAt]));
+  const restore = async (entryDir: string): Promise<boolean> =>
+    restoreEntry(entryDir, place, present, await buildEntry(request, entryDir));
   // `pip install -r` takes a file of any name.
   const isNamed = (path: string): boolean => path.endsWith('.txt') && install.command.includes(basename(path));
   const inputs = paths.filter(
@@ -104,9 +82,9 @@ async function provideInstall(request: DependencyRequest, install: Install): Pro
   // Maven fetches its test runner only once there are tests.
   const hasJvmTests = paths.some((path) => /(^|\/)src\/test\/.*Test/.test(path));
   const byInputs = entryFor(`${await hashFiles(dir, inputs, dependenciesPart)} ${hasJvmTests}`);
-  if (await restoreEntry(byInputs, request, present)) return undefined;
+  if (await restore(byInputs)) return undefined;
   const allFiles = await hashFiles(dir, paths);
-  if (await restoreEntry(entryFor(allFiles), request, present)) return undefined;
+  if (await restore(entryFor(allFiles))) return undefined;
 
   const failure = failureOf(await request.runSetup(installCommand(request, install)));
   const added = listCheckout(dir, (folder) => present.has(folder)).filter((path) => !present.has(path));
@@ -118,8 +96,11 @@ async function provideInstall(request: DependencyRequest, install: Install): Pro
   const isExpected = (path: string): boolean => install.installers.some((installer) => installer.outputs?.test(path));
   const followsInputs =
     install.installers.length > 0 && outputs.every(isExpected) && !usedSource(request, install, inputs);
-  await storeEntry(followsInputs ? byInputs : entryFor(allFiles), request, outputs);
-  return undefined;
+  const entryDir = followsInputs ? byInputs : entryFor(allFiles);
+  const wasTaken = await storeInstall(entryDir, place, outputs);
+  // Another workspace may have stored that entry first, and its parts need not fit this one.
+  if (!wasTaken || (await restore(entryDir))) return undefined;
+  return failureOf(await request.runSetup(installCommand(request, install)));
 }
 
 /** Saves a project with no dependencies the start of a package manager. */

@@ -3,7 +3,7 @@ import { link, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readRecord } from '../../../infra/save-file';
 import { Fence } from '../fence';
-import { buildFolder, removeLargeFolder, replaceEntries, temporaryBeside } from '../files';
+import { buildFolder, discard, replaceEntries } from '../files';
 import { undoStoredForms } from './filtered-files';
 import { ignoredIn, writeGitView } from './git-view';
 import { takeBack } from './put-aside';
@@ -81,12 +81,8 @@ export class Checkout {
     await this.fence.write(join(this.root, PRIVATE_PATHS), JSON.stringify(this.privatePaths));
   }
 
-  /** The name goes first, so a crash cannot leave half a checkout that passes for a whole one. */
-  async remove(): Promise<void> {
-    if (!existsSync(this.root)) return;
-    const doomed = temporaryBeside(this.root);
-    await rename(this.root, doomed);
-    await removeLargeFolder(doomed);
+  remove(): Promise<void> {
+    return discard(this.root);
   }
 
   async head(): Promise<string> {

@@ -42,8 +42,9 @@ test('keeps a name', () => assert.equal(label('milk'), 'milk'));
  * Judges changes to the shop. Starting npm is a quarter of a checkout's cost, so `npm test` is the command only where
  * npm has a part: it reads a changed file, or must pass a failure on. Elsewhere its script is.
  */
-export function makeShop(): (change: Files, fails?: boolean) => Promise<GateOutcome> {
-  const { repo, judge } = makeProject(SHOP);
+export function makeShop(
+  { repo, judge } = makeProject(SHOP),
+): (change: Files, fails?: boolean) => Promise<GateOutcome> {
   writeFiles(join(repo.dir, '..'), { 'direct.yaml': 'gate: { test: node --test }' });
   return (change, fails) => {
     const needsNpm = fails || ['package.json', '.npmrc', 'septet.yaml'].some((file) => file in change);
