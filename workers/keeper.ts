@@ -12,6 +12,8 @@ import { ensureWorkflow } from '../infra/workflow/ensure';
 import { log } from './log';
 
 const SWEEP_MS = 4000;
+/** Runs take turns beyond that, so that a thousand which wait cost the others nothing. A command checks its own at once. */
+const RUNS_PER_SWEEP = 25;
 const RUN_TIMEOUT_MS = 30_000;
 
 /**
@@ -21,6 +23,8 @@ const RUN_TIMEOUT_MS = 30_000;
 export class Keeper {
   private timer?: NodeJS.Timeout;
   private stopped = false;
+  /** Those that have been checked, the longest ago first. */
+  private checked: string[] = [];
   /** Read once: an upgrade replaces the files while this worker still runs the code that it loaded. */
   private readonly version = workflowVersion();
 
@@ -49,19 +53,28 @@ export class Keeper {
     const servers = { store, temporal, taskQueue: queue, version: this.version };
     const own = (await store.runs.unfinishedOn(home.id).catch(() => [])).map(({ runId }) => runId);
     const unattended = config ? await store.places.unattended(queue).catch(() => []) : [];
-    for (const runId of new Set([...own, ...unattended])) {
+    for (const runId of this.due(new Set([...own, ...unattended]))) {
       if (this.stopped) return;
       try {
         const deadline = Date.now() + RUN_TIMEOUT_MS;
         const { parked } = await connection.withDeadline(deadline, () => ensureWorkflow(servers, runId));
         if (parked) log.warn('A run is parked', { runId, reason: parked });
       } catch (error) {
+        this.checked = this.checked.filter((other) => other !== runId);
         log.warn("A run's workflow could not be checked", { runId, error: messageOf(error) });
       }
     }
     if (config) await this.tellOfLostHosts(queue, config.host.moveAfter).catch(() => undefined);
     await notify(this.host, { queue, config }, log);
     await store.notices.expire().catch(() => undefined);
+  }
+
+  /** Each run that is new to this worker, since it may be another version's, and the next of the others. */
+  private due(runIds: Set<string>): string[] {
+    const known = this.checked.filter((runId) => runIds.delete(runId));
+    const due = [...runIds, ...known.splice(0, RUNS_PER_SWEEP)];
+    this.checked = [...known, ...due];
+    return due;
   }
 
   private async tellOfLostHosts(queue: string, afterMs: number): Promise<void> {
