@@ -7,10 +7,10 @@ import type { Asked } from '../test/support/team';
 import { type Figures, timed } from './harness/figures';
 import { delivery, onStack, paced, work } from './harness/workload';
 
-const RUNS = 50;
+const RUNS = 200;
 const REPLY_MS = 1000;
 const SAMPLE_MS = 3000;
-const LONGEST_HOLD_MS = 5 * 60_000;
+const LONGEST_HOLD_MS = 10 * 60_000;
 
 export function measure(): Promise<Figures> {
   return onStack(async (rig) => {

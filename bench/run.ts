@@ -3,8 +3,9 @@ import { exec } from 'node:child_process';
 import { promisify } from 'node:util';
 import { tsToMs } from '@temporalio/common/lib/time';
 import type { TestRun } from '../test/support/runs';
+import type { Asked, Script } from '../test/support/team';
 import { type Figures, median, timed } from './harness/figures';
-import { delivery, onStack, paced, TEST_COMMAND, work } from './harness/workload';
+import { onStack, paced, startAgain, TEST_COMMAND, timeOf, withDependency, work } from './harness/workload';
 
 const STAGES = 3;
 const REPLY_MS = 2000;
@@ -21,34 +22,43 @@ const sum = (numbers: number[]): number => numbers.reduce((total, one) => total 
 
 export function measure(): Promise<Figures> {
   return onStack(async (rig) => {
-    const began = Date.now();
-    const [wallMs, run] = await timed(async () => {
-      const started = await rig.start({ script: paced(REPLY_MS, work(STAGES)) });
-      await delivery(started);
-      return started;
-    });
-    // The Curator reads each stage while the Breaker, which takes longer, attacks it.
-    const replies = run.team.asked.filter(({ duty }) => duty !== 'curate').length;
-    const [baseTestMs = 0, ...stageTestMs] = await testTimes(run);
-    const oneEachMs = sum(stageTestMs);
-    const needed = { gates: baseTestMs + oneEachMs, seats: replies * REPLY_MS + SEAT_TEST_RUNS * oneEachMs };
-    const neededMs = needed.gates + needed.seats;
-    const steps = await stepsOf(run);
-    const busy = (...names: string[]): number => coveredMs(steps.filter(({ name }) => names.includes(name)));
-    const startMs = steps[0]!.from - began;
-    const { raw } = await run.handle.describe();
-    return {
-      runOverhead: wallMs / neededMs,
-      historyKB: Number(raw.workflowExecutionInfo!.historySizeBytes) / 1024,
-      runWallMs: wallMs,
-      runNeededMs: neededMs,
-      runReplies: replies,
-      runAddedAtStartMs: startMs,
-      runAddedInGatesMs: busy('prepare', 'gate') - needed.gates,
-      runAddedInSeatsMs: busy('takeTurn') - needed.seats,
-      runAddedElsewhereMs: wallMs - startMs - busy('prepare', 'gate', 'takeTurn'),
-    };
+    const script = paced(REPLY_MS, work(STAGES));
+    const small = await overhead('run', () => rig.start({ script }));
+    // A first run pays for an install, which the topic `dependencies` measures.
+    let current = work(1);
+    const later = Object.fromEntries(
+      Object.keys(script).map((duty) => [duty, (asked: Asked) => current[duty as keyof Script]?.(asked)]),
+    );
+    const [, first] = await timeOf(() => rig.start({ script: later, files: withDependency(50_000) }));
+    first.team.asked.length = 0;
+    current = script;
+    return { ...small, ...(await overhead('largeRun', () => startAgain(rig, first))) };
   });
+}
+
+async function overhead(name: string, start: () => Promise<TestRun>): Promise<Figures> {
+  const began = Date.now();
+  const [wallMs, run] = await timeOf(start);
+  // The Curator reads each stage while the Breaker, which takes longer, attacks it.
+  const replies = run.team.asked.filter(({ duty }) => duty !== 'curate').length;
+  const [baseTestMs = 0, ...stageTestMs] = await testTimes(run);
+  const oneEachMs = sum(stageTestMs);
+  const needed = { gates: baseTestMs + oneEachMs, seats: replies * REPLY_MS + SEAT_TEST_RUNS * oneEachMs };
+  const neededMs = needed.gates + needed.seats;
+  const steps = await stepsOf(run);
+  const busy = (...names: string[]): number => coveredMs(steps.filter(({ name }) => names.includes(name)));
+  const startMs = steps[0]!.from - began;
+  const { raw } = await run.handle.describe();
+  return {
+    [`${name}Overhead`]: wallMs / neededMs,
+    [`${name}HistoryKB`]: Number(raw.workflowExecutionInfo!.historySizeBytes) / 1024,
+    [`${name}WallMs`]: wallMs,
+    [`${name}NeededMs`]: neededMs,
+    [`${name}AddedAtStartMs`]: startMs,
+    [`${name}AddedInGatesMs`]: busy('prepare', 'gate') - needed.gates,
+    [`${name}AddedInSeatsMs`]: busy('takeTurn') - needed.seats,
+    [`${name}AddedElsewhereMs`]: wallMs - startMs - busy('prepare', 'gate', 'takeTurn'),
+  };
 }
 
 /** The same commands on the same commits, without Septet, so that the sandbox's cost counts as overhead. */

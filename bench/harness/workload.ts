@@ -1,11 +1,14 @@
 // The scripted work of the whole-run benchmarks. It is short, so that what happens between replies weighs heavily.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ensureWorker } from '../../infra/stack/worker';
-import { type Rig, startRig, type TestRun } from '../../test/support/runs';
-import { type Asked, buildPart, call, DEFAULTS, handOff, planOf, type Script } from '../../test/support/team';
+import { packageOf } from '../../test/support/large-package';
+import type { Files } from '../../test/support/repo';
+import { type Rig, startRig, type TestRun, waiting } from '../../test/support/runs';
+import { type Asked, buildPart, call, DEFAULTS, handOff, planOf, PROJECT, type Script } from '../../test/support/team';
+import { timed } from './figures';
 
 export const TEST_COMMAND = 'npm test';
-const PATIENCE_MS = 10 * 60_000;
+const PATIENCE_MS = 30 * 60_000;
 
 /** Code reads, writes, tests and hands off; the Breaker tests too, and finds nothing. */
 export function work(stages: number): Script {
@@ -44,4 +47,25 @@ export async function onStack<T>(use: (rig: Rig) => Promise<T>): Promise<T> {
 export async function delivery(run: TestRun): Promise<void> {
   await Promise.race([run.handle.result(), sleep(PATIENCE_MS, undefined, { ref: false })]);
   await run.delivered();
+}
+
+/** Another run on the same repository, with the same team. */
+export async function startAgain(rig: Rig, run: TestRun, approvePlan = true): Promise<TestRun> {
+  const { runId } = await run.septet.start({ task: 'Add the parts.', repo: run.repo.dir, approvePlan });
+  return { ...run, runId, handle: rig.temporal.workflow.getHandle(runId), ...waiting(run.septet, runId) };
+}
+
+/** From the call that starts a run until it is delivered. */
+export function timeOf(start: () => Promise<TestRun>): Promise<[number, TestRun]> {
+  return timed(async () => {
+    const run = await start();
+    await delivery(run);
+    return run;
+  });
+}
+
+/** The small project, with a dependency of that many files. */
+export function withDependency(count: number): Files {
+  const manifest = { ...JSON.parse(String(PROJECT['package.json'])), dependencies: { big: './big.tgz' } };
+  return { ...PROJECT, 'package.json': JSON.stringify(manifest), 'big.tgz': packageOf(count) };
 }
