@@ -41,7 +41,8 @@ const RESOLVED = `query ($owner: String!, $repo: String!, $number: Int!, $cursor
     }
   }
 }`;
-const nodes = <T>(node: z.ZodType<T>) => z.object({ nodes: z.array(node) }).transform((list) => list.nodes);
+const nodes = <T>(node: z.ZodType<T>): z.ZodType<T[]> =>
+  z.object({ nodes: z.array(node) }).transform((list) => list.nodes);
 const ReviewThreads = nodes(
   z.object({ isResolved: z.boolean(), comments: nodes(z.object({ fullDatabaseId: z.string().nullable() })) }),
 );

@@ -1,8 +1,9 @@
 // Runs that go on from one another, with a Code that does what the test has lined up for it.
 import type { ContinueOptions } from '../../client';
+import { due } from './briefs';
 import { GATE } from './midway';
 import { type Rig, type RunOptions, type TestRun, waiting } from './runs';
-import { type Asked, buildPart, type Call, handOff, type Reply } from './team';
+import { type Asked, buildPart, call, type Call, handOff, type Reply } from './team';
 
 type Step = Call[] | ((asked: Asked) => Reply | Promise<Reply>);
 
@@ -26,13 +27,18 @@ export async function startLine(rig: Pick<Rig, 'start'>, first: Step[] = [buildP
     const step = steps.shift() ?? [handOff(asked)];
     return typeof step === 'function' ? step(asked) : step;
   };
-  const run = await rig.start({ config: { gate: GATE }, ...options, script: { code, ...options.script } });
+  // An earlier run's test proves nothing new, so the Validator cites that of the part which was asked for last.
+  let part = '1';
+  const validate = (asked: Asked) =>
+    call('submit_evidence', { criteria: due(asked).map((id) => ({ id, tests: [`part ${part}`] })) });
+  const run = await rig.start({ config: { gate: GATE }, ...options, script: { code, validate, ...options.script } });
   const { septet, team, repo } = run;
   const line: Line = {
     ...run,
     steps,
     async goOn(from, given, ...next) {
       steps.splice(0, Infinity, ...next);
+      part = /part (\d)/.exec(given.text ?? '')?.[1] ?? '1';
       const before = team.asked.length;
       const { runId } = await septet.continue(from, { approvePlan: true, ...given });
       const asked = (duty?: string) => team.asked.slice(before).filter((one) => one.duty === (duty ?? one.duty));
