@@ -2,6 +2,8 @@ import { closeSync, constants, existsSync, lstatSync, mkdirSync, openSync, readl
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { ToolError } from '../../domain/errors';
 
+const TIDY = /^(\/(?!\.\.?(\/|$))[^/]+)+$/;
+
 /** Where commands may see a workspace's checkout and its scratch folder, wherever those are on the host. */
 export const FIXED_CHECKOUT = '/run/septet-workspace/checkout';
 export const FIXED_SCRATCH = '/run/septet-workspace/scratch';
@@ -12,6 +14,8 @@ export function onHost(workspace: string, path: string): string {
 }
 
 export function isWithin(folder: string, path: string): boolean {
+  // Each start of a sandbox asks this thousands of times, mostly of paths that need no tidying.
+  if (TIDY.test(folder) && TIDY.test(path)) return path === folder || path.startsWith(`${folder}/`);
   return relative(folder, path).split('/')[0] !== '..';
 }
 
