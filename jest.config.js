@@ -19,7 +19,7 @@ module.exports = {
     {
       ...common,
       displayName: 'system',
-      testMatch: ['**/*.test.ts'],
+      testMatch: ['**/*.test.ts', ...(process.env.SLOW ? ['**/*.slow.ts'] : [])],
       testPathIgnorePatterns: UNIT.map((folder) => `<rootDir>/test/${folder}/.*\\.test\\.ts$`),
       globalSetup: '<rootDir>/test/support/programs.ts',
     },

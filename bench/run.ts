@@ -9,8 +9,8 @@ import { onStack, paced, startAgain, TEST_COMMAND, timeOf, withDependency, work 
 
 const STAGES = 3;
 const REPLY_MS = 2000;
-/** In each stage Code and the Breaker run the tests, with the gate between them. */
-const SEAT_TEST_RUNS = 2;
+/** Besides the gate: Code's, the Breaker's, and that of the new test on the old source, for the Validator. */
+const SEAT_TEST_RUNS = 3;
 
 interface Step {
   name: string;

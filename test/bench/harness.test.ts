@@ -4,7 +4,7 @@ import { extensions } from '../../bench/cache';
 import { asJson, asTable } from '../../bench/harness/report';
 import { measure } from '../../bench/step';
 
-test('steps are timed on a real run, and a missing peer gives null with the reason', async () => {
+test('slow: steps are timed on a real run, and a missing peer gives null with the reason', async () => {
   const figures = await measure({ early: 20, late: 40, peer: () => Promise.reject(new Error('No peer here.')) });
   expect(JSON.parse(asJson(figures))).toMatchObject({
     stepVsPi: null,
@@ -18,13 +18,13 @@ test('steps are timed on a real run, and a missing peer gives null with the reas
 });
 
 test('the table says which goals hold', () => {
-  const figures = { runWallMs: 7, runOverhead: 1.0512, historyKB: 80, peakMB: new Error('No /proc.') };
+  const figures = { runWallMs: 7, runOverhead: 1.0512, runHistoryKB: 80, peakMB: new Error('No /proc.') };
   expect(asTable(figures).split('\n')).toEqual([
-    'Figure       Measured  Goal',
-    'runOverhead  1.051     ≤ 1.05  MISSED',
-    'historyKB    80        < 500   holds',
-    'peakMB       null      ≤ 1500  No /proc.',
-    'runWallMs    7',
+    'Figure        Measured  Goal',
+    'runOverhead   1.051     ≤ 1.04  MISSED',
+    'runHistoryKB  80        < 500   holds',
+    'peakMB        null      ≤ 3000  No /proc.',
+    'runWallMs     7',
   ]);
 });
 
@@ -50,6 +50,6 @@ test('an unknown topic is refused, with the list of topics', () => {
   expect(spawnSync(process.execPath, args, { encoding: 'utf8' })).toMatchObject({
     status: 2,
     stdout: '',
-    stderr: expect.stringMatching(/no topic steps\. Choose from: step, .*large-repo/),
+    stderr: expect.stringMatching(/no topic steps\. Choose from: .*step, .*large-repo/),
   });
 });

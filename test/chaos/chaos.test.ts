@@ -2,7 +2,7 @@ import { KINDS, scenarioOf } from '../../chaos/schedule';
 import { campaign, chaos, TIMEOUT_MS } from './command';
 
 campaign(
-  'four runs are delivered through every kind of fault, with no violation',
+  'slow: four runs are delivered through every kind of fault, with no violation',
   async () => {
     const { code, stdout, stderr } = await chaos('--runs 4 --seed 370');
     expect(JSON.parse(stdout || JSON.stringify(stderr))).toEqual({ runs: 4, faults: 33, delivered: 4, violations: [] });

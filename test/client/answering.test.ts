@@ -74,7 +74,7 @@ test('without a terminal, run prints each question with its commands, and follow
   );
 });
 
-test('a revised plan cannot be approved before it has been shown', async () => {
+test('slow: a revised plan cannot be approved before it has been shown', async () => {
   const held = latch();
   const run = await rig.start({ approvePlan: false, script: { code: () => held.opened.then(() => undefined) } });
   await run.question();
@@ -109,7 +109,7 @@ test('a revised plan cannot be approved before it has been shown', async () => {
   held.open();
 });
 
-test('Ctrl-C detaches, a reading command sets the run going after a reboot, and watch --json sees it end', async () => {
+test('slow: Ctrl-C detaches, a reading command sets the run going after a reboot, and watch --json sees it end', async () => {
   const { config, septet, options } = await project();
   const child = rig.now.stack.spawn(['run', 'Add the parts.', '--config', config], options);
   const stdout = collect(child.stdout);
@@ -157,7 +157,7 @@ test('a run whose workflow was terminated is parked, and can be cancelled', asyn
   expect((await second.septet.cancel(second.runId)).status).toBe('cancelled');
 });
 
-needs('tmux').test('in a terminal, questions are answered in place, and never by keys typed ahead', async () => {
+needs('tmux').test('slow: in a terminal, questions are answered in place, and never by keys typed ahead', async () => {
   const held = latch();
   const { dir, team, repo, config, septet } = await project({
     'plan-check': () => held.opened.then(() => call('submit_concerns', { concerns: [] })),

@@ -168,7 +168,7 @@ describeForges((forge, type) => {
     expect(await view()).toMatchObject({ rounds: [{ pushed, outcome: 'pushed' }], trouble: undefined });
   });
 
-  test('following starts over on a rewritten branch, hands a cancelled round to a person, and ends at a close', async () => {
+  test('slow: following starts over on a rewritten branch, hands a cancelled round to a person, and ends at a close', async () => {
     const it = await followed({ rounds: 2 });
     const { repo, pages, look, view, answers, branch } = it;
     await pages.comment('rev', 'Change it.');
@@ -198,7 +198,7 @@ describeForges((forge, type) => {
   });
 
   if (type === 'github') {
-    test("following obeys GitHub's rate limit, reads a job's log, and stays within the pull request's money", async () => {
+    test("slow: following obeys GitHub's rate limit, reads a job's log, and stays within the pull request's money", async () => {
       const { pages, look, view, commit, first, current, deliver, answers } = await followed({ usd: 3 });
       const database = new Database(home.env.SEPTET_DATABASE_URL!);
       clients.push(database);
@@ -225,7 +225,7 @@ describeForges((forge, type) => {
       expect(await answers()).toEqual([expect.stringContaining('the checks that failed')]);
     });
   }
-});
+}, 'gitea');
 
 function onBranch(repo: TestRepo, branch: string, files: Files, from = 'main'): string {
   repo.git('checkout', '--quiet', '-B', branch, from);

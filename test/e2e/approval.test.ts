@@ -59,7 +59,7 @@ test('early signals decide nothing, a bare yes calls no model, and a bare approv
   expect(view.assignments).toHaveLength(6);
 });
 
-test('no payload harms the workflow or approves by accident', async () => {
+test('slow: no payload harms the workflow or approves by accident', async () => {
   const run = await rig.start({ approvePlan: false });
   const { id } = await run.question();
   const odd = fc.sample(fc.jsonValue(), { seed: 7, numRuns: 60 }).filter((value) => typeof value !== 'string');
@@ -105,7 +105,7 @@ test("the Architect answers the Curator's concerns once, and what still stands i
   expect(run.repo.git('branch', '--list')).toBe('* main');
 });
 
-test('a setup that fails asks before any model is called, and resume finds the mended file', async () => {
+test('slow: a setup that fails asks before any model is called, and resume finds the mended file', async () => {
   const log = join(rig.now.stack.home.dir, 'notified');
   const notify = `printf '%s\\n' "$SEPTET_MESSAGE" >> '${log}'`;
   const run = await rig.start({ config: { notify, gate: { setup: 'echo no registry; exit 3' } } });

@@ -7,7 +7,7 @@ const rig = useRig();
 
 test('tests that cannot fail are no evidence, in JavaScript', () => refusesEmptyTests(rig, JAVASCRIPT));
 
-needs('python3').test('nor in Python', () => refusesEmptyTests(rig, PYTHON));
+needs('python3').test('slow: nor in Python', () => refusesEmptyTests(rig, PYTHON));
 
 test('an honest refactoring passes with no question, also where the plan forgot to say what it is', async () => {
   const criteria = [

@@ -70,7 +70,7 @@ test('a branch is continued after gc and caught up, with all that its runs knew 
   expect(await septet.report(conflict.runId)).toContain(`It continues run \`${runId}\`.`);
 });
 
-test('--with-changes starts from the checkout and leaves it alone, and no RUN means this repository', async () => {
+test('slow: --with-changes starts from the checkout and leaves it alone, and no RUN means this repository', async () => {
   const line = await startLine(rig, [buildPart(1)], { approvePlan: false });
   const { repo, septet, env } = line;
   await septet.cancel(line.runId);

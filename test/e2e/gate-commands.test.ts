@@ -9,7 +9,7 @@ const rig = useRig();
 const TESTS = { 'sum.js': PROJECT['sum.js'], 'sum.test.js': PROJECT['sum.test.js'] };
 const gate = { test: 'node --test' };
 
-test('the Architect mends a red base, and one approval serves later runs and septet gate', async () => {
+test('slow: the Architect mends a red base, and one approval serves later runs and septet gate', async () => {
   // Approval in advance does not do for a base on which no test ran.
   const run = await rig.start({
     files: { ...TESTS, 'septet.yaml': 'gate: { setup: "echo no $((6 * 7)); exit 3", test: node --test }' },
@@ -78,7 +78,7 @@ test("a setup of the Architect's own gets the network only with the person's lea
   expect((await run.septet.cancel(run.runId)).gateCommands).not.toHaveProperty('setup');
 });
 
-test('a missing toolchain is asked about before any model, and resume finds it in a new folder of the PATH', async () => {
+test('slow: a missing toolchain is asked about before any model, and resume finds it in a new folder of the PATH', async () => {
   const run = await rig.start({ files: { ...TESTS, 'septet.yaml': 'gate: { test: septet-new-tool }' } });
   expect(await run.question()).toMatchObject({ kind: 'setup', body: expect.stringContaining('was not found') });
   expect(run.team.asked).toEqual([]);
@@ -90,7 +90,7 @@ test('a missing toolchain is asked about before any model, and resume finds it i
   expect((await run.delivered()).gates.map(({ green }) => green)).toEqual([true, true]);
 });
 
-test("Code reads a red gate's log, runs the gate's commands itself, and must take back its stash", async () => {
+test("slow: Code reads a red gate's log, runs the gate's commands itself, and must take back its stash", async () => {
   const failing = 'seq 1 9000; test -e mended || { echo "lacks $((6 * 7))"; exit 3; }; seq 9001 20000';
   const run = await rig.start({
     config: { gate: { ...gate, build: `[ ! -e part1.js ] || { ${failing}; }` } },

@@ -53,7 +53,7 @@ test('a changed test is one question with its diff; only a named answer excuses 
   expect(await run.septet.report(run.runId)).toContain('sum.test.js > adds');
 });
 
-test('the plan lists tests that already fail and asks for excuses, and approving it grants both', async () => {
+test('slow: the plan lists tests that already fail and asks for excuses, and approving it grants both', async () => {
   const run = await rig.start({
     approvePlan: false,
     files: { ...PROJECT, 'old.test.js': testFile('is broken', '1, 2') },
@@ -70,7 +70,7 @@ test('the plan lists tests that already fail and asks for excuses, and approving
   expect(excuses.flatMap(({ tests }) => tests).sort()).toEqual(['old.test.js > is broken', 'sum.test.js > adds']);
 });
 
-test('a test that was accepted as evidence is protected from then on', async () => {
+test('slow: a test that was accepted as evidence is protected from then on', async () => {
   const run = await rig.start({
     script: {
       plan: () => planOf(2),
@@ -85,7 +85,7 @@ test('a test that was accepted as evidence is protected from then on', async () 
   await run.septet.cancel(run.runId);
 });
 
-test('other commands that Code proposes count only once the person adopts them', async () => {
+test('slow: other commands that Code proposes count only once the person adopts them', async () => {
   const gate = {
     commands: { build: 'echo "module.exports = 1" > part1.js', test: 'node --test' },
     reason: 'It is generated.',

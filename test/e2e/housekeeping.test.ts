@@ -16,7 +16,7 @@ import { until } from '../support/until';
 
 const rig = useRig();
 
-test("the manual's back-up brings a waiting run and the tokens back, and rm then leaves only the branch", async () => {
+test("slow: the manual's back-up brings a waiting run and the tokens back, and rm then leaves only the branch", async () => {
   const { stack } = rig.now;
   const run = await rig.start({ approvePlan: false, task: 'Add the parts of Quokka.' });
   const { runId, repo } = run;

@@ -51,7 +51,7 @@ test('an excuse covers the change that was shown, and the new version is protect
   await run.delivered();
 });
 
-test("a fix's test is protected, and a fixed finding whose command fails again is open again", async () => {
+test("slow: a fix's test is protected, and a fixed finding whose command fails again is open again", async () => {
   const guard = (value: boolean) => write('guard.js', `module.exports = ${value};\n`);
   const found = (title: string, command: string) => ({
     title,
@@ -113,7 +113,7 @@ test('with no plan to approve, the gate itself waits for the person when no test
   expect((await solo.delivered()).warnings.join()).toContain('The person said to go on');
 });
 
-test('a red build is never answered from an earlier run, nor a failing test once the person has stepped in', async () => {
+test('slow: a red build is never answered from an earlier run, nor a failing test once the person has stepped in', async () => {
   const trouble = mkdtempSync(join(tmpdir(), 'septet-trouble-'));
   const [build, tests] = [join(trouble, 'build'), join(trouble, 'tests')];
   let turns = 0;

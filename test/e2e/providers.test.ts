@@ -8,7 +8,7 @@ const rig = useRig();
 const DOWN = { error: { status: 500, body: { error: { message: 'A bad afternoon.' } } } };
 const QUICK = { gateway: { cooldown: '200ms' } };
 
-test('a provider that answers 500 for a while only delays the run, which says why it waits', async () => {
+test('slow: a provider that answers 500 for a while only delays the run, which says why it waits', async () => {
   let down = true;
   const run = await rig.start({
     config: QUICK,
@@ -54,7 +54,7 @@ test("when Code's provider dies in mid-conversation, the standby of another lab 
   }
 });
 
-test('a refusal moves a seat to its standby, and parks one that has none', async () => {
+test('slow: a refusal moves a seat to its standby, and parks one that has none', async () => {
   let refusing = true;
   const run = await rig.start({
     config: ({ config: { models } }: Team) => ({
@@ -78,7 +78,7 @@ test('a refusal moves a seat to its standby, and parks one that has none', async
   expect(run.team.of('code').map(({ model }) => model)).toEqual(['code', 'spare', 'spare']);
 });
 
-test('a wrong key parks the run, and resume picks up the corrected one', async () => {
+test('slow: a wrong key parks the run, and resume picks up the corrected one', async () => {
   const run = await rig.start({
     script: { 'plan-check': () => void (run.team.provider.key = 'sk-rotated-0123456789') },
   });
@@ -137,7 +137,7 @@ test('broken, cut-off and malformed replies run nothing, and are asked for again
   expect(run.team.provider.refusals).toEqual([]);
 });
 
-test('a full context goes on from a summary, and an overflow from a digest', async () => {
+test('slow: a full context goes on from a summary, and an overflow from a digest', async () => {
   const overflow = {
     error: { status: 400, body: { error: { message: "This model's maximum context length is 9000 tokens" } } },
   };

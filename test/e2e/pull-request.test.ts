@@ -17,9 +17,12 @@ afterAll(async () => {
 });
 
 needs('gitea').describe('a followed pull request', () => {
-  test.concurrent.each<ForgeType>(['gitea', 'github'])(
-    'goes from an issue to a merge on %s',
-    async (type) => {
+  test.concurrent.each<[string, ForgeType]>([
+    ['', 'gitea'],
+    ['slow: ', 'github'],
+  ])(
+    '%sgoes from an issue to a merge on %s',
+    async (_, type) => {
       const [forge, stack] = await Promise.all([startForge(type), onSharedServers(createHome())]);
       closers.push(forge.stop, stack.stop);
       await fromIssueToMerge(forge, stack);

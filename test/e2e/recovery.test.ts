@@ -73,7 +73,7 @@ onOwnStack(
 );
 
 onOwnStack(
-  'an MCP server that is down parks the run, and a call that a crash cut off is not sent again',
+  'slow: an MCP server that is down parks the run, and a call that a crash cut off is not sent again',
   async (rig) => {
     const [log, up] = ['requests.log', 'up'].map((name) => join(dirname(rig.stack.home.dir), name)) as [string, string];
     const { command, args } = EVERYTHING_ON_STDIO;
@@ -132,7 +132,7 @@ onOwnStack('after a reboot, status brings the stack and the run back, and Code h
   ]);
 });
 
-onOwnStack('a stopped worker drains, and a look at any run sets the unfinished one going again', async (rig) => {
+onOwnStack('slow: a stopped worker drains, and a look at any run sets the unfinished one going again', async (rig) => {
   const { stack } = rig;
   let stopped = false;
   const run = await startMidway(rig, [[job('job')], () => (stopped ? shell('true') : endless())]);

@@ -22,7 +22,7 @@ async function sql(text: string): Promise<void> {
   await database.query(text).finally(() => database.close());
 }
 
-test('a workflow that continues as new every few steps asks nothing twice', async () => {
+test('slow: a workflow that continues as new every few steps asks nothing twice', async () => {
   const finding = {
     title: 'It leaks',
     severity: 'major',
@@ -83,7 +83,7 @@ test('an approval of a plan that a restored database lacks builds nothing', asyn
   expect((await run.delivered()).plan).toMatchObject({ design: 'On files.', revision: 1 });
 });
 
-test('a restore in the middle of a turn is noticed, and leaves no gap in the transcript', async () => {
+test('slow: a restore in the middle of a turn is noticed, and leaves no gap in the transcript', async () => {
   let dump: Backup | undefined;
   let restored = false;
   const code: Script['code'] = async (asked) => {
@@ -98,7 +98,7 @@ test('a restore in the middle of a turn is noticed, and leaves no gap in the tra
   expect(run.team.of('code').map(({ step }) => step)).toEqual([0, 1, 2, 0, 1, 2]);
 });
 
-test('an agent whose report a restore took away begins anew, since its checkout is gone', async () => {
+test('slow: an agent whose report a restore took away begins anew, since its checkout is gone', async () => {
   let dump: Backup | undefined;
   let restored = false;
   const run = await rig.start({
@@ -217,7 +217,7 @@ test('a cancel keeps the work whatever has become of the configuration, and says
   expect((await run.septet.list()).find(({ runId }) => runId === run.runId)).toMatchObject({ branch });
 });
 
-test('a fault that lasts parks after three tries on a busy worker, and a result that cannot be decoded parks', async () => {
+test('slow: a fault that lasts parks after three tries on a busy worker, and a result that cannot be decoded parks', async () => {
   let isHeld = true;
   const decisions = [{ question: 'Where?', options: ['Here.', 'There.'] }];
   const busy = await rig.start({

@@ -114,7 +114,7 @@ test("a command's result outranks the Breaker's word, and the Skeptic's severity
   expect(await run.septet.report(run.runId)).toMatch(/minor, raised as major.*A scare[^]*The Skeptic: Far-fetched/);
 });
 
-test('judges read all that is hand-written and hear what an agent left undone, and the report names the rest', async () => {
+test('slow: judges read all that is hand-written and hear what an agent left undone, and the report names the rest', async () => {
   const agents = [{ name: 'half', access: 'write', task: 'Check the key.' }];
   const cmd = 'yes 1 | head -c 20000000 > data.json; printf "\\0" > logo.png; seq -f "// %g" 12000 > z.js';
   const run = await rig.start({
@@ -136,7 +136,7 @@ test('judges read all that is hand-written and hear what an agent left undone, a
   expect(report).toContain('`half`: The key is not checked yet.');
 });
 
-test('an answer with no change fixes nothing: the Skeptic hears it, and the limit asks the person', async () => {
+test('slow: an answer with no change fixes nothing: the Skeptic hears it, and the limit asks the person', async () => {
   const run = await rig.start({
     config: { limits: { reviewRounds: 2 } },
     script: { break: () => findings(finding('It leaks')) },
@@ -192,7 +192,7 @@ test('notes merge when certain, go to the person when probable or twice objected
   );
 });
 
-test('invented evidence goes back to the Validator, and missing work to Code', async () => {
+test('slow: invented evidence goes back to the Validator, and missing work to Code', async () => {
   const claims = [
     {
       tests: ['a test that is not there'],
@@ -227,7 +227,7 @@ test('invented evidence goes back to the Validator, and missing work to Code', a
   ]);
 });
 
-test('no commit is validated twice, and the last stage proves every criterion', async () => {
+test('slow: no commit is validated twice, and the last stage proves every criterion', async () => {
   const run = await rig.start({
     script: {
       plan: () => planOf(2),

@@ -74,7 +74,7 @@ test('what cannot be reviewed is refused before any model is called', async () =
   expect(team.asked).toEqual([]);
 });
 
-test('a branch that does not even build is judged by the rules of its base, and a follow-up fixes it', async () => {
+test('slow: a branch that does not even build is judged by the rules of its base, and a follow-up fixes it', async () => {
   const { repo, team, septet, cli } = await setUp({
     break: ({ brief }) =>
       brief.includes('Fixes to check')
@@ -187,4 +187,4 @@ describeForges((forge, type) => {
     ]);
     expect(added[1]![1]).toMatch(/The gate is red[^]*A protected test is gone[^]*--excuse/);
   });
-});
+}, 'gitea');

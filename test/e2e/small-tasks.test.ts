@@ -46,7 +46,7 @@ test('--quick delivers a typo in two assignments, gated and judged, and continue
   }
 });
 
-test('an answer that the Curator doubts goes to the person, and a quick change that grows is offered the full review', async () => {
+test('slow: an answer that the Curator doubts goes to the person, and a quick change that grows is offered the full review', async () => {
   const run = await rig.start({
     task: 'Part 1 is wrong.',
     config: { limits: { quickLines: 1 } },

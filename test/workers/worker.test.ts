@@ -125,7 +125,7 @@ test("a worker outlives a freeze in the middle of a workflow's code", async () =
   expect(stack.pids().worker).toBe(worker);
 });
 
-test('with no command running, a worker that is killed comes back, with the keys that it was handed', async () => {
+test('slow: with no command running, a worker that is killed comes back, with the keys that it was handed', async () => {
   await up(stack, { OPENAI_API_KEY: 'sk-handed-over' });
   await stack.kill('worker');
   expect(await call('variable', 'OPENAI_API_KEY')).toBe('sk-handed-over');
@@ -169,7 +169,7 @@ test('with no command running, the worker restarts dead servers and follows them
   for (const squatter of squatters) squatter.close();
 });
 
-test("a foreground worker is the home's only worker, reports an outage, and stops cleanly", async () => {
+test("slow: a foreground worker is the home's only worker, reports an outage, and stops cleanly", async () => {
   const refused = await stack.septet(['worker']);
   expect([refused.code, refused.stderr]).toEqual([2, expect.stringMatching(/already has a worker .*septet down/)]);
   await stack.kill('worker');

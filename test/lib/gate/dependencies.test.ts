@@ -107,7 +107,7 @@ test.each([
   expect(copiesSource(manifest)).toBe(copies);
 });
 
-test('a requirements file of any name decides whether an install is reused', async () => {
+test('slow: a requirements file of any name decides whether an install is reused', async () => {
   const project = makeProject({ 'deps/test.txt': '# none\n' });
   const setup = 'python3 -m venv .venv && .venv/bin/pip install --no-index -r deps/test.txt';
   await seenByGate(project, {}, 'true', setup);

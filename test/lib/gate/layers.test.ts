@@ -173,21 +173,24 @@ fn starts_clean() { std::fs::File::create_new("target/debug/deps/mark").unwrap()
   });
 });
 
-needs('bwrap', 'go').test('the base’s Go build saves compiling what is unchanged, and hides nothing', async () => {
-  const files: Files = {
-    'go.mod': 'module example.com/shop\n\ngo 1.21\n',
-    'kept/kept.go': 'package kept\n',
-    'kept/kept_test.go': 'package kept\n\nimport "testing"\n\nfunc TestKept(t *testing.T) {}\n',
-    'changed/changed.go': 'package changed\n',
-  };
-  const test = 'go build -v ./... 2>&1; "$(go env GOROOT)/bin/go" test ./kept; exit 1';
-  const project = makeProject(files);
-  const log = await logOfHead(project, { 'changed/changed.go': 'package changed\n\nvar Rate = 1\n' }, test);
-  expect(log).toMatch(/^example.com\/shop\/changed\nok\s+example.com\/shop\/kept\s+\d/);
+needs('bwrap', 'go').test(
+  'slow: the base’s Go build saves compiling what is unchanged, and hides nothing',
+  async () => {
+    const files: Files = {
+      'go.mod': 'module example.com/shop\n\ngo 1.21\n',
+      'kept/kept.go': 'package kept\n',
+      'kept/kept_test.go': 'package kept\n\nimport "testing"\n\nfunc TestKept(t *testing.T) {}\n',
+      'changed/changed.go': 'package changed\n',
+    };
+    const test = 'go build -v ./... 2>&1; "$(go env GOROOT)/bin/go" test ./kept; exit 1';
+    const project = makeProject(files);
+    const log = await logOfHead(project, { 'changed/changed.go': 'package changed\n\nvar Rate = 1\n' }, test);
+    expect(log).toMatch(/^example.com\/shop\/changed\nok\s+example.com\/shop\/kept\s+\d/);
 
-  const rate = 'package main\n\n// #include "include/rate.h"\nimport "C"\n\nfunc main() { println(C.RATE) }\n';
-  const base = project.repo.commit({ 'main.go': rate, 'include/rate.h': '#define RATE 10\n' });
-  expect(await logOfHead({ ...project, base }, { 'include/rate.h': '#define RATE 5\n' }, 'go run .; exit 1')).toBe(
-    '5\n',
-  );
-});
+    const rate = 'package main\n\n// #include "include/rate.h"\nimport "C"\n\nfunc main() { println(C.RATE) }\n';
+    const base = project.repo.commit({ 'main.go': rate, 'include/rate.h': '#define RATE 10\n' });
+    expect(await logOfHead({ ...project, base }, { 'include/rate.h': '#define RATE 5\n' }, 'go run .; exit 1')).toBe(
+      '5\n',
+    );
+  },
+);

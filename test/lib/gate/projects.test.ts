@@ -29,7 +29,7 @@ def test_extra():
     expect(outcome).toMatchObject(passes(2));
   });
 
-  test('Poetry installs its dev group, and what it installed is there on the next commit', async () => {
+  test('slow: Poetry installs its dev group, and what it installed is there on the next commit', async () => {
     const files = {
       'pyproject.toml': `[tool.poetry]
 name = "shop"
@@ -53,7 +53,7 @@ build-backend = "poetry.core.masonry.api"
   });
 });
 
-test('Bun installs a workspace, and runs its tests', async () => {
+test('slow: Bun installs a workspace, and runs its tests', async () => {
   const files = {
     'package.json': '{"workspaces": ["packages/*"]}',
     'packages/tax/package.json': '{"name": "tax", "version": "1.0.0"}',
@@ -119,7 +119,7 @@ endif()
   expect(summary(await project.judge(brokenTax))).toMatch(/^red: - A test fails: .*tenth/);
 });
 
-needs('go').test('projects below the root are all tested', async () => {
+needs('go').test('slow: projects below the root are all tested', async () => {
   const files = {
     'frontend/package.json': '{"scripts": {"test": "node --test"}}',
     'frontend/page.test.js': "require('node:test')('page', () => {});",

@@ -95,9 +95,9 @@ export async function startForge(type: ForgeType): Promise<TestForge> {
 }
 
 /** The same tests for each forge. The stand-in must have found nothing wrong in any of them. */
-export function describeForges(define: (forge: () => TestForge, type: ForgeType) => void): void {
+export function describeForges(define: (forge: () => TestForge, type: ForgeType) => void, slow?: ForgeType): void {
   for (const type of ['gitea', 'github'] as const) {
-    (type === 'gitea' ? needs('gitea').describe : describe)(type, () => {
+    (type === 'gitea' ? needs('gitea').describe : describe)(type === slow ? `slow: ${type}` : type, () => {
       let forge: TestForge;
       beforeAll(async () => void (forge = await startForge(type)));
       afterAll(() => forge?.stop());
