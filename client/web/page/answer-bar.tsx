@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
+import { needsAdmin } from '../../../domain/questions/questions';
 import { hasEnded, type RunView } from '../../../domain/run/run-view';
 import { clip, count, oneLine } from '../../wording';
 import { type Choice, choicesFor, replyLabel } from './choices';
@@ -11,6 +12,7 @@ import { useKept } from './kept';
 import { focusContent, submitOnCtrlEnter, useKeys } from './keys';
 import { inPageWords } from './page-words';
 import type { Reading } from './reading';
+import { useRights } from './rights';
 import { runLink, type Tab } from './route';
 import { scrollToTop } from './scrolling';
 import { useSending } from './sending';
@@ -45,6 +47,9 @@ export function AnswerBar({ run, tab, reading, draft, comments, onChange }: Prop
   });
 
   const topic = shown && run.topic;
+  const { admin } = useRights();
+  const forAdmins = !admin && topic && needsAdmin(topic);
+  const choices = topic ? choicesFor(topic).filter(({ signal }) => !forAdmins || signal !== 'approve') : [];
   const inView = tab === 'overview' || (tab === 'plan' && shown?.kind === 'plan');
   const canSend = !ended && !unread && writing && settled && !busy;
   const sendText = (): void => {
@@ -92,6 +97,7 @@ export function AnswerBar({ run, tab, reading, draft, comments, onChange }: Prop
           <p class="facts legend">
             <strong>{shown.title}</strong>
             {(shown.kind === 'tests' || shown.kind === 'notes') && <span>In your text, {shown.actions.reply}</span>}
+            {forAdmins && <span>Only an admin can {shown.actions.approve}.</span>}
           </p>
         )}
         {elsewhere && (writing || !ended) && <span>{answeredElsewhere(elsewhere, writing)}</span>}
@@ -143,7 +149,7 @@ export function AnswerBar({ run, tab, reading, draft, comments, onChange }: Prop
               {topic && shown.actions.reply ? replyLabel(topic, draft.text) : 'Send as a note'}
             </button>
           )}
-          {topic && inView && choicesFor(topic).map(choiceButton).reverse()}
+          {inView && choices.map(choiceButton).reverse()}
           {(unread || (shown && !inView)) && (
             <button key="read" type="button" class="primary" onClick={turnToQuestion}>
               Read the question

@@ -29,7 +29,7 @@ function Workspace(): JSX.Element {
       <Sidebar runs={runs} own={own} me={me} route={route} />
       <main>
         {route.runId ? (
-          <RunPage key={route.runId} route={route} runId={route.runId} onChange={list.refresh} />
+          <RunPage key={route.runId} route={route} runId={route.runId} me={me} onChange={list.refresh} />
         ) : location.hash === NEW_REVIEW ? (
           <NewReview onStart={list.refresh} />
         ) : location.hash ? (

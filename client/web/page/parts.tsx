@@ -27,7 +27,8 @@ export const RUN_STATUS: Record<RunStatus, { label: string; tone: Tone }> = {
   cancelled: { label: 'Cancelled', tone: 'plain' },
 };
 
-export function statusLabel(run: RunSummary): string {
+export function statusLabel(run: RunSummary, isOwn = true): string {
+  if (run.status === 'waiting' && !isOwn) return 'Waiting';
   return statusName(run) === 'following' ? 'Following' : RUN_STATUS[run.status].label;
 }
 

@@ -6,6 +6,7 @@ import { post, runPath, useAction } from './api';
 import { useChanges } from './diff/changes';
 import { capitalized, compact, when } from './format';
 import { Badge, Dialog, Notice, RUN_STATUS, statusLabel } from './parts';
+import { useRights } from './rights';
 
 const PHASES: Phase[] = ['prepare', 'meeting', 'plan', 'code', 'gate', 'review', 'validate', 'deliver'];
 
@@ -13,6 +14,7 @@ export function RunHeader({ run, onChange }: { run: RunView; onChange: () => voi
   const [confirming, setConfirming] = useState(false);
   const { busy, error, act } = useAction(run.status);
   const live = !hasEnded(run.status);
+  const { owns, steers } = useRights();
   const { tone } = RUN_STATUS[run.status];
 
   function send(action: 'pause' | 'resume' | 'cancel'): void {
@@ -23,22 +25,22 @@ export function RunHeader({ run, onChange }: { run: RunView; onChange: () => voi
     <header class="run-header">
       <div class="heading">
         <h1 title={run.title}>{run.title}</h1>
-        <Badge tone={tone}>{statusLabel(run)}</Badge>
+        <Badge tone={tone}>{statusLabel(run, owns)}</Badge>
         <div class="buttons">
           <a class="button quiet" href={`api/${runPath(run.runId, 'temporal')}${location.search}`} target="_blank">
             Temporal ↗
           </a>
-          {live && run.host.lost && (
+          {steers && live && run.host.lost && (
             <button aria-disabled={busy} onClick={() => send('resume')}>
               Resume here
             </button>
           )}
-          {run.status === 'running' && (
+          {steers && run.status === 'running' && (
             <button aria-disabled={busy} title="Hold the run at its next step" onClick={() => send('pause')}>
               Pause
             </button>
           )}
-          {live && (
+          {steers && live && (
             <button aria-disabled={busy} onClick={() => setConfirming(true)}>
               Cancel run
             </button>
@@ -84,6 +86,7 @@ function WhatCancelKeeps({ run }: { run: RunView }): JSX.Element {
 
 function Vitals({ run }: { run: RunView }): JSX.Element {
   const { spend, time } = run;
+  const { owns } = useRights();
   const reached = isDone(run.status) ? PHASES.length : PHASES.indexOf(run.phase);
   const done = isDone(run.status);
   const place = run.review
@@ -116,7 +119,7 @@ function Vitals({ run }: { run: RunView }): JSX.Element {
       <div>
         <dt>Time</dt>
         <dd>
-          <b>{duration(time.work)}</b> work, {duration(time.people)} on you
+          <b>{duration(time.work)}</b> work, {duration(time.people)} on {owns ? 'you' : 'people'}
           {time.providers > 0 && `, ${duration(time.providers)} on providers`}
           <span class="meter">
             <i class="busy" style={{ flex: time.work }} />

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
-import type { RunView } from '../../../domain/run/run-view';
+import { hasEnded, type RunView } from '../../../domain/run/run-view';
+import type { Caller } from '../../../domain/serving/member';
 import { AnswerBar } from './answer-bar';
 import { type Remote, runPath, useRemote } from './api';
 import { useChanges } from './diff/changes';
@@ -11,6 +12,7 @@ import { focusContent, useKeys } from './keys';
 import { OutageText } from './outage';
 import { Notice, Pending } from './parts';
 import { useReading } from './reading';
+import { rightsTo, RunRights, useRights } from './rights';
 import { placeIn, type Route, runLink, type Tab, TABS } from './route';
 import { RunHeader } from './run-header';
 import { scrollToTop, useScrolling } from './scrolling';
@@ -28,22 +30,29 @@ interface Props {
   onChange: () => void;
 }
 
-export function RunPage({ runId, ...props }: Props & { runId: string }): JSX.Element {
+export function RunPage({ runId, me, ...props }: Props & { runId: string; me?: Caller }): JSX.Element {
   const remote = useRemote<RunView>(runPath(runId), { every: 700 });
-  return remote.value ? <Run {...props} run={remote.value} remote={remote} /> : <Pending remote={remote} />;
+  if (!remote.value || !me) return <Pending remote={remote} />;
+  return (
+    <RunRights.Provider value={rightsTo(remote.value, me)}>
+      <Run {...props} run={remote.value} remote={remote} />
+    </RunRights.Provider>
+  );
 }
 
 function Run({ run, remote, route, onChange }: Props & { run: RunView; remote: Remote<RunView> }): JSX.Element {
   const { runId } = run;
   const draft = useDraft(`answer ${runId}`);
   const reading = useReading(run, !draft.isEmpty);
+  const { steers } = useRights();
+  const question = steers ? reading.shown : run.question;
   const comments = useComments(runId);
   const diff = useChanges(run, route.tab === 'changes' || route.tab === 'overview');
 
   useScrolling(route.hash, route.tab !== 'changes' || Boolean(diff.files));
   useLayoutEffect(() => {
-    if (reading.shown && route.tab === 'overview') scrollToTop();
-  }, [reading.shown?.id]);
+    if (question && route.tab === 'overview') scrollToTop();
+  }, [question?.id]);
   useLayoutEffect(onChange, [run.status]);
   useKeys(Object.fromEntries(TABS.map((tab, index) => [index + 1, () => open(tab)])));
 
@@ -53,7 +62,7 @@ function Run({ run, remote, route, onChange }: Props & { run: RunView; remote: R
   }
 
   const views: Record<Tab, JSX.Element> = {
-    overview: <Overview run={run} question={reading.shown} files={diff.files} />,
+    overview: <Overview run={run} question={question} files={diff.files} />,
     plan: <Plan run={run} chosen={route.item} />,
     changes: <Changes run={run} diff={diff} chosen={placeIn(route)} comments={comments} />,
     review: <Review run={run} chosen={route.item} />,
@@ -69,6 +78,8 @@ function Run({ run, remote, route, onChange }: Props & { run: RunView; remote: R
       criteria.length &&
       `${criteria.filter(({ evidence, missing }) => evidence.length && !missing).length}/${criteria.length}`,
   };
+  // Nothing goes on from a following that has ended.
+  const takesWords = !(run.following && hasEnded(run.status) && draft.isEmpty);
 
   return (
     <>
@@ -90,14 +101,10 @@ function Run({ run, remote, route, onChange }: Props & { run: RunView; remote: R
       <div id="content" class="content" tabIndex={-1}>
         <div class="stack">{views[route.tab]}</div>
       </div>
-      <AnswerBar
-        run={run}
-        tab={route.tab}
-        reading={reading}
-        draft={draft}
-        comments={comments}
-        onChange={remote.refresh}
-      />
+      {takesWords && steers && <AnswerBar {...{ run, reading, draft, comments }} tab={route.tab} onChange={remote.refresh} />}
+      {takesWords && !steers && (
+        <p class="answer-bar muted">Only {run.owner && `${run.owner} or `}an admin can answer or steer this run.</p>
+      )}
     </>
   );
 }

@@ -72,7 +72,7 @@ export function Sidebar({ runs, own, me, route }: Props): JSX.Element {
             <span class={`dot ${RUN_STATUS[run.status].tone}`} />
             <span class="title">{run.title}</span>
             <span class="facts">
-              <span class={RUN_STATUS[run.status].tone}>{labelOf(run, me)}</span>
+              <span class={RUN_STATUS[run.status].tone}>{statusLabel(run, own.includes(run))}</span>
               {run.pullRequest && <span>#{run.pullRequest.number}</span>}
               {me && !isTheirs(run, me) && <span>{run.owner && clip(run.owner, 12)}</span>}
               <span class="clip">{run.repo.split('/').pop()}</span>
@@ -121,10 +121,6 @@ export function Sidebar({ runs, own, me, route }: Props): JSX.Element {
       )}
     </aside>
   );
-}
-
-function labelOf(run: RunSummary, me: Caller | undefined): string {
-  return run.status === 'waiting' && me && !isTheirs(run, me) ? 'Waits for' : statusLabel(run);
 }
 
 /** The choice lives in the address, where it survives a reload and where an editor can set it. */

@@ -249,6 +249,8 @@ needs('chromium').test('a person signs in, sees whose each run is, and signs out
     await signIn(tokens.ben!);
     await page.getByText('by ana').first().waitFor();
     await page.getByRole('navigation', { name: 'Runs' }).getByText('ana', { exact: true }).waitFor();
+    await page.getByText('Only ana or an admin can answer').waitFor();
+    expect(await page.locator('main button').count()).toBe(0);
     expect(await page.evaluate('document.cookie + location.href')).toBe(`${url}/#/runs/ana1/overview`);
     await page.getByRole('button', { name: 'Sign out' }).click();
     await page.getByLabel('token').waitFor();

@@ -9,6 +9,7 @@ import type { Receipt, Topic } from '../../../domain/questions/questions';
 import { eventsOfSignal, readArrived } from '../../../domain/questions/receipts';
 import { isSignal, type SignalName, type SignalPayload } from '../../../domain/questions/signals';
 import type { RunEvent } from '../../../domain/run/journal';
+import type { Caller } from '../../../domain/serving/member';
 import { Store } from '../../../infra/store/store';
 import { launchBrowser, type OpenPage, openPage } from '../../support/browser';
 import { emptyDatabase } from '../../support/shared-servers';
@@ -35,6 +36,8 @@ export class Stage {
   readonly home = createHome();
   /** What the page has asked to be continued. */
   readonly continued: object[] = [];
+  /** Who looks at the page, as on a shared server. It lasts for one test. Every run is ana's. */
+  caller?: Caller;
   store!: Store;
   backend!: Backend;
   private workspace!: Workspace;
@@ -45,6 +48,7 @@ export class Stage {
   constructor() {
     beforeAll(() => this.start());
     afterEach(async () => {
+      this.caller = undefined;
       const opened = this.opened.splice(0);
       await Promise.all(opened.map(({ page }) => page.close()));
       expect(opened.flatMap(({ trouble }) => trouble)).toEqual([]);
@@ -68,6 +72,7 @@ export class Stage {
       from: undefined,
       configFile: undefined,
       host,
+      owner: 'ana',
       limits,
     });
     let questions = 0;
@@ -101,6 +106,7 @@ export class Stage {
     const call = async (name: string, { run, ...input }: { run: string; question?: string }): Promise<unknown> => {
       const note = (name === 'reply' && !input.question) || undefined;
       if (isSignal(name)) return this.signal(run, name, { ...input, note, sender: 'ana@laptop' });
+      if (name === 'me' && this.caller) return this.caller;
       if (name === 'cancel') return this.add(run, [{ type: 'ended', status: 'cancelled' }]);
       if (name === 'continue') return (this.continued.push(input), { runId: run });
       await this.store.hosts.beat({ id: 'staged', name: 'laptop', queue: 'staged' });

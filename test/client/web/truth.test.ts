@@ -2,9 +2,11 @@ import { homedir } from 'node:os';
 import type { Locator, Page } from 'playwright-core';
 import { needs } from '../../support/needs';
 import { building, coding, delivered, excusable, excused, finding, GREEN, handOff, planned } from './journals';
+import { diffOf } from './showcase';
 import { answerField, button, region, Stage, tab } from './stage';
 
 const PLAN = { kind: 'plan', revision: 1 } as const;
+const MONEY = { kind: 'limit', limit: 'money', reason: '$19.90 is spent.', raiseTo: { usd: 40 } } as const;
 const bar = (page: Page): Locator => page.getByRole('form', { name: 'Answer' }).getByRole('status');
 
 needs('chromium').describe('what the page says is true', () => {
@@ -124,14 +126,13 @@ needs('chromium').describe('what the page says is true', () => {
   });
 
   test('an answer that changed nothing says why', async () => {
-    const limit = { kind: 'limit', limit: 'money', reason: '$19.90 is spent.', raiseTo: { usd: 40 } } as const;
     const run = await stage.run('At a limit', building);
-    await run.ask(limit);
+    await run.ask(MONEY);
     const page = await run.open();
     expect(await page.locator('button.primary').textContent()).toBe('Raise the limit to $40');
     await button(page, 'I have raised it in the configuration').click();
     await bar(page).getByText('reads the configuration again').waitFor();
-    await run.ask(limit);
+    await run.ask(MONEY);
     await region(page, 'Question').getByText('Resuming changed nothing: the configuration has no higher').waitFor();
     await button(page, 'Raise the limit to $40').click();
     await bar(page).getByText('Approved.').waitFor();
@@ -144,6 +145,34 @@ needs('chromium').describe('what the page says is true', () => {
     await bar(page).getByText('Nothing was excused').waitFor();
     await run.ask({ kind: 'tests' });
     await region(page, 'Question').getByText('Nothing was excused').waitFor();
+  });
+
+  test('a member is offered only what they may do', async () => {
+    const run = await stage.run('Not mine', [...building, handOff(GREEN)]);
+    await stage.store.blobs.put(run.runId, 'diff', diffOf());
+    const question = await run.ask(MONEY);
+    const controls = (page: Page): Promise<string[]> => page.locator('main :is(button, textarea)').allTextContents();
+    stage.caller = { name: 'ana', admin: false, repos: [] };
+    const page = await run.open();
+    await bar(page).getByText('Only an admin can raise it to $40').waitFor();
+    expect(await controls(page)).toEqual(['Cancel run', '', 'Send as a note', 'I have raised it in the configuration']);
+
+    stage.caller.name = 'ben';
+    await page.reload();
+    await page.getByText('Only ana or an admin can answer').waitFor();
+    expect([await controls(page), await page.getByText('Needs you').count()]).toEqual([[], 0]);
+    await run.signal('approve', { question });
+    await run.ask({ kind: 'paused' });
+    await region(page, 'Question').getByText('The run is paused').waitFor();
+    await tab(page, 'Changes').click();
+    await region(page, 'src/discount.js').getByRole('link', { name: '4' }).click();
+    await page.locator('tr[data-target]').waitFor();
+    expect(await controls(page)).toEqual([]);
+
+    stage.caller.admin = true;
+    await page.reload();
+    await button(page, 'Cancel run').waitFor();
+    await page.getByLabel('Comment on line 4').waitFor();
   });
 
   test('an outage shows whole on every tab and in the list, and a cancel promises no branch that it lacks', async () => {

@@ -4,6 +4,7 @@ import type { Finding } from '../../../../domain/review/types';
 import { count } from '../../../wording';
 import { useKept } from '../kept';
 import { Badge, Empty } from '../parts';
+import { useRights } from '../rights';
 import { placeLink } from '../route';
 import { targetIf } from '../scrolling';
 import { FindingLine } from '../views/finding';
@@ -97,6 +98,7 @@ function Slice({ runId, file, findings, chosen, comments, from }: Props & { from
     const drawn = coloured(file.path, file.rows.slice(from, from + SLICE));
     return [...drawn].map(([row, text]) => ({ row, cells: <Cells {...{ runId, file, row, text }} /> }));
   }, [file, from]);
+  const { steers } = useRights();
   const places = findings.map((finding) => ({ finding, place: placeNamed(finding.place) }));
   const own = comments.all.filter(({ path }) => path === file.path);
 
@@ -104,7 +106,7 @@ function Slice({ runId, file, findings, chosen, comments, from }: Props & { from
     <>
       {lines.map(({ row, cells }) => {
         const isChosen = Boolean(chosen && isAt(row, chosen));
-        const blank = isChosen ? { ...placeOfRow(file.path, row), code: row.text, text: '' } : undefined;
+        const blank = isChosen && steers ? { ...placeOfRow(file.path, row), code: row.text, text: '' } : undefined;
         const comment = own.find((one) => isAt(row, one)) ?? blank;
         return (
           <Fragment key={row.line ?? (row.old && -row.old)}>

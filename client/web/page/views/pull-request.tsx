@@ -9,18 +9,20 @@ import { post, runPath, useAction } from '../api';
 import { useForm } from '../form';
 import { when } from '../format';
 import { Badge, Card, Empty, Notice, RUN_STATUS } from '../parts';
+import { useRights } from '../rights';
 import { runLink } from '../route';
 
 export function PullRequest({ run }: { run: RunView }): JSX.Element | null {
   const { pullRequest: pull, following } = run;
-  if (!pull && run.status !== 'delivered') return null;
+  const publishes = useRights().steers && run.status === 'delivered';
+  if (!pull && !publishes) return null;
   const state = pull && <Badge tone={pull.state === 'merged' ? 'good' : 'plain'}>{pull.state}</Badge>;
   return (
     <Card title="Pull request" aside={state}>
       <div class="stack padded">
         {pull && <Place pull={pull} runId={run.runId} />}
         {following && <Rounds following={following} />}
-        {run.status === 'delivered' && pull?.state !== 'merged' && <Publish run={run} />}
+        {publishes && pull?.state !== 'merged' && <Publish run={run} />}
       </div>
     </Card>
   );
