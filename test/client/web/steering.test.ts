@@ -34,7 +34,8 @@ needs('chromium').describe('the browser workspace', () => {
 
       await page.getByText('main has 1 commit that this branch lacks').waitFor();
       await click('Catch up');
-      await page.getByRole('link', { name: `continues run ${line.runId}` }).waitFor();
+      const parent = page.getByRole('link', { name: 'continues an earlier run' });
+      expect(await parent.getAttribute('href')).toContain(line.runId);
       await page.getByText('Delivered on').waitFor();
       expect(line.repo.git('show', `septet/${line.runId}:later.txt`)).toBe('Later.');
 
