@@ -16,6 +16,7 @@ test.each([
     'Gate your commits with septet continue k3x9 --catch-up, then try again.',
     'Gate your commits with “Catch up”, then try again.',
   ],
+  ['Name the commit to go on from with --from.', 'Name the commit to go on from with septet continue --from.'],
   ['Name another branch with septet pr --branch.', 'Name another branch with “Branch to push”.'],
   ['Leave out --base and --with-changes.', 'Leave out “Base branch” and “With my uncommitted changes”.'],
 ])('%s', (terminal, page) => expect(inPageWords(terminal)).toBe(page));

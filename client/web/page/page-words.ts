@@ -17,6 +17,7 @@ const REWORDED: [RegExp, string][] = [
   [/(Take (an id|one) from|See) septet list\./g, 'Choose one from the list of runs.'],
   [/septet continue \w+ --catch-up(?=[,.]|$)/g, '“Catch up”'],
   [/septet continue( \w+ "TEXT")?(?![\w ]* --)/g, '“Continue”'],
+  [/go on from with --from/g, 'go on from with septet continue --from'],
   [/: septet review URL --post/g, ''],
   [/septet pr --branch/g, '--branch'],
   [/\bRun \w+ (?=has|was|started)/g, 'The run '],
