@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
-import { hasEnded, type RunView } from '../../../domain/run/run-view';
+import type { RunView } from '../../../domain/run/run-view';
 import type { Caller } from '../../../domain/serving/member';
 import { AnswerBar } from './answer-bar';
 import { type Remote, runPath, useRemote } from './api';
@@ -44,7 +44,7 @@ function Run({ run, remote, route, onChange }: Props & { run: RunView; remote: R
   const { runId } = run;
   const draft = useDraft(`answer ${runId}`);
   const reading = useReading(run, !draft.isEmpty);
-  const { steers } = useRights();
+  const { owns, steers, admin } = useRights();
   const question = steers ? reading.shown : run.question;
   const comments = useComments(runId);
   const diff = useChanges(run, route.tab === 'changes' || route.tab === 'overview');
@@ -54,7 +54,9 @@ function Run({ run, remote, route, onChange }: Props & { run: RunView; remote: R
     if (question && route.tab === 'overview') scrollToTop();
   }, [question?.id]);
   useLayoutEffect(onChange, [run.status]);
-  useKeys(Object.fromEntries(TABS.map((tab, index) => [index + 1, () => open(tab)])));
+  // A followed pull request has its plans, reviews and logs in its follow-ups.
+  const tabs = run.following ? (['overview', 'changes', 'report'] as const) : TABS;
+  useKeys(Object.fromEntries(tabs.map((tab, index) => [index + 1, () => open(tab)])));
 
   function open(tab: Tab): void {
     location.hash = runLink(runId, tab);
@@ -78,14 +80,12 @@ function Run({ run, remote, route, onChange }: Props & { run: RunView; remote: R
       criteria.length &&
       `${criteria.filter(({ evidence, missing }) => evidence.length && !missing).length}/${criteria.length}`,
   };
-  // Nothing goes on from a following that has ended.
-  const takesWords = !(run.following && hasEnded(run.status) && draft.isEmpty);
 
   return (
     <>
       <RunHeader run={run} onChange={remote.refresh} />
       <nav class="tabs" aria-label="Views">
-        {TABS.map((tab) => (
+        {tabs.map((tab) => (
           <a href={runLink(runId, tab)} aria-current={tab === route.tab ? 'page' : undefined}>
             {capitalized(tab)}
             {Boolean(counts[tab]) && <span class="count">{counts[tab]}</span>}
@@ -101,8 +101,10 @@ function Run({ run, remote, route, onChange }: Props & { run: RunView; remote: R
       <div id="content" class="content" tabIndex={-1}>
         <div class="stack">{views[route.tab]}</div>
       </div>
-      {takesWords && steers && <AnswerBar {...{ run, reading, draft, comments }} tab={route.tab} onChange={remote.refresh} />}
-      {takesWords && !steers && (
+      {(steers || !draft.isEmpty) && (
+        <AnswerBar {...{ run, reading, draft, comments }} tab={route.tab} onChange={remote.refresh} />
+      )}
+      {!owns && !admin && (
         <p class="answer-bar muted">Only {run.owner && `${run.owner} or `}an admin can answer or steer this run.</p>
       )}
     </>

@@ -7,7 +7,20 @@ import { Log } from '../../../lib/sandbox/supervisor/log';
 import { Records } from '../../../lib/sandbox/supervisor/records';
 import { sandboxDir } from '../../../lib/workspace/sandboxes';
 import { type Files, makeRepo } from '../../support/repo';
-import { coding, delivered, excusable, excused, finding, gate, GREEN, handOff, plan, planned, RED } from './journals';
+import {
+  building,
+  coding,
+  delivered,
+  excusable,
+  excused,
+  finding,
+  gate,
+  GREEN,
+  handOff,
+  plan,
+  planned,
+  RED,
+} from './journals';
 import type { Stage, StagedRun } from './stage';
 
 export const lines = (count: number, each: (n: number) => string): string =>
@@ -160,6 +173,27 @@ export async function showcase(stage: Stage): Promise<StagedRun> {
     1,
     `${lines(3000, (n) => `ok ${n} - one of the tests that pass`)}${ASSERTION}\n`,
     2,
+  );
+  return run;
+}
+
+/** A run that follows a pull request, and has pushed one follow-up to it. */
+export async function following(stage: Stage): Promise<StagedRun> {
+  const title = 'Answer 2 comments';
+  const { runId } = await stage.run(title, [...building, handOff(GREEN), ...delivered]);
+  const run = await stage.run('Follow #7: Add discount codes', [
+    { type: 'begun', kind: 'follow', by: 'ana' },
+    { type: 'phase', phase: 'follow' },
+    { type: 'round-begun', round: { runId, title, parent: runId, head: RED, from: RED, base: RED, asks: [] } },
+    { type: 'round-pushed', round: runId, commit: GREEN },
+    { type: 'round-ended', round: runId, outcome: 'pushed', replies: [] },
+  ]);
+  const pull = { number: 7, url: 'http://127.0.0.1:1/shop/pull/7', state: 'open', runId, commit: GREEN } as const;
+  const place = { repo: '/srv/shop', remotes: { target: 'origin', push: 'origin' }, place: '127.0.0.1/shop' };
+  const look = { at: new Date().toISOString(), rounds: 5, usd: 20 };
+  await stage.store.pullRequests.reserve(
+    { ...pull, ...place, id: 'codes', branch: 'codes', base: 'main', look },
+    run.runId,
   );
   return run;
 }

@@ -64,6 +64,7 @@ export class Stage {
     const host = 'staged';
     const limits = { usd: 20, tokens: 1000 };
     const repo = '/srv/shop';
+    const { kind = 'full' } = events.find((event) => event.type === 'begun') ?? {};
     await store.runs.create({
       runId,
       task,
@@ -74,6 +75,7 @@ export class Stage {
       host,
       owner: 'ana',
       limits,
+      options: kind === 'full' ? {} : { kind },
     });
     let questions = 0;
     const run: StagedRun = {

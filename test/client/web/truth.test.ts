@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import type { Locator, Page } from 'playwright-core';
 import { needs } from '../../support/needs';
 import { building, coding, delivered, excusable, excused, finding, GREEN, handOff, planned } from './journals';
-import { diffOf } from './showcase';
+import { diffOf, following } from './showcase';
 import { answerField, button, region, Stage, tab } from './stage';
 
 const PLAN = { kind: 'plan', revision: 1 } as const;
@@ -140,6 +140,7 @@ needs('chromium').describe('what the page says is true', () => {
     await run.add(...excusable);
     await run.ask({ kind: 'tests' });
     await button(page, 'Excuse the change').waitFor();
+    expect(await page.getByRole('link', { name: "The gate's output" }).getAttribute('href')).toContain(`jobs/${GREEN}`);
     await answerField(page).fill('excuse cuopon.test.js');
     await button(page, 'Excuse only these').click();
     await bar(page).getByText('Nothing was excused').waitFor();
@@ -173,6 +174,16 @@ needs('chromium').describe('what the page says is true', () => {
     await page.reload();
     await button(page, 'Cancel run').waitFor();
     await page.getByLabel('Comment on line 4').waitFor();
+  });
+
+  test('a merged pull request takes no more words, and keeps those that were not sent', async () => {
+    const run = await following(stage);
+    const page = await run.open();
+    await answerField(page).fill('Too late.');
+    await run.add({ type: 'ended', status: 'merged' });
+    await bar(page).getByText('this text was not sent').waitFor();
+    await answerField(page).clear();
+    await answerField(page).waitFor({ state: 'detached' });
   });
 
   test('an outage shows whole on every tab and in the list, and a cancel promises no branch that it lacks', async () => {

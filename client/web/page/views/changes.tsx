@@ -10,6 +10,7 @@ import { type ChangedFile, pagesOf, type Place, placeNamed, totalOf } from '../d
 import { useKept } from '../kept';
 import { useKeys } from '../keys';
 import { Empty, Notice, Pending, Search } from '../parts';
+import { useRights } from '../rights';
 import { placeLink } from '../route';
 import { shownFindings } from './finding';
 
@@ -31,6 +32,7 @@ export function Changes({ diff, ...props }: Props & { diff: Diff }): JSX.Element
 
 function Files({ run, files, chosen, comments }: Props & { files: ChangedFile[] }): JSX.Element {
   const { runId } = run;
+  const { steers } = useRights();
   const isChosen = ({ path }: ChangedFile): boolean => path === chosen?.path;
   const [kept, keep] = useKept(`filter ${runId}`, { text: '', at: chosen?.path });
   const passes = (path: string, text: string): boolean => path.toLowerCase().includes(text.trim().toLowerCase());
@@ -91,6 +93,7 @@ function Files({ run, files, chosen, comments }: Props & { files: ChangedFile[] 
             />
           ))}
         </nav>
+        {steers && <p class="facts">Click a line's number to comment on it.</p>}
       </div>
       <div class="stack">
         {chosen && !files.some(isChosen) && <Notice tone="plain">{chosen.path} is not part of this change.</Notice>}

@@ -8,7 +8,7 @@ import { compact, when } from '../format';
 import { TaggedImages } from '../images';
 import { Markdown } from '../markdown';
 import { Badge, Card, Empty, Notice, type Tone } from '../parts';
-import { runLink } from '../route';
+import { runLink, type Tab } from '../route';
 import { Decision } from './decision';
 import { History } from './history';
 import { PullRequest } from './pull-request';
@@ -30,7 +30,10 @@ export function Overview(props: { run: RunView; question?: Question; files?: Cha
         <section class="card question" aria-label="Question">
           <header>
             <h2>{question.title}</h2>
-            <div class="aside">asked {when(question.openedAt)}</div>
+            <div class="aside facts">
+              <Cause run={run} />
+              <span>asked {when(question.openedAt)}</span>
+            </div>
           </header>
           <Markdown text={question.body} />
         </section>
@@ -55,10 +58,32 @@ export function Overview(props: { run: RunView; question?: Question; files?: Cha
           </Card>
           <History run={run} />
         </div>
-        <div class="stack">{!run.following && <Spend run={run} />}</div>
+        {!run.following && (
+          <div class="stack">
+            <Spend run={run} />
+          </div>
+        )}
       </div>
     </>
   );
+}
+
+/** Leads to what the open question is about. */
+function Cause({ run: { runId, topic, gates } }: { run: RunView }): JSX.Element | null {
+  const to = (label: string, tab: Tab, item?: string): JSX.Element => <a href={runLink(runId, tab, item)}>{label}</a>;
+  if (topic && 'assignment' in topic && topic.assignment) return to('What the seat did', 'logs', topic.assignment);
+  switch (topic?.kind === 'limit' ? `${topic.limit} limit` : topic?.kind) {
+    case 'tests':
+    case 'gate limit':
+      return to("The gate's output", 'logs', `jobs/${gates.at(-1)?.commit}`);
+    case 'notes':
+    case 'review limit':
+      return to('The review', 'review');
+    case 'criteria limit':
+      return to('The evidence', 'evidence');
+    default:
+      return null;
+  }
 }
 
 function Outcome({ run }: { run: RunView }): JSX.Element | null {
@@ -112,7 +137,7 @@ function Spend({ run }: { run: RunView }): JSX.Element {
   if (!run.spend.lines.length) {
     return (
       <Card title="Spend">
-        <Empty>No model has been called yet.</Empty>
+        <Empty>{run.endedAt ? 'No model was called.' : 'No model has been called yet.'}</Empty>
       </Card>
     );
   }
