@@ -1,8 +1,8 @@
 import axe from 'axe-core';
 import type { Page } from 'playwright-core';
 import { needs } from '../../support/needs';
-import { planned, RED } from './journals';
-import { showcase } from './showcase';
+import { building, excusable, failure, GREEN, handOff, planned, RED } from './journals';
+import { following, showcase } from './showcase';
 import { Stage } from './stage';
 
 export type Look = [theme: 'light' | 'dark', width: number];
@@ -18,8 +18,14 @@ export function testAccess(looks: Look[]): void {
       const done = `runs/${(await showcase(stage)).runId}`;
       const asking = await stage.run('Show prices with tax', planned);
       await asking.ask({ kind: 'plan', revision: 1 });
+      const failed = await stage.run('Drop the old checkout', [...building, handOff(GREEN), failure]);
+      const waiting = await stage.run('Round prices', [...building, ...excusable]);
+      await waiting.ask({ kind: 'tests' });
       views = {
         question: [`runs/${asking.runId}/overview`, 'Approve the plan?'],
+        excuse: [`runs/${waiting.runId}/overview`, 'Excuse this test?'],
+        failed: [`runs/${failed.runId}/overview`, 'The disk is full.'],
+        following: [`runs/${(await following(stage)).runId}/overview`, 'Answer 2 comments'],
         overview: [`${done}/overview`, '7 files'],
         plan: [`${done}/plan`, 'Where do codes live?'],
         changes: [`${done}/changes/src/discount.js?line=4`, 'Math'],

@@ -1,6 +1,6 @@
 import type { Locator, Page } from 'playwright-core';
 import { needs } from '../../support/needs';
-import { building, GREEN, handOff, planned } from './journals';
+import { building, failure, GREEN, handOff, planned } from './journals';
 import { diffOf, lines, showcase } from './showcase';
 import { answerField, button, region, Stage, type StagedRun, tab } from './stage';
 
@@ -142,14 +142,10 @@ needs('chromium').describe('a reviewer', () => {
   });
 
   test('is told of what needs them, in a narrow window too, and of why a run failed', async () => {
-    const failure = 'The disk is full.';
-    const failed = await stage.run('A failure', [
-      ...building,
-      { type: 'ended', status: 'failed', failure, branch: 'septet/half' },
-    ]);
+    const failed = await stage.run('A failure', [...building, failure]);
     const asking = await stage.run('A question', planned);
     const page = await failed.open();
-    await page.getByRole('alert').getByText(failure).waitFor();
+    await page.getByRole('alert').getByText('The disk is full.').waitFor();
     await page.getByText('The unfinished work is on septet/half').waitFor();
 
     // A headless browser has no desktop, and always has the focus.

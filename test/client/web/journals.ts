@@ -67,3 +67,10 @@ export const delivered: RunEvent[] = [
   { type: 'stage-passed', stage: 1, commit: GREEN },
   { type: 'ended', status: 'delivered', branch: 'septet/codes' },
 ];
+
+export const failure: RunEvent = {
+  type: 'ended',
+  status: 'failed',
+  failure: 'The disk is full.',
+  branch: 'septet/half',
+};
