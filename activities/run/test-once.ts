@@ -1,6 +1,6 @@
 import { commandTimeoutMs, type GateObservation } from '../../domain/gate/gate';
 import { observeWithoutRetry } from '../../lib/gate/observe';
-import { MachineTrouble } from '../../lib/sandbox/machine-trouble';
+import { blamingTheWork } from '../../lib/sandbox/machine-trouble';
 import type { RunContext } from './context';
 import { observationName, type Observed } from './observations';
 
@@ -20,13 +20,15 @@ export async function testOnce(context: RunContext, commit: string): Promise<Gat
   const longest = Math.max(0, ...record.gates.all.map((gate) => Date.parse(gate.endedAt) - Date.parse(gate.startedAt)));
   const timeoutMs = Math.min(commandTimeoutMs(commands), Math.max(MIN_TIMEOUT_MS, TIMES_THE_GATE * longest));
   const request = { area, signal, commit, protections: [], epoch: await store.transcripts.nextEpoch() };
-  const observation = await observeWithoutRetry({
-    ...request,
-    commands: { ...commands, timeout: `${Math.ceil(timeoutMs / 1000)}s` },
-  }).catch((error: unknown): GateObservation => {
-    if (!(error instanceof MachineTrouble && error.mayBeTheWork)) throw error;
-    return { commit, perTest: true, tests: [], flaky: [], reportFault: error.message };
-  });
+  const observe = (): Promise<GateObservation> =>
+    observeWithoutRetry({ ...request, commands: { ...commands, timeout: `${Math.ceil(timeoutMs / 1000)}s` } });
+  const observation = await blamingTheWork(observe, (reportFault) => ({
+    commit,
+    perTest: true,
+    tests: [],
+    flaky: [],
+    reportFault,
+  }));
   // A setup that failed may only have met an outage.
   if (observation.failure?.step !== 'setup') await store.blobs.putOnce(runId, name, JSON.stringify({ observation }));
   return observation;

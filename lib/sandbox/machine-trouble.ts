@@ -85,6 +85,21 @@ export async function unlessMachineTrouble<Result>(
   return result;
 }
 
+/** For work that may itself use up the machine. Once, it may have been another program; twice gives `instead`. */
+export async function blamingTheWork<Result>(
+  work: () => Promise<Result>,
+  instead: (trouble: string) => Result,
+): Promise<Result> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof MachineTrouble && error.mayBeTheWork)) throw error;
+      if (tries === 2) return instead(error.message);
+    }
+  }
+}
+
 /** An error of one of Septet's own system calls is the machine's own word. */
 function troubleIn(error: unknown, dir: string): string | undefined {
   const { code, errno } = (error ?? {}) as NodeJS.ErrnoException;

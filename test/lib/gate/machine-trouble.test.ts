@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { UsageError } from '../../../domain/errors';
-import { unlessMachineTrouble } from '../../../lib/sandbox/machine-trouble';
+import { blamingTheWork, MachineTrouble, unlessMachineTrouble } from '../../../lib/sandbox/machine-trouble';
 import { writeFiles, type Files } from '../../support/repo';
 import { makeProject, summary } from './harness';
 
@@ -69,4 +69,14 @@ describe.each<[string, string, (count: number) => Files, RegExp]>([
     await expect(watch(4)).resolves.toBe('the result');
     await expect(watch(3, 'Killed')).resolves.toBe('the result');
   });
+});
+
+test('work is blamed for a full disk only if it meets one twice, each time with room at its start', async () => {
+  const meeting = (...troubles: boolean[]) =>
+    blamingTheWork(
+      async () => (troubles.length > 0 ? Promise.reject(new MachineTrouble('Full.', troubles.shift())) : 'done'),
+      () => 'blamed',
+    );
+  expect([await meeting(true), await meeting(true, true)]).toEqual(['done', 'blamed']);
+  await expect(meeting(true, false)).rejects.toThrow('Full.');
 });
