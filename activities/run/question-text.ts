@@ -1,4 +1,5 @@
 import type { TestResult } from '../../domain/gate/gate';
+import { seatName, SEATS } from '../../domain/models/seats';
 import type { Topic, Question } from '../../domain/questions/questions';
 import type { Note } from '../../domain/review/types';
 import type { RunRecord } from '../../domain/run/record';
@@ -72,7 +73,7 @@ function textOf(topic: Topic, record: RunRecord, task?: string): Text {
       };
     case 'seat':
       return {
-        title: `A seat needs your answer (${topic.assignment})`,
+        title: `${whoHas(topic.assignment)} needs your answer`,
         body: quote(record.questions.bySeats.get(topic.assignment) ?? ''),
         actions: { reply: 'answer it' },
       };
@@ -183,6 +184,14 @@ function failureMessages(tests: TestResult[]): string[] {
   });
 }
 
+/** An assignment's id names its seat. An agent's goes on from Code's. */
+function whoHas(assignment: string): string {
+  const steps = assignment.split('.');
+  const seat = SEATS.find((one) => one === steps.at(-1));
+  if (steps.slice(0, -1).includes('code')) return `Code's agent ${steps.at(-1)}`;
+  return seat === 'code' ? 'Code' : seat ? `The ${seatName(seat)}` : 'A seat';
+}
+
 function limitQuestion(
   { limit, assignment = '', reason = '', raiseTo }: Extract<Topic, { kind: 'limit' }>,
   record: RunRecord,
@@ -214,8 +223,8 @@ function limitQuestion(
     case 'steps':
     case 'stuck':
       return {
-        title: limit === 'steps' ? `A seat has used all its steps (${assignment})` : `A seat is stuck (${assignment})`,
-        body: paragraphs(quote(reason), `See what it did with ${code('septet logs')}.`),
+        title: `${whoHas(assignment)} ${limit === 'steps' ? 'has used all its steps' : 'is stuck'}`,
+        body: paragraphs(quote(reason), `See what it did with ${code(`septet logs --seat ${assignment}`)}.`),
         actions: { ...goOn, approve: 'let it go on' },
       };
     case 'gate':

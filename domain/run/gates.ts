@@ -59,7 +59,7 @@ export class Gates {
   }
 
   private excuseForReview({ excuses, by }: LineOf<'under-review'>): void {
-    this.excuse(excuses, 'Given with --excuse.', by);
+    this.excuse(excuses, 'It was named when the review was started.', by);
     this.planExcuses.push(...excuses);
   }
 

@@ -251,7 +251,7 @@ test('a judge that only talks is told so, then the person is asked, and nothing 
     script: { break: ({ step }) => (step < 3 ? { text: 'Looks good to me!' } : undefined) },
   });
   const { id, title } = await run.question();
-  expect(title).toBe('A seat is stuck (s1.r1.breaker)');
+  expect(title).toBe('The Breaker is stuck');
   expect(run.team.of('break').map(({ news }) => news.includes('finish by calling submit_findings'))).toEqual([
     false,
     true,

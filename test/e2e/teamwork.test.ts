@@ -112,7 +112,7 @@ test('slow: a seat at its step limit asks, and waiting for a job is not looping'
     },
   });
   const { title } = await run.question();
-  expect(title).toBe('A seat has used all its steps (s1.r1.code)');
+  expect(title).toBe('Code has used all its steps');
   expect(run.team.of('code').at(-1)!.news).toContain('Step 7 of 7.');
   await run.septet.resume(run.runId);
   await run.delivered();

@@ -7,8 +7,8 @@ import { quote } from '../../../domain/text/shell';
 import { readRecord } from '../../../infra/save-file';
 import { inFolder } from '../../sandbox/paths';
 import type { CommandResult, Layer } from '../../sandbox/types';
+import type { Fence } from '../fence';
 import { removeLargeFolder } from '../files';
-import type { Checkout } from '../git/checkout';
 import { isRealFolder } from '../git/checkout-files';
 
 /** A hard link to the file of the cache's entry. It tells the cache that the entry is in use, and ends with the workspace. */
@@ -24,7 +24,7 @@ export class Layers {
   private readonly file: string;
   private flattening = Promise.resolve();
 
-  constructor(private readonly checkout: Pick<Checkout, 'root' | 'scratchDir' | 'fence'>) {
+  constructor(private readonly checkout: { root: string; scratchDir: string; fence: Fence }) {
     this.dir = join(checkout.root, 'layers');
     this.file = join(checkout.root, 'layers.json');
   }
