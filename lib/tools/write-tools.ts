@@ -21,7 +21,8 @@ const HowMany = {
 export function writeFileTool(writer: FileWriter): Tool {
   return defineTool({
     name: 'write_file',
-    description: 'Create a file with its folders, or replace a whole file. To change a part, use edit_file.',
+    description:
+      'Create a file in the workspace with its folders, or replace a whole file. To change a part, use edit_file.',
     parameters: z.strictObject({ path: Path, content: z.string() }),
     run: async ({ path, content }, { id }) => ({
       text: await writer.write(id, (changes) => writeWhole(changes, path, content)),
