@@ -14,7 +14,7 @@ const MAX_LISTED_EXCUSES = 30;
 const MAX_LISTED_MESSAGES = 100;
 /** Room for the longest note. */
 const MAX_MESSAGES_LENGTH = 60_000;
-const MAX_FLAKY_LENGTH = 2000;
+const MAX_IDS_LENGTH = 2000;
 const MAX_ENTRIES_LENGTH = 60_000;
 /** Room for an entry's id and title, so that none is ever left out. */
 const MIN_ENTRY_LENGTH = 400;
@@ -107,8 +107,10 @@ export function gateSoFar({ gates, setup }: RunRecord): Section {
   return section(
     'The gate',
     `It is green on this commit${tests?.passed ? `: ${tests.passed} tests passed, ${tests.skipped} skipped` : ', by its exit code'}. You need not run it again.`,
-    tests && tests.failed > 0 && `${tests.failed} failed, as on the base commit.`,
-    flaky.length > 0 && `Flaky: ${clip(flaky.join(', '), MAX_FLAKY_LENGTH)}`,
+    tests &&
+      tests.failed > 0 &&
+      `${tests.failed} failed, as on the base commit: ${clip(setup.baselines.current?.failing.join(', ') ?? '', MAX_IDS_LENGTH)}`,
+    flaky.length > 0 && `Flaky: ${clip(flaky.join(', '), MAX_IDS_LENGTH)}`,
     gateCommandsText(setup.commands),
     excusedTests(gates),
   );

@@ -8,7 +8,7 @@ import { endless, GATE } from '../support/midway';
 import { makeRepo } from '../support/repo';
 import { waiting } from '../support/runs';
 import { createHome } from '../support/stack';
-import { buildPart, handOff, planOf, PROJECT, startTeam } from '../support/team';
+import { buildPart, call, handOff, planOf, PROJECT, startTeam } from '../support/team';
 import { until } from '../support/until';
 import { buildRelease } from './build';
 
@@ -25,6 +25,8 @@ test('delivered, cancelled and failed runs of 0.1.0 go on after gc, and catch up
     async function start(name: string, stages: number) {
       const team = await startTeam({
         plan: () => planOf(upgraded ? 1 : stages),
+        validate: () =>
+          upgraded ? call('submit_evidence', { criteria: [{ id: 'AC-1', tests: ['part 3'] }] }) : undefined,
         code(asked) {
           if (upgraded) return [...buildPart(3), handOff(asked)];
           return asked.stage === 2 && asked.step > 0 ? endless() : undefined;
