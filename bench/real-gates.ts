@@ -10,7 +10,7 @@ import type { GateOutcome } from '../lib/gate/check-head';
 import { removeLargeFolder } from '../lib/workspace/files';
 import { type Figures, median, timed } from './harness/figures';
 
-const ROUNDS = 3;
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 
 /** `line` is added to `file`, with the round's number for N. */
 const REPOSITORIES = {
