@@ -9,7 +9,14 @@ import { makeProject, summary } from './harness';
 function withDependency(files: Files): Files {
   if (!files['package.json']) return files;
   const manifest = JSON.parse(String(files['package.json']));
-  return { ...files, 'package.json': JSON.stringify({ ...manifest, dependencies: { big: './big.tgz' } }, null, 2) };
+  return {
+    ...files,
+    'package.json': JSON.stringify(
+      { ...manifest, dependencies: { ...manifest.dependencies, big: './big.tgz' } },
+      null,
+      2,
+    ),
+  };
 }
 
 const project = makeProject({ ...withDependency(SHOP), 'big.tgz': packageOf(600) });
