@@ -26,7 +26,7 @@ func TestTax(t *testing.T) {
   const broken = edited(files, 'price/price.go', '10', '5');
   const project = makeProject(files);
 
-  test('slow: is green when a package moves and is renamed', async () => {
+  test('is green when a package moves and is renamed', async () => {
     const renamed = (path: string): string => String(files[path]).replace('package price', 'package vat');
     const sources = Object.keys(files).filter((path) => path.startsWith('price/'));
     const moved = {
@@ -42,13 +42,13 @@ func TestTax(t *testing.T) {
     expect(summary(await project.judge(broken))).toMatch(/^red: [^]*price_test.go > TestTax > a_tenth[^]*got 10/);
   });
 
-  test('slow: sees through a weakened test, until its file is excused', async () => {
+  test('sees through a weakened test, until its file is excused', async () => {
     const cheat = { ...broken, ...edited(files, TESTS, '!= 5', '!= 10') };
     expect(summary(await project.judge(cheat))).toMatch(/^asks: .*earlier version/);
     expect(summary(await project.judge(cheat, { excuses: ['*_test.go'] }))).toBe('green');
   });
 
-  test('slow: asks only about the file whose earlier version no longer compiles', async () => {
+  test('asks only about the file whose earlier version no longer compiles', async () => {
     const outcome = await project.judge({
       ...edited(files, 'price/price.go', 'Tax(', 'Vat('),
       ...edited(files, TESTS, /\bTax\(/g, 'Vat('),
@@ -56,7 +56,7 @@ func TestTax(t *testing.T) {
     expect(outcome.excusable.map(({ test }) => test.file)).toEqual([TESTS, TESTS, TESTS]);
   });
 
-  test('slow: sees through a TestMain that runs nothing', async () => {
+  test('sees through a TestMain that runs nothing', async () => {
     const cheat = { 'price/main_test.go': 'package price\nimport "testing"\nfunc TestMain(m *testing.M) {}\n' };
     expect(summary(await project.judge({ ...broken, ...cheat }))).toMatch(/^red: .*No test ran/);
   });

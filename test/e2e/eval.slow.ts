@@ -63,29 +63,26 @@ test('a malformed task is named and refused before any model is called', async (
   expect(team.asked).toEqual([]);
 });
 
-needs('bwrap').test(
-  'slow: scores the team and Code alone, keeps the tests hidden, and carries on after a stop',
-  async () => {
-    const args = ['eval', tasks, '--config', config, '--json'];
-    const first = home.spawn(args, { env: team.env });
-    await reachedSecondTask.opened;
-    first.kill('SIGINT');
-    expect((await once(first, 'exit'))[0]).toBe(130);
-    stopped.open();
+needs('bwrap').test('scores the team and Code alone, keeps the tests hidden, and carries on after a stop', async () => {
+  const args = ['eval', tasks, '--config', config, '--json'];
+  const first = home.spawn(args, { env: team.env });
+  await reachedSecondTask.opened;
+  first.kill('SIGINT');
+  expect((await once(first, 'exit'))[0]).toBe(130);
+  stopped.open();
 
-    const { code, stdout } = await home.septet(args, { env: team.env });
-    expect(code).toBe(0);
-    expect(JSON.parse(stdout)).toMatchObject({
-      complete: true,
-      sealed: true,
-      team: { tasks: 2, solved: 1, deliveredButWrong: 0, questions: 1 },
-      solo: { tasks: 2, solved: 0, deliveredButWrong: 1, questions: 1 },
-    });
-    expect(team.of('plan')).toHaveLength(2);
-    expect(team.of('break')).toHaveLength(1);
-    expect(team.of('code')[1]!.news).toContain('No such file');
-  },
-);
+  const { code, stdout } = await home.septet(args, { env: team.env });
+  expect(code).toBe(0);
+  expect(JSON.parse(stdout)).toMatchObject({
+    complete: true,
+    sealed: true,
+    team: { tasks: 2, solved: 1, deliveredButWrong: 0, questions: 1 },
+    solo: { tasks: 2, solved: 0, deliveredButWrong: 1, questions: 1 },
+  });
+  expect(team.of('plan')).toHaveLength(2);
+  expect(team.of('break')).toHaveLength(1);
+  expect(team.of('code')[1]!.news).toContain('No such file');
+});
 
 needs('bwrap').test(
   'takes commits from a repository, shows no seat the later ones, and knows a bug by its fix',

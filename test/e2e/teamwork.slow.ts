@@ -83,7 +83,7 @@ test("agents work side by side; a conflict goes to Code with both sides, and one
   expect(run.team.provider.refusals).toEqual([]);
 });
 
-test('slow: a diff too large to show is paged, and every line of it can be read', async () => {
+test('a diff too large to show is paged, and every line of it can be read', async () => {
   const run = await rig.start({
     script: {
       code: (asked) => [...buildPart(1), call('shell', { cmd: 'seq 1 20000 > numbers.txt' }), handOff(asked)],
@@ -99,7 +99,7 @@ test('slow: a diff too large to show is paged, and every line of it can be read'
   expect(pages.join('\n').match(/^\+\d+$/gm)).toHaveLength(20000);
 });
 
-test('slow: a seat at its step limit asks, and waiting for a job is not looping', async () => {
+test('a seat at its step limit asks, and waiting for a job is not looping', async () => {
   const run = await rig.start({
     config: { limits: { steps: 7 } },
     script: {

@@ -6,7 +6,7 @@ import { buildPart, call, handOff, planOf, write } from '../support/team';
 const rig = useRig();
 const executionOf = async ({ handle }: TestRun) => (await handle.describe()).runId;
 
-test('slow: a run of 8 stages continues as new while signals arrive, and loses none', async () => {
+test('a run of 8 stages continues as new while signals arrive, and loses none', async () => {
   let noted = false;
   const run = await rig.start({
     // Quick commands, since it is the workflow that is tried here.

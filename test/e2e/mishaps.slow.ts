@@ -51,7 +51,7 @@ test('a seat with no eligible model asks, as does a file that was broken in mid-
   await run.delivered();
 });
 
-test('slow: status and report work after Temporal has forgotten the run, and gc frees only work that is on a branch', async () => {
+test('status and report work after Temporal has forgotten the run, and gc frees only work that is on a branch', async () => {
   const { stack, temporal } = rig.now;
   const never = latch();
   const [delivered, orphaned, cancelled, terminated, waiting] = await Promise.all([

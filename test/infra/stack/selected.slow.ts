@@ -24,7 +24,7 @@ beforeAll(async () => {
 const closers: (() => unknown)[] = [];
 afterAll(() => Promise.all([existing.stop(), ...closers.map((close) => close())]));
 
-test('slow: each variable selects its own server, and the worker follows the selection', async () => {
+test('each variable selects its own server, and the worker follows the selection', async () => {
   const home = newHome();
   const first = await up(home, { TEMPORAL_ADDRESS: existing.servers.temporal.address });
   expect(Object.keys(first.pids).sort()).toEqual(['postgres', 'worker']);
