@@ -89,7 +89,10 @@ async function roundsOn({ url, commit, file, line }: typeof REPOSITORIES.Node, r
     );
   };
 
-  await shell(`git clone --quiet ${url} repo && git -C repo checkout --quiet -b bench ${commit}`, root);
+  await shell(
+    `git init -q repo && cd repo && git fetch -q --depth 1 ${url} ${commit} && git checkout -qb bench ${commit}`,
+    root,
+  );
   const { setup, build, test } = (await gate()).commands;
   const own = (): Promise<string> => shell([build, test].filter(Boolean).join(' && '));
   await shell(setup ?? 'true');
