@@ -3,14 +3,18 @@
 import { readFileSync } from 'node:fs';
 import { relative } from 'node:path';
 
-const SLOWEST_SHOWN = 15;
+const SLOWEST_SHOWN = 10;
+/** Of a long log, often only the end is kept. */
+const REASON_SHOWN = 800;
 
 const { testResults, numPassedTests } = JSON.parse(readFileSync(process.argv[2], 'utf8') || '{"testResults":[]}');
 
 const failures = testResults.flatMap(({ name, status, assertionResults }) => {
   const notPassed = assertionResults.filter((test) => test.status !== 'passed');
   if (status === 'failed' && notPassed.length === 0) return [`could not run: ${name}`];
-  return notPassed.map((test) => `${test.status === 'failed' ? 'failed' : 'skipped'}: ${test.fullName}`);
+  return notPassed.map(({ fullName, failureMessages: [why] }) =>
+    why ? `failed: ${fullName}\n${why.slice(0, REASON_SHOWN)}` : `skipped: ${fullName}`,
+  );
 });
 
 const slowest = testResults

@@ -3,18 +3,26 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { latch, type TestRun, useRig } from '../support/runs';
 import { buildPart, call, handOff, planOf, PROJECT } from '../support/team';
+import { until } from '../support/until';
 
 const rig = useRig();
 const AMENDMENT = 'I approve the plan, because it looks fine, but do stage 2 on Redis';
+
+/** Postgres has a question a moment before Temporal shows it, and only from then does a bare signal answer it. */
+async function shownInTemporal(run: TestRun) {
+  const question = await run.question();
+  await until(async () => `q${(await run.handle.describe()).memo?.asked}` === question.id);
+  return question;
+}
 
 test('an approval with a "but" reaches the Architect word for word, and builds nothing', async () => {
   const run = await rig.start({
     approvePlan: false,
     script: { plan: ({ news }) => planOf(1, { design: news.includes(AMENDMENT) ? 'On Redis.' : 'On Postgres.' }) },
   });
-  const first = await run.question();
+  const first = await shownInTemporal(run);
   await run.handle.signal('approve', AMENDMENT);
-  const second = await run.question();
+  const second = await shownInTemporal(run);
   expect(second.body).toMatch(/## What changed\s+```diff\n-On Postgres.\n\+On Redis.\n```/);
   expect(run.team.of('plan-check').at(-1)!.brief).toContain(AMENDMENT);
 
@@ -41,7 +49,7 @@ test('early signals decide nothing, a bare yes calls no model, and a bare approv
   await run.handle.signal('reply', 'I approve the plan');
   await run.septet.reply(run.runId, { text: 'Keep the files small.' });
   planning.open();
-  await run.question();
+  await shownInTemporal(run);
 
   const requests = run.team.asked.length;
   for (const text of ['', 'ok', 'LGTM']) await run.handle.signal('reply', text);
@@ -61,7 +69,7 @@ test('early signals decide nothing, a bare yes calls no model, and a bare approv
 
 test('slow: no payload harms the workflow or approves by accident', async () => {
   const run = await rig.start({ approvePlan: false });
-  const { id } = await run.question();
+  const { id } = await shownInTemporal(run);
   const odd = fc.sample(fc.jsonValue(), { seed: 7, numRuns: 60 }).filter((value) => typeof value !== 'string');
   const payloads = [
     ...odd.filter((value) => value !== null && JSON.stringify(value) !== '{}'),
