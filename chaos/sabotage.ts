@@ -15,7 +15,7 @@ export const SABOTAGE = {
     ['infra/store/transcripts.js', /and claim = (\$\d)/g, 'and $1::bigint is not null'],
     ['infra/store/charges.js', /and claim = (\$\d)/g, 'and $1::bigint is not null'],
     ['lib/workspace/fence.js', /epoch [<>] this\.epoch/g, 'false'],
-    ['lib/sandbox/supervisor/main.js', 'epoch < records.epoch', 'false'],
+    ['supervisor.js', 'epoch < records.epoch', 'false'],
   ],
   /** A transcript is stored only when its turn ends. */
   checkpointing: [['activities/seats/turn.js', "this.save('working', doing)", 'Promise.resolve()']],

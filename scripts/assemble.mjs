@@ -1,8 +1,9 @@
-// Finishes what tsc starts: copies the files that are not TypeScript, and bundles the workflow.
+// Finishes what tsc starts: copies the files that are not TypeScript, and bundles the workflow and the supervisor.
 import { createHash } from 'node:crypto';
 import { chmodSync, cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
+import buildSupervisor from './build-supervisor.js';
 
 const NOT_COPIED = ['infra/deploy', 'client/web/page'];
 for (const folder of ['activities', 'client', 'infra', 'lib']) {
@@ -12,6 +13,7 @@ for (const folder of ['activities', 'client', 'infra', 'lib']) {
   });
 }
 chmodSync('dist/client/cli/main.js', 0o755);
+buildSupervisor();
 
 const { code } = await bundleWorkflowCode({
   workflowsPath: resolve('dist/workflows/index.js'),

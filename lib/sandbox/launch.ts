@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { UsageError } from '../../domain/errors';
@@ -17,9 +18,10 @@ export async function planLaunch(spec: SandboxSpec, backend?: Backend): Promise<
   if (!shell) throw new UsageError('Septet runs commands with bash, which is not on the PATH. Install bash.');
   const env = { ...cleanEnvironment(), SHELL: shell, ...spec.env };
   const pipes = join(realpathSync(spec.stateDir), 'pipes');
-  const launch = { dir: spec.dir, shell, env, pipes, caps: capsOf(spec), endsWithCaller: spec.endsWithCaller ?? false };
+  const { dir, endsWithCaller = false } = spec;
+  const launch = { dir, shell, owner: randomBytes(12).toString('hex'), env, pipes, caps: capsOf(spec), endsWithCaller };
   if (!backend) return launch;
-  if (spec.dir === '/') throw new UsageError('Commands cannot be confined to /. Start Septet in a project folder.');
+  if (dir === '/') throw new UsageError('Commands cannot be confined to /. Start Septet in a project folder.');
 
   const settings = publicSettings();
   const toolchains = [...toolchainPaths(env, spec.searchPaths), ...[...settings.values()].flatMap(certificatesNamedIn)];

@@ -9,6 +9,8 @@ export const SOCKET = 'supervisor.sock';
 export interface Launch {
   dir: string;
   shell: string;
+  /** Random, and marks this sandbox's processes. */
+  owner: string;
   env: Record<string, string>;
   /** Where commands find the folder of their output pipes. */
   pipes: string;

@@ -11,10 +11,9 @@ import type { Calls, Params, Result } from './protocol';
 import { endLeftovers } from './supervisor/owner';
 import type { Sandbox, SandboxSpec } from './types';
 
-export { canLayer, canMove, isConfined, NoSandbox, withoutLeave } from './confinement/find';
+export { canLayer, canMove, hasOwnPorts, isConfined, NoSandbox, withoutLeave } from './confinement/find';
 
-/** Always the built file: Node cannot run this one's neighbours when they are TypeScript. */
-const SUPERVISOR = join(dirname(require.resolve('septet/package.json')), 'dist/lib/sandbox/supervisor/main.js');
+const SUPERVISOR = join(dirname(require.resolve('septet/package.json')), 'dist/supervisor.js');
 const LEAN = ['--max-semi-space-size=1', '--v8-pool-size=1'];
 
 interface Attached {

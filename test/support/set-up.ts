@@ -2,7 +2,7 @@
 import { chmodSync, mkdtempSync, readFileSync, realpathSync, statfsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import buildSupervisor from './build-supervisor';
+import buildSupervisor from '../../scripts/build-supervisor';
 
 const IN_MEMORY = '/dev/shm';
 const ROOM_BYTES = 8e9;
@@ -10,6 +10,7 @@ const SYSTEM_CERTIFICATES = '/etc/ssl/certs/ca-certificates.crt';
 
 export default function setUp(): void {
   const { env } = process;
+  // It runs from dist/, also when Jest runs without a build.
   buildSupervisor();
   // One folder takes every test's files, so that none is left behind. Some tests act as another user.
   const parent = !env.TMPDIR && hasRoomInMemory() ? IN_MEMORY : tmpdir();

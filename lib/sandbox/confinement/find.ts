@@ -63,6 +63,11 @@ export async function canMove(mode: SandboxSpec['mode']): Promise<boolean> {
   return (await findBackend(mode))?.name === 'bubblewrap';
 }
 
+/** Whether a port that one sandbox takes is still free in every other. */
+export async function hasOwnPorts({ mode, network }: Pick<SandboxSpec, 'mode' | 'network'>): Promise<boolean> {
+  return network !== 'host' && (await findBackend(mode))?.name === 'bubblewrap';
+}
+
 /** The mode for a caller that has nobody's leave to run commands unconfined, unless the configuration gives it. */
 export function withoutLeave(mode: SandboxSpec['mode']): SandboxSpec['mode'] {
   return mode === 'auto' ? 'required' : mode;

@@ -79,10 +79,7 @@ export class Launcher {
   private table: ProcessTable = hostProcesses;
   private serial = 0;
 
-  constructor(
-    private readonly launch: Launch,
-    private readonly owner: string,
-  ) {
+  constructor(private readonly launch: Launch) {
     const { confinement, proxy, shell, env } = launch;
     this.hasNamespaces = confinement?.namespaces !== undefined;
     const before = confinement ? [confinement.program, ...confinement.args] : [];
@@ -122,7 +119,7 @@ export class Launcher {
 
   start({ command, cwd, env, onOutput, onOutputEnd }: Start): Started {
     const serial = this.serial++;
-    const mark = `${OWNER_VARIABLE}=${this.owner}.${serial}.`;
+    const mark = `${OWNER_VARIABLE}=${this.launch.owner}.${serial}.`;
     let running = true;
     let printing = true;
     const pipe = this.pipes.open({
@@ -185,7 +182,7 @@ export class Launcher {
 
   /** Ends every process, then the shell itself. */
   async close(): Promise<void> {
-    const mark = `${OWNER_VARIABLE}=${this.owner}.`;
+    const mark = `${OWNER_VARIABLE}=${this.launch.owner}.`;
     const ours = (each: Process): boolean =>
       this.hasNamespaces ||
       each.environment.includes(mark) ||

@@ -121,10 +121,9 @@ async function main(): Promise<void> {
   const launch = JSON.parse(readFileSync(0, 'utf8')) as Launch;
   writeFileSync('pid', String(process.pid));
   await endLeftovers('.');
-  const launcher = new Launcher(
-    { ...launch, env: { PORT: String(await freePort(0, { held: false })), ...launch.env } },
-    recordOwner('.'),
-  );
+  recordOwner('.', launch.owner);
+  const port = await freePort(0, { held: false });
+  const launcher = new Launcher({ ...launch, env: { PORT: String(port), ...launch.env } });
   const listeners = await launcher.ready();
 
   const supervisor = new Supervisor(launch, launcher, launch.proxy && (await serveProxy(launch.proxy, listeners)));

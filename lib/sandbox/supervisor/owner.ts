@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { endProcesses, hostProcesses } from './processes';
@@ -7,10 +6,8 @@ import { endProcesses, hostProcesses } from './processes';
 export const OWNER_VARIABLE = 'SEPTET_OWNER';
 
 /** Recorded before any command starts, so that its processes can be found even after the supervisor was killed. */
-export function recordOwner(stateDir: string): string {
-  const owner = randomBytes(12).toString('hex');
+export function recordOwner(stateDir: string, owner: string): void {
   writeFileSync(join(stateDir, 'owner'), owner);
-  return owner;
 }
 
 /** Ends what the last supervisor of this folder left running. */
