@@ -21,6 +21,9 @@ export function splitAtNul(text: string): string[] {
 }
 
 export class Clone extends BareRepository implements Repository {
+  /** One step asks for the same commit's files many times. */
+  private readonly listings = new Map<string, string[]>();
+
   /** Keeps a commit reachable. The ref is named after its value, so it needs no lock that a killed worker could leave. */
   async keep(commit: string): Promise<void> {
     await writeAtomically(join(this.gitDir, 'refs', 'kept', commit), `${commit}\n`);
@@ -60,7 +63,7 @@ export class Clone extends BareRepository implements Repository {
 
   async readFile(commit: string, path: string): Promise<Buffer | undefined> {
     const name = path.replace(/^(\.\/)+/, '');
-    if (name.includes('\0')) return undefined;
+    if (name.includes('\0') || this.listings.get(commit)?.includes(name) === false) return undefined;
     const blob = await this.bytes(['cat-file', 'blob', '--', `${commit}:${name}`]).catch((error: unknown) =>
       error instanceof GitError ? undefined : Promise.reject(error),
     );
@@ -83,7 +86,11 @@ export class Clone extends BareRepository implements Repository {
   }
 
   async listFiles(commit: string): Promise<string[]> {
-    return splitAtNul(await this.git(['ls-tree', '-r', '-z', '--name-only', commit]));
+    const paths =
+      this.listings.get(commit) ?? splitAtNul(await this.git(['ls-tree', '-r', '-z', '--name-only', commit]));
+    // A name may come to mean another commit.
+    if (/^[\da-f]{40,}$/.test(commit)) this.listings.set(commit, paths);
+    return [...paths];
   }
 
   async changedFiles(from: string, to: string): ReturnType<Repository['changedFiles']> {
