@@ -1,9 +1,9 @@
 import { commandToolsets } from '../../domain/config';
-import { ToolError } from '../../domain/errors';
+import { ToolError, UsageError } from '../../domain/errors';
 import { commandTimeoutMs } from '../../domain/gate/gate';
 import type { Finding } from '../../domain/review/types';
 import { expandEnv } from '../../domain/variables';
-import { MachineTrouble, unlessMachineTrouble } from '../../lib/sandbox/machine-trouble';
+import { blamingTheWork, commandUnlessTrouble, MachineTrouble } from '../../lib/sandbox/machine-trouble';
 import type { CommandResult } from '../../lib/sandbox/types';
 import type { Workspace } from '../../lib/workspace/types';
 import type { RunContext } from '../run/context';
@@ -24,20 +24,20 @@ type Result = NonNullable<Finding['reproduction']>;
  * Runs a seat's command for the record. It gets a clean, built checkout of its own, so that nothing the seat did to its
  * scratch files, and no other such command, can shape the result.
  */
-export async function runOnCleanCheckout(place: Place, request: Request): Promise<Result> {
+export function runOnCleanCheckout(place: Place, request: Request): Promise<Result> {
   const { command } = request;
-  // Once, it may have been another program that used the machine up.
-  const result = (await runOnce(place, request)) ?? (await runOnce(place, request));
-  if (result) return result;
+  const run = async (): Promise<Result> => (await runOnce(place, request)) ?? run();
   // Parking would not do, since each `resume` would run the command again. A seat gets its form back and can change
   // it. Nobody is there to change a finding's stored command, so that one has not passed.
-  const output = `The machine ran out of memory, processes or disk space under this command:\n${command}`;
-  const isStored = place.record.findings.all.some(({ reproduction }) => reproduction?.command === command);
-  if (!isStored) throw new ToolError(output);
-  return { command, exitCode: null, output };
+  return blamingTheWork(run, () => {
+    const output = `The machine ran out of memory, processes or disk space under this command:\n${command}`;
+    const isStored = place.record.findings.all.some(({ reproduction }) => reproduction?.command === command);
+    if (!isStored) throw new ToolError(output);
+    return { command, exitCode: null, output };
+  });
 }
 
-/** Gives nothing when the command may itself have used up the machine, or failed only for a layer. */
+/** Gives nothing when the command failed only for a layer, after which the run has none. */
 async function runOnce(
   { area, record, epoch, signal }: Place,
   { name, commit, command }: Request,
@@ -54,7 +54,10 @@ async function runOnce(
   if (area.hasWorkspace(name)) await (await open()).remove();
   const workspace = await open();
   try {
-    const failedSetup = await workspace.setUp(signal);
+    const failedSetup = await workspace.setUp(signal).catch((error: unknown) => {
+      // What setup uses up is none of the command's doing.
+      throw error instanceof MachineTrouble ? new UsageError(error.message) : error;
+    });
     if (failedSetup && mustBuild) throw noResult("The gate's setup failed", failedSetup);
     const sandbox = await workspace.sandbox();
     if (commands.build) {
@@ -64,13 +67,10 @@ async function runOnce(
       if (mustBuild && (built.ending !== 'exited' || built.exitCode !== 0))
         throw noResult("The gate's build failed", built);
     }
-    const result = await unlessMachineTrouble<CommandResult>(
-      { dir: area.dir, complaintOf: (ran) => (ran.exitCode === 0 ? undefined : ran.output) },
-      () => sandbox.run({ command, env: seatsEnv(area), timeoutMs: TIMEOUT_MS, signal }),
-    ).catch((error: unknown) => {
-      if (!(error instanceof MachineTrouble && error.mayBeTheWork)) throw error;
-    });
-    if (!result || (result.exitCode !== 0 && area.blamesLayers(workspace, result.output))) return undefined;
+    const result = await commandUnlessTrouble(area.dir, () =>
+      sandbox.run({ command, env: seatsEnv(area), timeoutMs: TIMEOUT_MS, signal }),
+    );
+    if (result.exitCode !== 0 && area.blamesLayers(workspace, result.output)) return undefined;
     const { ending, exitCode, output } = result;
     if (ending === 'lost' || ending === 'stopped') throw noResult("A seat's command was cut off", result);
     const long = output.length > 2 * KEPT_LENGTH;

@@ -5,6 +5,7 @@ import { open, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf, unlessFails, UsageError } from '../../domain/errors';
+import type { CommandResult } from './types';
 
 const MB = 2 ** 20;
 /** Tools remove what they had half written, so the disk is watched while they run. */
@@ -83,6 +84,13 @@ export async function unlessMachineTrouble<Result>(
   const trouble = await troubleBehind(complaintOf?.(result));
   if (trouble) throw failure(trouble);
   return result;
+}
+
+export function commandUnlessTrouble(dir: string, run: () => Promise<CommandResult>): Promise<CommandResult> {
+  return unlessMachineTrouble(
+    { dir, complaintOf: ({ exitCode, output }) => (exitCode === 0 ? undefined : output) },
+    run,
+  );
 }
 
 /** For work that may itself use up the machine. Once, it may have been another program; twice gives `instead`. */

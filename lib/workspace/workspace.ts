@@ -2,14 +2,11 @@ import { isAscii, isUtf8 } from 'node:buffer';
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { commandTimeoutMs } from '../../domain/gate/gate';
 import { readRecord } from '../../infra/save-file';
-import { unlessMachineTrouble } from '../sandbox/machine-trouble';
 import type { CommandResult, Layer, Sandbox } from '../sandbox/types';
 import { Commands } from './commands';
 import { buildToKeep, GO_BUILD, keepBuild } from './dependencies/builds';
 import type { Layers } from './dependencies/layers';
-import { isLikelyLayered, provideDependencies } from './dependencies/provide';
 import { returnDependencies } from './dependencies/spare';
 import { mergeInto } from './git/merge';
 import { putAside } from './git/put-aside';
@@ -18,20 +15,13 @@ import type { WorkspaceParts } from './parts';
 import { copySuppliedFiles } from './repo-settings';
 import { closeSandboxesUnder } from './sandboxes';
 import { savedHooks } from './saved-hooks';
+import { Setup } from './setup';
 import type { Workspace } from './types';
 
 /** Exists while hooks run. */
 interface HooksRecord {
   tree: string;
   epoch: number;
-}
-
-interface SetupRecord {
-  command?: string;
-  commit: string;
-  failure?: CommandResult;
-  /** The operator's `hosts` at the time. */
-  hosts?: string[];
 }
 
 export async function openWorkspace(parts: WorkspaceParts): Promise<Workspace> {
@@ -56,16 +46,12 @@ class LocalWorkspace implements Workspace {
   private readonly commands: Commands;
   private readonly epoch: number;
   private readonly hooksFile: string;
-  private readonly setupFile: string;
-  private stopping = new AbortController();
-  private settingUp?: Promise<CommandResult | undefined>;
-  private opening?: Promise<Sandbox>;
-  private warming?: Promise<Sandbox | undefined>;
+  private readonly setup: Setup;
 
   constructor(private readonly parts: WorkspaceParts) {
     this.commands = new Commands(parts);
     this.hooksFile = join(parts.checkout.root, 'running-hooks.json');
-    this.setupFile = join(parts.checkout.root, 'setup.json');
+    this.setup = new Setup(parts, this.commands);
     this.epoch = parts.epoch;
     this.layers = parts.layers;
     ({ dir: this.dir, stateDir: this.stateDir, scratchDir: this.scratchDir } = parts.checkout);
@@ -78,35 +64,26 @@ class LocalWorkspace implements Workspace {
   }
 
   setUp(signal?: AbortSignal): Promise<CommandResult | undefined> {
-    const interruption = AbortSignal.any([this.stopping.signal, this.parts.signal, signal].filter((one) => !!one));
-    return (this.settingUp ??= this.setUpOnce(interruption).catch((error: unknown) => {
-      this.settingUp = undefined;
-      throw error;
-    }));
+    return this.setup.run(signal);
   }
 
   sandbox(): Promise<Sandbox> {
-    return (this.opening ??= this.startSandbox().catch((error: unknown) => {
-      this.opening = undefined;
-      throw error;
-    }));
+    return this.setup.sandbox();
   }
 
   warmUp(): void {
-    // A sandbox gets its layers when it starts, so one that starts before setup would have to start again.
-    if (!existsSync(this.setupFile) && isLikelyLayered(this.parts.area)) return;
-    this.warming ??= this.commands.open().catch(() => undefined);
+    this.setup.warmUp();
   }
 
   async reveal(text: string): Promise<void> {
     const names = new Set(text.split(/[/\s]/));
     const isNamed = ({ at }: Layer): boolean => at.startsWith(`${this.dir}/`) && names.has(basename(at));
-    if (this.layers.list().some(isNamed)) await this.setUpWithCopies(undefined, isNamed);
+    if (this.layers.list().some(isNamed)) await this.setup.runWithCopies(undefined, isNamed);
   }
 
   async install(command: { id: string; command: string; signal?: AbortSignal }): Promise<CommandResult> {
     this.refuseIfSuperseded();
-    await this.setUpWithCopies(command.signal);
+    await this.setup.runWithCopies(command.signal);
     return this.commands.install(command);
   }
 
@@ -181,15 +158,11 @@ class LocalWorkspace implements Workspace {
   }
 
   detach(): void {
-    for (const held of [this.opening, this.warming]) held?.then((sandbox) => sandbox?.detach()).catch(() => undefined);
-    this.opening = this.warming = undefined;
+    this.setup.detach();
   }
 
   async stop(): Promise<void> {
-    // A setup or a start that is under way would otherwise open its sandbox after the others were closed.
-    this.stopping.abort(new Error("The workspace's commands were ended."));
-    await Promise.allSettled([this.settingUp, this.opening, this.warming]);
-    this.stopping = new AbortController();
+    await this.setup.interrupt();
     if (!this.superseded) await this.commands.stop();
     this.detach();
   }
@@ -197,7 +170,7 @@ class LocalWorkspace implements Workspace {
   async retire({ built }: { built: boolean }): Promise<void> {
     const entryDir = built && this.parts.commit === this.parts.area.trusted && (await buildToKeep(this.parts, this));
     const keep = async (dir: string): Promise<void> => {
-      await this.flatten(({ at }) => at.endsWith(GO_BUILD));
+      await this.setup.flatten(({ at }) => at.endsWith(GO_BUILD));
       await this.stop();
       await keepBuild(dir, this);
     };
@@ -221,28 +194,6 @@ class LocalWorkspace implements Workspace {
     if (this.superseded) throw new Error('A later attempt has taken over this workspace.');
   }
 
-  /** Needed before a second sandbox starts beside the lasting one, and before Septet itself looks into a layer. */
-  private async setUpWithCopies(signal?: AbortSignal, which?: (layer: Layer) => boolean): Promise<void> {
-    await this.setUp(signal);
-    if (!this.layers.areWhole()) this.settingUp = undefined;
-    await this.setUp(signal);
-    await this.flatten(which);
-  }
-
-  private async flatten(which: (layer: Layer) => boolean = () => true): Promise<void> {
-    if (!this.layers.list().some(which)) return;
-    const sandbox = await this.commands.open();
-    const run = (command: string): Promise<CommandResult> =>
-      this.unlessTrouble(() => sandbox.run({ command, timeoutMs: this.commands.timeoutMs, signal: this.parts.signal }));
-    await this.layers.flatten(which, run).finally(() => sandbox.detach());
-  }
-
-  private unlessTrouble(run: () => Promise<CommandResult>): Promise<CommandResult> {
-    const complaintOf = ({ exitCode, output }: CommandResult): string | undefined =>
-      exitCode === 0 ? undefined : output;
-    return unlessMachineTrouble({ dir: this.parts.area.dir, complaintOf }, run);
-  }
-
   private async runHooks(run: {
     head: string;
     tree: string;
@@ -252,7 +203,7 @@ class LocalWorkspace implements Workspace {
     const { checkout } = this.parts;
     const hooks = savedHooks(checkout.clone);
     if (!hooks) return undefined;
-    await this.setUpWithCopies(run.signal);
+    await this.setup.runWithCopies(run.signal);
     await checkout.fence.write(
       this.hooksFile,
       JSON.stringify({ tree: run.tree, epoch: this.epoch } satisfies HooksRecord),
@@ -286,66 +237,5 @@ class LocalWorkspace implements Workspace {
   /** For after git has written files: one that stands in for a committed file is then back at the committed version. */
   private restoreSuppliedFiles(): Promise<void> {
     return copySuppliedFiles(this.parts.area.source, this.parts.repoSettings.files, this.dir);
-  }
-
-  private async setUpOnce(signal: AbortSignal): Promise<CommandResult | undefined> {
-    const { area, checkout, commands, layers, moved } = this.parts;
-    const [command, commit] = [commands.setup, await checkout.head()];
-    const last = readRecord<SetupRecord>(this.setupFile);
-    const { hosts } = this.parts.repoSettings;
-    // A setup that failed gets another try on the next commit, or with other hosts allowed, which may have mended it.
-    const isSameTry = last?.commit === commit && String(last.hosts ?? []) === String(hosts);
-    const isWhole = last && layers.areWhole();
-    if (isWhole && last.command === command && (!last.failure || isSameTry)) return last.failure;
-    if (last && !isWhole) await this.closeSandboxes();
-    await (isWhole ? this.flatten() : layers.drop());
-
-    // Every command waits for the first setup. After that, the sandbox may have jobs, and must not start again.
-    const mayLayer = !last && this.parts.mayLayer;
-    const { dir, scratchDir, stateDir } = this;
-    const runSetup = (text: string): Promise<CommandResult> =>
-      this.unlessTrouble(() => this.commands.setup(text, signal));
-    const provide = (): Promise<CommandResult | undefined> =>
-      provideDependencies({
-        area,
-        commands,
-        moved,
-        dir,
-        scratchDir,
-        stateDir,
-        runSetup,
-        layers: mayLayer ? layers : undefined,
-      });
-    const failure = command ? await checkout.withoutCommitting(provide) : undefined;
-    if (layers.list().length > 0) await this.closeSandboxes();
-    await checkout.fence.write(
-      this.setupFile,
-      JSON.stringify({ command, commit, failure, hosts } satisfies SetupRecord),
-    );
-    return failure;
-  }
-
-  /** A sandbox keeps the layers that it started with. */
-  private async closeSandboxes(): Promise<void> {
-    await this.warming;
-    await this.commands.stop();
-    this.warming = undefined;
-    if (existsSync(this.setupFile)) this.opening = undefined;
-  }
-
-  private async startSandbox(): Promise<Sandbox> {
-    await this.setUp();
-    const sandbox = (await this.warming) ?? (await this.commands.open());
-    const { built, commands, signal } = this.parts;
-    if (built && commands.build) {
-      await sandbox.run({
-        id: 'build',
-        command: commands.build,
-        env: { CI: 'true' },
-        timeoutMs: commandTimeoutMs(commands),
-        signal,
-      });
-    }
-    return sandbox;
   }
 }
