@@ -11,6 +11,7 @@ import { recordActivities, type RecordActivities } from './run/journal';
 import { prepare } from './run/prepare';
 import { requestActivities, type RequestActivities } from './run/request';
 import { stopCommands } from './run/stop-commands';
+import { tryNewTests } from './seats/try-new-tests';
 import { takeTurn } from './seats/turn';
 
 export type { DutyAssignment } from './seats/duties';
@@ -20,6 +21,7 @@ export interface HostActivities {
   prepare: Activity<typeof prepare>;
   takeTurn: Activity<typeof takeTurn>;
   gate: Activity<typeof gate>;
+  tryNewTests: Activity<typeof tryNewTests>;
   deliver: Activity<typeof deliver>;
   postReview: Activity<typeof postReview>;
   stopCommands: Activity<typeof stopCommands>;
@@ -43,6 +45,7 @@ export function createActivities({
     prepare: durably(host, prepare),
     takeTurn: durably(host, takeTurn),
     gate: durably(host, gate),
+    tryNewTests: durably(host, tryNewTests),
     deliver: durably(host, deliver),
     postReview: durably(host, postReview),
     stopCommands: durably(host, stopCommands),

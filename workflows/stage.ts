@@ -1,3 +1,4 @@
+import type { DutyAssignment } from '../activities';
 import { greenBuild, type GreenBuild } from '../domain/gate/green-build';
 import type { Trigger } from '../domain/run/assignment';
 import type { Progress } from '../domain/run/progress';
@@ -12,7 +13,9 @@ export const DUTIES = {
   curator: 'curate',
   validator: 'validate',
 } as const;
-type JudgeDuty = (typeof DUTIES)[keyof typeof DUTIES] | 'wrong-version';
+type Judge = keyof typeof DUTIES;
+type JudgeDuty = (typeof DUTIES)[Judge] | 'wrong-version';
+type Judging = Extract<DutyAssignment, { duty: JudgeDuty }>;
 
 /** A round of review. It can be made only from a green build, so no judge is ever shown a red one. */
 interface Round {
@@ -102,9 +105,18 @@ async function runAgents(
   return 'agents-done';
 }
 
+/** Meanwhile the program tries the new tests on the earlier source, for the Validator. */
 async function passesReview(round: Round): Promise<boolean> {
-  const [findings, notes] = await Promise.all([lookForBugs(round), readAgainstTask(round)]);
-  return findings.confirmed + notes.open === 0 || accepted(round, 'review');
+  const review = async (): Promise<boolean> => {
+    const [findings, notes] = await Promise.all([lookForBugs(round), readAgainstTask(round)]);
+    return findings.confirmed + notes.open === 0 || accepted(round, 'review');
+  };
+  if (round.start.criteria === 0) return review();
+  return round.run.beside(
+    'Try the new tests',
+    (host, call) => host.tryNewTests(call, assignmentOf(round, 'validator')),
+    review,
+  );
 }
 
 /** The Breaker attacks each commit once, the Skeptic rules on what is open, and the Reviewer plans what is confirmed. */
@@ -152,14 +164,13 @@ async function accepted({ run, start }: Round, limit: 'review' | 'criteria', dis
   return answers[`${limit}-limit`] === 'accept';
 }
 
-/** Returns what the judge has left. An assignment's id says its place in the round, so asking again repeats nothing. */
-async function judge(
-  { run, stage, round, build }: Round,
-  seat: keyof typeof DUTIES,
-  part = '',
-  duty: JudgeDuty = DUTIES[seat],
-): Promise<Progress> {
-  const id = `s${stage}.r${round}.${part}${seat}`;
-  await new AssignedSeat(run, { id, seat, duty, stage, round, commit: build.commit }).submission();
-  return run.progress();
+/** Returns what the judge has left. */
+async function judge(round: Round, seat: Judge, part?: string, duty?: JudgeDuty): Promise<Progress> {
+  await new AssignedSeat(round.run, assignmentOf(round, seat, part, duty)).submission();
+  return round.run.progress();
+}
+
+/** An assignment's id says its place in the round, so asking again repeats nothing. */
+function assignmentOf({ stage, round, build }: Round, seat: Judge, part = '', duty: JudgeDuty = DUTIES[seat]): Judging {
+  return { id: `s${stage}.r${round}.${part}${seat}`, seat, duty, stage, round, commit: build.commit };
 }

@@ -87,6 +87,20 @@ export class Run {
     return undefined;
   }
 
+  /**
+   * Runs `main`, and beside it an activity that only saves a later step time. That one is stopped if `main` gives false,
+   * and its faults are left for the later step to meet. It is not one of `steps`, since it moves the run no further.
+   */
+  async beside(summary: string, work: Work<void>, main: () => Promise<boolean>): Promise<boolean> {
+    await this.takePlace();
+    const scope = new CancellationScope();
+    const ahead = this.step(scope, { key: this.newKey(summary), summary, work }).catch(() => undefined);
+    const isNeeded = await main();
+    if (isNeeded) await ahead;
+    else scope.cancel();
+    return isNeeded;
+  }
+
   /** Asks the person, and waits for as long as it takes. What they said is in the journal, and so in the progress. */
   async ask(topic: Topic): Promise<void> {
     const { inbox } = this;
@@ -188,19 +202,14 @@ export class Run {
   }
 
   /** Faults are counted here, in the history, where no crash and no load can lose the count. */
-  private async attempt<T>({ key, summary, work }: Task<T>): Promise<{ result: T } | { fault: string; topic?: Topic }> {
+  private async attempt<T>(task: Task<T>): Promise<{ result: T } | { fault: string; topic?: Topic }> {
     for (let faults = 0; ;) {
       // To keep a cancelled run's files, or to look at a pull request, takes no model and little time, and so no turn.
       if (!this.cancelled && this.input.kind !== 'follow') await this.takePlace();
       const scope = new CancellationScope();
-      this.working.set(scope, summary);
       this.steps++;
       try {
-        const result = await scope.run(async () => {
-          if (faults > 0) await sleep('1 second');
-          return this.holder.call((hold) => work(onHost(this.place, summary), { runId: hold.runId, key, hold }));
-        });
-        return { result };
+        return { result: await this.step(scope, task, faults > 0) };
       } catch (error) {
         if (CancellationScope.current().consideredCancelled) throw error;
         if (scope.consideredCancelled || this.place.isLostBy(error)) continue;
@@ -208,9 +217,19 @@ export class Run {
         if (type === 'LeaveNeeded')
           return { fault: message, topic: { kind: 'sandbox', host: this.place.host, reason: message } };
         if (type === 'UsageError' || ++faults === MAX_FAULTS) return { fault: message };
-      } finally {
-        this.working.delete(scope);
       }
+    }
+  }
+
+  private async step<T>(scope: CancellationScope, { key, summary, work }: Task<T>, afterFault = false): Promise<T> {
+    this.working.set(scope, summary);
+    try {
+      return await scope.run(async () => {
+        if (afterFault) await sleep('1 second');
+        return this.holder.call((hold) => work(onHost(this.place, summary), { runId: hold.runId, key, hold }));
+      });
+    } finally {
+      this.working.delete(scope);
     }
   }
 

@@ -9,11 +9,11 @@ import { runOnCleanCheckout } from './clean-run';
 import type { DutyContext } from './duty';
 
 /** The attempt's epoch and transcript exist only once it has claimed the assignment, under the duty's title. */
-export function dutyContext(
+export function dutyContext<Given>(
   context: RunContext,
-  assignment: Assignment,
+  assignment: Assignment & Given,
   attempt: { epoch(): number; seen(): readonly string[] },
-): DutyContext {
+): DutyContext<Given> {
   const { store, runId, run, record, config, area } = context;
   const { base, repository, redact, runsHooks } = area;
   return {

@@ -1,6 +1,10 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { unlessFails } from '../../domain/errors';
+import { showsFindings } from '../support/briefs';
 import { needs } from '../support/needs';
 import { useRig } from '../support/runs';
-import { call, handOff, planOf, testFile, write } from '../support/team';
+import { buildPart, call, DEFAULTS, handOff, planOf, testFile, write } from '../support/team';
+import { until } from '../support/until';
 import { JAVASCRIPT, PYTHON, refusesEmptyTests } from './empty-tests';
 
 const rig = useRig();
@@ -53,3 +57,34 @@ test('an honest refactoring passes with no question, also where the plan forgot 
   expect([view.findings, view.signals]).toEqual([[], []]);
   expect(view.plan!.markdown).toContain('It still adds. (keeps behaviour as it is)');
 });
+
+needs('bwrap').test(
+  'new tests meet the earlier source during the review, for as long as that may pass',
+  async () => {
+    const title = `tried-${process.pid}`;
+    const titleOf = (pid: string) => unlessFails(() => readFileSync(`/proc/${pid}/comm`, 'utf8').trim());
+    const isTrying = () => readdirSync('/proc').some((pid) => titleOf(pid) === title);
+    const hangs = `if (!require('fs').existsSync('part1.js')) (process.title = '${title}'), setInterval(() => {}, 1000);`;
+    let reviewed = false;
+    const run = await rig.start({
+      script: {
+        async code(asked) {
+          if (!reviewed) return [...buildPart(1), write('hangs.test.js', hangs), handOff(asked)];
+          await until(() => !isTrying());
+          return [write('hangs.test.js', ''), handOff(asked)];
+        },
+        async break(asked) {
+          if (showsFindings(asked.brief)) return DEFAULTS.break(asked);
+          await until(isTrying);
+          reviewed = true;
+          return call('submit_findings', {
+            findings: [{ title: 'Hangs', severity: 'major', file: 'part1.js', detail: 'So.' }],
+          });
+        },
+      },
+    });
+    expect((await run.delivered()).stages[0]).toMatchObject({ rounds: 2, criteria: [{ strength: 'failed-before' }] });
+    // Less than the trial's own time limit, which would end it too.
+  },
+  110_000,
+);

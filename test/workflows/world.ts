@@ -57,6 +57,7 @@ export class World {
   private readonly verdicts = new Map<string, 'green' | 'red' | 'excusable'>();
   private clock = 0;
   private placed = false;
+  private wasGiven = false;
 
   private readonly config: Config;
   private team?: Team;
@@ -107,12 +108,12 @@ export class World {
         return { value, mark: { events: this.events.length } };
       };
     const { prepare, takeTurn, gate, deliver, keepUnfinished } = this;
-    const stopCommands = () => undefined;
+    const [stopCommands, tryNewTests] = [() => undefined, () => undefined];
     const postReview = (key: string) => this.note(key, { type: 'posted', repeats: [] });
     const all = {
       ...recordActivities({ store, home: { id: 'host' }, env: {} } as any),
       ...Object.fromEntries(
-        Object.entries({ stopCommands, postReview, prepare, takeTurn, gate, deliver, keepUnfinished }).map(
+        Object.entries({ stopCommands, tryNewTests, postReview, prepare, takeTurn, gate, deliver, keepUnfinished }).map(
           ([name, work]) => [name, onHost(work)],
         ),
       ),
@@ -140,8 +141,10 @@ export class World {
 
   /** Each wait has a reason of its own, since the same one again is a retry that the workflow never sees. */
   private askForPlace(): object {
-    this.placed = this.dice.chance(0.8);
-    return this.placed ? { host: this.dice.pick(['host', 'other']) } : { waits: `Full at ${this.now()}.` };
+    const isGiven = this.dice.chance(0.8);
+    // A step that was sent off with the place may begin before the workflow hears of its loss. By the next ask it has.
+    [this.placed, this.wasGiven] = [isGiven || (this.placed && this.wasGiven), isGiven];
+    return isGiven ? { host: this.dice.pick(['host', 'other']) } : { waits: `Full at ${this.now()}.` };
   }
 
   private async mayFail(): Promise<void> {

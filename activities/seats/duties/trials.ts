@@ -30,8 +30,17 @@ export class Trials {
     ));
   }
 
-  /** How each of those fares on the earlier source, by its id. One run serves all criteria. */
-  testsBefore(): Promise<Map<string, Before>> {
+  /** Those that the base commit lacks. They are tried on the earlier source if a criterion asks for a change. */
+  async newTests(): Promise<{ added: TestResult[]; before?: Map<string, Before> }> {
+    const { assignment, record, baseTests } = this.context;
+    const old = new Set((await baseTests()).map((test) => test.id));
+    const added = (await this.passed()).filter((test) => !old.has(test.id));
+    const asksForChange = record.planning.criteriaOf(assignment.stage).some(({ unchanged }) => !unchanged);
+    return { added, before: added.length > 0 && asksForChange ? await this.testsBefore() : undefined };
+  }
+
+  /** How each test that passed fares on the earlier source, by its id. One run serves all criteria. */
+  private testsBefore(): Promise<Map<string, Before>> {
     return (this.earlier ??= (async () => {
       const [tests, source] = await Promise.all([this.passed(), this.earlierSource()]);
       const fates = fatesOf(tests, source ? (await this.context.testOnce(source.commit)).tests : []);

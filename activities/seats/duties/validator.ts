@@ -40,11 +40,8 @@ export function validator(context: JudgeContext): Duty {
     prompt: 'validator',
     checkout: { name: id, commit, access: 'write' },
     async brief() {
-      const old = new Set((await context.baseTests()).map((test) => test.id));
-      const passed = await trials.passed();
-      const added = passed.filter((test) => !old.has(test.id));
-      const older = passed.length - added.length;
-      const before = added.length > 0 && criteria.some(({ unchanged }) => !unchanged) && (await trials.testsBefore());
+      const { added, before } = await trials.newTests();
+      const older = (await trials.passed()).length - added.length;
       const lists = Object.entries(before ? BEFORE : { any: '' }).flatMap(([result, intro]) => {
         const list = listTests(
           added.filter((test) => !before || before.get(test.id) === result),
