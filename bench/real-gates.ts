@@ -21,9 +21,9 @@ const REPOSITORIES = {
     line: 'void N;',
   },
   Python: {
-    url: 'https://github.com/python-attrs/attrs',
-    commit: 'c1dc5dcba16ed827aa6dcad896b41a3afedb4e32',
-    file: 'src/attr/_make.py',
+    url: 'https://github.com/more-itertools/more-itertools',
+    commit: '2fe1b2eeb9d75f994113fe3ac76d14b6bcd6fb10',
+    file: 'more_itertools/more.py',
     line: '_N = N',
   },
   Go: {
@@ -33,9 +33,9 @@ const REPOSITORIES = {
     line: 'var addedN = N',
   },
   Rust: {
-    url: 'https://github.com/sharkdp/fd',
-    commit: 'ee20f426ddf338ac7ead5c5f00ea49258005caaf',
-    file: 'src/walk.rs',
+    url: 'https://github.com/BurntSushi/ripgrep',
+    commit: 'af60c2de9d85e7f3d81c78601669468cf02dabab',
+    file: 'crates/ignore/src/walk.rs',
     line: 'const _: u8 = N;',
   },
   Java: {
