@@ -9,7 +9,11 @@ afterAll(() => rmSync(dir, { recursive: true }));
 const suite = (status: string, ...tests: string[]) => ({
   name: 'a.test.ts',
   status,
-  assertionResults: tests.map((each) => ({ status: each, fullName: 'a test' })),
+  assertionResults: tests.map((each) => ({
+    status: each,
+    fullName: 'a test',
+    failureMessages: each === 'failed' ? ['Expected 1'] : [],
+  })),
 });
 
 function count(report: object) {
@@ -35,4 +39,9 @@ test('CI names the slowest suites, the slowest first', () => {
   expect(count({ testResults, numPassedTests: 3 }).stdout).toContain(
     '  120 s  120.test.ts\n   30 s  30.test.ts\n    9 s  9.test.ts\n',
   );
+});
+
+test('CI says why a test failed', () => {
+  const testResults = [suite('failed', 'failed')];
+  expect(count({ testResults, numPassedTests: 0 }).stdout).toContain('failed: a test\nExpected 1\n');
 });
