@@ -1,4 +1,4 @@
-export type Api = 'chat' | 'responses' | 'anthropic';
+export type Api = 'chat' | 'responses' | 'anthropic' | 'ollama';
 
 /** `declined`: this model will not serve the request, though another may. It is retired, blocked or refusing. */
 export type ProviderFailure =
@@ -35,8 +35,6 @@ export interface Quirks {
   longCache?: RegExp;
   /** Responses: it streams nothing while it thinks, unless it is asked for summaries. */
   summaries?: true;
-  /** Drops the messages that its context has no room for, and answers all the same. */
-  cutsPrompts?: true;
   /** In one request, if fewer than most take. */
   maxImages?: number;
   /** Chat: every assistant message needs `reasoning_content`, even if empty. */
@@ -71,6 +69,8 @@ export interface Preset {
 const STATELESS_REASONING = { store: false, include: ['reasoning.encrypted_content'] };
 const FIXED_SAMPLING = { temperature: null, top_p: null };
 const MISTRAL_TEMPLATE: Quirks = { shortCallIds: true, noUserAfterTool: true, noReasoningContent: true, maxImages: 8 };
+
+export const OLLAMA_CURE = "raise Ollama's context length, in its settings or with OLLAMA_CONTEXT_LENGTH";
 
 export const PRESETS: Readonly<Record<string, Preset>> = {
   openai: {
@@ -179,10 +179,12 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     forbidden: 'declined',
   },
   ollama: {
-    api: 'chat',
+    api: 'ollama',
     baseUrl: 'http://127.0.0.1:11434/v1',
     keyVariables: [],
-    quirks: { chat: { cutsPrompts: true } },
+    failures: [
+      { body: /(exceeds|longer than) the .{0,20}context (length|size)/, kind: 'overflow', advice: OLLAMA_CURE },
+    ],
   },
   vllm: { api: 'chat', baseUrl: 'http://127.0.0.1:8000/v1', keyVariables: [] },
   llamacpp: { api: 'chat', baseUrl: 'http://127.0.0.1:8080/v1', keyVariables: [] },

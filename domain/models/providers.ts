@@ -151,7 +151,9 @@ function resolveProvider(name: string, modelName: string, config: Models): Provi
   // A server that only borrows a lab's quirks must not be sent that lab's key.
   const inherited = presetName === name || !written.baseUrl ? preset?.keyVariables : undefined;
   const keyVariables = written.apiKeyEnv ? [written.apiKeyEnv] : (inherited ?? []);
-  return { presetName, preset, api: written.api ?? preset?.api ?? 'chat', baseUrl, keyVariables };
+  // In any other format, Ollama cuts a long prompt without a word.
+  const api = preset?.api === 'ollama' ? preset.api : (written.api ?? preset?.api ?? 'chat');
+  return { presetName, preset, api, baseUrl, keyVariables };
 }
 
 /** Names come from people, and `constructor` is a name. */

@@ -48,8 +48,8 @@ export async function attempt(ask: Asked, bills: Bills): Promise<Attempted> {
     promptWasCut(draft, prompt) &&
     `read ${draft.reported.input} tokens of a prompt of about ${prompt.likely}. ` +
       "Its server may be dropping messages: raise the server's context size, and set contextTokens to match";
-  // Another server's low count may only leave out what it had cached.
-  if (cut && model.quirks.cutsPrompts) return { failure: new Failure('declined', `it ${cut}`), began };
+  // An old Ollama may have hidden its version. Another server's low count may only leave out what it had cached.
+  if (cut && model.api === 'ollama') return { failure: new Failure('declined', `it ${cut}`), began };
   const message = messageOf(draft, ask, usage);
   const warnings = [
     cut && `${model.name} ${cut}.`,

@@ -11,10 +11,11 @@ import { fetchFor, networkFailure } from './transport';
 import type { ModelRequest, Piece } from './types';
 import { anthropic } from './wires/anthropic';
 import { chat } from './wires/chat';
+import { ollama, refuseOldOllama } from './wires/ollama';
 import { responses } from './wires/responses';
 import type { Wire, WireRequest } from './wires/wire';
 
-const WIRES: Record<Api, Wire> = { chat, responses, anthropic };
+const WIRES: Record<Api, Wire> = { chat, responses, anthropic, ollama };
 
 /** What is kept to be sent back repeats the answer, with signatures and encrypted reasoning. */
 const HIDDEN_TIMES = 8;
@@ -84,6 +85,7 @@ export async function exchange(ask: Ask): Promise<Exchanged> {
       accepted: onAccepted,
       fail,
     });
+    if (wire === ollama) await refuseOldOllama(model, key, env);
     const sent = wireRequest(ask);
     const events = await wire.send(sent, fetch);
     const read = wire.reader(draft, sent);

@@ -59,7 +59,7 @@ export function fetchFor({ model, key, env, byteStallMs, answerBytes, signal, ac
       status,
       url,
       headers: new Headers(),
-      body: bounded(response.body, answerBytes),
+      body: bounded(response.body, answerBytes, model.api === 'ollama' ? ['\n'] : ['\n\n', '\r\n\r\n']),
     } as unknown as Response;
   };
   return (url, init) =>
@@ -73,11 +73,11 @@ export function fetchFor({ model, key, env, byteStallMs, answerBytes, signal, ac
  * The SDKs hold an event until it ends, and not all of a stream is the answer, so the draft's limit alone would not
  * do. A token takes some hundred bytes of framing, and one event may repeat the request's tools and the whole answer.
  */
-async function* bounded(body: AsyncIterable<Buffer>, answerBytes: number): AsyncGenerator<Buffer> {
+async function* bounded(body: AsyncIterable<Buffer>, answerBytes: number, eventEnds: string[]): AsyncGenerator<Buffer> {
   let [total, inEvent] = [0, 0];
   for await (const chunk of body) {
     total += chunk.length;
-    inEvent = chunk.includes('\n\n') || chunk.includes('\r\n\r\n') ? 0 : inEvent + chunk.length;
+    inEvent = eventEnds.some((end) => chunk.includes(end)) ? 0 : inEvent + chunk.length;
     if (total > SPARE_BYTES + 128 * answerBytes || inEvent > SPARE_BYTES + 4 * answerBytes) throw new Overrun();
     yield chunk;
   }

@@ -3,7 +3,7 @@ import OpenAI from 'openai';
 import { Config } from '../../domain/config';
 import { type RunningEndpoint, serveGateway } from '../../lib/gateway/endpoint/listen';
 
-const { LIVE_BASE_URL, LIVE_MODEL = 'default', LIVE_APIS = 'chat,responses,anthropic' } = process.env;
+const { LIVE_BASE_URL, LIVE_PRESET, LIVE_MODEL = 'default', LIVE_APIS = 'chat,responses,anthropic' } = process.env;
 const APIS = LIVE_APIS.split(',');
 const WEATHER = {
   name: 'weather',
@@ -18,7 +18,9 @@ let completions: OpenAI['chat']['completions'];
 beforeAll(async () => {
   if (!LIVE_BASE_URL) throw new Error("Set LIVE_BASE_URL to the server's address, ending in /v1.");
   const config = Config.parse({
-    providers: Object.fromEntries(APIS.map((api) => [`live-${api}`, { api, baseUrl: LIVE_BASE_URL }])),
+    providers: Object.fromEntries(
+      APIS.map((api) => [`live-${api}`, { api, preset: LIVE_PRESET, baseUrl: LIVE_BASE_URL }]),
+    ),
     models: Object.fromEntries(APIS.map((api) => [api, { provider: `live-${api}`, model: LIVE_MODEL }])),
   });
   endpoint = await serveGateway({ config, env: {}, token: 'live', host: '127.0.0.1', port: 0, log: () => undefined });

@@ -7,7 +7,7 @@ import { dataUrl, renamed, toolChoice, type Wire, type WireRequest } from './wir
 type ChatMessage = { role: string; content: unknown } & Record<string, unknown>;
 
 /** Stands between a tool result and a user message where the two may not touch. */
-const BRIDGE: ChatMessage = { role: 'assistant', content: 'I have the results.' };
+const BRIDGE: SentReply = { role: 'assistant', text: 'I have the results.', calls: [] };
 
 export const chat: Wire = {
   send: (request, fetch) => postStream(request.model, { path: '/chat/completions', body: bodyOf(request), fetch }),
@@ -37,7 +37,7 @@ function bodyOf(request: WireRequest): object {
 }
 
 function messagesOf({ model: { model, quirks }, system, turns, cacheMark }: WireRequest): ChatMessage[] {
-  const listed = withImagesAfterResults(turns);
+  const listed = arranged(turns, quirks);
   // Only a part can carry a mark, and a message must keep its form once the mark has moved on.
   const marks = quirks.cacheMarks?.test(model);
   const contentOf = (text: string, images: SentImage[], marked: boolean): unknown => {
@@ -45,14 +45,20 @@ function messagesOf({ model: { model, quirks }, system, turns, cacheMark }: Wire
     const pictures = images.map((image) => ({ type: 'image_url', image_url: { url: dataUrl(image) } }));
     return [...pictures, { type: 'text', text, ...(marks && marked && { cache_control: cacheMark }) }];
   };
-  const messages = listed.flatMap((turn, n): ChatMessage[] => {
-    if (turn.role === 'assistant') return [assistantMessage(turn, quirks)];
+  const messages = listed.map((turn, n): ChatMessage => {
+    if (turn.role === 'assistant') return assistantMessage(turn, quirks);
     const last = n === listed.length - 1;
-    if (turn.role === 'tool') return [{ role: 'tool', tool_call_id: turn.id, content: contentOf(turn.text, [], last) }];
-    const bridged = quirks.noUserAfterTool && listed[n - 1]?.role === 'tool';
-    return [...(bridged ? [BRIDGE] : []), { role: 'user', content: contentOf(turn.text, turn.images, last) }];
+    if (turn.role === 'tool') return { role: 'tool', tool_call_id: turn.id, content: contentOf(turn.text, [], last) };
+    return { role: 'user', content: contentOf(turn.text, turn.images, last) };
   });
   return system ? [{ role: 'system', content: contentOf(system, [], true) }, ...messages] : messages;
+}
+
+/** The turns as a chat template takes them. */
+export function arranged(turns: SentMessage[], { noUserAfterTool }: Quirks): SentMessage[] {
+  return withImagesAfterResults(turns).flatMap((turn, n, all) =>
+    noUserAfterTool && turn.role === 'user' && all[n - 1]?.role === 'tool' ? [BRIDGE, turn] : [turn],
+  );
 }
 
 /** In this format a result is text only, and nothing may come between the results of one reply. */

@@ -23,7 +23,7 @@ describe.each(DIALECTS)('%s', (dialect) => {
     expect(first.message.text).toBe('Looking.');
     expect(first.message.calls.map((call) => JSON.parse(call.arguments).path)).toEqual(['a.ts', '한글 😀.ts']);
     expect(last).toMatchObject({ finish: 'done', message: { text: 'Fixed.', calls: [], by: { name: 'model' } } });
-    expect(last.usage).toEqual({ input: 1000, cached: 800, cacheWrite: 0, output: 50 });
+    expect(last.usage).toEqual({ input: 1000, cached: dialect === 'ollama' ? 0 : 800, cacheWrite: 0, output: 50 });
     expect(at.model.refusals).toEqual([]);
     const [one, two, three] = at.model.requests.map(({ body }) => historyOf(body));
     expect(two!.slice(0, one!.length)).toEqual(one);
@@ -55,7 +55,7 @@ describe.each(DIALECTS)('%s', (dialect) => {
     const replies = [await step(), await step(), await step(), await step(), await step()];
 
     expect(replies.map(({ finish }) => finish)).toEqual(['length', 'length', 'done', 'done', 'done']);
-    expect(replies[1]!.message.calls[0]!.arguments).toBe('{"path": "a');
+    expect(replies[1]!.message.calls[0]?.arguments).toBe(dialect === 'ollama' ? undefined : '{"path": "a');
     expect(replies[3]!.message.calls[0]!.arguments).toBe('{}');
     expect(at.model.refusals).toEqual([]);
   });

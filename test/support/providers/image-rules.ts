@@ -8,9 +8,13 @@ const STARTS: Record<string, string> = {
   'image/webp': 'UklGR',
 };
 
-/** The images of a request in any of the three formats, in order. */
+/** The images of a request in any format, in order. */
 export function imagesSent(value: any): { mediaType: string; data: string }[] {
   if (typeof value !== 'object' || !value) return [];
+  if (Array.isArray(value.images)) {
+    const typeOf = (data: string): string => Object.keys(STARTS).find((type) => data.startsWith(STARTS[type]!)) ?? '';
+    return value.images.map((data: string) => ({ mediaType: typeOf(data), data }));
+  }
   if (value.type === 'image') return [{ mediaType: value.source.media_type, data: value.source.data }];
   if (value.type !== 'image_url' && value.type !== 'input_image') return Object.values(value).flatMap(imagesSent);
   const [, mediaType = '', data = ''] = /^data:(.*?);base64,(.*)$/.exec(value.image_url.url ?? value.image_url) ?? [];

@@ -4,6 +4,7 @@ import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'nod
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { imageComplaints } from './image-rules';
+import { type Ollama, ollamaComplaints, ollamaEvents, readByOllama } from './ollama';
 import { anthropicComplaints, chatComplaints, responsesComplaints } from './rules';
 import { schemaComplaints } from './schema-rules';
 import { anthropicEvents, chatEvents, type Dialect, type Issued, responsesEvents, type Speech } from './streams';
@@ -40,6 +41,8 @@ export interface Provider {
   /** Its answer to `GET /models`, and how often that was asked for. With none, it answers 404. */
   models?: object[];
   listings: number;
+  /** Only for that dialect. */
+  ollama: Ollama;
   /** How many requests are open now, and the most that ever were. */
   open: number;
   peak: number;
@@ -55,6 +58,9 @@ export interface Provider {
 export async function startProvider(dialect: Dialect, respond?: Provider['respond']): Promise<Provider> {
   const issued: Issued = { reasoning: new Map(), signatures: new Map() };
   const server = createServer((request, response) => {
+    if (dialect === 'ollama' && request.url === '/api/version') {
+      return sendError(response, { status: 200, body: { version: provider.ollama.version } });
+    }
     if (request.method === 'GET') {
       const data = request.url === '/v1/models' ? provider.models : undefined;
       provider.listings++;
@@ -73,10 +79,14 @@ export async function startProvider(dialect: Dialect, respond?: Provider['respon
     server.emit('received');
     const refuse = (status: number, message: string, type = 'invalid_request_error'): void => {
       provider.refusals.push(message);
-      sendError(response, { status, body: errorBody(dialect, message, type) });
+      sendError(response, {
+        status,
+        body: path === '/api/chat' ? { error: message } : errorBody(dialect, message, type),
+      });
     };
 
-    const format = formatAt(dialect, path, body, issued);
+    const read = dialect === 'ollama' ? readByOllama(provider.ollama, path, body) : body;
+    const format = formatAt(dialect, path, read ?? body, issued);
     const key = dialect === 'anthropic' ? headers['x-api-key'] : headers.authorization?.replace(/^Bearer /, '');
     if (!format) return refuse(404, `No such path: ${path}`);
     if (provider.key && key !== provider.key) return refuse(401, `Wrong key: ${key}`, 'authentication_error');
@@ -84,11 +94,12 @@ export async function startProvider(dialect: Dialect, respond?: Provider['respon
     if (/\\ud[89a-f]/.test(raw.replaceAll('\\\\', ''))) return refuse(400, 'no low surrogate in string');
     const [complaint] = [...format.complaints, ...schemaComplaints(dialect, body), ...imageComplaints(dialect, body)];
     if (complaint) return refuse(dialect === 'mistral' ? 422 : 400, complaint);
+    if (!read) return refuse(400, 'the input length exceeds the context length');
 
     const answer = provider.queue.shift() ?? (await provider.respond(body));
     if (answer.error) return sendError(response, answer.error);
     const events = format.events(answer);
-    response.setHeader('content-type', 'text/event-stream');
+    response.setHeader('content-type', path === '/api/chat' ? 'application/x-ndjson' : 'text/event-stream');
     return answer.deliver ? answer.deliver(response, events) : response.end(events.join(''));
   }
 
@@ -108,6 +119,7 @@ export async function startProvider(dialect: Dialect, respond?: Provider['respon
     queue: [],
     respond: respond ?? (() => ({ text: `Hello from ${dialect}.` })),
     listings: 0,
+    ollama: { version: '0.24.0', contextTokens: Infinity },
     open: 0,
     peak: 0,
     async received(count) {
@@ -151,6 +163,9 @@ function formatAt(dialect: Dialect, path: string, body: any, issued: Issued): Fo
   }
   if (path === '/v1/responses' && (dialect === 'openai' || dialect === 'xai')) {
     return { complaints: responsesComplaints(body, issued), events: (speech) => responsesEvents(speech, body, issued) };
+  }
+  if (path === '/api/chat' && dialect === 'ollama') {
+    return { complaints: ollamaComplaints(body), events: (speech) => ollamaEvents(speech, body) };
   }
   if (path !== '/v1/chat/completions') return undefined;
   return {

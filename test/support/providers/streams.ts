@@ -47,7 +47,7 @@ const halves = (text = ''): string[] => {
 
 const written = (value: object | string = {}): string => (typeof value === 'string' ? value : JSON.stringify(value));
 
-const usageOf = ({ usage }: Speech, body: object): Speech['usage'] =>
+export const usageOf = ({ usage }: Speech, body: object): Speech['usage'] =>
   usage === undefined ? { input: Math.ceil(JSON.stringify(body).length / 4), output: 20 } : usage;
 
 export const withoutCacheMarks = (value: unknown): string =>
