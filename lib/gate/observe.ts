@@ -113,10 +113,18 @@ function notPassingIn(run: GateObservation, protection: Protection, changed: str
   return [...unprotected, ...lost.filter((test) => !(eachChangeIsObjectedTo && isBystander(test)))];
 }
 
-function testCommit(request: GateRequest, commit: string): Promise<GateObservation> {
+/** A test may mind layers and not say so. The second try has copies, so it then looks flaky, but fails with layers again. */
+async function testCommit(request: GateRequest, commit: string): Promise<GateObservation> {
   const [protection] = request.protections;
   const base = protection && { repository: request.area.repository, protection };
-  return withSecondTry(() => inCleanCheckout(request, commit), base);
+  const layers = { used: false };
+  let tries = 0;
+  const observation = await withSecondTry(() => inCleanCheckout(request, commit, tries++ === 0 && layers), base);
+  if (!layers.used || observation.flaky.length === 0) return observation;
+  const { tests } = await inCleanCheckout(request, commit);
+  if (!tests.some(({ id, status }) => status === 'failed' && observation.flaky.includes(id))) return observation;
+  request.area.stopLayers();
+  return testCommit(request, commit);
 }
 
 /** All that a run which went wrong has said. */
@@ -126,12 +134,17 @@ function complaintOf({ failure, reportFault, tests }: GateObservation): string |
   return [failure?.log, ...failed.map((test) => test.message)].join('\n');
 }
 
-async function inCleanCheckout(request: GateRequest, commit: string): Promise<GateObservation> {
+/** With `layers` false the checkout gets copies. Otherwise that is told whether it had layers. */
+async function inCleanCheckout(
+  request: GateRequest,
+  commit: string,
+  layers: { used: boolean } | false = { used: false },
+): Promise<GateObservation> {
   const { area, commands, epoch, signal } = request;
   signal?.throwIfAborted();
   // An attempt that timed out may still be running, so no two attempts ever share a checkout.
   const name = `${namePrefix(request)}${epoch}-${randomBytes(3).toString('hex')}`;
-  const workspace = await area.openWorkspace({ name, commit, commands, epoch });
+  const workspace = await area.openWorkspace({ name, commit, commands, epoch, copies: !layers });
   try {
     const observation = await unlessMachineTrouble({ dir: area.dir, complaintOf }, () =>
       buildAndTest(workspace, { ...request, commit }),
@@ -140,13 +153,14 @@ async function inCleanCheckout(request: GateRequest, commit: string): Promise<Ga
     if (workspace.layers.areLost()) throw new Error('The cache was removed while the gate used it.');
     if (!area.blamesLayers(workspace, complaintOf(observation))) {
       const { failure } = observation;
+      if (layers) layers.used = workspace.layers.list().length > 0;
       await workspace.retire({ built: !failure || (failure.step === 'test' && !failure.timedOut) });
       return observation;
     }
   } finally {
     await workspace.remove();
   }
-  return inCleanCheckout(request, commit);
+  return inCleanCheckout(request, commit, layers);
 }
 
 function namePrefix({ commit }: GateRequest): string {

@@ -54,6 +54,8 @@ export interface WorkArea {
   openWorkspace(options: WorkspaceOptions): Promise<Workspace>;
   /** Whether a command may have failed only for that workspace's layers. If so, later workspaces get copies. */
   blamesLayers(workspace: Workspace, complaint: string | undefined): boolean;
+  /** Later workspaces get copies. */
+  stopLayers(): void;
   hasWorkspace(name: string): boolean;
   /** The workspaces' names, where those are short and in lower case. */
   listWorkspaces(): string[];
@@ -68,6 +70,8 @@ export interface WorkspaceOptions {
   commands: GateCommands;
   /** Runs their build before the first command. Its failure shows in the commands that need it. */
   built?: boolean;
+  /** Gets copies of large installs, where it could have had layers. */
+  copies?: boolean;
   /** Once a higher one has opened the workspace, a lower one cannot commit, merge, stop or remove it. */
   epoch: number;
 }

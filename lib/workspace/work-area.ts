@@ -82,13 +82,14 @@ export async function openWorkArea(options: WorkAreaOptions): Promise<WorkArea> 
         layers: new Layers(checkout),
         moved: await fixedPaths(area, workspace, checkout),
       };
-      return openWorkspace({ ...workspace, ...shared, ...own, mayLayer: !existsSync(noLayers) });
+      return openWorkspace({ ...workspace, ...shared, ...own, mayLayer: !workspace.copies && !existsSync(noLayers) });
     },
     blamesLayers({ layers }, complaint = '') {
       const isBlamed = layers.list().length > 0 && MINDS_LAYERS.test(complaint);
-      if (isBlamed) writeFileSync(noLayers, '');
+      if (isBlamed) area.stopLayers();
       return isBlamed;
     },
+    stopLayers: () => writeFileSync(noLayers, ''),
     hasWorkspace: (name) => checkoutOf(name).exists(),
     listWorkspaces: () => (existsSync(join(dir, 'workspaces')) ? readdirSync(join(dir, 'workspaces')) : []),
     stopCommands: () => closeSandboxesUnder(join(dir, 'jobs')),

@@ -25,8 +25,10 @@ const CargoLock = z.object({
   package: z.array(z.object({ name: z.string(), source: z.string().optional() })).default([]),
 });
 
-/** Go's cache misses a change to a file that C or assembly includes from another folder. */
-const INCLUDES_FILES = ['-E', String.raw`^\s*(import\s+)?"C"|^\s*#\s*include\s*".*/`];
+const CargoSettings = z.object({ env: z.unknown().optional() });
+
+/** Go's cache misses a change to a file that C or assembly includes, unless it is a header in the same folder. */
+const INCLUDES_FILES = ['-E', String.raw`^\s*(import\b.*)?"C"|^\s*[#%]\s*include\b`];
 
 /**
  * Both tools compile again whatever has changed its path, so every workspace shows them the same ones. Other
@@ -41,7 +43,7 @@ export async function fixedPaths(
   const compiling = install.installers.filter((installer) => installer === GO || installer === CARGO);
   if (compiling.length === 0 || realpathSync(repository.gitDir) !== repository.gitDir) return {};
   const hasIncludes = (): Promise<boolean> =>
-    repository.git(['grep', '--quiet', ...INCLUDES_FILES, commit, '--', '*.go', '*.s']).then(
+    repository.git(['grep', '--quiet', ...INCLUDES_FILES, commit, '--', '*.go', '*.s', '*.swig*']).then(
       () => true,
       (error: unknown) => !(error instanceof GitError && error.exitCode === 1),
     );
@@ -91,16 +93,33 @@ async function cargoParts(place: Place): Promise<string[]> {
   const paths = listCheckout(place.dir, (folder) => basename(folder) !== 'target');
   // Cargo takes vendored packages for unchangeable, and a commit can change them.
   if (paths.some((path) => basename(path) === '.cargo-checksum.json')) return [];
+  // Those variables are how a pinned package is told of the checkout's files, whose changes Cargo knows only by time.
+  const setsVariables = (path: string): boolean =>
+    /(^|\/)\.cargo\/config(\.toml)?$/.test(path) && !!readToml(CargoSettings, textOf(place, path)).env;
+  if (paths.some(setsVariables)) return [];
   const parts = [];
   for (const lockfile of paths.filter((path) => basename(path) === 'Cargo.lock')) {
     const part = join('checkout', dirname(lockfile), 'target');
     if (!hasFolder(place, `${part}/debug/.fingerprint`)) continue;
-    const packages = readToml(CargoLock, readPlainFile(join(place.dir, lockfile))?.toString() ?? '').package;
+    const packages = readToml(CargoLock, textOf(place, lockfile)).package;
     const own = new Set(packages.flatMap(({ name, source }) => (source ? [] : name)));
     await keepPinned(place, part, new Set(packages.flatMap(({ name }) => (own.has(name) ? [] : name))));
-    parts.push(part);
+    if (!watchesCheckout(place, part)) parts.push(part);
   }
   return parts;
+}
+
+function textOf({ dir }: Place, path: string): string {
+  return readPlainFile(join(dir, path))?.toString() ?? '';
+}
+
+/** Whether a pinned package's build script asks to run again when a file of the checkout changes. */
+function watchesCheckout(place: Place, target: string): boolean {
+  const scripts = `${target}/debug/build`;
+  const watch = new RegExp(`rerun-if-changed=${FIXED_CHECKOUT}/(?!(.*/)?target/debug/build/(?!.*\\.\\./))`);
+  return (hasFolder(place, scripts) ? readdirSync(pathIn(place, scripts)) : []).some((unit) =>
+    watch.test(readPlainFile(join(pathIn(place, scripts), unit, 'output'))?.toString() ?? ''),
+  );
 }
 
 /** Leaves the pinned packages' files, and rustc's incremental cache, which it checks against the source's content. */

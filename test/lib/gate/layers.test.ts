@@ -65,6 +65,14 @@ needs('bwrap').describe('a large install', () => {
     }
   });
 
+  test('gives way to copies for a test that minds it without saying why', async () => {
+    const result = `ln ${INDEX} here 2>&- || echo '<failure/>'`;
+    const test = `echo "<testsuite><testcase name='links'>$(${result})</testcase></testsuite>" >out.xml`;
+    const commands = { setup, test, junit: 'out.xml' };
+    const seen = await observeCommit({ area, commit: area.base, commands, protections: [], epoch: 1 });
+    expect(seen).toMatchObject({ tests: [{ name: 'links', status: 'passed' }], flaky: [] });
+  });
+
   test('is open to file tools and installs, with the seat’s changes, while its jobs go on', async () => {
     const [reader, installer] = [await open('reader'), await open('installer')];
     for (const workspace of [reader, installer]) {
@@ -171,6 +179,16 @@ fn starts_clean() { std::fs::File::create_new("target/debug/deps/mark").unwrap()
     expect(first).not.toMatch(/Compiling itoa|libshop/);
     expect(await logOfHead(project, { 'own.sh': '' }, test)).not.toContain('planted');
   });
+
+  // As the output of a pinned package's build script would have it.
+  const watch = `unit=target/debug/build/$(basename target/debug/.fingerprint/itoa-*); mkdir $unit; echo cargo:rerun-if-changed=$PWD/rate.txt >$unit/output`;
+  test.each<[string, Files, string]>([
+    ['is told of', { '.cargo/config.toml': '[env]\nRATE = { value = "rate.txt", relative = true }\n' }, 'true'],
+    ['watches', {}, watch],
+  ])('slow: is not used where a pinned package %s a file of the checkout', async (_, more, after) => {
+    const test = `cargo build 2>&1; ${after}; exit 1`;
+    expect(await logOfHead(makeProject({ ...files, ...more }), { 'rate.txt': '5' }, test)).toContain('Compiling itoa');
+  });
 });
 
 needs('bwrap', 'go').test(
@@ -192,5 +210,13 @@ needs('bwrap', 'go').test(
     expect(await logOfHead({ ...project, base }, { 'include/rate.h': '#define RATE 5\n' }, 'go run .; exit 1')).toBe(
       '5\n',
     );
+
+    const assembly = project.repo.commit({
+      'main.go': 'package main\n\nvar rate int64\n\nfunc main() { println(rate) }\n',
+      'rate.s': '#include "rate.inc"\nDATA ·rate(SB)/8, $RATE\nGLOBL ·rate(SB), 16, $8\n',
+      'rate.inc': '#define RATE 10\n',
+    });
+    const change = { 'rate.inc': '#define RATE 5\n' };
+    expect(await logOfHead({ ...project, base: assembly }, change, 'go run .; exit 1')).toBe('5\n');
   },
 );
