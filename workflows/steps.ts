@@ -94,7 +94,9 @@ export class Run {
   async beside(summary: string, work: Work<void>, main: () => Promise<boolean>): Promise<boolean> {
     await this.takePlace();
     const scope = new CancellationScope();
-    const ahead = this.step(scope, { key: this.newKey(summary), summary, work }).catch(() => undefined);
+    const task = { key: this.newKey(summary), summary, work };
+    // The next step must not wait for a lost host all over again.
+    const ahead = this.step(scope, task).catch((error: unknown) => this.place.isLostBy(error));
     const isNeeded = await main();
     if (isNeeded) await ahead;
     else scope.cancel();

@@ -8,8 +8,15 @@ import { observationName, type Observed } from './observations';
 const MIN_TIMEOUT_MS = 2 * 60_000;
 const TIMES_THE_GATE = 4;
 
-/** Runs the gate's commands on a commit whose tests are expected to fail, unless the run has seen that commit's results. */
-export async function testOnce(context: RunContext, commit: string): Promise<GateObservation> {
+/**
+ * Runs the gate's commands on a commit whose tests are expected to fail, unless the run has seen that commit's results.
+ * A run `besideJudges` is kept only if it reached its end, since their commands may have taken its time or its memory.
+ */
+export async function testOnce(
+  context: RunContext,
+  commit: string,
+  { besideJudges = false } = {},
+): Promise<GateObservation> {
   const { store, runId, area, signal, record } = context;
   const { commands } = record.setup;
   const prefix = observationName(commit, commands);
@@ -29,7 +36,9 @@ export async function testOnce(context: RunContext, commit: string): Promise<Gat
     flaky: [],
     reportFault,
   }));
+  const { failure, reportFault } = observation;
   // A setup that failed may only have met an outage.
-  if (observation.failure?.step !== 'setup') await store.blobs.putOnce(runId, name, JSON.stringify({ observation }));
+  const isInDoubt = failure?.step === 'setup' || (besideJudges && (failure?.timedOut || reportFault));
+  if (!isInDoubt) await store.blobs.putOnce(runId, name, JSON.stringify({ observation }));
   return observation;
 }

@@ -2,6 +2,7 @@ import { hasOwnPorts } from '../../lib/sandbox/sandbox';
 import type { RunContext } from '../run/context';
 import { Trials } from './duties/trials';
 import type { JudgeContext } from './duty';
+import { testOnce } from '../run/test-once';
 import { dutyContext } from './duty-context';
 
 /**
@@ -11,5 +12,8 @@ import { dutyContext } from './duty-context';
 export async function tryNewTests(context: RunContext, validator: JudgeContext['assignment']): Promise<void> {
   if (!(await hasOwnPorts(context.config.sandbox))) return;
   const epoch = await context.store.transcripts.nextEpoch();
-  await new Trials(dutyContext(context, validator, { epoch: () => epoch, seen: () => [] })).newTests();
+  await new Trials({
+    ...dutyContext(context, validator, { epoch: () => epoch, seen: () => [] }),
+    testOnce: (commit) => testOnce(context, commit, { besideJudges: true }),
+  }).newTests();
 }
