@@ -1,6 +1,8 @@
 import { constants, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { parse, stringify } from 'smol-toml';
+import { unlessFails } from '../../domain/errors';
 import { canAccess } from '../../infra/path-search';
 import { withoutPasswords } from './environment';
 
@@ -20,7 +22,14 @@ const CERTIFICATE = /^\s*(?:cafile|cainfo|cert|httpsCaFilePath)\s*[=: ]\s*"?(\/[
 
 /** A credential that only names a variable stays, so that the operator can supply it to `setup` alone. */
 function withoutCredentials(path: string, text: string): string {
-  return withoutPasswords(text).replace(path.endsWith('.xml') ? SECRET_ELEMENT : SECRET_LINE, '');
+  const settings = path.endsWith('mise/config.toml') ? miseTools(text) : text;
+  return withoutPasswords(settings).replace(path.endsWith('.xml') ? SECRET_ELEMENT : SECRET_LINE, '');
+}
+
+/** People keep their shell's secrets in that file's other tables, under any name. */
+function miseTools(text: string): string {
+  const { tools, settings, alias, tool_alias, plugins } = unlessFails(() => parse(text)) ?? {};
+  return stringify({ tools, settings, alias, tool_alias, plugins });
 }
 
 export function certificatesNamedIn(settings: string): string[] {
