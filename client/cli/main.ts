@@ -29,6 +29,8 @@ function command(usage: string, description: string): Command {
     .option('--config <file>', 'the configuration file (default: config.yaml in SEPTET_HOME)')
     .option('--json', 'print only JSON on stdout');
   return declared.action(async () => {
+    // Other users can read a command line, and it may hold a task.
+    process.title = `septet ${declared.name()}`;
     const { config, json = false, ...options } = declared.opts<{ config?: string; json?: boolean }>();
     const { run } = (await import(`./commands/${declared.name()}`)) as { run(call: Invocation): Promise<number> };
     process.exitCode = await run({ args: declared.args, options, config, json });

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
@@ -36,6 +37,13 @@ async function connect(config: object = {}) {
     /job_\w+/.exec((await call('run_background_job', args)).text)![0];
   return { client, transport, call, start, temporary };
 }
+
+test('a command at work shows other users none of its arguments', async () => {
+  const { transport } = await connect();
+  expect(execFileSync('ps', ['-o', 'command=', '-p', `${transport.pid}`], { encoding: 'utf8' }).trim()).toBe(
+    'septet mcp',
+  );
+});
 
 test('a client starts a server, reaches it, and leaves nothing behind', async () => {
   const { client, call, start, temporary } = await connect();
