@@ -6,7 +6,7 @@ import { runProgram } from './spawner';
 
 export interface GitOptions {
   cwd?: string;
-  env?: Record<string, string>;
+  env?: Record<string, string | undefined>;
   input?: string | Buffer;
   timeoutMs?: number;
 }

@@ -51,12 +51,15 @@ export function newNotes({ record, runId }: Followed): Ask[] {
 
 /** A forge also says "not mergeable" of a draft, and while it is working that out. So git has the last word. */
 export async function conflictingBase(followed: Followed, head: string): Promise<Round['merge']> {
-  const { link, pull, record, stored, home, runId } = followed;
+  const { link, pull, record, stored, home, runId, run, config } = followed;
   const commit = pull.mergesCleanly ? undefined : await link.target.tip(pull.base);
   if (!commit || record.following.known.has(pairOf(head, commit))) return undefined;
   await link.push.fetch(head);
   await link.target.fetch(commit);
-  const clone = await openClone(join(home.runDir(runId), 'repo.git'), stored.repo, head);
+  const clone = await openClone(join(home.runDir(runId), 'repo.git'), stored.repo, head, {
+    author: run.author,
+    config,
+  });
   for (const each of [head, commit]) if (!(await clone.has(each))) await fetchHistory(clone, each);
   if ((await conflictsBetween(clone, head, commit))?.length) return { commit, name: clip(oneLine(pull.base), 100) };
   await passOver(followed, [pairOf(head, commit)]);

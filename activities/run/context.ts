@@ -14,7 +14,7 @@ import { withoutLeave } from '../../lib/sandbox/sandbox';
 import type { WorkArea } from '../../lib/workspace/types';
 import { openWorkArea } from '../../lib/workspace/work-area';
 import { restoreCommits } from './bundles';
-import { withoutSecrets } from './outsider';
+import { hasOutsidersCode, withoutSecrets } from './outsider';
 import type { Stopwatch } from './stopwatch';
 
 /** What a worker brings to every run. */
@@ -61,6 +61,7 @@ export async function openRun(
     source: run.repo,
     commit: run.from,
     otherCommits: record.review ? [record.review.commit] : record.lineage?.needs,
+    byOutsider: hasOutsidersCode(record),
     task: run.task,
     author: run.author,
     config,

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Config } from '../../domain/config';
-import { UsageError } from '../../domain/errors';
+import { unlessFails, UsageError } from '../../domain/errors';
 import { Mismatch } from '../../domain/run/hold';
 import { ownBranch, shortRef } from '../../domain/run/lineage';
 import { GitError } from '../../infra/git';
@@ -14,7 +14,7 @@ import { cloneOf } from '../../lib/workspace/git/repository';
 import { SigningFailure } from '../../lib/workspace/git/signing';
 import type { Workspace } from '../../lib/workspace/types';
 import { keepDiff } from './bundles';
-import { appendEvents, openRun, type WorkerServices, type RunContext } from './context';
+import { appendEvents, configOf, openRun, type WorkerServices, type RunContext } from './context';
 
 const OBSTACLES: Record<Obstacle, string> = {
   'checked-out': 'is checked out',
@@ -69,13 +69,14 @@ async function sayIfBehind(context: RunContext, commit: string): Promise<void> {
 }
 
 /**
- * A cancel does not read the configuration, which may be the very thing that is broken. All that it needs of it is
- * which files were supplied and must stay out of commits, and the workspaces themselves know that. No model reads on.
+ * A cancel does not rely on the configuration, which may be the very thing that is broken. The workspaces themselves
+ * know which files were supplied and must stay out of commits. No model reads on.
  */
-export function configForKeeping({ home }: Pick<WorkerServices, 'home'>, { runId, repo }: StoredRun): Config {
-  const dir = join(home.runDir(runId), 'workspaces');
+export function configForKeeping(host: Omit<WorkerServices, 'gateway'>, run: StoredRun): Config {
+  const dir = join(host.home.runDir(run.runId), 'workspaces');
   const files = (existsSync(dir) ? readdirSync(dir) : []).flatMap((name) => privatePathsIn(join(dir, name)));
-  return Config.parse({ repos: { [repo]: { files: [...new Set(files)], showEncrypted: true } } });
+  const serve = { repos: unlessFails(() => configOf(host, run).serve.repos) };
+  return Config.parse({ serve, repos: { [run.repo]: { files: [...new Set(files)], showEncrypted: true } } });
 }
 
 /** Puts all that Code and its agents have written, committed or not, on a branch that says what it is. */

@@ -38,7 +38,7 @@ const Receipt = z.object({ text: z.string(), draft: z.string().optional(), steps
  */
 export class FileWriter {
   constructor(
-    private readonly workspace: Pick<Workspace, 'dir' | 'stateDir' | 'objection'>,
+    private readonly workspace: Pick<Workspace, 'dir' | 'stateDir' | 'objection' | 'claim'>,
     private readonly fence: () => Promise<void>,
   ) {}
 
@@ -60,6 +60,7 @@ export class FileWriter {
 
     const changes = new Changes(dir);
     const text = plan(changes);
+    this.workspace.claim(changes.list().map(({ file }) => relative(realpathSync.native(dir), file)));
     const steps = writeDrafts(changes, `.septet-${nameOfCall('draft', callId)}`);
     mkdirSync(dirname(receiptFile), { recursive: true });
     saveFile(receiptFile, JSON.stringify({ text, steps }));

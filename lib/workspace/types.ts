@@ -2,10 +2,12 @@ import type { Config, Env } from '../../domain/config';
 import type { GateCommands } from '../../domain/gate/gate';
 import type { CommandResult, Sandbox } from '../sandbox/types';
 import type { Layers } from './dependencies/layers';
+import type { Access } from './git/bare-repository';
 
 /** Septet's private clone. Commits are full hashes. Nothing here runs a repository's code or hooks. */
 export interface Repository {
   readonly gitDir: string;
+  readonly access: Access;
   /** Runs git on the clone and returns its stdout. */
   git(args: string[]): Promise<string>;
   has(commit: string): Promise<boolean>;
@@ -101,6 +103,7 @@ export interface Workspace {
   /**
    * Commits every change on top of `head`, and returns the commit: `head` itself when nothing changed.
    * With `hooks`, the repository's commit hooks run first, in the sandbox, and may reject it.
+   * It is rejected once for files that commands wrote in a folder of `setup`'s, and then leaves those out.
    * It is signed if the person's commits are. A `SigningFailure` leaves the files and `head` as they are.
    */
   commit(options: {
@@ -125,6 +128,8 @@ export interface Workspace {
   refusal(): Promise<string | undefined>;
   /** Why a file tool must not make this change: it would corrupt the file. `path` is relative and has no links. */
   objection(path: string, before: Buffer | undefined, after: Buffer): Promise<string | undefined>;
+  /** Marks files as a seat's own work, to be committed even from a folder that `setup` made. */
+  claim(paths: string[]): void;
   /** Merges what changed between two commits into the files. Conflicts are left in them with both sides marked. */
   merge(change: { from: string; to: string; label: string }): Promise<{ conflicts: string[] }>;
   /** Lets go of the supervisor and leaves its jobs running. */

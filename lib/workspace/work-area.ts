@@ -8,7 +8,7 @@ import { fixedPaths } from './dependencies/builds';
 import { Layers, MINDS_LAYERS } from './dependencies/layers';
 import { removeLargeFolder } from './files';
 import { Checkout } from './git/checkout';
-import { cloneWarnings, emptyRoot, fetchCommit, openClone } from './git/clone';
+import { addCommit, cloneWarnings, emptyRoot, openClone } from './git/clone';
 import { Markers } from './markers';
 import { refusedWarnings } from './refused-hosts';
 import { findRepoSettings } from './repo-settings';
@@ -24,6 +24,8 @@ export interface WorkAreaOptions {
   commit: string | undefined;
   /** Further commits of the source that are needed, such as the one that `septet gate` compares with. */
   otherCommits?: string[];
+  /** Whether those hold an outsider's work. Only the addresses that `commit` names are then fetched from. */
+  byOutsider?: boolean;
   /** The commit whose build the others may start from, if any. Default: `commit`. */
   trusted?: string | null;
   /** A task that speaks of one of Septet's markers makes that text the project's own. */
@@ -46,11 +48,11 @@ export async function openWorkArea(options: WorkAreaOptions): Promise<WorkArea> 
   const { source, commit, otherCommits = [], config, env, home, endsWithCaller, signal, task } = options;
   const dir = resolve(options.dir);
   const repoSettingsFor = findRepoSettings(source, config, env, { forModels: options.forModels });
-  const clone = await openClone(join(dir, 'repo.git'), source, commit, options.author);
-  for (const wanted of commit ? [commit, ...otherCommits] : otherCommits) {
-    if (!clone.keeps(wanted)) await fetchCommit(clone, wanted);
-  }
+  const clone = await openClone(join(dir, 'repo.git'), source, commit, options);
   const base = commit ?? (await emptyRoot(clone));
+  if (commit) await addCommit(clone, commit);
+  for (const other of otherCommits)
+    await addCommit(clone, other, options.byOutsider ? { clone, commit: base } : undefined);
   const repoSettings = await repoSettingsFor(clone, base, otherCommits);
   const markers = new Markers({ clone, base, task, repoSettings });
   const checkoutOf = (name: string, epoch?: number): Checkout =>

@@ -47,6 +47,8 @@ class LocalWorkspace implements Workspace {
   private readonly epoch: number;
   private readonly hooksFile: string;
   private readonly setup: Setup;
+  /** Files that a commit was rejected for, since they may be work or mere output. A new attempt asks again. */
+  private readonly asked = new Set<string>();
 
   constructor(private readonly parts: WorkspaceParts) {
     this.commands = new Commands(parts);
@@ -100,11 +102,15 @@ class LocalWorkspace implements Workspace {
     const head = await checkout.head();
     const unchanged = await checkout.clone.line(['rev-parse', `${head}^{tree}`]);
     let { message } = options;
-    let { tree, refusal } = await checkout.writeTree();
+    let { tree, refusal } = await checkout.writeTree((paths) => {
+      const isNews = paths.some((path) => !this.asked.has(path));
+      for (const path of paths) this.asked.add(path);
+      return isNews;
+    });
     if (options.hooks && tree !== unchanged && !refusal) {
       const outcome = await this.runHooks({ ...options, head, tree });
       if (outcome && 'rejected' in outcome) return { rejected: outcome.rejected };
-      if (outcome) [message, { tree, refusal }] = [outcome.message, await checkout.writeTree()];
+      if (outcome) [message, { tree, refusal }] = [outcome.message, await checkout.writeTree(() => false)];
     }
     refusal ??= await this.parts.markers.objections(head, tree);
     if (refusal) return { rejected: refusal };
@@ -148,6 +154,10 @@ class LocalWorkspace implements Workspace {
       return `.gitattributes keeps ${path} in ${encoding}, and file tools write UTF-8. Write it through iconv.`;
     }
     return this.parts.markers.objection(path, before, after);
+  }
+
+  claim(paths: string[]): void {
+    this.parts.checkout.leftovers.claim(paths);
   }
 
   async merge(change: { from: string; to: string; label: string }): Promise<{ conflicts: string[] }> {

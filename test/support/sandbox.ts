@@ -50,6 +50,7 @@ export class Sandboxes {
     const workspace = {
       dir: spec.dir,
       stateDir: join(spec.dir, '../own'),
+      claim: (_paths: string[]) => {},
       sandbox: () => (sandbox ??= this.open(spec)),
     };
     const toolbox = createToolbox({

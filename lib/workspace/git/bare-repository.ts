@@ -1,25 +1,24 @@
 import { gitBytes, GitError, type GitOptions } from '../../../infra/git';
-import { readSettings, type Settings } from './git-config';
+import { readSettings, settingsEnv, type Settings } from './git-config';
 
 /** Leaves the clone's own settings as the only ones, so git knows no filter, driver or tool that it could run. */
 export function privateEnv(gitDir: string): Record<string, string> {
-  const settings = [
+  const settings = settingsEnv([
     ['core.quotePath', 'false'],
     ['core.excludesFile', '/dev/null'],
     ['core.attributesFile', '/dev/null'],
-  ];
-  return {
-    GIT_DIR: gitDir,
-    GIT_CONFIG_GLOBAL: '/dev/null',
-    GIT_CONFIG_NOSYSTEM: '1',
-    GIT_CONFIG_COUNT: String(settings.length),
-    ...Object.fromEntries(
-      settings.flatMap(([key, value], n) => [
-        [`GIT_CONFIG_KEY_${n}`, key],
-        [`GIT_CONFIG_VALUE_${n}`, value],
-      ]),
-    ),
-  };
+  ]);
+  return { GIT_DIR: gitDir, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1', ...settings };
+}
+
+/** What may be fetched, and with which login. */
+export interface Access {
+  /** Whether a repository's own files named the source. Git then allows only what it allows a submodule. */
+  namedByRepository?: boolean;
+  /** On a shared server: the only repositories that its login reads for a commit that names them. */
+  listed?: readonly string[];
+  /** The source is none of those. */
+  anonymous?: boolean;
 }
 
 /** Runs git on a bare repository of Septet's own, which was fetched from `source`. */
@@ -27,8 +26,7 @@ export class BareRepository {
   constructor(
     readonly gitDir: string,
     readonly source: string,
-    /** Whether a repository's own files named the source. Git then allows only what it allows a submodule. */
-    readonly namedByRepository = false,
+    readonly access: Access = {},
   ) {}
 
   bytes(args: string[], options: GitOptions = {}): Promise<Buffer> {

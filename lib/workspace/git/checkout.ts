@@ -1,11 +1,13 @@
-import { existsSync, lstatSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { link, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { readRecord } from '../../../infra/save-file';
+import { capped } from '../../../domain/text/text';
+import { Layers } from '../dependencies/layers';
 import { Fence } from '../fence';
 import { buildFolder, discard, replaceEntries } from '../files';
 import { undoStoredForms } from './filtered-files';
 import { ignoredIn, writeGitView } from './git-view';
+import { Leftovers } from './leftovers';
 import { takeBack } from './put-aside';
 import type { Clone } from './repository';
 import { listUntracked, outside, stageChanges } from './staging';
@@ -13,6 +15,9 @@ import { SubmoduleFiles } from './submodule-files';
 import { forGit, WorkTree } from './work-tree';
 
 const MAX_NAMED = 20;
+const IN_SETUPS_FOLDER =
+  'Setup made the folder of these files and commands wrote them, so they pass for output and are not committed. ' +
+  'To keep one, write or edit it with a file tool; to leave them out, go on as before';
 const PRIVATE_PATHS = 'private-paths.json';
 
 /** Those that the checkout in `root` was last opened with. One that 0.1.0 left has them only in git's folder. */
@@ -33,10 +38,10 @@ export class Checkout {
   readonly stateDir: string;
   readonly scratchDir: string;
   readonly fence: Fence;
+  readonly leftovers: Leftovers;
   private readonly submodules: SubmoduleFiles;
   private readonly headFile: string;
   private readonly indexFile: string;
-  private readonly leftoversFile: string;
 
   constructor(
     readonly clone: Clone,
@@ -53,7 +58,7 @@ export class Checkout {
     this.scratchDir = join(root, 'scratch');
     this.headFile = join(root, 'head');
     this.indexFile = join(root, 'index');
-    this.leftoversFile = join(root, 'leftovers.json');
+    this.leftovers = new Leftovers(this);
     this.submodules = new SubmoduleFiles(this);
   }
 
@@ -102,29 +107,34 @@ export class Checkout {
     });
   }
 
-  /** The files as they are now, but for what no commit can hold. `refusal` then names that, and says why. */
-  async writeTree(): Promise<{ tree: string; refusal?: string }> {
-    const leftOut = [...this.privatePaths, ...(await this.untouchedLeftovers())];
-    const { tree, refused } = await this.withIndex(async (files) => {
+  /**
+   * The files as they are now, but for what no commit can hold. `refusal` then names that, and says why.
+   * So it does for what may be work or mere output, as far as `isNews` lets it.
+   */
+  async writeTree(isNews: (paths: string[]) => boolean = () => true): Promise<{ tree: string; refusal?: string }> {
+    const isLeftover = this.leftovers.matcher();
+    const { tree, refused, leftovers } = await this.withIndex(async (files) => {
       await files.git(['read-tree', '--reset', await this.head()]);
-      return { refused: await stageChanges(files, leftOut), tree: await files.line(['write-tree']) };
+      return { ...(await stageChanges(files, this.privatePaths, isLeftover)), tree: await files.line(['write-tree']) };
     });
+    const inSubmodules = (await this.submodules.changes(tree)).filter(outside(this.privatePaths));
     refused.push({
       why: 'A change inside a submodule cannot be committed. Put back (git -C SUBMODULE show HEAD:FILE) or remove',
-      paths: (await this.submodules.changes(tree)).filter(outside(leftOut)),
+      paths: inSubmodules.filter((path) => !isLeftover(path)),
     });
+    const doubtful = this.leftovers.writtenLater(leftovers, new Layers(this).list());
+    if (isNews(doubtful)) refused.push({ why: IN_SETUPS_FOLDER, paths: doubtful });
     const lines = refused.flatMap(({ why, paths }) =>
-      paths.length > 0 ? `${why}: ${paths.slice(0, MAX_NAMED).join(', ')}` : [],
+      paths.length > 0 ? `${why}: ${capped(paths, MAX_NAMED).join(', ')}` : [],
     );
     return { tree, refusal: lines.join('\n') || undefined };
   }
 
   /** Its index is thrown away: a setup that is under way would take what is staged here for tracked files. */
   async peek(): Promise<string> {
-    const leftOut = [...this.privatePaths, ...(await this.untouchedLeftovers())];
     const treeOf = async (files: WorkTree): Promise<string> => {
       await files.git(['read-tree', '--reset', await this.head()]);
-      await stageChanges(files, leftOut, { mendsFiles: false });
+      await stageChanges(files, this.privatePaths, this.leftovers.matcher(), { mendsFiles: false });
       return files.line(['write-tree']);
     };
     return this.withIndex(treeOf, { keep: false });
@@ -165,20 +175,9 @@ export class Checkout {
     });
   }
 
-  /** Runs `install`, and keeps out of commits the folders that it adds, and the files too while nobody changes them. */
-  async withoutCommitting<T>(install: () => Promise<T>): Promise<T> {
-    const beforeFile = join(this.root, 'before-setup.json');
-    // An attempt that was cut off has already added some, so the first attempt's list is the one that counts.
-    const before = readRecord<string[]>(beforeFile) ?? (await this.untracked());
-    await this.fence.write(beforeFile, JSON.stringify(before));
-    const result = await install();
-    const known = new Set(before);
-    const added = (await this.untracked()).filter((path) => !known.has(path));
-    const earlier = readRecord<Record<string, string>>(this.leftoversFile);
-    const stamps = Object.fromEntries(added.map((path) => [path, this.stamp(path)]));
-    await this.fence.write(this.leftoversFile, JSON.stringify({ ...earlier, ...stamps }));
-    await rm(beforeFile, { force: true });
-    return result;
+  /** Runs `install`, and notes what it adds as leftovers. */
+  withoutCommitting<T>(install: () => Promise<T>): Promise<T> {
+    return this.leftovers.noteThoseOf(install, () => this.untracked());
   }
 
   private async untracked(): Promise<string[]> {
@@ -191,17 +190,6 @@ export class Checkout {
     await writeGitView(draft, { files, head, ignored: this.privatePaths });
     await this.submodules.writeViews(head, draft);
     await replaceEntries(this.viewDir, draft);
-  }
-
-  private async untouchedLeftovers(): Promise<string[]> {
-    const stamps = readRecord<Record<string, string>>(this.leftoversFile) ?? {};
-    return Object.keys(stamps).filter((path) => stamps[path] === this.stamp(path));
-  }
-
-  private stamp(path: string): string {
-    if (path.endsWith('/')) return 'folder';
-    const stats = lstatSync(join(this.dir, path), { throwIfNoEntry: false });
-    return `${stats?.size} ${stats?.mtimeMs}`;
   }
 
   /** Git replaces an index and never edits one, so a hard link is a private copy. It also keeps the time that git compares. */

@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs';
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Config } from '../../../domain/config';
 import { messageOf, UsageError } from '../../../domain/errors';
+import { listedAs } from '../../../domain/serving/repos';
 import {
   askGit,
   git,
@@ -11,9 +13,10 @@ import {
   withoutCredentials,
   type Author,
 } from '../../../infra/git';
-import { readRecord } from '../../../infra/save-file';
+import { readRecord, saveRecord } from '../../../infra/save-file';
 import { buildFolder, writeAtomically } from '../files';
 import { saveHooks } from '../saved-hooks';
+import { UNLISTED, withoutLogin, type Voucher } from './access';
 import { mayUseLfs, saveConversions } from './conversions';
 import { fetchLfsObjects } from './lfs-transfer';
 import { Clone, KEEP_BYTES } from './repository';
@@ -29,10 +32,14 @@ export async function openClone(
   gitDir: string,
   source: string,
   commit: string | undefined,
-  author?: Author,
+  { author, config }: { author?: Author; config: Config },
 ): Promise<Clone> {
-  if (!existsSync(gitDir)) await buildFolder(gitDir, (draft) => fillClone(new Clone(draft, source), commit, author));
-  return new Clone(gitDir, source);
+  // Only a member's run has an author, but members may push to what is listed, whoever then starts a run on it.
+  const access = { listed: author || listedAs(source, config.serve.repos) ? config.serve.repos : undefined };
+  if (!existsSync(gitDir)) {
+    await buildFolder(gitDir, (draft) => fillClone(new Clone(draft, source, access), commit, author));
+  }
+  return new Clone(gitDir, source, access);
 }
 
 /** Made only of constants, so that every host arrives at the same hash. */
@@ -47,19 +54,31 @@ export async function cloneWarnings(clone: Clone): Promise<string[]> {
   return readRecord<string[]>(join(clone.gitDir, WARNINGS)) ?? [];
 }
 
+/** Fetches a further commit, unless an earlier attempt got to the end of that. */
+export async function addCommit(clone: Clone, commit: string, voucher?: Voucher): Promise<void> {
+  const unfinished = join(clone.gitDir, `fetching-${commit}`);
+  if (clone.keeps(commit) && !existsSync(unfinished)) return;
+  await writeFile(unfinished, '');
+  const warnings = await fetchCommit(clone, commit, voucher);
+  saveRecord(join(clone.gitDir, WARNINGS), [...new Set([...(await cloneWarnings(clone)), ...warnings])]);
+  await rm(unfinished, { force: true });
+}
+
 /** Fetches a commit with all that its checkout needs, and returns warnings about what that must do without. */
-export async function fetchCommit(clone: Clone, commit: string): Promise<string[]> {
+async function fetchCommit(clone: Clone, commit: string, voucher?: Voucher): Promise<string[]> {
   await fetchHistory(clone, commit);
   return [
     ...(existsSync(convertingDir(clone)) ? [] : await saveConversions(clone, commit)),
-    ...((await mayUseLfs(clone, commit)) ? await fetchLfsObjects(clone, commit) : []),
-    ...(await fetchSubmodules(clone, commit, fillSubmodule)),
+    ...((await mayUseLfs(clone, commit)) ? await fetchLfsObjects(clone, commit, voucher) : []),
+    ...(await fetchSubmodules(clone, commit, fillSubmodule, voucher)),
   ];
 }
 
 /** Runs with the person's git settings, which hold their credentials, proxies and URL aliases. */
 export async function fetchHistory(clone: Clone, commit: string): Promise<void> {
-  const { gitDir, source, namedByRepository } = clone;
+  const { gitDir, source } = clone;
+  const { namedByRepository, anonymous } = clone.access;
+  const login = anonymous && (await withoutLogin(clone));
   // As for `git submodule`, this rules out the person's folders and the transports that run a program.
   const [limits, env] = namedByRepository
     ? [['-c', 'protocol.ext.allow=never'], { GIT_PROTOCOL_FROM_USER: '0' }]
@@ -68,7 +87,7 @@ export async function fetchHistory(clone: Clone, commit: string): Promise<void> 
   const fetch = (options: string[], refspec = `${commit}:refs/kept/${commit}`): Promise<string> =>
     git([...limits, 'fetch', ...always, ...options, '--', source, refspec], {
       cwd: gitDir,
-      env: { GIT_DIR: gitDir, ...env },
+      env: { GIT_DIR: gitDir, ...env, ...login },
       timeoutMs: TRANSFER_TIMEOUT_MS,
     });
   try {
@@ -86,9 +105,9 @@ export async function fetchHistory(clone: Clone, commit: string): Promise<void> 
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     const shown = withoutCredentials(source);
+    const advice = anonymous ? UNLISTED : 'Check that this host can reach the repository and that the commit is in it.';
     throw new UsageError(
-      `Cannot fetch commit ${commit} from ${shown}. Check that this host can reach the repository and that the ` +
-        `commit is in it.\n${error.stderr.replaceAll(source, shown)}`,
+      `Cannot fetch commit ${commit} from ${shown}. ${advice}\n${error.stderr.replaceAll(source, shown)}`,
     );
   }
 }
@@ -105,9 +124,9 @@ async function fillClone(clone: Clone, commit: string | undefined, author?: Auth
   await wantsSigning(clone);
 }
 
-async function fillSubmodule(clone: Clone, commit: string): Promise<string[]> {
+async function fillSubmodule(clone: Clone, commit: string, voucher?: Voucher): Promise<string[]> {
   await startClone(clone, commit);
-  const warnings = await fetchCommit(clone, commit);
+  const warnings = await fetchCommit(clone, commit, voucher);
   await standOn(clone, commit);
   return warnings;
 }

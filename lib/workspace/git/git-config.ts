@@ -17,6 +17,16 @@ export function isOn(value: string | undefined): boolean {
   return /^(true|yes|on|-?[1-9]\d*)$/i.test(value ?? '');
 }
 
+/** Variables that give git these settings, in place of any that it would inherit that way. */
+export function settingsEnv(settings: [string, string][]): Record<string, string> {
+  const env: Record<string, string> = { GIT_CONFIG_COUNT: String(settings.length) };
+  for (const [n, [key, value]] of settings.entries()) {
+    env[`GIT_CONFIG_KEY_${n}`] = key;
+    env[`GIT_CONFIG_VALUE_${n}`] = value;
+  }
+  return env;
+}
+
 /** Lines to add to a git configuration file. */
 export function settingsText(settings: Iterable<[string, string]>): string {
   const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;

@@ -2,6 +2,7 @@ import { join, resolve } from 'node:path';
 import { UsageError } from '../../../domain/errors';
 import { git, GitError, isGitUrl, TRANSFER_TIMEOUT_MS, withoutCredentials } from '../../../infra/git';
 import { removeFolder, temporaryBeside, writeAtomically } from '../files';
+import { isLfsListed, UNLISTED, withoutLogin, type Voucher } from './access';
 import type { BareRepository } from './bare-repository';
 import { readSettings, type Settings } from './git-config';
 import {
@@ -17,10 +18,16 @@ import {
 import { asThePerson, personalGitDir, personalSettings, upstreamOf } from './origin';
 import { withTree } from './work-tree';
 
+const COMMITTED = '^(lfs\\.(url|pushurl|fetch(in|ex)clude)|remote\\.origin\\.lfsurl)$';
 const ON_A_SERVER = /^(https?|ssh):\/\/\w/;
 
+interface Route {
+  settings: Settings;
+  anonymous: boolean;
+}
+
 /** Takes a commit's objects from the person's repository, or else from its server. Returns warnings. */
-export async function fetchLfsObjects(clone: BareRepository, commit: string): Promise<string[]> {
+export async function fetchLfsObjects(clone: BareRepository, commit: string, voucher?: Voucher): Promise<string[]> {
   const entries = await withTree(clone, commit, (files) =>
     files.line(['ls-files', '--stage', '--', ':(attr:filter=lfs)']),
   );
@@ -33,8 +40,10 @@ export async function fetchLfsObjects(clone: BareRepository, commit: string): Pr
   if (storage) for (const oid of wanted) await copyObject(oid, storage, lfsStorage(clone));
   if (wanted.every((oid) => hasObject(clone, oid))) return [];
 
-  const settings = await transferSettings(clone, commit);
-  const failure = settings.has('remote.origin.url') ? await transfer(clone, settings, ['fetch', 'origin', commit]) : '';
+  const route = await routeOf(clone, voucher === undefined ? { clone, commit } : voucher);
+  const failure = route.settings.has('remote.origin.url')
+    ? await transfer(clone, route, ['fetch', 'origin', commit])
+    : '';
   const absent = wanted.filter((oid) => !hasObject(clone, oid));
   if (absent.length === 0) return [];
   if (failure && !storage) {
@@ -53,9 +62,9 @@ export async function deliverLfsObjects(clone: BareRepository, commit: string): 
     for (const oid of oids) await copyObject(oid, lfsStorage(clone), storage);
     return;
   }
-  const settings = await transferSettings(clone, 'HEAD');
+  const route = await routeOf(clone, { clone, commit: 'HEAD' });
   for (let n = 0; n < oids.length; n += 1000) {
-    const failure = await transfer(clone, settings, ['push', '--object-id', 'origin', ...oids.slice(n, n + 1000)]);
+    const failure = await transfer(clone, route, ['push', '--object-id', 'origin', ...oids.slice(n, n + 1000)]);
     if (!failure) continue;
     throw new UsageError(
       `Cannot upload the Git LFS files to ${withoutCredentials(clone.source)}. ` +
@@ -70,10 +79,10 @@ async function personalStorage(clone: BareRepository): Promise<string | undefine
 }
 
 /** Of a source commit's `.lfsconfig` only a server and the choice of files count, and the person's settings win. */
-async function transferSettings(clone: BareRepository, commit: string): Promise<Settings> {
+async function routeOf(clone: BareRepository, from: Voucher): Promise<Route> {
   const [upstream, committed, own] = await Promise.all([
     upstreamOf(clone),
-    clone.settingsIn(commit, '.lfsconfig', '^(lfs\\.(url|pushurl|fetch(in|ex)clude)|remote\\.origin\\.lfsurl)$'),
+    from?.clone.settingsIn(from.commit, '.lfsconfig', COMMITTED),
     personalSettings(clone, '^(lfs\\.|remote\\..*\\.lfs)'),
   ]);
   const local = isGitUrl(clone.source)
@@ -82,18 +91,23 @@ async function transferSettings(clone: BareRepository, commit: string): Promise<
         '--local',
         '--includes',
       ]);
-  const allowed = [...committed].filter(
+  const allowed = [...(committed ?? [])].filter(
     ([key, value]) => !own.has(key) && (!/url$/.test(key) || ON_A_SERVER.test(value)),
   );
   const settings: Settings = new Map([...allowed, ...local, ['lfs.storage', lfsStorage(clone)]]);
   const lfsUrl = own.get(`remote.${upstream?.name}.lfsurl`);
   if (lfsUrl) settings.set('remote.origin.lfsurl', lfsUrl);
   if (upstream) settings.set('remote.origin.url', upstream.url);
-  return settings;
+  const unlisted = allowed.some(([key, value]) => /url$/.test(key) && !isLfsListed(value, clone.access));
+  return { settings, anonymous: unlisted || !!clone.access.anonymous };
 }
 
-/** Runs with the person's credentials, in a folder that has no `.lfsconfig` to find. Returns what went wrong. */
-async function transfer(clone: BareRepository, settings: Settings, args: string[]): Promise<string | undefined> {
+/** Runs in a folder that has no `.lfsconfig` to find. Returns what went wrong. */
+async function transfer(
+  clone: BareRepository,
+  { settings, anonymous }: Route,
+  args: string[],
+): Promise<string | undefined> {
   const dir = temporaryBeside(join(clone.gitDir, 'transfer'));
   try {
     // Git must find the folder by itself: variables that name it would also be applied to a file:// remote.
@@ -101,12 +115,14 @@ async function transfer(clone: BareRepository, settings: Settings, args: string[
     await writeAtomically(join(dir, '.git/objects/info/alternates'), `${join(clone.gitDir, 'objects')}\n`);
     await git(['-c', 'lfs.fetchrecentalways=false', '-c', 'lfs.locksverify=false', 'lfs', ...args], {
       cwd: dir,
+      env: anonymous ? await withoutLogin(clone) : {},
       timeoutMs: TRANSFER_TIMEOUT_MS,
     });
     return undefined;
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
-    return error.stderr.replace(/(https?:\/\/)[^\s/]*@/g, '$1').slice(-1000) || error.message;
+    const said = error.stderr.replace(/(https?:\/\/)[^\s/]*@/g, '$1').slice(-1000) || error.message;
+    return anonymous ? `${said}\n${UNLISTED}` : said;
   } finally {
     await removeFolder(dir);
   }

@@ -34,6 +34,7 @@ export async function mergeInto(checkout: Checkout, change: Change): Promise<str
   const merge = readRecord<Merge>(file) ?? (await workOut(checkout, change));
   if (!merge.applied) {
     await checkout.fence.write(file, JSON.stringify(merge));
+    checkout.leftovers.claim((await checkout.clone.changedFiles(merge.before, merge.after)).map(({ path }) => path));
     await checkout.switchFiles(merge.before, merge.after);
     await checkout.fence.write(file, JSON.stringify({ ...merge, applied: true }));
   }

@@ -131,5 +131,5 @@ export class Clone extends BareRepository implements Repository {
 }
 
 export function cloneOf({ repository, source }: Pick<WorkArea, 'repository' | 'source'>): Clone {
-  return new Clone(repository.gitDir, source);
+  return new Clone(repository.gitDir, source, repository.access);
 }

@@ -28,7 +28,7 @@ export const NEVER_COMMITTED = [
 ];
 
 /** A file of such a name marks its folder as a virtual environment, a cache or a build, whatever the folder is called. */
-const MARKERS = ['pyvenv.cfg', 'CACHEDIR.TAG', 'CMakeCache.txt'];
+export const MARKERS = ['pyvenv.cfg', 'CACHEDIR.TAG', 'CMakeCache.txt'];
 const BUILDS_INTO_TARGET = ['pom.xml', 'Cargo.toml'];
 const GITLINK = '160000';
 const CANNOT_CONVERT = /filter|SEPTET_CONVERTING|remote end hung up|encod|BOM|would be replaced/;
@@ -53,10 +53,15 @@ export async function listChanges(files: WorkTree): Promise<string[]> {
 
 /**
  * Brings the index up to date with the files, but for the paths in `leftOut` and all below them. What git cannot
- * store it leaves as it was.
+ * store it leaves as it was. New files that `isLeftover` names are not added, but returned.
  * `git add` would record a nested repository as a submodule, and from then on run git inside it, with its settings.
  */
-export async function stageChanges(files: WorkTree, leftOut: string[], { mendsFiles = true } = {}): Promise<Refusal[]> {
+export async function stageChanges(
+  files: WorkTree,
+  leftOut: string[],
+  isLeftover: (path: string) => boolean,
+  { mendsFiles = true } = {},
+): Promise<{ refused: Refusal[]; leftovers: string[] }> {
   const isOutside = outside(leftOut);
   const wanted = (path: string): boolean => isOutside(readable(path));
   if (mendsFiles) await undoStoredForms(files);
@@ -64,7 +69,8 @@ export async function stageChanges(files: WorkTree, leftOut: string[], { mendsFi
   await updateIndex(files, ['--force-remove'], gone.filter(wanted));
   const added = await listNewFiles(files);
   const isWritten = outside(generatedFolders(files.dir, added));
-  const paths = [...touched, ...added.filter((path) => isWritten(readable(path)))].filter(wanted);
+  const written = added.filter((path) => isWritten(readable(path)) && wanted(path));
+  const paths = [...touched.filter(wanted), ...written.filter((path) => !isLeftover(readable(path)))];
   const unstorable = new Set(paths.filter((path) => !isStorable(files.dir, path)));
   const refused = await store(
     files,
@@ -73,10 +79,11 @@ export async function stageChanges(files: WorkTree, leftOut: string[], { mendsFi
     mendsFiles,
   );
   for (const path of unstorable) refused.set(path, 'Git can store only readable files and links. Mend or remove');
-  return [...new Set(refused.values())].map((why) => ({
+  const refusals = [...new Set(refused.values())].map((why) => ({
     why,
     paths: [...refused.keys()].filter((path) => refused.get(path) === why).map(readable),
   }));
+  return { refused: refusals, leftovers: written.map(readable).filter(isLeftover) };
 }
 
 /** Adds the files to the index, converted as their attributes say. Returns the reason for each that it cannot add. */

@@ -5,11 +5,12 @@ import { join, resolve } from 'node:path';
 import { UsageError } from '../../../domain/errors';
 import { askGit, GitError, isGitUrl, withoutCredentials } from '../../../infra/git';
 import { buildFolder } from '../files';
+import { submoduleAccess, type Voucher } from './access';
 import { isRealFolder } from './checkout-files';
 import { asThePerson, personalSettings, resolveUrl, upstreamOf } from './origin';
 import type { BareRepository } from './bare-repository';
 import { Clone } from './repository';
-import { globalAttributes } from './work-tree';
+import { globalAttributes, personalIgnores } from './work-tree';
 
 const AT_ONCE = 4;
 
@@ -18,8 +19,14 @@ export interface Gitlink {
   commit: string;
 }
 
+interface Declared {
+  name: string;
+  url?: string;
+  update?: string;
+}
+
 /** Fills a new clone with a commit of its source, and returns warnings. */
-type Fill = (clone: Clone, commit: string) => Promise<string[]>;
+type Fill = (clone: Clone, commit: string, voucher?: Voucher) => Promise<string[]>;
 
 const modulesDir = (clone: BareRepository): string => join(clone.gitDir, 'submodules');
 
@@ -33,7 +40,12 @@ export function submoduleClone(parent: BareRepository, commit: string): Clone | 
 export function borrowedPaths(clone: BareRepository): string[] {
   const commits = existsSync(modulesDir(clone)) ? readdirSync(modulesDir(clone)) : [];
   const nested = commits.flatMap((commit) => submoduleClone(clone, commit) ?? []);
-  return [join(clone.gitDir, 'objects'), globalAttributes(clone), ...nested.flatMap(borrowedPaths)];
+  return [
+    join(clone.gitDir, 'objects'),
+    globalAttributes(clone),
+    personalIgnores(clone),
+    ...nested.flatMap(borrowedPaths),
+  ];
 }
 
 /** Septet never commits a new submodule, so a clone that was made without one need not look. */
@@ -50,10 +62,7 @@ async function listGitlinks(clone: BareRepository, tree: string): Promise<Gitlin
 }
 
 /** What the commit's `.gitmodules` says of each path. */
-export async function declaredSubmodules(
-  clone: BareRepository,
-  commit: string,
-): Promise<Map<string, { name: string; url?: string; update?: string }>> {
+export async function declaredSubmodules(clone: BareRepository, commit: string): Promise<Map<string, Declared>> {
   const settings = await clone.settingsIn(commit, '.gitmodules', '^submodule\\.');
   const names = [...settings.keys()].flatMap((key) => /^submodule\.(.+)\.path$/.exec(key)?.[1] ?? []);
   return new Map(
@@ -64,37 +73,52 @@ export async function declaredSubmodules(
   );
 }
 
+async function submodulesOf(clone: BareRepository, commit: string): Promise<(Gitlink & Declared)[]> {
+  const gitlinks = await listGitlinks(clone, commit);
+  const declared = gitlinks.length > 0 ? await declaredSubmodules(clone, commit) : undefined;
+  return gitlinks.map((gitlink) => ({ ...gitlink, name: gitlink.path, ...declared?.get(gitlink.path) }));
+}
+
 /**
  * Takes each submodule from the person's own copy, or else from its URL. One that cannot be had is an error, unless
  * the person's checkout does without it too. Returns warnings.
  */
-export async function fetchSubmodules(parent: Clone, commit: string, fill: Fill): Promise<string[]> {
-  const gitlinks = await listGitlinks(parent, commit);
+export async function fetchSubmodules(parent: Clone, commit: string, fill: Fill, voucher?: Voucher): Promise<string[]> {
+  const gitlinks = await submodulesOf(parent, commit);
   if (gitlinks.length === 0) return [];
   await mkdir(modulesDir(parent), { recursive: true });
-  const [declared, own, upstream] = await Promise.all([
-    declaredSubmodules(parent, commit),
+  const [vouched, own, upstream] = await Promise.all([
+    voucher ? submodulesOf(voucher.clone, voucher.commit) : [],
     personalSettings(parent, '^submodule\\.'),
     upstreamOf(parent),
   ]);
 
-  const fetchOne = async ({ path, commit: wanted }: Gitlink): Promise<string[]> => {
+  const fetchOne = async (given: Gitlink & Declared): Promise<string[]> => {
+    const { path, commit: wanted } = given;
     if (submoduleClone(parent, wanted)) return [];
-    const entry = declared.get(path) ?? { name: path };
+    // An outsider's name or path could pick another of the person's repositories, so the project's entry is used whole.
+    const alike = vouched.filter(({ url }) => url === given.url);
+    const twin = alike.find((each) => each.path === path) ?? alike.find(({ url }) => url);
+    const entry = voucher === undefined ? given : twin;
+    if (!entry) {
+      return [`The submodule ${path} is empty: the base does not have its URL, and an outsider may not add one.`];
+    }
+    const before = voucher && submoduleClone(voucher.clone, entry.commit);
+    const inner = voucher && (before ? { clone: before, commit: entry.commit } : null);
     const { name } = entry;
     const setting = (key: 'url' | 'update'): string | undefined => own.get(`submodule.${name}.${key}`) ?? entry[key];
-    const copy = await ownCopy(parent, name, path);
+    const copy = await ownCopy(parent, name, entry.path);
     const url = setting('update') === 'none' ? undefined : setting('url');
     const sources = [
-      ...(copy ? [{ source: copy, named: false }] : []),
-      ...(url ? [{ source: resolveUrl(url, upstream?.url ?? parent.source), named: true }] : []),
+      ...(copy ? [{ source: copy, access: { listed: parent.access.listed } }] : []),
+      ...(url ? [submoduleAccess(resolveUrl(url, upstream?.url ?? parent.source), parent.access)] : []),
     ];
     let failure: string | undefined;
-    for (const { source, named } of sources) {
+    for (const { source, access } of sources) {
       try {
         let warnings: string[] = [];
         await buildFolder(join(modulesDir(parent), wanted), async (draft) => {
-          warnings = await fill(new Clone(draft, source, named), wanted);
+          warnings = await fill(new Clone(draft, source, access), wanted, inner);
         });
         return warnings.map((warning) => `In ${path}: ${warning}`);
       } catch (error) {

@@ -12,6 +12,7 @@ export type Attributes = Record<string, string | undefined>;
 /** See conversions.ts. A clone that an earlier version made has none, and goes on keeping bytes as they are. */
 export const convertingDir = (clone: BareRepository): string => join(clone.gitDir, 'converting');
 export const globalAttributes = (clone: BareRepository): string => join(convertingDir(clone), 'attributes');
+export const personalIgnores = (clone: BareRepository): string => join(convertingDir(clone), 'ignore');
 
 /** File names are bytes. Latin-1 carries them from one git command to the next unchanged. */
 export const fromGit = (output: Buffer): string[] => output.toString('latin1').split('\0').slice(0, -1);
@@ -34,7 +35,13 @@ export class WorkTree {
     const { clone, dir, index, env } = this;
     const converting = convertingDir(clone);
     const conversions = existsSync(converting) && { GIT_DIR: converting, SEPTET_CONVERTING: converting };
-    return clone.bytes(['-c', `core.attributesFile=${globalAttributes(clone)}`, ...args], {
+    const rules = [
+      '-c',
+      `core.attributesFile=${globalAttributes(clone)}`,
+      '-c',
+      `core.excludesFile=${personalIgnores(clone)}`,
+    ];
+    return clone.bytes([...rules, ...args], {
       cwd: dir,
       input,
       env: { ...conversions, GIT_WORK_TREE: dir, GIT_INDEX_FILE: index, ...env },

@@ -1,5 +1,5 @@
 import { behindBranch, mergeCommits, mergeForEachSide } from '../../../lib/workspace/git/catch-up';
-import { fetchCommit } from '../../../lib/workspace/git/clone';
+import { addCommit } from '../../../lib/workspace/git/clone';
 import { advanceBranch } from '../../../lib/workspace/git/deliver';
 import { cloneOf as privateClone } from '../../../lib/workspace/git/repository';
 import type { Files } from '../../support/repo';
@@ -14,7 +14,7 @@ async function parted(start: Files, onWork: Files, onMain: Files) {
   const ours = repo.commit(onWork);
   repo.git('switch', '--quiet', 'main');
   const theirs = repo.commit(onMain);
-  for (const commit of [ours, theirs]) await fetchCommit(clone, commit);
+  for (const commit of [ours, theirs]) await addCommit(clone, commit);
   const read = async (commit: string, path: string) => (await clone.readFile(commit, path))?.toString();
   return { repo, clone, base, ours, theirs, read };
 }
@@ -59,7 +59,7 @@ test('a submodule that both sides moved is a conflict, and goes where the other 
   };
   const start = pointing('1', base);
   const [ours, theirs] = [pointing('2', start), pointing('3', start)];
-  for (const commit of [ours, theirs]) await fetchCommit(clone, commit);
+  for (const commit of [ours, theirs]) await addCommit(clone, commit);
   const { commit, conflicts } = (await mergeCommits(clone, { ours, theirs, name: 'main' }))!;
   expect([conflicts, await clone.line(['rev-parse', `${commit}:sub`])]).toEqual([['sub'], '3'.repeat(40)]);
 });

@@ -7,7 +7,7 @@ import { postgresBinaries } from '../../../infra/stack/programs';
 import { openWorkArea, removeWorkArea } from '../../../lib/workspace/work-area';
 import { needs } from '../../support/needs';
 import { writeFiles } from '../../support/repo';
-import { commitOf, folder, optionsFor, repoWith, shell, areaOf, workspaceOf } from './fixture';
+import { commitOf, folder, optionsFor, refusalOf, repoWith, shell, areaOf, workspaceOf } from './fixture';
 
 describe('git in a workspace', () => {
   test('shows status, diff, log and tags, and follows commits', async () => {
@@ -51,6 +51,7 @@ describe('setup', () => {
 
     await again.install({ id: 'add', command: 'echo 2 >> deps.lock; touch gems/new' });
     await again.install({ id: 'add', command: 'echo 2 >> deps.lock; touch gems/new' });
+    expect(await refusalOf(again)).toMatch(/: gems\/new$/);
     const commit = await commitOf(again);
     expect(await area.repository.listFiles(commit)).toEqual(['a.txt', 'deps.lock']);
     expect(String(await area.repository.readFile(commit, 'deps.lock'))).toBe('1\n2\n');

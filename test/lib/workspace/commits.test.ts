@@ -1,10 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { FileWriter } from '../../../lib/tools/file-writer';
 import { Checkout } from '../../../lib/workspace/git/checkout';
-import type { WorkArea } from '../../../lib/workspace/types';
+import type { WorkArea, Workspace } from '../../../lib/workspace/types';
 import { makeRepo, writeFiles, type Files } from '../../support/repo';
-import { commitOf, folder, repoWith, areaOf, workspaceOf } from './fixture';
+import { commitOf, folder, personHas, refusalOf, repoWith, shell, areaOf, workspaceOf } from './fixture';
 
 async function start(files: Files) {
   const area = await areaOf(repoWith(files).dir);
@@ -84,6 +85,33 @@ describe('a commit', () => {
     expect(changes.map(({ path }) => path)).toEqual(['.gitignore', 'src/target/Aim.java', 'test/node_modules/fake.js']);
   });
 
+  test.each(['core.excludesFile', 'XDG_CONFIG_HOME'])("ignores what the person's git does, by %s", async (way) => {
+    const dir = folder();
+    writeFiles(dir, { 'git/ignore': '.env\n*.log' });
+    if (way === 'XDG_CONFIG_HOME') personHas('', { [way]: dir });
+    else personHas(`[core]\nexcludesFile = ${dir}/git/ignore`);
+    const repo = repoWith({ '.gitignore': '!shared.log\n!shared.tmp', 'old.log': '' });
+    repo.write({ '.git/info/exclude': '\ufeff/notes\n*.tmp\n!own.log\n' });
+    const area = await areaOf(repo.dir);
+    const workspace = await workspaceOf(area);
+    const kept = ['old.log', 'own.log', 'shared.log', 'shared.tmp', 'sub/notes'];
+    const files = Object.fromEntries([...kept, '.env', 'a.log', 'a.tmp', 'notes'].map((path) => [path, 'new']));
+    const status = 'status --short --untracked-files=all';
+    for (const place of [repo.dir, workspace.dir]) writeFiles(place, files);
+    const theirs = execFileSync('git', status.split(' '), { cwd: repo.dir, env: process.env });
+    expect(await shell(workspace, `git ${status}`)).toBe(String(theirs).trim());
+    const changes = await area.repository.changedFiles(area.base, await commitOf(workspace));
+    expect(changes.map(({ path }) => path)).toEqual(kept);
+  });
+
+  test.each(['converting', 'converting/ignore'])('works in an earlier clone, which lacks %s', async (path) => {
+    const area = await areaOf(repoWith({ 'a.txt': 'a' }).dir);
+    writeFiles(area.repository.gitDir, { [path]: null });
+    const workspace = await workspaceOf(area);
+    expect(await shell(workspace, 'touch b.txt; git status --short')).toBe('?? b.txt');
+    expect(await area.repository.listFiles(await commitOf(workspace))).toEqual(['a.txt', 'b.txt']);
+  });
+
   test("takes nested repositories as plain files, and runs nothing that a seat's files name", async () => {
     const marker = join(folder(), 'ran');
     const touch = `touch '${marker}'`;
@@ -145,6 +173,50 @@ describe('a commit', () => {
     await (await workspaceOf(area, { epoch: 1 })).remove();
     expect(await successor.head()).toBe(area.base);
     expect(read(successor.dir, 'a.txt')).toBe('half done');
+  });
+});
+
+describe('in a folder that setup made', () => {
+  const commands = { setup: 'mkdir -p src/generated && touch src/generated/made.js' };
+  const write = (workspace: Workspace, path: string): Promise<string> =>
+    new FileWriter(workspace, async () => {}).write(path, (changes) => (changes.write(path, Buffer.from('own')), ''));
+
+  async function afterSetup(area: WorkArea, options: object = {}): Promise<Workspace> {
+    const workspace = await workspaceOf(area, { commands, ...options });
+    await shell(workspace, 'true');
+    return workspace;
+  }
+
+  test("a seat's and its agents' files are committed, and followed from then on", async () => {
+    const area = await areaOf(repoWith({ 'src/a.js': '' }).dir);
+    const [code, agent] = [await afterSetup(area), await afterSetup(area, { name: 'agent' })];
+    await write(code, 'src/generated/code.js');
+    await write(agent, 'src/generated/agent.js');
+    await code.merge({ from: area.base, to: await agent.snapshot('Work'), label: 'agent' });
+    const all = ['src/a.js', 'src/generated/agent.js', 'src/generated/code.js'];
+    expect(await area.repository.listFiles(await code.peek())).toEqual(all);
+    const later = await afterSetup(area, { epoch: 2 });
+    expect(await area.repository.listFiles(await commitOf(later))).toEqual(all);
+
+    await shell(later, 'rm src/generated/agent.js');
+    expect(await area.repository.listFiles(await commitOf(later))).toEqual(['src/a.js', 'src/generated/code.js']);
+  });
+
+  test.each([1, 600])('what commands write among %i files is named, and then left out', async (count) => {
+    const area = await areaOf(repoWith({ 'a.js': '' }).dir);
+    const code = await afterSetup(area, { commands: { setup: `mkdir out; cd out; touch $(seq ${count})` } });
+    await shell(code, 'echo own > out/own.js');
+    expect(await area.repository.git(['log', '-1', '--format=%B', await code.snapshot('Cancelled')])).toContain(
+      'out/own.js',
+    );
+    expect(await refusalOf(code)).toMatch(/^Setup made .*: out\/own.js$/);
+    expect(await commitOf(code)).toBe(area.base);
+
+    await code.reveal('out/own.js');
+    await write(code, 'out/own.js');
+    await shell(code, 'touch out/cache');
+    expect(await refusalOf(code)).toMatch(/: out\/cache(?!.*own)/);
+    expect(await area.repository.listFiles(await commitOf(code))).toEqual(['a.js', 'out/own.js']);
   });
 });
 
