@@ -3,6 +3,8 @@ import type { GateCommands, Protection } from '../../domain/gate/gate';
 import { parsePackageJson } from '../workspace/dependencies/manifests';
 import type { Repository, WorkArea } from '../workspace/types';
 import { followMoves, importsFile, type Moves } from './moved-imports';
+import { itemsOf } from './rust-items';
+import { restoreRustTests, type RustFile } from './rust-tests';
 import { settingsRestorer, testScripts } from './shared-settings';
 import { filesNamedIn, isCode, testSide, type TestSide } from './test-side';
 import { changesBetween, commitEdits, type Change, type Edit } from './trees';
@@ -57,6 +59,9 @@ export async function earlierVersion(
     edits.push(...restored);
     if (restored.length > 0) files.add(path).add(change.after?.path ?? path);
   }
+  const inSource = await restoreInSource(comparison, scope === 'all' ? changes : [], side, baseFiles);
+  edits.push(...inSource.edits);
+  for (const file of inSource.files) files.add(file);
   const hasNothingToKeep = protection.tests.length === 0 && ![...files].some((file) => baseFiles.has(file));
   if (files.size === 0 || hasNothingToKeep) return undefined;
   const removals = (await unusedBySource(comparison, added, moves.arrived)).map((path) => ({ path }));
@@ -116,6 +121,41 @@ async function restoreTest(
   const place = moves.anyTest ? after : before;
   const content = followMoves(earlier, current, { ...moves, testMoved: place.path !== before.path });
   return [{ path: after.path }, { ...place, content }];
+}
+
+/** Rust's unit tests. A test file that is restored whole has no part in this, but tests may move into a new one. */
+async function restoreInSource(
+  { area: { repository }, commit, protection }: Comparison,
+  changes: Change[],
+  side: TestSide,
+  baseFiles: Set<string>,
+): Promise<{ edits: Edit[]; files: string[] }> {
+  const declared = new Map<string, Set<string>>();
+  const isForTestsOnly = async (path: string): Promise<boolean> => {
+    const { dir, name } = posix.parse(path.replace(/\/mod\.rs$/, '.rs'));
+    const parents = [`${dir}.rs`, ...['mod.rs', 'lib.rs', 'main.rs'].map((file) => posix.join(dir, file))];
+    for (const parent of parents.filter((file) => baseFiles.has(file))) {
+      if (!declared.has(parent)) {
+        const items = itemsOf(await readText(repository, protection.commit, parent));
+        declared.set(parent, new Set(items.flatMap((item) => (item.kind === 'mod' && item.ofTests ? item.name : []))));
+      }
+      if (declared.get(parent)!.has(name)) return true;
+    }
+    return side.holds(path);
+  };
+  const files: (RustFile & Change & { path: string })[] = [];
+  for (const { before, after } of changes) {
+    const { path } = (before ?? after)!;
+    if (!path.endsWith('.rs') || (before && side.holds(path) && (after || !mayBeCompiledIn(path)))) continue;
+    const earlier = before ? await readText(repository, protection.commit, path) : '';
+    const current = after ? await readText(repository, commit, after.path) : '';
+    files.push({ path, after, earlier, current, ofTests: await isForTestsOnly(path) });
+  }
+  const { texts, origins } = restoreRustTests(files);
+  return {
+    edits: files.flatMap((file) => (texts.has(file) ? { ...file.after!, content: texts.get(file) } : [])),
+    files: files.filter((file) => origins.has(file)).map(({ path }) => path),
+  };
 }
 
 async function restoreSettings(
