@@ -1,4 +1,4 @@
-import { skippedWarnings, type BaseRun } from '../../domain/gate/baselines';
+import { isPartial, partlyProtected, skippedWarnings, type BaseRun } from '../../domain/gate/baselines';
 import { explainRed } from '../../domain/gate/explanation';
 import type { GateCommands, GateObservation, TestResult } from '../../domain/gate/gate';
 import { judgeAlone } from '../../domain/gate/verdict';
@@ -25,6 +25,7 @@ export async function runOnBase(
     observation: name,
     failing: observation.tests.filter(({ status }) => status === 'failed').map(({ id }) => id),
     gate: { commit, green, reasons, tests, flaky, startedAt, endedAt },
+    partial: isPartial(observation) || undefined,
     explanation: green ? undefined : explainRed(observation, verdict),
     warnings: [...baselineWarnings(observation), ...skippedWarnings(tests, 'the base commit')],
   };
@@ -54,7 +55,9 @@ export async function baseTests(context: RunContext, proposed?: BaseRun): Promis
 export const EXIT_CODE_ONLY =
   'The test runner gives no per-test results, so the gate goes by its exit code and cannot see a test vanish.';
 
-function baselineWarnings({ failure, perTest }: GateObservation): string[] {
+function baselineWarnings(observation: GateObservation): string[] {
+  const { failure, perTest } = observation;
+  if (isPartial(observation)) return [partlyProtected()];
   if (failure?.timedOut)
     return [`The ${failure.step} command times out on the base commit, so its tests may be unprotected.`];
   if (failure && (failure.step !== 'test' || failure.missingProgram)) {

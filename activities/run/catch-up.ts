@@ -73,8 +73,8 @@ export async function testsOfBothSides(
   const commits = await mergeForEachSide(cloneOf(area), protectedCommit(context), incoming);
   const theirs = await runOnBase(context, record.setup.commands, incoming);
   const ancestor = await runOnBase(context, record.setup.commands, commits.ancestor);
-  const runs = protectsTests(theirs.run);
-  const failure = !runs && protectsTests(ancestor.run) ? theirs.run.explanation : undefined;
+  const runs = protectsTests(theirs.run) && !theirs.run.partial;
+  const failure = theirs.run.partial || (!runs && protectsTests(ancestor.run)) ? theirs.run.explanation : undefined;
   if (failure !== record.setup.incomingFailure) {
     await store.journal.append(
       runId,
@@ -83,9 +83,8 @@ export async function testsOfBothSides(
   }
   if ((await store.record(runId)).setup.needsConsent) return undefined;
   // A side whose tests do not run has not removed them.
-  const tests = runs
-    ? mergeTests(ancestor.observation.tests, { ours: own, theirs: theirs.observation.tests })
-    : { ours: own, theirs: [] };
+  const merged = mergeTests(ancestor.observation.tests, { ours: own, theirs: theirs.observation.tests });
+  const tests = runs ? merged : { ours: own, theirs: theirs.run.partial ? merged.theirs : [] };
   return {
     ours: { commit: commits.ours, tests: [...tests.ours, ...tests.theirs.filter(({ status }) => status === 'failed')] },
     theirs: { commit: commits.theirs, tests: tests.theirs },

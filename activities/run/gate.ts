@@ -5,7 +5,7 @@ import type { Red, RunEvent } from '../../domain/run/journal';
 import { capped } from '../../domain/text/text';
 import { keyed } from '../../infra/store/journal';
 import { changesSeptetYaml } from '../../lib/gate/commands';
-import { judgeCommit, type Judged } from '../../lib/gate/judge';
+import { judgeCommit, retriedBase, type Judged } from '../../lib/gate/judge';
 import { baseIsEmpty, baseTests, EXIT_CODE_ONLY, protectedCommit, runOnBase } from './baseline';
 import { testsOfBothSides } from './catch-up';
 import { appendEvents, type RunContext } from './context';
@@ -43,6 +43,9 @@ export async function gate(
     required: criteria.flatMap(({ tests }) => tests),
     observe: (protections) => observeOnce(context, { commit, commands: record.setup.commands, protections }),
   });
+  if (record.review && (await adoptsRetriedBase(context, judged))) {
+    return gate({ ...given, record: await given.store.record(given.runId) }, { stage, round, commit });
+  }
   const { name, observation, protections, verdict, startedAt, endedAt } = judged;
   const { green, reasons, tests, flaky } = verdict;
   const known = [
@@ -68,6 +71,17 @@ export async function gate(
   // A retry after a timeout observes anew, and the journal must then end with what the workflow is told.
   await appendEvents({ ...context, key: `${context.key}:${name}` }, gated, ...warned);
   return 'judged';
+}
+
+/** A run asks the person about a base that fails, and a review asks nobody. */
+async function adoptsRetriedBase(context: RunContext, { observation }: Judged): Promise<boolean> {
+  const { record, store, runId } = context;
+  const last = record.setup.baselines.adopted.at(-1);
+  if (!last) return false;
+  const base = await storedObservation(context, last.observation);
+  const { run } = { ...(await retriedBase(base, observation, () => runOnBase(context, record.setup.commands))) };
+  if (run) await store.journal.append(runId, keyed(run.observation, [{ type: 'baseline', ...run }]));
+  return run !== undefined;
 }
 
 function failingAsOnBase(tests: TestResult[]): string {

@@ -26,7 +26,9 @@ export async function observeOnce(
   request: { commit: string; commands: GateCommands; protections: Protection[] },
 ): Promise<Observed> {
   const { store, runId, area, signal, record } = context;
-  const prefix = observationName(request.commit, request.commands);
+  // A review may judge one commit twice, the second time with tests to protect whose earlier version has yet to run.
+  const protecting = record.review && request.protections[0]?.tests.length;
+  const prefix = observationName(request.commit, request.commands) + (protecting ? `:against${protecting}` : '');
   const names = { nothing: `${prefix}:sound`, tests: `${prefix}:failing${record.questions.interventions}` };
   const known = (await store.blobs.text(runId, names.nothing)) ?? (await store.blobs.text(runId, names.tests));
   if (known) return JSON.parse(known) as Observed;

@@ -1,5 +1,5 @@
 // What a plan says of the gate: its commands, where they came from, and how they fare on the base commit.
-import { protectsTests, type BaseRun } from '../../domain/gate/baselines';
+import { partlyProtected, protectsTests, type BaseRun } from '../../domain/gate/baselines';
 import type { GateCommands } from '../../domain/gate/gate';
 import { differingKeys, ORIGIN_TEXT, sameCommands, type Origins } from '../../domain/gate/origins';
 import type { RunRecord } from '../../domain/run/record';
@@ -10,7 +10,7 @@ const MAX_LISTED_TRIALS = 10;
 const TRIED_COMMAND_LENGTH = 300;
 
 export interface GateParts {
-  /** Stands before all else, when no test passes on the base commit. */
+  /** Stands before all else, when the base commit's tests are not all protected. */
   notice?: string;
   gate: string[];
   log: string[];
@@ -30,7 +30,7 @@ export function gateParts(record: RunRecord, proposed: GateCommands | undefined,
   const adoption = inAdvance ? '' : ' Approving the plan adopts them, and they are remembered for this repository.';
   const others = trials.filter((trial) => trial !== run);
   return {
-    notice: protectsTests(run) ? undefined : notice(run, protectsTests(current), inAdvance),
+    notice: notice(run, baseline, inAdvance),
     gate: [
       changes && `The Architect proposes these commands.${adoption}`,
       commandLines(proposed ?? present, origins).join('\n'),
@@ -50,11 +50,13 @@ export function gateParts(record: RunRecord, proposed: GateCommands | undefined,
   };
 }
 
-function notice(run: BaseRun | undefined, othersPassed: boolean, inAdvance: boolean): string {
-  const fact = `No test ${run && run.gate.tests.failed > 0 ? 'passed' : 'ran'} on the base commit`;
-  if (othersPassed)
-    return `**${fact} with this plan's commands.** Those that passed with the present ones stay protected.`;
+function notice(run: BaseRun | undefined, baseline: BaseRun | undefined, inAdvance: boolean): string | undefined {
   const consent = inAdvance ? '' : ' Approving this plan says to go on all the same; approval in advance does not.';
+  if (baseline?.partial) return `**${partlyProtected()}**${consent}`;
+  if (protectsTests(run)) return undefined;
+  const fact = `No test ${run && run.gate.tests.failed > 0 ? 'passed' : 'ran'} on the base commit`;
+  if (protectsTests(baseline))
+    return `**${fact} with this plan's commands.** Those that passed with the present ones stay protected.`;
   return `**${fact}, so none is protected.**${consent}`;
 }
 

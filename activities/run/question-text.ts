@@ -1,3 +1,4 @@
+import { partlyProtected, protectsTests } from '../../domain/gate/baselines';
 import type { TestResult } from '../../domain/gate/gate';
 import { seatName, SEATS } from '../../domain/models/seats';
 import type { Topic, Question } from '../../domain/questions/questions';
@@ -53,7 +54,7 @@ function textOf(topic: Topic, record: RunRecord, task?: string): Text {
           commandLines(record.setup.commands, record.setup.origins).join('\n'),
           block(record.setup.setupFailure ?? ''),
         ),
-        actions: { resume: 'try again', approve: 'go on, with no test protected' },
+        actions: { resume: 'try again', approve: goOnUnprotected(record.setup) },
       };
     case 'tests':
       return testsQuestion(record);
@@ -123,14 +124,21 @@ function textOf(topic: Topic, record: RunRecord, task?: string): Text {
   }
 }
 
-function unprotectedQuestion({ commands, incomingFailure, baselines: { current } }: RunRecord['setup']): Text {
+function goOnUnprotected({ baselines }: RunRecord['setup']): string {
+  return `go on, with ${protectsTests(baselines.current) ? 'only some tests' : 'no test'} protected`;
+}
+
+function unprotectedQuestion(setup: RunRecord['setup']): Text {
+  const { commands, incomingFailure } = setup;
+  const { current } = setup.baselines;
+  const ofBase = current?.partial ? partlyProtected() : 'No test passes on the base commit, so none is protected.';
   return {
-    title: 'No test passes on the base commit, so none is protected. Go on?',
+    title: `${incomingFailure ? 'The commit that was merged in has tests that cannot be protected.' : ofBase} Go on?`,
     body: paragraphs(
       commandLines(commands).join('\n'),
       block(incomingFailure ?? current?.explanation ?? 'No test ran.'),
     ),
-    actions: { resume: 'test the base commit again', approve: 'go on, with no test protected' },
+    actions: { resume: 'test the base commit again', approve: goOnUnprotected(setup) },
   };
 }
 

@@ -1,4 +1,4 @@
-import type { GateCommands, TestCounts, GateView } from './gate';
+import type { GateCommands, GateObservation, TestCounts, GateView } from './gate';
 import { sameCommands } from './origins';
 
 /** How one set of commands fared on the base commit. */
@@ -7,6 +7,8 @@ export interface BaseRun {
   observation: string;
   failing: string[];
   gate: GateView;
+  /** Some tests passed, and the run stopped before its end. */
+  partial?: true;
   /** Why it is red, with the end of the log. */
   explanation?: string;
   /** These hold only while it is the baseline. */
@@ -20,6 +22,20 @@ export interface Trial extends BaseRun {
 /** A green run counts without a number, since a runner that gives only an exit code has none. */
 export function protectsTests(run: BaseRun | undefined): boolean {
   return run !== undefined && (run.gate.green || run.gate.tests.passed > 0);
+}
+
+/** Go reports a panic, an exit or its own timeout as one test's failure, and runs no more of that package. */
+const ENDS_THE_PACKAGE = /^panic: |^The test did not end/m;
+
+/** Nothing names the tests that such a run never reached, so they could be deleted unseen. */
+export function isPartial({ failure, reportFault, tests }: GateObservation): boolean {
+  const stopped = reportFault || failure?.timedOut || failure?.cap || failure?.missingProgram;
+  const tookOthersDown = tests.some(({ message = '' }) => ENDS_THE_PACKAGE.test(message));
+  return (Boolean(stopped) || tookOthersDown) && tests.some(({ status }) => status === 'passed');
+}
+
+export function partlyProtected(where = 'the base commit'): string {
+  return `The tests did not run to their end on ${where}, so only those that passed are protected.`;
 }
 
 /** The runs of the gate on the base commit: with the commands that a run has had, and with those that were only tried. */

@@ -5,6 +5,7 @@ import type { Answered, HandOff, Line } from './journal';
 import { approvesPlan, type Planning } from './planning';
 
 const NO_PROTECTION = 'No test passed on the base commit, so none of its tests is protected. The person said to go on.';
+const SOME_PROTECTION = 'Not every test could be protected. The person said to go on.';
 
 /** The commands that the run's gate has, and how they fare on the base commit. */
 export class GateSetup {
@@ -20,16 +21,22 @@ export class GateSetup {
   emptyBase = false;
   readonly baselines = new Baselines();
   private goesOnUnprotected = false;
+  private goesOnPartlyProtected = false;
 
   constructor(
     private readonly planning: Planning,
     private readonly warnings: Set<string>,
   ) {}
 
-  /** No test is protected, and no person has said to go on so. A repository with no files has none to lose. */
+  /** Tests are unprotected, and no person has said to go on so. */
   get needsConsent(): boolean {
-    const protectsNone = !protectsTests(this.baselines.current) && !this.emptyBase;
-    return (protectsNone || this.incomingFailure !== undefined) && !this.goesOnUnprotected;
+    if (this.goesOnUnprotected) return false;
+    return this.lacksAWholeSide || (this.baselines.current?.partial === true && !this.goesOnPartlyProtected);
+  }
+
+  /** A repository with no files has no test to lose. */
+  private get lacksAWholeSide(): boolean {
+    return (!protectsTests(this.baselines.current) && !this.emptyBase) || this.incomingFailure !== undefined;
   }
 
   apply(line: Line): void {
@@ -78,6 +85,7 @@ export class GateSetup {
     for (const warning of before?.warnings ?? []) this.warnings.delete(warning);
     for (const warning of run.warnings ?? []) this.warnings.add(warning);
     if (protectsTests(run)) this.warnings.delete(NO_PROTECTION);
+    if (protectsTests(run) && !run.partial && !this.incomingFailure) this.warnings.delete(SOME_PROTECTION);
   }
 
   private adoptCommands(commands: GateCommands, approvedAt: string): void {
@@ -90,7 +98,8 @@ export class GateSetup {
 
   private consentToNoProtection(): void {
     if (!this.needsConsent) return;
-    this.goesOnUnprotected = true;
-    this.warnings.add(NO_PROTECTION);
+    if (this.lacksAWholeSide) this.goesOnUnprotected = true;
+    else this.goesOnPartlyProtected = true;
+    this.warnings.add(protectsTests(this.baselines.current) ? SOME_PROTECTION : NO_PROTECTION);
   }
 }

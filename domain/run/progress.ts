@@ -8,7 +8,7 @@ import { recordOf, type RunRecord } from './record';
 export interface Progress {
   /** The setup works, or the person has said to go on without it. */
   prepared: boolean;
-  /** No test is protected, and no person has said to go on so. */
+  /** Tests are unprotected, and no person has said to go on so. */
   needsConsent: boolean;
   plan: {
     drafts: number;

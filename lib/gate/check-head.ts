@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { UsageError } from '../../domain/errors';
-import { skippedWarnings } from '../../domain/gate/baselines';
+import { isPartial, partlyProtected, skippedWarnings } from '../../domain/gate/baselines';
 import type { GateCommands, GateObservation, GateVerdict, Protection } from '../../domain/gate/gate';
 import type { Origins } from '../../domain/gate/origins';
 import { judgeAlone } from '../../domain/gate/verdict';
@@ -15,11 +15,11 @@ import { hashOf, surroundings } from '../workspace/dependencies/key';
 import type { WorkArea } from '../workspace/types';
 import { openWorkArea, removeWorkArea } from '../workspace/work-area';
 import { changesSeptetYaml, commandsAgainstBase, findCommands, gateCommands } from './commands';
-import { judgeCommit, whatFailed } from './judge';
+import { judgeCommit, retriedBase, whatFailed, type Judged } from './judge';
 import { observeCommit } from './observe';
 import { toolchainWarnings } from './pins';
 
-const RAN_UNCONFINED = 'No sandbox works here, so the commands ran unconfined. septet doctor says why.';
+const RUNS_UNCONFINED = 'No sandbox works here, so the commands run unconfined. septet doctor says why.';
 
 export interface GateOptions {
   repo: string;
@@ -65,10 +65,12 @@ export async function runGate(options: GateOptions): Promise<GateOutcome> {
     const otherCommits = base ? [base] : [];
     const setting = { config, env, home, endsWithCaller: true, forModels: false };
     const area = await openWorkArea({ ...setting, dir, source, commit, otherCommits, trusted: base ?? null });
+    // Nobody is asked: the person named this commit, and its commands are those that they would run themselves.
+    const unconfined = !confined.value && config.sandbox.mode === 'auto';
+    if (unconfined) options.onProgress?.(RUNS_UNCONFINED);
     const outcome = await judgeHead(area, commit, base, options);
     outcome.warnings.unshift(...(await area.warnings()), ...(await area.refusedHosts()));
-    // Nobody is asked: the person named this commit, and its commands are those that they would run themselves.
-    if (!confined.value && config.sandbox.mode === 'auto') outcome.warnings.unshift(RAN_UNCONFINED);
+    if (unconfined) outcome.warnings.unshift(RUNS_UNCONFINED);
     if (dirty) outcome.warnings.unshift('Uncommitted changes do not count: the gate ran on HEAD.');
     return outcome;
   } finally {
@@ -105,10 +107,21 @@ async function judgeHead(
     baseline = readRecord(baselineFile(area, base, baseCommands)) ?? (await observe(base, baseCommands, []));
     refuseMissingToolchain(baseline);
   }
-  const { observation, verdict, explanation } = await judgeCommit({
-    ...{ base: baseline, excuses, required: [] },
-    observe: async (protections) => ({ observation: await observe(commit, commands, protections) }),
+  const judge = (): Promise<Judged> =>
+    judgeCommit({
+      ...{ base: baseline, excuses, required: [] },
+      observe: async (protections) => ({ observation: await observe(commit, commands, protections) }),
+    });
+  let judged = await judge();
+  const retry = async (): Promise<{ observation: GateObservation }> => ({
+    observation: await observe(base!, baseCommands!, []),
   });
+  const retried = baseline && (await retriedBase(baseline, judged.observation, retry));
+  if (retried) {
+    baseline = retried.observation;
+    judged = await judge();
+  }
+  const { observation, verdict, explanation } = judged;
   if (!baseline) refuseMissingToolchain(observation);
   const warnings = [...warningsOf(observation, base, baseline), ...(await toolchainWarnings(area, commit))];
   if (base && baseCommands?.test && (await changesSeptetYaml(area, base, commit))) {
@@ -141,6 +154,8 @@ function warningsOf(
   else if (!baseline?.tests.some((test) => test.status === 'passed')) {
     const why = baseline && judgeAlone(baseline).reasons[0];
     warnings.push(`No test is protected, because none passed on ${base.slice(0, 7)}. ${why ?? ''}`.trim());
+  } else if (isPartial(baseline)) {
+    warnings.push(`${partlyProtected(base.slice(0, 7))} ${judgeAlone(baseline).reasons.join(' ')}`);
   } else if (base === observation.commit) warnings.push('The base is HEAD itself, so no change was judged.');
   const counted = baseline ?? observation;
   warnings.push(...skippedWarnings(judgeAlone(counted).tests, counted.commit.slice(0, 7)));

@@ -31,6 +31,21 @@ export async function judgeCommit<Seen extends { observation: GateObservation }>
   return { ...seen, protections: kept.protections, verdict, explanation };
 }
 
+/**
+ * An outage may have failed the base, and be over now that the change has run to its end. The base then gets another
+ * try, which this gives if it got further. One that is really broken fails again, and holds nothing up.
+ */
+export async function retriedBase<Seen extends { observation: GateObservation }>(
+  base: GateObservation,
+  change: GateObservation,
+  retry: () => Promise<Seen>,
+): Promise<Seen | undefined> {
+  if (whatFailed(base) !== 'more' || whatFailed(change) === 'more') return undefined;
+  const again = await retry();
+  const gotFurther = whatFailed(again.observation) !== 'more' || again.observation.tests.length > base.tests.length;
+  return gotFurther ? again : undefined;
+}
+
 /** The machine's trouble can look like any failure, so only an observation in which nothing failed may be kept for good. */
 export function whatFailed({
   failure,
@@ -39,6 +54,7 @@ export function whatFailed({
   earlier = [],
 }: GateObservation): 'nothing' | 'tests' | 'more' {
   const testsFailed = tests.some(({ status }) => status === 'failed');
-  if (reportFault || (failure && (failure.timedOut || failure.missingProgram || !testsFailed))) return 'more';
+  if (reportFault || (failure && (failure.timedOut || failure.cap || failure.missingProgram || !testsFailed)))
+    return 'more';
   return testsFailed || earlier.some(({ notPassing }) => notPassing.length > 0) ? 'tests' : 'nothing';
 }

@@ -76,7 +76,11 @@ needs('bwrap').test('with no sandbox, gate runs and says so, and mcp and eval re
   writeFileSync(config, JSON.stringify({ providers, models: { model }, independence: 'seat' }));
   const septet = (...args: string[]) => stack.septet([...args, '--config', config], { cwd: repo.dir });
 
-  expect(await septet('gate')).toMatchObject({ code: 0, stdout: expect.stringContaining('ran unconfined') });
+  expect(await septet('gate', '--json')).toMatchObject({
+    code: 0,
+    stderr: expect.stringMatching(/run unconfined[^]*\nRunning /),
+    stdout: expect.stringMatching(/"warnings":[^\]]*run unconfined/),
+  });
   const refusal = { code: 2, stderr: expect.stringContaining('sandbox.mode to off') };
   expect(await septet('mcp')).toMatchObject(refusal);
   expect(await septet('eval', join(__dirname, '../../eval/tasks'))).toMatchObject(refusal);

@@ -113,6 +113,21 @@ test('with no plan to approve, the gate itself waits for the person when no test
   expect((await solo.delivered()).warnings.join()).toContain('The person said to go on');
 });
 
+test('slow: a base whose tests stop midway is asked about, and those that passed stay protected', async () => {
+  const run = await rig.start({
+    config: { gate: { test: 'node --test && { test -e part1.js || sleep 60; }', timeout: '5s' } },
+    files: { 'a.test.js': testFile('stays', '1, 1') },
+    script: { code: (asked) => [...buildPart(1), write('a.test.js', testFile('is another', '1, 1')), handOff(asked)] },
+  });
+  const plan = await run.question();
+  expect(plan.body).toMatch(/did not run to their end.*approval in advance does not/);
+  await run.septet.approve(run.runId, { question: plan.id });
+  const excuse = await run.question();
+  expect(excuse.body).toContain('is gone: a.test.js');
+  await run.septet.approve(run.runId, { question: excuse.id });
+  expect((await run.delivered()).warnings.join()).toContain('Not every test could be protected');
+});
+
 test('slow: a red build is never answered from an earlier run, nor a failing test once the person has stepped in', async () => {
   const trouble = mkdtempSync(join(tmpdir(), 'septet-trouble-'));
   const [build, tests] = [join(trouble, 'build'), join(trouble, 'tests')];

@@ -54,6 +54,18 @@ async function setUp(script: Script, more: (repo: string) => object = () => ({})
   return { repo, team, env, septet, cli, review };
 }
 
+test('slow: a base whose setup failed in an outage is tried again, for its tests and their earlier version', async () => {
+  const { repo, review } = await setUp({}, (dir) => ({
+    sandbox: { mode: 'off' },
+    gate: { setup: `test -e '${dir}.over' || { touch '${dir}.over'; exit 1; }` },
+  }));
+  repo.git('checkout', '--quiet', '-b', 'topic');
+  repo.commit({ 'sum.js': 'exports.sum = () => 0;\n', 'sum.test.js': BASE['sum.test.js'].replace(/\d+\)\);/, '0));') });
+  const { gates, warnings } = await review({});
+  expect(gates.at(-1)).toMatchObject({ green: false, reasons: [expect.stringContaining('earlier version')] });
+  expect(warnings.join()).not.toContain('none of its tests');
+});
+
 test('what cannot be reviewed is refused before any model is called', async () => {
   const { repo, team, septet, cli } = await setUp({});
   repo.git('checkout', '--quiet', '-b', 'topic');

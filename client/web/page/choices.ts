@@ -21,7 +21,7 @@ export function choicesFor(topic: Topic): Choice[] {
     case 'sandbox':
       return [resume('Try again'), approve('Run commands unconfined')];
     case 'setup':
-      return [resume('Try again'), approve('Go on with no test protected')];
+      return [resume('Try again'), approve('Go on all the same')];
     case 'tests':
       return [approve('Excuse the change')];
     case 'gate':
