@@ -118,3 +118,12 @@ test('a run on a URL is continued and caught up, after its branch was merged and
   expect(await next.delivered()).toMatchObject({ branch, base: repo.head() });
   expect(await septet.diff(next.runId)).not.toContain('part1.js');
 });
+
+test('a catch-up asks when the tests of the other side stop midway', async () => {
+  const line = await startLine(rig, [buildPart(1)]);
+  await line.delivered();
+  const dies = "require('node:test').test('dies', () => process.kill(process.ppid, 'SIGKILL'));\n";
+  line.repo.commit({ 'z.test.js': `setTimeout(() => { ${dies} }, 3000);\n` });
+  const next = await line.goOn(line.runId, { catchUp: true });
+  expect((await next.question()).title).toContain('merged in has tests that cannot be protected');
+});
