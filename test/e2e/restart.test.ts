@@ -49,13 +49,12 @@ test('slow: a workflow that continues as new every few steps asks nothing twice'
       break: (asked) => (due(asked).length > 0 ? undefined : call('submit_findings', { findings: [finding] })),
     },
   });
-  const executions = new Set<string>();
   for (const text of ['Use Redis.', 'I approve the plan', 'Yes.']) {
     await run.septet.reply(run.runId, { question: (await run.question()).id, text });
-    executions.add((await run.handle.describe()).runId);
   }
   const view = await run.delivered();
-  expect(executions.size).toBeGreaterThan(1);
+  const [started] = (await run.handle.fetchHistory()).events!;
+  expect(started!.workflowExecutionStartedEventAttributes!.continuedExecutionRunId).toMatch(/\w/);
   expect(view.plan).toMatchObject({ design: 'On Redis.', revision: 2 });
   expect(view.gates.map(({ green }) => green)).toEqual([true, false, true, true]);
   expect(view.findings).toMatchObject([{ status: 'fixed' }]);
