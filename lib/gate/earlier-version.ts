@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { GateCommands, Protection } from '../../domain/gate/gate';
+import type { GateCommands, Protection, TestResult } from '../../domain/gate/gate';
 import { parsePackageJson } from '../workspace/dependencies/manifests';
 import type { Repository, WorkArea } from '../workspace/types';
 import { followMoves, importsFile, type Moves } from './moved-imports';
@@ -16,6 +16,13 @@ interface Comparison {
   protection: Protection;
 }
 
+export interface EarlierVersion {
+  commit: string;
+  files: string[];
+  /** Whether a test is as it was, though its file is among those. */
+  leavesAlone(test: TestResult): boolean;
+}
+
 interface Moved extends Omit<Moves, 'testMoved'> {
   /** Whether files that hold tests may have moved, and not only their helpers. */
   anyTest: boolean;
@@ -28,7 +35,7 @@ interface Moved extends Omit<Moves, 'testMoved'> {
 export async function earlierVersion(
   comparison: Comparison,
   scope: 'all' | 'settings' = 'all',
-): Promise<{ commit: string; files: string[] } | undefined> {
+): Promise<EarlierVersion | undefined> {
   const { area, commit, protection } = comparison;
   const { repository } = area;
   const differences = await changesBetween(repository, protection.commit, commit);
@@ -65,7 +72,11 @@ export async function earlierVersion(
   const hasNothingToKeep = protection.tests.length === 0 && ![...files].some((file) => baseFiles.has(file));
   if (files.size === 0 || hasNothingToKeep) return undefined;
   const removals = (await unusedBySource(comparison, added, moves.arrived)).map((path) => ({ path }));
-  return { commit: await commitEdits(repository, commit, [...removals, ...edits]), files: [...files] };
+  return {
+    commit: await commitEdits(repository, commit, [...removals, ...edits]),
+    files: [...files],
+    leavesAlone: inSource.leavesAlone,
+  };
 }
 
 /** Git takes any similar file for a rename, so a new conftest.py could otherwise pass for source that moved. */
@@ -129,7 +140,7 @@ async function restoreInSource(
   changes: Change[],
   side: TestSide,
   baseFiles: Set<string>,
-): Promise<{ edits: Edit[]; files: string[] }> {
+): Promise<{ edits: Edit[] } & Omit<EarlierVersion, 'commit'>> {
   const declared = new Map<string, Set<string>>();
   const isForTestsOnly = async (path: string): Promise<boolean> => {
     const { dir, name } = posix.parse(path.replace(/\/mod\.rs$/, '.rs'));
@@ -152,7 +163,11 @@ async function restoreInSource(
     files.push({ path, after, earlier, current, ofTests: await isForTestsOnly(path) });
   }
   const { texts, origins } = restoreRustTests(files);
+  const altered = new Map(files.map((file) => [file.path, origins.get(file)]));
   return {
+    // Any test may use a helper, or come from a macro's call.
+    leavesAlone: ({ file = '', name }) =>
+      altered.get(file)?.every((item) => item.kind === 'test' && !name.split(/::| /).includes(item.name)) ?? false,
     edits: files.flatMap((file) => (texts.has(file) ? { ...file.after!, content: texts.get(file) } : [])),
     files: files.filter((file) => origins.has(file)).map(({ path }) => path),
   };

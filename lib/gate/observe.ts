@@ -13,7 +13,7 @@ import { followTests } from '../../domain/gate/tests';
 import { unlessMachineTrouble } from '../sandbox/machine-trouble';
 import type { CommandResult } from '../sandbox/types';
 import type { WorkArea, Workspace } from '../workspace/types';
-import { earlierVersion } from './earlier-version';
+import { earlierVersion, type EarlierVersion } from './earlier-version';
 import { withSecondTry } from './flaky';
 import { reportFiles, type ReportSearch } from './report-files';
 import { watchTestSide } from './rewrites';
@@ -64,7 +64,7 @@ async function observe(request: GateRequest): Promise<GateObservation> {
     if (!version) continue;
     const run = await runOnce(version.commit);
     replaced.push(await replacedByNamesakes(repository, protection, run));
-    const notPassing = notPassingIn(run, protection, version.files);
+    const notPassing = notPassingIn(run, protection, version);
     // A coverage limit may fail there only for lack of the new tests, so the settings are tried with those.
     const settings = run.failure && run.perTest && (await earlierVersion({ ...request, protection }, 'settings'));
     if (settings) notPassing.push(...failureBeyondTests(await runOnce(settings.commit)));
@@ -95,7 +95,8 @@ function isRedAnyway({ failure, reportFault, tests }: GateObservation, protectio
   return protections.some((protection) => protection.tests.some((test) => failed.has(test.id)));
 }
 
-function notPassingIn(run: GateObservation, protection: Protection, changed: string[]): TestResult[] {
+function notPassingIn(run: GateObservation, protection: Protection, version: EarlierVersion): TestResult[] {
+  const changed = version.files;
   const results = followTests(protection.tests, run.tests);
   const followed = new Set(results.values());
   const unprotected = run.tests.filter((test) => test.status === 'failed' && !followed.has(test));
@@ -108,7 +109,8 @@ function notPassingIn(run: GateObservation, protection: Protection, changed: str
   });
   // One earlier file that no longer compiles stops its neighbours too. They are as they were, and have just passed.
   const lostFiles = new Set(lost.map((test) => test.file));
-  const isBystander = ({ id, file }: TestResult): boolean => !results.has(id) && !!file && !changed.includes(file);
+  const isBystander = (test: TestResult): boolean =>
+    !results.has(test.id) && !!test.file && (!changed.includes(test.file) || version.leavesAlone(test));
   const eachChangeIsObjectedTo = changed.every((file) => lostFiles.has(file));
   return [...unprotected, ...lost.filter((test) => !(eachChangeIsObjectedTo && isBystander(test)))];
 }

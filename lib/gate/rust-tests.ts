@@ -16,8 +16,8 @@ type Placed = Item & { file: RustFile; place: string };
 export interface RestoredTests {
   /** The new text of the files that need one, or that have taken in an earlier test. */
   texts: Map<RustFile, string>;
-  /** The files whose earlier tests or helpers are put back. */
-  origins: Set<RustFile>;
+  /** The tests and helpers that are put back or taken away, by their file. */
+  origins: Map<RustFile, Item[]>;
 }
 
 /** What is put back or taken away leaves other items unused, which a crate may deny. */
@@ -74,7 +74,7 @@ export function restoreRustTests(files: RustFile[]): RestoredTests {
   const inFile = grouped(current, ({ file }) => file);
   return {
     texts: new Map([...edited].map((file) => [file, rewrite(file.current, inFile.get(file)!, edits)])),
-    origins: new Set([...olds, ...shadows].map(({ file }) => file)),
+    origins: grouped([...olds, ...shadows], ({ file }) => file),
   };
 }
 

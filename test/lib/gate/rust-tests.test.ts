@@ -53,7 +53,7 @@ const CASES: [name: string, files: Files, objected: string[]][] = [
   ['slow: a test weakened as it moves',         movedTax(TAX.replace('10', '5'), TENTH.replace('5)', '10)')), ['takes_a_tenth']],
   ['slow: a module weakened as it gets a file', { ...inPrice('/ 10', '/ 5', `{${BODY}}`, ';'), 'src/price/tests.rs': BODY.replace('), 5', '), 10') }, ['takes_a_tenth']],
   ['slow: tests outside an inline module',      { ...change(LIB, '{ 1 }', '{ 2 }', ', 1)', ', 2)'), ...change(CHECKS, '= 1', '= 2') }, ['checks_one', 'is_one']],
-  ['slow: a renamed function',                  inPrice('fn tax', 'fn vat', 'tax}', 'vat}', 'tax(50', 'vat(50'), ['doubles', 'takes_a_tenth']],
+  ['slow: a renamed function',                  inPrice('fn tax', 'fn vat', 'tax}', 'vat}', 'tax(50', 'vat(50'), ['takes_a_tenth']],
   ['slow: a new test',                          inPrice(...withNewTest('fn is_new() {}'), '4);', '4); t!(zero: 0 => 0);'), []],
   ['slow: a new module',                        change(LIB, 'pub fn one', '#[cfg(test)]\nmod more { #[test] fn is_new() {} }\npub fn one'), []],
   ['slow: a comment and a refactoring',         inPrice('n * 2', 'n + n', '5); }', '5); /* Why. */ }'), []],
