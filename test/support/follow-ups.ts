@@ -38,9 +38,9 @@ export async function startLine(rig: Pick<Rig, 'start'>, first: Step[] = [buildP
     steps,
     async goOn(from, given, ...next) {
       steps.splice(0, Infinity, ...next);
-      part = /part (\d)/.exec(given.text ?? '')?.[1] ?? '1';
       const before = team.asked.length;
       const { runId } = await septet.continue(from, { approvePlan: true, ...given });
+      part = /part (\d)/.exec(given.text ?? '')?.[1] ?? '1';
       const asked = (duty?: string) => team.asked.slice(before).filter((one) => one.duty === (duty ?? one.duty));
       return { runId, asked, ...waiting(septet, runId) };
     },
