@@ -31,6 +31,8 @@ module.exports = {
     only('workflows-are-pure', '^workflows/', '^(workflows|domain|activities|node_modules/@temporalio/workflow)/'),
     forbid('workflows-take-only-types', '^workflows/', { path: '^activities/', dependencyTypesNot: ['type-only'] }),
     forbid('demo-needs-only-domain', '^demo/', { path: SOURCE, pathNot: '^(demo|domain)/' }),
+    // A user's compiler reads all that these lead to, and lacks the types of Septet's own dependencies.
+    only('public-types-need-only-domain', '^client/types\\.ts', '^domain/'),
     // So that the library starts quickly. Each command of the CLI, and what starts a run, is loaded only when it is used.
     forbid('client-loads-lazily', '^client/(?!cli/|eval/|review/|start\\.ts)', {
       path: '^(lib|activities|workflows|workers)/',

@@ -1,4 +1,4 @@
-import type { Published, PublishOptions } from '../activities/pull-request/publish';
+import type { Published, PublishOptions } from '../domain/pull-request/view';
 import type { RunFilter } from '../domain/run/filter';
 
 export interface PullRequestOptions extends PublishOptions {

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { UsageError } from '../../domain/errors';
 import type { PullRequest } from '../../domain/forge/types';
-import type { PullRequestView } from '../../domain/pull-request/view';
+import type { Published, PublishOptions } from '../../domain/pull-request/view';
 import { hasEnded, type RunView } from '../../domain/run/run-view';
 import { shortCommit } from '../../domain/text/wording';
 import { askGit, git, isGitUrl } from '../../infra/git';
@@ -19,21 +19,6 @@ import { Description, lineOf } from './describe';
 import { linkTo, remotesOf, type Link, type Services } from './link';
 
 const MAX_NAME_LENGTH = 40;
-
-export interface PublishOptions {
-  draft?: boolean;
-  /** The branch to merge into. Default: the one that the run started from, or else the repository's default. */
-  base?: string;
-  /** The name to push under. Default: one made of the title. */
-  branch?: string;
-}
-
-export interface Published extends PullRequestView {
-  /** False if the pull request was there before. */
-  opened: boolean;
-  /** How many commits the run started from that the base branch lacks. The pull request holds them too. */
-  earlierCommits: number;
-}
 
 type Delivered = RunView & { branch: string; commit: string };
 

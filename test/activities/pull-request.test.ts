@@ -50,7 +50,7 @@ test('the pull request of a run on a URL is pushed, and its conflict found, with
   await link.push.fetch(work);
   expect([await link.push.push(work, 'pull'), await link.push.push(work, 'topic')]).toEqual([true, false]);
   expect([await link.push.tip('pull'), await link.push.tip('topic')]).toEqual([work, theirs]);
-  const followed = following({ home, link, stored });
+  const followed = following({ home, link, stored, config, run: {} });
   expect(await conflictingBase(followed, theirs)).toEqual({ commit: main, name: 'main' });
   expect(await baseOf(followed, { head: theirs, from: theirs }, base)).toBe(base);
 });

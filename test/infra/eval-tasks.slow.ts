@@ -57,7 +57,7 @@ describe('the shipped tasks', () => {
     writeFiles(copy, { 'package.json': JSON.stringify({ name, version, files }) });
     execFileSync('cp', ['-R', join(ROOT, 'eval'), copy]);
     const [packed] = JSON.parse(execFileSync('npm', ['pack', '--dry-run', '--json'], { cwd: copy, encoding: 'utf8' }));
-    const shipped = readdirSync(SHIPPED, { recursive: true, withFileTypes: true })
+    const shipped = readdirSync(join(ROOT, 'eval'), { recursive: true, withFileTypes: true })
       .filter((entry) => entry.isFile())
       .map((entry) => relative(ROOT, join(entry.parentPath, entry.name)));
     expect(packed.files.map((file: { path: string }) => file.path).sort()).toEqual([...shipped, 'package.json'].sort());
