@@ -17,7 +17,8 @@ const MAX_LISTED_TESTS = 200;
 
 const BEFORE: Record<Before, string> = {
   failed: 'These fail an assertion on the source as it was before this change:',
-  unclear: 'These get to no assertion on that source, so they will have to catch a wrong version of the code:',
+  unclear:
+    'These get to no assertion on that source. Those that you cite will be tried on a wrong version of the code, which the Breaker makes:',
   passed: 'These pass on that source too, so they can only show that behaviour is kept:',
 };
 
