@@ -83,7 +83,7 @@ export class Septet {
   }
 
   /** An image that was attached, or that a seat looked at. `id` is that of its tag, `[image ID: NAME]`. */
-  image(run: string, id: string): Promise<Buffer | undefined> {
+  image(run: string, id: string): Promise<Uint8Array | undefined> {
     return this.backend.call('image', { run, id });
   }
 
