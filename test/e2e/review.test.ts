@@ -77,6 +77,26 @@ test('findings are reproduced on a clean checkout, ruled on, fixed and controlle
   expect(run.repo.git('ls-tree', '--name-only', view.branch!)).not.toContain('planted');
 });
 
+test('slow: the Skeptic and the Reviewer are told of the fixes that a new finding may have come from', async () => {
+  let round = 0;
+  const bugs = [2, 3].map((n) =>
+    finding(n === 2 ? 'It leaks' : 'Totals overflow', { command: `[ $(cat changes.txt) -ge ${n} ]` }),
+  );
+  const run = await rig.start({
+    script: {
+      code: busyCode(),
+      break: (asked) => {
+        const fixes = due(asked).map((id) => ({ id, fixed: true, reason: 'Gone.' }));
+        return call('submit_findings', { fixes, findings: bugs.slice(round, ++round) });
+      },
+    },
+  });
+  expect(statuses((await run.delivered()).findings)).toEqual({ F1: 'fixed', F2: 'fixed' });
+  for (const duty of ['doubt', 'fix-plan'] as const) {
+    expect(run.team.of(duty).map(({ brief }) => brief.includes('- F1 (fixed) It leaks'))).toEqual([false, true]);
+  }
+});
+
 test("a command's result outranks the Breaker's word, and the Skeptic's severity the Breaker's", async () => {
   const verdicts = {
     F1: { severity: 'major', reason: 'It is a security hole.' },

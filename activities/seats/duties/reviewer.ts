@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { confirmedFindings } from '../../../domain/review/outcome';
-import { entries, findingText } from '../brief';
+import { entries, findingLine, findingText, section } from '../brief';
 import { endingTool, submitted } from '../calls';
 import type { Duty, JudgeContext } from '../duty';
 import { gather, Text } from './forms';
@@ -20,7 +20,13 @@ export function reviewer(context: JudgeContext): Duty {
     phase: 'review',
     prompt: 'reviewer',
     checkout: { name: id, commit, access: 'write' },
-    brief: async () => [entries('The confirmed findings', confirmed.map(findingText))],
+    brief: async () => [
+      section(
+        'Findings that were fixed before, and must stay so',
+        record.findings.having('fixed').map(findingLine).join('\n'),
+      ),
+      entries('The confirmed findings', confirmed.map(findingText)),
+    ],
     tools: () => [
       endingTool({
         name: 'submit_fixes',

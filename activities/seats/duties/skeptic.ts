@@ -36,6 +36,7 @@ export function skeptic(context: JudgeContext): Duty {
     checkout: { name: id, commit, access: 'write' },
     brief: async () => [
       section('Findings that were refuted before', refuted.map(findingLine).join('\n')),
+      section('Findings that were fixed before', record.findings.having('fixed').map(findingLine).join('\n')),
       entries('The findings to rule on', open.map(findingText)),
     ],
     tools: () => [
