@@ -13,12 +13,15 @@ import { followTests } from '../../domain/gate/tests';
 import { unlessMachineTrouble } from '../sandbox/machine-trouble';
 import type { CommandResult } from '../sandbox/types';
 import type { WorkArea, Workspace } from '../workspace/types';
+import { Crowding } from './crowding';
 import { earlierVersion, type EarlierVersion } from './earlier-version';
 import { withSecondTry } from './flaky';
 import { reportFiles, type ReportSearch } from './report-files';
 import { watchTestSide } from './rewrites';
 import { failureOf, runTests } from './run-tests';
 import { replacedByNamesakes } from './stand-ins';
+
+const crowding = new Crowding();
 
 export interface GateRequest {
   area: WorkArea;
@@ -142,8 +145,17 @@ async function inCleanCheckout(
   commit: string,
   layers: { used: boolean } | false = { used: false },
 ): Promise<GateObservation> {
-  const { area, commands, epoch, signal } = request;
-  signal?.throwIfAborted();
+  const observation = await crowding.run(() => checkOutAndTest(request, commit, layers), request.signal);
+  return observation ?? inCleanCheckout(request, commit, layers);
+}
+
+/** Gives nothing if the checkout's layers may have failed it. */
+async function checkOutAndTest(
+  request: GateRequest,
+  commit: string,
+  layers: { used: boolean } | false,
+): Promise<GateObservation | undefined> {
+  const { area, commands, epoch } = request;
   // An attempt that timed out may still be running, so no two attempts ever share a checkout.
   const name = `${namePrefix(request)}${epoch}-${randomBytes(3).toString('hex')}`;
   const workspace = await area.openWorkspace({ name, commit, commands, epoch, copies: !layers });
@@ -153,16 +165,14 @@ async function inCleanCheckout(
     );
     if (!existsSync(workspace.dir)) throw new Error('A later attempt has taken over this gate.');
     if (workspace.layers.areLost()) throw new Error('The cache was removed while the gate used it.');
-    if (!area.blamesLayers(workspace, complaintOf(observation))) {
-      const { failure } = observation;
-      if (layers) layers.used = workspace.layers.list().length > 0;
-      await workspace.retire({ built: !failure || (failure.step === 'test' && !failure.timedOut) });
-      return observation;
-    }
+    if (area.blamesLayers(workspace, complaintOf(observation))) return undefined;
+    const { failure } = observation;
+    if (layers) layers.used = workspace.layers.list().length > 0;
+    await workspace.retire({ built: !failure || (failure.step === 'test' && !failure.timedOut) });
+    return observation;
   } finally {
     await workspace.remove();
   }
-  return inCleanCheckout(request, commit, layers);
 }
 
 function namePrefix({ commit }: GateRequest): string {
