@@ -10,7 +10,9 @@ import { delivery, onStack, paced, work } from './harness/workload';
 const RUNS = 200;
 const REPLY_MS = 1000;
 const SAMPLE_MS = 3000;
-const LONGEST_HOLD_MS = 10 * 60_000;
+const LONGEST_HOLD_MS = 15 * 60_000;
+/** The models hold their replies back, which is no stall. */
+const config = { gateway: { byteStall: '20m', outputStall: '20m' } };
 
 export function measure(): Promise<Figures> {
   return onStack(async (rig) => {
@@ -36,7 +38,7 @@ export function measure(): Promise<Figures> {
     const [wallMs, retried] = await timed(() =>
       Promise.all(
         Array.from({ length: RUNS }, async () => {
-          const run = await rig.start({ script: paced(REPLY_MS, { ...script, code }) });
+          const run = await rig.start({ config, script: paced(REPLY_MS, { ...script, code }) });
           await delivery(run);
           return hadRetry(run);
         }),
