@@ -5,6 +5,7 @@ const common = {
   roots: ['<rootDir>/test'],
   testEnvironment: '<rootDir>/test/support/environment.js',
   modulePathIgnorePatterns: ['<rootDir>/test/.*/fixtures/'],
+  moduleNameMapper: { '/load-octokit\\.cjs$': '<rootDir>/test/support/forges/load-octokit.js' },
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
 };
 

@@ -11,14 +11,6 @@ import { startGitea } from './gitea';
 import { startGitHub, type StandIn } from './github';
 import type { Pages, Server } from './types';
 
-// Jest gives the code under test no `import()`, so Octokit comes through Node's own loader.
-jest.mock('../../../lib/forge/load-octokit.cjs', () => {
-  const { constants, runInThisContext } = jest.requireActual('node:vm');
-  const url = jest.requireActual('node:url').pathToFileURL(require.resolve('octokit'));
-  const importModuleDynamically = constants.USE_MAIN_CONTEXT_DEFAULT_LOADER;
-  return { loadOctokit: () => runInThisContext(`import("${url}")`, { importModuleDynamically }) };
-});
-
 export type ForgeType = 'gitea' | 'github';
 
 /** Returns true if it has seen to the request. `pass` sends it on, and resolves when the forge has answered. */
