@@ -85,7 +85,7 @@ export function validator(context: JudgeContext): Duty {
 }
 
 function reportedBugs({ findings }: RunRecord): Section {
-  const lines = findings.having('reported').map(findingLine).join('\n');
+  const lines = [...findings.having('reported'), ...findings.having('accepted')].map(findingLine).join('\n');
   const rule = 'They go in the report. One counts against a criterion only if it breaks that criterion as written.';
   return lines && section('Known bugs that need no fix', rule, lines);
 }
