@@ -3,7 +3,7 @@ import type { RunRecord } from '../../domain/run/record';
 
 /** An outsider's code runs in the review of their pull request, and in every run that goes on from that. */
 export function hasOutsidersCode({ review, lineage }: RunRecord): boolean {
-  return Boolean(review?.outsider ?? lineage?.outsider);
+  return Boolean(review?.outsider) || Boolean(lineage?.outsider);
 }
 
 export function withoutSecrets(config: Config, record: RunRecord): Config {
