@@ -79,7 +79,7 @@ async function adoptsRetriedBase(context: RunContext, { observation }: Judged): 
   const last = record.setup.baselines.adopted.at(-1);
   if (!last) return false;
   const base = await storedObservation(context, last.observation);
-  const { run } = { ...(await retriedBase(base, observation, () => runOnBase(context, record.setup.commands))) };
+  const run = (await retriedBase(base, observation, () => runOnBase(context, record.setup.commands)))?.run;
   if (run) await store.journal.append(runId, keyed(run.observation, [{ type: 'baseline', ...run }]));
   return run !== undefined;
 }

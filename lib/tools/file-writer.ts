@@ -60,7 +60,8 @@ export class FileWriter {
 
     const changes = new Changes(dir);
     const text = plan(changes);
-    this.workspace.claim(changes.list().map(({ file }) => relative(realpathSync.native(dir), file)));
+    const root = realpathSync.native(dir);
+    this.workspace.claim(changes.list().map(({ file }) => relative(root, file)));
     const steps = writeDrafts(changes, `.septet-${nameOfCall('draft', callId)}`);
     mkdirSync(dirname(receiptFile), { recursive: true });
     saveFile(receiptFile, JSON.stringify({ text, steps }));
