@@ -67,7 +67,10 @@ needs('bwrap').describe('a sandboxed command', () => {
     put(join(home, '.config/pip/pip.conf'), '[global]\nindex-url = https://__token__:made-up-key@pip.test/simple\n');
     put(join(home, '.cargo/config.toml'), '[registries]\nown = { index = "x", token = "made-up-key" }\n');
     put(join(home, '.yarnrc'), '"//a.test/:_authToken" "made-up-key"\n');
-    put(join(home, '.config/mise/config.toml'), '[env]\nGH_PAT = "made-up-key"\n[tools]\nnode = "22"\n');
+    put(
+      join(home, '.config/mise/config.toml'),
+      '[env]\nOPENAI_API_KEY = "made-up-key"\nGH_PAT = "made-up-key"\n[tools]\nnode = "22"\n',
+    );
     put(join(home, '.m2/settings.xml'), '<mirror>maven.test</mirror><password>\nmade-up-key</password>');
 
     const shell = await shellIn(confined({ searchPaths: [dirname(custom)] }));
