@@ -1,11 +1,11 @@
 // The way from a run's repository to its forge. A command and the worker each make it anew, with the token as it is then.
-import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Config, Env } from '../../domain/config';
 import { UsageError } from '../../domain/errors';
 import { locate, serverOf, unknownForge, type RepoAddress } from '../../domain/forge/address';
 import { askGit, git, isGitUrl } from '../../infra/git';
+import { digest } from '../../infra/hash';
 import { History } from '../../infra/history';
 import type { Home } from '../../infra/home';
 import type { StoredPullRequest } from '../../infra/store/pull-requests';
@@ -140,7 +140,7 @@ export function placeOf({ host, owner, name }: RepoAddress): string {
 }
 
 export async function ownClone(home: Home, url: string): Promise<string> {
-  const dir = join(home.dir, 'remotes', createHash('sha256').update(url).digest('hex').slice(0, 16));
+  const dir = join(home.dir, 'remotes', digest(url, 16));
   await git(['init', '--quiet', '--bare', '--template=', dir]);
   return dir;
 }

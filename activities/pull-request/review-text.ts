@@ -1,5 +1,4 @@
 // A review as a forge gets it. What is posted carries its own marks, so a later review needs no database to know it.
-import { createHash } from 'node:crypto';
 import { harmless } from '../../domain/forge/harmless';
 import type { NewReview } from '../../domain/forge/types';
 import { brief, commit, firstOf, fitted, joined, section } from '../../domain/report/parts';
@@ -15,6 +14,7 @@ import {
   reviewSummary,
 } from '../../domain/review/outcome';
 import type { Finding } from '../../domain/review/types';
+import { digest } from '../../infra/hash';
 
 const ROOM = 55_000;
 const MARK = /^<!-- septet-review ([\w ]+) -->\r?$/gm;
@@ -91,7 +91,7 @@ function words(title: string): string {
 }
 
 function keyOf(kind: string, text: string): string {
-  return createHash('sha256').update(`${kind} ${text}`).digest('hex').slice(0, 12);
+  return digest(`${kind} ${text}`, 12);
 }
 
 function mark(...keys: string[]): string {

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { GateCommands, GateObservation, Protection } from '../../domain/gate/gate';
+import { digest } from '../../infra/hash';
 import { whatFailed } from '../../lib/gate/judge';
 import { observeCommit } from '../../lib/gate/observe';
 import type { RunContext } from './context';
@@ -14,7 +14,7 @@ export interface Observed {
 
 export function observationName(commit: string, commands: GateCommands): string {
   const settings = JSON.stringify(Object.entries(commands).sort());
-  return `gate:${commit}:${createHash('sha256').update(settings).digest('hex').slice(0, 12)}`;
+  return `gate:${commit}:${digest(settings, 12)}`;
 }
 
 /**

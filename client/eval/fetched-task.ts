@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { UsageError } from '../../domain/errors';
 import type { EvalTask } from '../../infra/eval-tasks';
 import { GitError } from '../../infra/git';
+import { digest } from '../../infra/hash';
 import type { Home } from '../../infra/home';
 import { buildFolder } from '../../lib/workspace/files';
 import { Source } from './source';
@@ -12,10 +12,7 @@ import { Source } from './source';
 export async function withFiles(task: EvalTask, home: Home): Promise<EvalTask> {
   const { source: named, text, test, timeout } = task;
   if (!named) return task;
-  const name = createHash('sha256')
-    .update(JSON.stringify([named, text, test, timeout]))
-    .digest('hex')
-    .slice(0, 16);
+  const name = digest(JSON.stringify([named, text, test, timeout]), 16);
   const dir = join(home.dir, 'evals', 'tasks', name);
   if (!existsSync(dir)) {
     const source = await Source.fetch(home, named.repo, [named.commit, named.solution]);

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
@@ -7,6 +6,7 @@ import { confirmedFindings } from '../../domain/review/outcome';
 import type { RunView } from '../../domain/run/run-view';
 import type { ReviewTask } from '../../infra/eval-tasks';
 import { git } from '../../infra/git';
+import { digest } from '../../infra/hash';
 import { saveFile } from '../../infra/save-file';
 import type { Connections } from '../connections';
 import { cancelRun } from '../control';
@@ -37,10 +37,7 @@ interface Trial {
 /** Reviews one commit and scores that, or carries on with the run that was left. Returns no score when it is stopped. */
 export async function runReviewTrial(trial: Trial): Promise<z.infer<typeof Entry>> {
   const { connections, config, task, signal } = trial;
-  const name = createHash('sha256')
-    .update(JSON.stringify([config, task]))
-    .digest('hex')
-    .slice(0, 16);
+  const name = digest(JSON.stringify([config, task]), 16);
   const dir = join(connections.home.dir, 'evals', name);
   const file = join(dir, 'review.json');
   const known = existsSync(file) ? Entry.parse(JSON.parse(readFileSync(file, 'utf8'))) : undefined;

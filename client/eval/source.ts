@@ -1,10 +1,11 @@
 // A public repository's commits, for tasks that only name them. No seat is given this clone, which holds the later history.
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { UsageError } from '../../domain/errors';
 import type { GateCommands } from '../../domain/gate/gate';
 import { git, GitError, TRANSFER_TIMEOUT_MS, withoutCredentials, type GitOptions } from '../../infra/git';
+import { digest } from '../../infra/hash';
 import { History } from '../../infra/history';
 import type { Home } from '../../infra/home';
 
@@ -22,7 +23,7 @@ export class Source {
 
   /** Has each of `commits`, and its parents. */
   static async fetch(home: Home, url: string, commits: (string | undefined)[]): Promise<Source> {
-    const dir = join(home.dir, 'evals', 'sources', createHash('sha256').update(url).digest('hex').slice(0, 16));
+    const dir = join(home.dir, 'evals', 'sources', digest(url, 16));
     await git(['init', '--quiet', '--bare', '--template=', dir]);
     for (const commit of commits) {
       if (!commit || (await new History(dir).commitOf(`${commit}^`))) continue;

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { Mismatch, type Hold, type Mark } from '../../domain/run/hold';
 import type { RunEvent, Stamped } from '../../domain/run/journal';
 import { statusWhileAsking, type RunStatus } from '../../domain/run/run-view';
+import { digest } from '../hash';
 import type { Database, Query } from './database';
 import { JournalLines } from './journal-lines';
 import { noticeOf, Notices } from './notices';
@@ -17,7 +17,7 @@ export const OLDER_DATABASE = 'The database is older than the workflow in Tempor
 /** A step has one event of each type, but any number of warnings: those repeat each other only in the same words. */
 export function keyed(prefix: string, events: RunEvent[]): KeyedEvent[] {
   const words = (event: RunEvent): string =>
-    event.type === 'warned' ? `:${createHash('sha256').update(JSON.stringify(event.warnings)).digest('hex')}` : '';
+    event.type === 'warned' ? `:${digest(JSON.stringify(event.warnings))}` : '';
   return events.map((event) => ({ key: `${prefix}:${event.type}${words(event)}`, event }));
 }
 

@@ -1,6 +1,7 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { UsageError } from '../../domain/errors';
 import type { Person } from '../../domain/serving/member';
+import { digest } from '../hash';
 import type { Query } from './database';
 
 type Row = Omit<Person, 'email'> & { email: string | null };
@@ -18,7 +19,7 @@ export class People {
       `insert into septet.people as old (name, email, admin, token_hash) values ($1, $2, coalesce($3, false), $4)
        on conflict (name) do update set email = coalesce($2, old.email), admin = coalesce($3, old.admin), token_hash = $4
        returning name, email, admin`,
-      [name, email, admin, hashOf(token)],
+      [name, email, admin, digest(token)],
     ).catch((error: { code?: string }) =>
       Promise.reject(
         error.code === UNIQUE_VIOLATION ? new UsageError(`Somebody else has the address ${email}.`) : error,
@@ -36,7 +37,7 @@ export class People {
   }
 
   async withToken(token: string): Promise<Person | undefined> {
-    return (await this.where('token_hash = $1', [hashOf(token)]))[0];
+    return (await this.where('token_hash = $1', [digest(token)]))[0];
   }
 
   /** No name has an @, so a name is never somebody else's address. */
@@ -52,8 +53,4 @@ export class People {
 
 function personOf({ name, email, admin }: Row): Person {
   return { name, email: email ?? undefined, admin };
-}
-
-function hashOf(token: string): string {
-  return createHash('sha256').update(token).digest('hex');
 }
