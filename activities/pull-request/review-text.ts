@@ -1,9 +1,10 @@
 // A review as a forge gets it. What is posted carries its own marks, so a later review needs no database to know it.
 import { harmless } from '../../domain/forge/harmless';
 import type { NewReview } from '../../domain/forge/types';
-import { brief, commit, firstOf, fitted, joined, section } from '../../domain/report/parts';
+import { brief, commit, firstOf, fitted, section } from '../../domain/report/parts';
 import type { RunView } from '../../domain/run/run-view';
 import { item } from '../../domain/text/markdown';
+import { joined } from '../../domain/text/text';
 import { count } from '../../domain/text/wording';
 import {
   confirmedFindings,

@@ -5,7 +5,7 @@ import type { Plan } from '../../domain/run/plan';
 import type { RunRecord } from '../../domain/run/record';
 import type { DecisionView } from '../../domain/run/run-view';
 import { block, code, inline, item, quote } from '../../domain/text/markdown';
-import { capped } from '../../domain/text/text';
+import { capped, joined } from '../../domain/text/text';
 import { gateParts } from './plan-gate-text';
 
 const MAX_LISTED_TESTS = 100;
@@ -20,7 +20,7 @@ export function planText(record: RunRecord, { task = '', inAdvance = false } = {
   const excusing = inAdvance ? 'Approval in advance excuses none of them.' : 'Approving the plan excuses them.';
   const failing = capped(alreadyFailing.map(code), MAX_LISTED_TESTS).map((line) => item(line));
   const excuses = plan.excuse.map(({ tests, reason }) => item(`${code(tests)}: ${inline(reason)}`));
-  return [
+  return joined([
     `# ${inline(plan.title)}`,
     notice,
     shownBefore && section('What changed', [changes(shownBefore, plan)]),
@@ -52,13 +52,11 @@ export function planText(record: RunRecord, { task = '', inAdvance = false } = {
       warnings.map((warning) => item(inline(warning))),
     ),
     section('Why the base commit is red', log),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  ]);
 }
 
 function section(title: string, lines: string[], intro?: string): string | undefined {
-  return lines.length === 0 ? undefined : [`## ${title}`, intro, lines.join('\n')].filter(Boolean).join('\n\n');
+  return lines.length === 0 ? undefined : joined([`## ${title}`, intro, lines.join('\n')]);
 }
 
 function stageSections({ stages }: Plan): (string | undefined)[] {

@@ -5,7 +5,7 @@ import type { Topic, Question } from '../../domain/questions/questions';
 import type { Note } from '../../domain/review/types';
 import type { RunRecord } from '../../domain/run/record';
 import { block, code, inline, item, quote } from '../../domain/text/markdown';
-import { capped } from '../../domain/text/text';
+import { capped, joined } from '../../domain/text/text';
 import { whyAskedAgain } from './asked-again';
 import { commandLines, countsText } from './plan-gate-text';
 import { planText } from './plan-text';
@@ -21,7 +21,7 @@ const BACK_TO_CODE = "If Code's commit is the cause, say so with `reply` before 
 export function questionText(topic: Topic, record: RunRecord, task?: string): Text {
   const text = textOf(topic, record, task);
   const again = whyAskedAgain(topic, text.body, record);
-  return again ? { ...text, body: paragraphs(`**${again}**`, text.body) } : text;
+  return again ? { ...text, body: joined([`**${again}**`, text.body]) } : text;
 }
 
 function textOf(topic: Topic, record: RunRecord, task?: string): Text {
@@ -35,11 +35,11 @@ function textOf(topic: Topic, record: RunRecord, task?: string): Text {
     case 'sandbox':
       return {
         title: 'No sandbox works on this host. Run commands unconfined?',
-        body: paragraphs(
+        body: joined([
           "The repository's code and the models' commands could then do whatever you can: read your keys, change your files, reach the network, and approve a plan.",
           block(topic.reason),
           'To say yes for every run, set `sandbox.mode` to `off`.',
-        ),
+        ]),
         actions: {
           approve: 'run them unconfined, for this run on this host',
           resume: 'try again, once that is mended',
@@ -49,11 +49,11 @@ function textOf(topic: Topic, record: RunRecord, task?: string): Text {
       if (record.stages.current) return unprotectedQuestion(record.setup);
       return {
         title: 'The repository cannot be set up on its base commit',
-        body: paragraphs(
+        body: joined([
           'No model has been called yet. Put the toolchain on your `PATH`, or mend `gate` or `repos` in the configuration, then resume.',
           commandLines(record.setup.commands, record.setup.origins).join('\n'),
           block(record.setup.setupFailure ?? ''),
-        ),
+        ]),
         actions: { resume: 'try again', approve: goOnUnprotected(record.setup) },
       };
     case 'tests':
@@ -62,14 +62,14 @@ function textOf(topic: Topic, record: RunRecord, task?: string): Text {
       if (topic.trial) return leaveQuestion(record.setup);
       return {
         title: 'Adopt other commands for the gate?',
-        body: paragraphs(
+        body: joined([
           quote(record.setup.proposal?.reason ?? ''),
           'Now:',
           commandLines(record.setup.commands).join('\n'),
           'Proposed:',
           commandLines(record.setup.proposal?.commands ?? {}).join('\n'),
           trialLine(record.setup),
-        ),
+        ]),
         actions: { approve: 'adopt them, for later runs too', reply: 'keep the present commands, and say why' },
       };
     case 'seat':
@@ -81,21 +81,21 @@ function textOf(topic: Topic, record: RunRecord, task?: string): Text {
     case 'answer':
       return {
         title: 'End with this answer? The Curator doubts it',
-        body: paragraphs(
+        body: joined([
           quote(record.taskAnswer.standing?.text ?? ''),
           "The Curator's concerns:",
           (record.taskAnswer.standing?.concerns ?? []).map((concern) => item(inline(concern))).join('\n'),
-        ),
+        ]),
         actions: { approve: 'end the run with it, and no branch', reply: 'say what you want instead' },
       };
     case 'size':
       return {
         title: `The change has grown to ${record.quick.lines} lines. Give it the full review?`,
-        body: paragraphs(
+        body: joined([
           'That is over `limits.quickLines`. In the full review the Curator also reads it against the task, and the Validator looks for evidence.',
           "Code's commit message:",
           quote(record.work.handOffs.at(-1)?.message ?? ''),
-        ),
+        ]),
         actions: { approve: 'give it the full review', reply: '"accept" goes on with the Breaker alone' },
       };
     case 'notes':
@@ -118,7 +118,7 @@ function textOf(topic: Topic, record: RunRecord, task?: string): Text {
     case 'parked':
       return {
         title: 'The run is parked',
-        body: paragraphs(quote(topic.reason), record.stages.phase === 'gate' ? BACK_TO_CODE : ''),
+        body: joined([quote(topic.reason), record.stages.phase === 'gate' ? BACK_TO_CODE : '']),
         actions: { resume: 'try again, once that is mended' },
       };
   }
@@ -134,10 +134,7 @@ function unprotectedQuestion(setup: RunRecord['setup']): Text {
   const ofBase = current?.partial ? partlyProtected() : 'No test passes on the base commit, so none is protected.';
   return {
     title: `${incomingFailure ? 'The commit that was merged in has tests that cannot be protected.' : ofBase} Go on?`,
-    body: paragraphs(
-      commandLines(commands).join('\n'),
-      block(incomingFailure ?? current?.explanation ?? 'No test ran.'),
-    ),
+    body: joined([commandLines(commands).join('\n'), block(incomingFailure ?? current?.explanation ?? 'No test ran.')]),
     actions: { resume: 'test the base commit again', approve: goOnUnprotected(setup) },
   };
 }
@@ -150,11 +147,11 @@ function trialLine({ proposal, baselines }: RunRecord['setup']): string {
 function leaveQuestion({ baselines: { wanted = {}, current } }: RunRecord['setup']): Text {
   return {
     title: 'May the Architect try this setup? It would have the network',
-    body: paragraphs(
+    body: joined([
       'It is more than an install of what the repository declares. It runs on the base commit, with your `setupEnv`.',
       commandLines(wanted).join('\n'),
       current?.explanation ? `With the present commands:\n\n${block(current.explanation)}` : '',
-    ),
+    ]),
     actions: { approve: 'let it be tried; this adopts nothing', reply: 'refuse, and say what to do instead' },
   };
 }
@@ -167,13 +164,13 @@ function testsQuestion({ gates, work }: RunRecord): Text {
   ).map((line) => item(line));
   return {
     title: `Excuse ${tests.length === 1 ? 'this test' : `these ${tests.length} tests`}? Nothing else keeps the gate red`,
-    body: paragraphs(
+    body: joined([
       listed.join('\n'),
       ...failureMessages(tests),
       "Code's commit message:",
       quote(work.handOffs.at(-1)?.message ?? ''),
       diff && block(diff, 'diff'),
-    ),
+    ]),
     actions: {
       approve: 'excuse this change to them all; their new versions are protected',
       reply: '"excuse NAME, FILE or GLOB" excuses some; any other text refuses, and goes to Code',
@@ -232,7 +229,7 @@ function limitQuestion(
     case 'stuck':
       return {
         title: `${whoHas(assignment)} ${limit === 'steps' ? 'has used all its steps' : 'is stuck'}`,
-        body: paragraphs(quote(reason), `See what it did with ${code(`septet logs --seat ${assignment}`)}.`),
+        body: joined([quote(reason), `See what it did with ${code(`septet logs --seat ${assignment}`)}.`]),
         actions: { ...goOn, approve: 'let it go on' },
       };
     case 'gate':
@@ -260,13 +257,13 @@ function limitQuestion(
     case 'criteria':
       return {
         title: `Stage ${record.stages.current} still lacks evidence`,
-        body: paragraphs(
+        body: joined([
           record.stages.missing
             .map((id) => item(`**${inline(id)}** ${inline(record.stages.validations.get(id)?.missing ?? '')}`))
             .join('\n'),
           "Code's last word:",
           quote(record.work.handOffs.at(-1)?.message ?? ''),
-        ),
+        ]),
         actions: {
           approve: 'send it back to Code',
           reply: '"accept" passes the stage, and the report says so; any other text is advice to go on with',
@@ -282,10 +279,6 @@ function noteText({ id, title, detail, repeats, thread }: Note, { ledger }: RunR
     earlier && `It may repeat ${earlier.id} (${earlier.status}): ${inline(earlier.title)}`,
     ...thread.map(({ by, text }) => `${by}: ${inline(text)}`),
   ]);
-}
-
-function paragraphs(...parts: string[]): string {
-  return parts.filter(Boolean).join('\n\n');
 }
 
 /** The question as Temporal's UI shows it. This text enters the workflow's history. */
@@ -305,11 +298,11 @@ export function temporalDetails(
   );
   const shown = Buffer.from(body).subarray(0, MAX_DETAILS_BYTES).toString();
   const whole = shown === body ? '' : `Read all of it with ${code(`septet status ${runId}`)}.`;
-  return paragraphs(
+  return joined([
     `## ${title}`,
     'To answer, choose More Actions, then Send a Signal:',
     signals.join('\n'),
     whole,
     shown,
-  );
+  ]);
 }

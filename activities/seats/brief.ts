@@ -4,7 +4,7 @@ import type { Said } from '../../domain/questions/questions';
 import type { Finding, Note } from '../../domain/review/types';
 import type { RunRecord } from '../../domain/run/record';
 import { block, closeFence } from '../../domain/text/markdown';
-import { capped, clip, fairLength } from '../../domain/text/text';
+import { capped, clip, fairLength, joined } from '../../domain/text/text';
 import { outline } from '../run/plan-text';
 import type { Section } from './duty';
 
@@ -20,7 +20,7 @@ const MAX_ENTRIES_LENGTH = 60_000;
 const MIN_ENTRY_LENGTH = 400;
 
 export function section(title: string, ...parts: Section[]): Section {
-  const body = joinSections(parts);
+  const body = joined(parts);
   return body && `## ${title}\n\n${body}`;
 }
 
@@ -29,10 +29,6 @@ export function entries(title: string, texts: string[]): Section {
   const lengths = texts.map(({ length }) => length);
   const longest = Math.max(MIN_ENTRY_LENGTH, fairLength(lengths, MAX_ENTRIES_LENGTH));
   return section(title, ...texts.map((text) => closeFence(clip(text, longest, { counted: true }))));
-}
-
-export function joinSections(sections: Section[]): string {
-  return sections.filter(Boolean).join('\n\n');
 }
 
 /** Of bounded length, whatever was said. What needs an answer comes first for room, and then the latest. */
@@ -54,7 +50,7 @@ export function personsWords(messages: readonly Said[]): Section {
 }
 
 export function messageText({ id, about, text, answer }: Said): string {
-  return joinSections([
+  return joined([
     `### ${id ? `${id} (${answer ? 'answered' : 'not answered yet'}). ` : ''}${about}\n${text}`,
     answer && `The answer from ${seatName(answer.seat)}: ${answer.text}`,
   ]);
@@ -127,7 +123,7 @@ export function commandEnding({ exitCode, output }: NonNullable<Finding['reprodu
 
 export function findingText(finding: Finding): string {
   const { id, title, severity, place, older, detail, reproduction, ruling, fix, answer, earlier = [] } = finding;
-  return joinSections([
+  return joined([
     `### ${id}: ${title}`,
     `${severity}, at ${place}${older ? ', older than this run' : ''}`,
     detail,

@@ -1,6 +1,6 @@
 import type { UnreadFile } from '../../domain/review/types';
 import { block } from '../../domain/text/markdown';
-import { capped, fileSize } from '../../domain/text/text';
+import { capped, fileSize, joined } from '../../domain/text/text';
 import { lockfileChanges } from '../../lib/workspace/dependencies/lockfiles';
 import type { Repository } from '../../lib/workspace/types';
 
@@ -83,7 +83,7 @@ export async function changesSince(repository: Repository, from: string, to: str
   const diff = files.flatMap(({ spared, patch }) => (spared ? [] : patch)).join('');
   const shown =
     diff.length > MAX_DIFF_LENGTH ? `Read it with git diff ${from.slice(0, 12)} -- FILE.` : block(diff, 'diff');
-  return [listChanges(files), diff && shown].filter(Boolean).join('\n\n');
+  return joined([listChanges(files), diff && shown]);
 }
 
 export function listChanges(files: ChangedFile[]): string | undefined {

@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Trigger, Turn } from '../../domain/run/assignment';
 import type { Entry } from '../../domain/run/transcript';
-import { joinSections, personsWords, section } from './brief';
+import { joined } from '../../domain/text/text';
+import { personsWords, section } from './brief';
 import { specOf, type SeatTool } from './calls';
 import type { Duty, DutyContext, Section } from './duty';
 import type { HouseRules } from './house-rules';
@@ -38,7 +39,7 @@ export async function beginTurn(conversation: Conversation, { number, trigger }:
   const lastStep = goesOn ? last.lastStep : transcript.step + context.limits.steps;
   const tell = (heard: number, sections: Section[]): void => {
     const words = personsWords(messages.all.slice(heard));
-    const text = context.area.redact(joinSections([...sections, words]));
+    const text = context.area.redact(joined([...sections, words]));
     const steps = `Step ${transcript.step + 1} of ${lastStep}.`;
     if (text) transcript.addAside(words ? steps : `${text}\n\n${steps}`);
     if (words) transcript.say(text);
@@ -67,7 +68,7 @@ export async function opening(conversation: Conversation, carryOn: Section): Pro
   const { context, duty, rules, transcript, workspace } = conversation;
   const steps = `Step ${transcript.step + 1} of ${transcript.turn?.lastStep ?? context.limits.steps}.`;
   const sections = await Promise.all([surroundings(context, rules, duty.checkout.commit), duty.brief(workspace)]);
-  const text = context.area.redact(joinSections([...sections.flat(), carryOn, steps]));
+  const text = context.area.redact(joined([...sections.flat(), carryOn, steps]));
   return { ...fixedParts(conversation), text, heard: context.record.messages.all.length };
 }
 

@@ -1,7 +1,8 @@
 import type { UnreadFile } from '../../domain/review/types';
 import { block } from '../../domain/text/markdown';
+import { joined } from '../../domain/text/text';
 import type { WorkArea } from '../../lib/workspace/types';
-import { joinSections, section } from './brief';
+import { section } from './brief';
 import { changedFiles, listChanges, type ChangedFile } from './changed-files';
 import type { Section } from './duty';
 
@@ -87,7 +88,7 @@ export class DiffPages {
       const range = fresh && this.since !== this.area.base ? 'Since the last review' : 'From the base commit';
       return text && `${range}:\n${block(text, 'diff')}`;
     };
-    return joinSections([
+    return joined([
       this.count > 1 && `Page ${number} of ${this.count}.`,
       part(true),
       part(false),

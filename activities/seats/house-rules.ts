@@ -2,9 +2,9 @@
 import { posix } from 'node:path';
 import { ToolError } from '../../domain/errors';
 import { block } from '../../domain/text/markdown';
-import { clip } from '../../domain/text/text';
+import { clip, joined } from '../../domain/text/text';
 import type { Repository, Workspace } from '../../lib/workspace/types';
-import { joinSections, section } from './brief';
+import { section } from './brief';
 import type { SeatTool } from './calls';
 import type { Duty, Section } from './duty';
 import type { Transcript } from './transcript';
@@ -57,7 +57,7 @@ export class HouseRules {
       run: async (args, call) => {
         const result = await tool.run(args, call);
         const named = JSON.stringify(args).replace(/\\[nt]/g, ' ');
-        return { ...result, text: joinSections([result.text, ...(await this.forPathsIn(named, transcript))]) };
+        return { ...result, text: joined([result.text, ...(await this.forPathsIn(named, transcript))]) };
       },
     }));
   }
@@ -74,7 +74,7 @@ export class HouseRules {
       const unseen = await this.forPathsIn(changes.map(({ path }) => path).join('\n'), transcript);
       if (!unseen.some(Boolean)) return submit.run(form, call);
       throw new ToolError(
-        joinSections(['Not accepted yet. Check your changes against these rules, then submit again.', ...unseen]),
+        joined(['Not accepted yet. Check your changes against these rules, then submit again.', ...unseen]),
       );
     };
     return [{ ...submit, run }, ...others];

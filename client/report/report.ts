@@ -6,6 +6,7 @@ import { brief, commit, firstOf, section, type Block } from '../../domain/report
 import type { Finding } from '../../domain/review/types';
 import type { FollowingView, RunView, StageView } from '../../domain/run/run-view';
 import { cell, code, inline, item, quote, table } from '../../domain/text/markdown';
+import { joined } from '../../domain/text/text';
 import { answeredBy, behindText, clip, count, dollars, duration, nothingKept, number, testCounts } from '../wording';
 import { reviewBlocks } from './review';
 
@@ -35,7 +36,7 @@ export function reportOf(run: RunView): string {
       ];
   const sections = blocks.flatMap((block) => block || []);
   const notice = (rest: string): string => `Shortened by ${rest}: ${whole} has all of it.`;
-  return `${parts.joined(parts.fitted(sections, MAX_LENGTH, notice))}\n`;
+  return `${joined(parts.fitted(sections, MAX_LENGTH, notice))}\n`;
 }
 
 function workSections(run: RunView, whole: string): Block[] {
@@ -59,7 +60,7 @@ function followingReport(run: RunView, following: FollowingView): string {
       [...leftOpen(run), ...followingWarnings(following).map((text) => item(brief(text)))].join('\n'),
     ]),
   ];
-  return `${parts.joined(blocks)}\n`;
+  return `${joined(blocks)}\n`;
 }
 
 /** Not the plan's design, which reviews and notes may have changed since. */
@@ -109,9 +110,7 @@ function stage(view: StageView): string {
   const criteria = view.criteria.map(parts.criterion);
   const agents = (view.unfinished ?? []).map(({ agent, report }) => item(`${code(agent)}: ${brief(report)}`));
   const unfinished = agents.length > 0 && `Parts that Code's agents left for Code to finish:\n\n${agents.join('\n')}`;
-  return [`### Stage ${view.number}: ${brief(view.title)}`, state, criteria.join('\n'), unfinished]
-    .filter(Boolean)
-    .join('\n\n');
+  return joined([`### Stage ${view.number}: ${brief(view.title)}`, state, criteria.join('\n'), unfinished]);
 }
 
 function tests(run: RunView): string {

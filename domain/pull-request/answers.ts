@@ -3,7 +3,7 @@ import { harmless } from '../forge/harmless';
 import type { Comment, Thread } from '../forge/types';
 import type { Message, MessageOutcome } from '../questions/questions';
 import { paragraphs } from '../text/markdown';
-import { clip } from '../text/text';
+import { clip, joined } from '../text/text';
 import { shortCommit } from '../text/wording';
 
 /** Only at the very start, since a reply that quotes an answer holds its mark too. */
@@ -45,6 +45,6 @@ export function answerBody(
     'needs-person': '**Needs a person.**',
   }[outcome];
   const parts = [to && `In answer to ${to}:`, verdict, paragraphs(clip(text, MAX_TEXT_LENGTH))];
-  const signed = [...parts, '<sub>Written by a model, with Septet.</sub>'].filter(Boolean).join('\n\n');
+  const signed = joined([...parts, '<sub>Written by a model, with Septet.</sub>']);
   return `<!-- septet:answers ${covers.join(' ')} -->\n\n${harmless(signed)}`;
 }

@@ -1,9 +1,9 @@
 import { harmless, issuesToClose } from '../forge/harmless';
 import * as parts from '../report/parts';
-import { brief, commit, firstOf, joined, section, type Block } from '../report/parts';
+import { brief, commit, firstOf, section, type Block } from '../report/parts';
 import type { RunView } from '../run/run-view';
 import { code, item, paragraphs } from '../text/markdown';
-import { clip, oneLine } from '../text/text';
+import { clip, joined, oneLine } from '../text/text';
 import { testCounts } from '../text/wording';
 
 const MAX_DESCRIPTION_LENGTH = 6000;

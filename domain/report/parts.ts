@@ -3,7 +3,7 @@ import { STRENGTHS, strengthText, wrongVersionLead } from '../review/strength';
 import type { Evidence, Finding } from '../review/types';
 import type { Change, CriterionView, Excuse, RunView } from '../run/run-view';
 import { block, closeFence, code, inline, item } from '../text/markdown';
-import { clip, fairLength, oneLine, printable } from '../text/text';
+import { clip, fairLength, joined, oneLine, printable } from '../text/text';
 import { count, number, shortCommit, whyUnread } from '../text/wording';
 
 const SHORT_TEXT = 600;
@@ -11,10 +11,6 @@ const LONGEST_SPAN = 120;
 const MAX_LISTED = 50;
 
 export type Block = string | false | undefined;
-
-export function joined(blocks: Block[]): string {
-  return blocks.filter(Boolean).join('\n\n');
-}
 
 export function section(title: string, blocks: Block[]): Block {
   return blocks.some(Boolean) && joined([`## ${title}`, ...blocks]);

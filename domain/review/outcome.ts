@@ -1,9 +1,9 @@
 // What a review has found, as the terminal, the report, the page and a forge all tell it.
-import { brief, joined, ran, section, type Block } from '../report/parts';
+import { brief, ran, section, type Block } from '../report/parts';
 import type { GateView } from '../gate/gate';
 import type { RunView } from '../run/run-view';
 import { block, code, item, paragraphs } from '../text/markdown';
-import { clip, printable } from '../text/text';
+import { clip, joined, printable } from '../text/text';
 import { count } from '../text/wording';
 import type { Finding } from './types';
 

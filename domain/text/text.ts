@@ -40,3 +40,8 @@ export function fairLength(lengths: number[], room: number): number {
 export function capped(lines: readonly string[], most: number, rest = (n: number) => `and ${n} more`): string[] {
   return lines.length > most ? [...lines.slice(0, most), rest(lines.length - most)] : [...lines];
 }
+
+/** Paragraphs, without those that are absent or empty. */
+export function joined(paragraphs: (string | false | undefined)[]): string {
+  return paragraphs.filter(Boolean).join('\n\n');
+}

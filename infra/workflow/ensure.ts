@@ -9,6 +9,7 @@ import { latestQuestion } from '../../domain/run/progress';
 import { recordOf } from '../../domain/run/record';
 import { hasEnded } from '../../domain/run/run-view';
 import { inline, item, quote } from '../../domain/text/markdown';
+import { joined } from '../../domain/text/text';
 import { keyed, OLDER_DATABASE } from '../store/journal';
 import type { StoredRun } from '../store/runs';
 import type { Store } from '../store/store';
@@ -135,14 +136,12 @@ async function park(
     .filter((text) => text && !record.questions.signals.some((known) => known.text === text))
     .slice(-MAX_QUOTED_SIGNALS)
     .map((text) => item(inline(text.slice(0, MAX_QUOTE_LENGTH))));
-  const body = [
+  const body = joined([
     quote(reason),
     asked > latest && `The workflow had asked question q${asked}, of which the journal knows nothing.`,
     words.length > 0 && `These words of yours had reached only Temporal:\n\n${words.join('\n')}`,
     'The run goes on from what the journal has, as it is shown here. What that lacks is done, or asked, again.',
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  ]);
   const event: RunEvent = {
     type: 'asked',
     topic: { kind: 'parked', reason },

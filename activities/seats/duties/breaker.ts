@@ -4,7 +4,8 @@ import type { TrackedFinding } from '../../../domain/review/findings';
 import { compareNotes } from '../../../domain/review/notes';
 import type { Finding } from '../../../domain/review/types';
 import type { RaisedFinding } from '../../../domain/run/journal';
-import { entries, commandEnding, findingLine, findingText, joinSections, section } from '../brief';
+import { joined } from '../../../domain/text/text';
+import { commandEnding, entries, findingLine, findingText, section } from '../brief';
 import { coverage, endingTool, refuseIfAny, repeated, submitted } from '../calls';
 import { NoResult } from '../clean-run';
 import type { Duty, JudgeContext } from '../duty';
@@ -52,7 +53,7 @@ export function breaker(context: JudgeContext): Duty {
 
   const recheck = async (finding: TrackedFinding): Promise<string> => {
     const now = await reproduce(finding.reproduction?.command);
-    return joinSections([findingText(finding), now && `**The same command, on this commit.** ${commandEnding(now)}`]);
+    return joined([findingText(finding), now && `**The same command, on this commit.** ${commandEnding(now)}`]);
   };
 
   /** A fix needs both the Breaker's word and the command's. Where either is against it, the Skeptic rules. */

@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { joined } from '../../../domain/text/text';
 import { INCOMING } from '../../../lib/workspace/git/catch-up';
 import type { Workspace } from '../../../lib/workspace/types';
-import { entries, joinSections } from '../brief';
+import { entries } from '../brief';
 import { endingTool, refuseIfAny, repeated, type SeatTool } from '../calls';
 import type { DutyContext, Section } from '../duty';
 import { Text } from './forms';
@@ -50,7 +51,7 @@ export async function mergeAgents({ record, area }: CodeContext, workspace: Work
     const { conflicts } =
       changed.length > 0 ? await workspace.merge({ from: snapshot, to, label: name }) : { conflicts: [] };
     reports.push(
-      joinSections([
+      joined([
         `### ${name} (${complete ? 'finished' : 'did not finish'})`,
         report,
         changed.length > 0 && `Merged into your files: ${changed.map(({ path }) => path).join(', ')}`,

@@ -5,9 +5,9 @@ import { GateCommands } from '../../../domain/gate/gate';
 import { stepsNeedingLeave } from '../../../domain/gate/setup';
 import { recordOf, type RunRecord } from '../../../domain/run/record';
 import { block } from '../../../domain/text/markdown';
-import { capped } from '../../../domain/text/text';
+import { capped, joined } from '../../../domain/text/text';
 import { countsText } from '../../run/plan-gate-text';
-import { gateCommandsText, joinSections, section } from '../brief';
+import { gateCommandsText, section } from '../brief';
 import type { Ending, SeatTool } from '../calls';
 import type { DutyContext, Section } from '../duty';
 
@@ -59,7 +59,7 @@ export function tryGateTool(context: DutyContext): SeatTool {
       const ending = askingLeave(context.record.setup, commands);
       if (ending) return { text: 'Not run yet: the person is asked whether this setup may have the network.', ending };
       const trial = await context.tryOnBase(commands);
-      return { text: joinSections([resultText(trial), await skippedTests(context, trial)]) };
+      return { text: joined([resultText(trial), await skippedTests(context, trial)]) };
     },
   };
 }
@@ -88,7 +88,7 @@ export async function trialForPlan(context: DutyContext, commands: GateCommands)
   const trial = seen ?? (await context.tryOnBase(commands));
   if (seen || protectsTests(trial)) return trial;
   throw new ToolError(
-    joinSections([
+    joined([
       'Not accepted: the program tried `gate` on the base commit, and no test passed.',
       resultText(trial),
       'Mend it with `try_gate`. If no commands can work before the task is built, submit these again.',
@@ -97,7 +97,7 @@ export async function trialForPlan(context: DutyContext, commands: GateCommands)
 }
 
 function resultText(run: BaseRun): string {
-  return joinSections([countsText(run), ...(run.warnings ?? []), run.explanation && block(run.explanation)]);
+  return joined([countsText(run), ...(run.warnings ?? []), run.explanation && block(run.explanation)]);
 }
 
 async function skippedTests(context: DutyContext, { observation, gate, warnings }: BaseRun): Promise<Section> {

@@ -1,8 +1,8 @@
 import type { Question, Receipt } from '../../../domain/questions/questions';
 import { SIGNALS, type SignalName } from '../../../domain/questions/signals';
-import { joined } from '../../../domain/report/parts';
 import { leavesWork, outcomeBlocks, reviewFails, reviewSummary } from '../../../domain/review/outcome';
 import type { RunView } from '../../../domain/run/run-view';
+import { joined } from '../../../domain/text/text';
 import { behindText, oneLine, printable, shortCommit } from '../../wording';
 import type { Look } from '../output';
 import { columns, hang, widthOf } from './layout';
