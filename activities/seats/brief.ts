@@ -26,8 +26,7 @@ export function section(title: string, ...parts: Section[]): Section {
 
 /** A section of findings, notes or reports. Where there is too much of them, the longest are cut. */
 export function entries(title: string, texts: string[]): Section {
-  const lengths = texts.map(({ length }) => length);
-  const longest = Math.max(MIN_ENTRY_LENGTH, fairLength(lengths, MAX_ENTRIES_LENGTH));
+  const longest = Math.max(MIN_ENTRY_LENGTH, fairLength(texts, MAX_ENTRIES_LENGTH));
   return section(title, ...texts.map((text) => closeFence(clip(text, longest, { counted: true }))));
 }
 
@@ -37,10 +36,7 @@ export function personsWords(messages: readonly Said[]): Section {
   const ranked = [...messages.filter(isOpen), ...messages.filter((said) => !isOpen(said)).reverse()];
   const chosen = new Set(ranked.slice(0, MAX_LISTED_MESSAGES));
   const whole = messages.filter((said) => chosen.has(said)).map(messageText);
-  const longest = fairLength(
-    whole.map(({ length }) => length),
-    MAX_MESSAGES_LENGTH,
-  );
+  const longest = fairLength(whole, MAX_MESSAGES_LENGTH);
   const cut = whole.length < messages.length || longest < Infinity;
   return section(
     'From the person',

@@ -4,7 +4,7 @@ import type { RunRecord } from '../../domain/run/record';
 import { isDone } from '../../domain/run/run-view';
 import { MAX_TASK_LENGTH } from '../../domain/questions/signals';
 import { block } from '../../domain/text/markdown';
-import { capped, clip, fairLength } from '../../domain/text/text';
+import { capped, clipFairly } from '../../domain/text/text';
 import { outline } from '../run/plan-text';
 
 const MAX_PLANS_LENGTH = 40_000;
@@ -14,18 +14,11 @@ const MAX_LISTED = 100;
 export function earlierRuns({ lineage, work, findings, ledger }: RunRecord): string[] {
   if (!lineage) return [];
   const { earlier, commits } = lineage;
-  const shortened = (texts: string[], room: number): string[] => {
-    const longest = fairLength(
-      texts.map(({ length }) => length),
-      room,
-    );
-    return texts.map((text) => clip(text, longest, { counted: true }));
-  };
-  const tasks = shortened(
+  const tasks = clipFairly(
     earlier.map(({ task, answer }) => (answer ? `${task}\n\nIts answer:\n${block(answer)}` : task)),
     MAX_TASK_LENGTH,
   );
-  const plans = shortened(
+  const plans = clipFairly(
     earlier.map(({ plan }) => (plan?.stages.some(({ criteria }) => criteria.length > 0) ? outline(plan).trim() : '')),
     MAX_PLANS_LENGTH,
   );

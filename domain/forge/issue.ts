@@ -29,10 +29,8 @@ export function issueLinkIn(task: string): IssueLink | undefined {
 export function issueTask(issue: Issue, { words, writers }: { words: string; writers: Set<string> }): string {
   const comments = issue.comments.slice(-MAX_COMMENTS);
   const older = issue.comments.length - comments.length;
-  const longest = fairLength(
-    [issue, ...comments].map(({ body }) => body.length),
-    ROOM,
-  );
+  const bodies = [issue, ...comments].map(({ body }) => body);
+  const longest = fairLength(bodies, ROOM);
   const fenced = (body: string): string =>
     block(clip(body.replace(/\r\n?/g, '\n').replaceAll('\0', '').trim(), longest, { counted: true }));
   const standing = (author: string): string =>

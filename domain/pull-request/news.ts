@@ -1,7 +1,7 @@
 // Which comments and checks direct a follow-up, and how Code is shown them.
 import type { Comment, Thread } from '../forge/types';
 import { block } from '../text/markdown';
-import { clip, fairLength, oneLine, printable } from '../text/text';
+import { clip, clipFairly, oneLine, printable } from '../text/text';
 import { count, shortCommit } from '../text/wording';
 import { answeredIn, coveredBy } from './answers';
 import type { Ask } from './round';
@@ -116,9 +116,5 @@ export function checksAsk(commit: string, checks: { name: string; report: string
 
 function fenced(texts: string[], room: number): string[] {
   const clean = texts.map((text) => printable(text).trim());
-  const longest = fairLength(
-    clean.map(({ length }) => length),
-    room,
-  );
-  return clean.map((text) => block(clip(text, longest, { counted: true })));
+  return clipFairly(clean, room).map((text) => block(text));
 }

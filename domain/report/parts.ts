@@ -31,10 +31,7 @@ export function firstOf(lines: string[], more = (rest: string): string => rest):
 
 /** Only the longest texts are cut, so each of them still begins. A list is cut between its items, which stay whole. */
 export function fitted(texts: string[], room: number, notice: (left: string) => string): string[] {
-  const longest = fairLength(
-    texts.map(({ length }) => length),
-    room,
-  );
+  const longest = fairLength(texts, room);
   return texts.map((text) => {
     if (text.length <= longest) return text;
     const beforeItem = text.lastIndexOf('\n- ', longest);

@@ -26,14 +26,20 @@ export function fileSize(bytes: number): string {
 }
 
 /** The greatest length to which texts can be cut so that they fit `room` together. Short ones stay whole. */
-export function fairLength(lengths: number[], room: number): number {
+export function fairLength(texts: string[], room: number): number {
+  const lengths = texts.map(({ length }) => length).sort((a, b) => a - b);
   let left = room;
-  for (const [at, length] of lengths.toSorted((a, b) => a - b).entries()) {
+  for (const [at, length] of lengths.entries()) {
     const share = Math.floor(left / (lengths.length - at));
     if (length > share) return share;
     left -= length;
   }
   return Infinity;
+}
+
+export function clipFairly(texts: string[], room: number): string[] {
+  const longest = fairLength(texts, room);
+  return texts.map((text) => clip(text, longest, { counted: true }));
 }
 
 /** The first lines of a list, and then one that counts the rest. */
