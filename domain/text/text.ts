@@ -51,3 +51,8 @@ export function capped(lines: readonly string[], most: number, rest = (n: number
 export function joined(paragraphs: (string | false | undefined)[]): string {
   return paragraphs.filter(Boolean).join('\n\n');
 }
+
+/** For a long list of names that is written as one text. */
+export function words(text: string): string[] {
+  return text.trim().split(/\s+/);
+}

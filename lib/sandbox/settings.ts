@@ -3,15 +3,14 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { parse, stringify } from 'smol-toml';
 import { unlessFails } from '../../domain/errors';
+import { words } from '../../domain/text/text';
 import { canAccess } from '../../infra/path-search';
 import { withoutPasswords } from './environment';
 
 /** Where package managers keep the person's choice of registry, proxy and toolchain, relative to the home. */
-const IN_HOME = `
+const IN_HOME = words(`
   .npmrc .yarnrc .yarnrc.yml .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml .config/go/env .cargo/config.toml
-  .m2/settings.xml .m2/toolchains.xml .tool-versions .config/mise/config.toml`
-  .trim()
-  .split(/\s+/);
+  .m2/settings.xml .m2/toolchains.xml .tool-versions .config/mise/config.toml`);
 const IN_SYSTEM = ['/etc/npmrc', '/etc/pip.conf', '/etc/maven/settings.xml'];
 
 /** Yarn 1 puts only a space between a name and its quoted value. */

@@ -3,17 +3,16 @@ import { homedir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 
 import { commandToolsets, type Config, type Env } from '../../domain/config';
+import { words } from '../../domain/text/text';
 import { expandEnv } from '../../domain/variables';
 import { LOCATIONS } from './environment';
 import { searchPath } from '../../infra/path-search';
 
 /** Version managers and what they installed. None of these holds a credential. */
-const IN_HOME = `
+const IN_HOME = words(`
   .nvm .volta .fnm .bun/bin .deno/bin .pyenv .rbenv .rustup .cargo/bin .asdf .sdkman .jdks sdk go/bin .nix-profile
   .local/share/fnm .local/share/mise .local/share/pnpm .local/share/pipx/venvs .local/pipx/venvs
-  .local/share/uv/python .local/share/uv/tools .local/share/pypoetry/venv .cache/ms-playwright`
-  .trim()
-  .split(/\s+/);
+  .local/share/uv/python .local/share/uv/tools .local/share/pypoetry/venv .cache/ms-playwright`);
 
 /** What a program in PREFIX/bin may need of its PREFIX. */
 const BESIDE_BIN = ['lib', 'lib64', 'libexec', 'include', 'share', 'ssl', 'pyvenv.cfg'];

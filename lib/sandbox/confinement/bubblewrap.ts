@@ -14,17 +14,16 @@ import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { words } from '../../../domain/text/text';
 import { capsOf } from '../caps';
 import type { Layer } from '../types';
 import type { Backend, Confined, ConfineRequest } from './backend';
 import { outerFirst, planView, under } from './view';
 
 /** All that a sandbox sees of the system. The host's sockets live elsewhere: in /run, /tmp, /var and homes. */
-const SYSTEM = `
+const SYSTEM = words(`
   /usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /snap /nix/store /nix/var/nix/profiles /gnu/store
-  /run/current-system /home/linuxbrew/.linuxbrew /var/lib/ca-certificates /var/cache/fontconfig`
-  .trim()
-  .split(/\s+/);
+  /run/current-system /home/linuxbrew/.linuxbrew /var/lib/ca-certificates /var/cache/fontconfig`);
 
 const PIPES_INSIDE = '/run/septet';
 const RESOLVER = '/etc/resolv.conf';

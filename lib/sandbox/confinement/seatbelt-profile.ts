@@ -1,4 +1,5 @@
 // Seatbelt's profile language: everything is denied but what a rule allows, and of two rules the later wins.
+import { words } from '../../../domain/text/text';
 import type { SandboxSpec } from '../types';
 
 export interface Reach {
@@ -11,9 +12,7 @@ export interface Reach {
 
 const text = (value: string): string => `"${value.replace(/["\\]/g, '\\$&')}"`;
 const filters = (kind: string, values: string): string =>
-  values
-    .trim()
-    .split(/\s+/)
+  words(values)
     .map((value) => `(${kind} ${text(value)})`)
     .join(' ');
 

@@ -5,6 +5,7 @@ import { homedir, tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { promisify } from 'node:util';
 import { messageOf } from '../../../domain/errors';
+import { words } from '../../../domain/text/text';
 import { digest } from '../../../infra/hash';
 import { withJavaOptions } from '../environment';
 import { isWithin } from '../paths';
@@ -13,11 +14,9 @@ import { NoSandbox, type Backend, type Confined, type ConfineRequest } from './b
 import { profile, type Reach } from './seatbelt-profile';
 import { outerFirst, planView } from './view';
 
-const SYSTEM = `
+const SYSTEM = words(`
   /usr /bin /sbin /opt /System /Library /Applications /nix/store /nix/var/nix/profiles /private/etc /private/var/select
-  /private/var/db/timezone /private/var/db/dyld /private/var/db/xcode_select_link`
-  .trim()
-  .split(/\s+/);
+  /private/var/db/timezone /private/var/db/dyld /private/var/db/xcode_select_link`);
 
 /** Within those: the disk that holds every home under another name, and the data of Homebrew's servers. */
 const NOT_SYSTEM = ['/System/Volumes/Data', '/Library/Keychains', '/opt/homebrew/var', '/usr/local/var'];

@@ -1,15 +1,14 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
+import { words } from '../../../domain/text/text';
 import { isWithin } from '../paths';
 import type { SandboxSpec } from '../types';
 
 /** When Septet runs as root, file permissions do not protect these. */
-const SYSTEM_SECRETS = `
+const SYSTEM_SECRETS = words(`
   /etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private /etc/pki/tls/private /etc/environment
-  /etc/apt/auth.conf /etc/apt/auth.conf.d /etc/kubernetes /etc/letsencrypt /etc/NetworkManager /etc/wireguard`
-  .trim()
-  .split(/\s+/);
+  /etc/apt/auth.conf /etc/apt/auth.conf.d /etc/kubernetes /etc/letsencrypt /etc/NetworkManager /etc/wireguard`);
 
 /** Hidden even from a workspace that is the home itself. */
 const HOME_SECRETS = ['.ssh', '.gnupg', '.aws', '.kube', '.docker', '.netrc', '.git-credentials', '.config/gh'];

@@ -1,7 +1,6 @@
 // The public hosts that every install may download from. Anybody can have an account at most of them, so a request
 // that could store something there is refused.
-
-const words = (text: string): string[] => text.trim().split(/\s+/);
+import { words } from '../../../domain/text/text';
 
 const FORGES = words('github.com gitlab.com bitbucket.org codeberg.org');
 const NPM = words('registry.npmjs.org registry.npmjs.com registry.yarnpkg.com');

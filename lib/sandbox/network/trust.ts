@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { rootCertificates } from 'node:tls';
+import { words } from '../../../domain/text/text';
 
 const SYSTEM_BUNDLES = [
   '/etc/ssl/certs/ca-certificates.crt',
@@ -18,11 +19,9 @@ const DER_START = /0\x82[^]{2}0\x82[^]{2}\xa0.{4}/g;
 const VERSION_3 = Buffer.from([0xa0, 3, 2, 1, 2]);
 
 /** Each names a file of authorities. */
-export const TRUST_VARIABLES = `
+export const TRUST_VARIABLES = words(`
   SSL_CERT_FILE NIX_SSL_CERT_FILE NODE_EXTRA_CA_CERTS CURL_CA_BUNDLE REQUESTS_CA_BUNDLE GIT_SSL_CAINFO PIP_CERT
-  CARGO_HTTP_CAINFO npm_config_cafile BUNDLE_SSL_CA_CERT HEX_CACERTS_PATH DENO_CERT`
-  .trim()
-  .split(/\s+/);
+  CARGO_HTTP_CAINFO npm_config_cafile BUNDLE_SSL_CA_CERT HEX_CACERTS_PATH DENO_CERT`);
 
 /** `java` is the program, if the machine has one. */
 export function trustFiles(named: string[], { java, javaHome }: { java?: string; javaHome?: string }): string[] {
