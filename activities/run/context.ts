@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { Config, type Env } from '../../domain/config';
-import { UsageError } from '../../domain/errors';
+import { unlessFails, UsageError } from '../../domain/errors';
 import type { Hold } from '../../domain/run/hold';
 import type { RunEvent } from '../../domain/run/journal';
 import type { RunRecord } from '../../domain/run/record';
@@ -100,11 +100,7 @@ export function configOf({ home, env, configFile }: Omit<WorkerServices, 'gatewa
 /** A file that is broken just now parks the run at its next step, with the reason. Until then the defaults serve. */
 export async function configOrDefaults(host: WorkerServices, runId: string): Promise<Config> {
   const run = await storedRun(host.store, runId);
-  try {
-    return configOf(host, run);
-  } catch {
-    return Config.parse({});
-  }
+  return unlessFails(() => configOf(host, run)) ?? Config.parse({});
 }
 
 export async function appendEvents({ store, runId, key, hold }: RunContext, ...events: RunEvent[]): Promise<void> {

@@ -3,8 +3,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { Client } from '@temporalio/client';
-import type { Config } from '../../domain/config';
-import { messageOf, UsageError } from '../../domain/errors';
+import { messageOf, unlessFails, UsageError } from '../../domain/errors';
 import { loadConfig } from '../../infra/config';
 import { removeWorkArea } from '../../lib/workspace/work-area';
 import { configOf, type WorkerServices } from './context';
@@ -58,7 +57,8 @@ export async function forgetOldRuns(services: Services, signal?: AbortSignal): P
   const { store, home, env, configFile } = services;
   const forgotten: string[] = [];
   for (const file of new Set([undefined, configFile])) {
-    const { retention, fleet } = readable(() => loadConfig({ file, home, env }));
+    // A file that is gone or broken forgets nothing.
+    const { retention, fleet } = unlessFails(() => loadConfig({ file, home, env })) ?? {};
     for (const runId of retention ? await store.forgotten.due(retention, fleet ? undefined : home.id) : []) {
       if (signal?.aborted || !(await mayGo(services, runId))) continue;
       await forgetRun(services, runId);
@@ -72,18 +72,9 @@ export async function forgetOldRuns(services: Services, signal?: AbortSignal): P
 async function mayGo(services: Services, runId: string): Promise<boolean> {
   const run = await services.store.runs.get(runId);
   if (!run?.endedAt || run.pullRequest?.state === 'open' || run.pullRequest?.followedBy) return false;
-  const { retention = Infinity } = readable(() => configOf(services, run));
+  const retention = unlessFails(() => configOf(services, run).retention) ?? Infinity;
   const { end, stages } = await services.store.record(runId);
   return Date.now() - Date.parse(run.endedAt) > retention && !(end?.failure && stages.current);
-}
-
-/** A file that is gone or broken forgets nothing. */
-function readable(load: () => Config): Partial<Config> {
-  try {
-    return load();
-  } catch {
-    return {};
-  }
 }
 
 async function deleteWorkflows(temporal: Client, workflowId: string): Promise<void> {

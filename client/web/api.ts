@@ -2,7 +2,7 @@ import { type Context, Hono } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import { stream } from 'hono/streaming';
 import { z } from 'zod';
-import { messageOf, UsageError } from '../../domain/errors';
+import { messageOf, unlessFails, UsageError } from '../../domain/errors';
 import { imageHeader } from '../../domain/models/images';
 import { Forbidden } from '../../domain/serving/member';
 import { OPERATIONS, type Backend, type Name } from '../operations';
@@ -73,11 +73,7 @@ function queryOf(c: Context, { shape }: z.ZodObject): object {
 }
 
 function jsonIn(text: unknown): unknown {
-  try {
-    return JSON.parse(String(text));
-  } catch {
-    return undefined;
-  }
+  return unlessFails(() => JSON.parse(String(text)));
 }
 
 async function attachmentOf(file: File | string): Promise<Attachment> {

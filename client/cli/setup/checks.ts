@@ -1,14 +1,15 @@
 import { execFile } from 'node:child_process';
-import { accessSync, constants, existsSync, readFileSync } from 'node:fs';
+import { constants, existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { mcpToolsets, type Config, type McpToolset } from '../../../domain/config';
-import { messageOf } from '../../../domain/errors';
+import { messageOf, unlessFails } from '../../../domain/errors';
 import { rosterOf } from '../../../domain/models/roster';
 import { formTeam } from '../../../domain/models/team';
 import { checkKeys } from '../../../domain/models/team-check';
 import { commandVariables, referencedVariables, secretVariables } from '../../../domain/variables';
 import { askGit, git } from '../../../infra/git';
+import { canAccess } from '../../../infra/path-search';
 import { ensureDatabase, postgresBinaries, type StackOptions, stackPids, withoutPassword } from '../../../infra/stack';
 import { Daemon } from '../../../infra/stack/daemon';
 import { refuseIfOpen } from '../../../infra/stack/other-users';
@@ -77,12 +78,8 @@ async function checkGit(): Promise<Finding> {
 function home({ home: { dir } }: Setting): Finding {
   let nearest = dir;
   while (!existsSync(nearest)) nearest = dirname(nearest);
-  try {
-    accessSync(`${nearest}/.`, constants.W_OK);
-    return ok(dir);
-  } catch {
-    return failed(`${nearest} is not a folder that you can write to. Set SEPTET_HOME to one that is.`);
-  }
+  if (canAccess(`${nearest}/.`, constants.W_OK)) return ok(dir);
+  return failed(`${nearest} is not a folder that you can write to. Set SEPTET_HOME to one that is.`);
 }
 
 async function temporal(setting: Setting): Promise<Finding> {
@@ -154,11 +151,7 @@ function keys({ config, env }: Setting): Finding {
 
 function independence(setting: Setting): Finding {
   const { config, env } = setting;
-  try {
-    keys(setting);
-  } catch {
-    return warning('Not checked until the keys are set.');
-  }
+  if (!unlessFails(() => keys(setting))) return warning('Not checked until the keys are set.');
   const { warnings } = formTeam(config, env);
   return warnings.length > 0 ? warning(warnings.join('\n')) : ok('no lab judges its own work');
 }

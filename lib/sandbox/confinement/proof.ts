@@ -5,7 +5,7 @@ import { createServer, type AddressInfo } from 'node:net';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { messageOf } from '../../../domain/errors';
+import { messageOf, unlessFails } from '../../../domain/errors';
 import { planLaunch } from '../launch';
 import { publicSettings } from '../settings';
 import type { SandboxSpec } from '../types';
@@ -67,13 +67,9 @@ export async function prove(backend: Backend): Promise<string | undefined> {
 function fileOfTheHome(): string[] {
   const [home, settings] = [homedir(), publicSettings()];
   const named = [...settings.values(), ...Object.values(process.env)].join('\n');
-  try {
-    return readdirSync(home, { withFileTypes: true })
-      .filter((entry) => entry.isFile())
-      .map(({ name }) => join(home, name))
-      .filter((path) => !settings.has(path) && !named.includes(path))
-      .slice(0, 1);
-  } catch {
-    return [];
-  }
+  return (unlessFails(() => readdirSync(home, { withFileTypes: true })) ?? [])
+    .filter((entry) => entry.isFile())
+    .map(({ name }) => join(home, name))
+    .filter((path) => !settings.has(path) && !named.includes(path))
+    .slice(0, 1);
 }
