@@ -8,8 +8,8 @@ import { askGit, inspectSource } from '../../infra/git';
 import { History } from '../../infra/history';
 import { Remote } from '../../lib/forge/remote';
 import { repoEntry } from '../../lib/workspace/repo-settings';
-import { ownClone, placeOf, type Services } from './link';
-import { earlierReviews, forgeOf } from './review';
+import { forgeOf, ownClone, placeOf, type Services } from './link';
+import { earlierReviews } from './review';
 import { findingsPosted } from './review-text';
 
 /**

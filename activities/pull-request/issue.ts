@@ -1,21 +1,16 @@
 import type { Config, Env } from '../../domain/config';
 import { UsageError } from '../../domain/errors';
-import { locate, unknownForge } from '../../domain/forge/address';
+import { locate } from '../../domain/forge/address';
 import { issueTask, type IssueLink } from '../../domain/forge/issue';
-import { findToken } from '../../lib/forge/token';
-import { forgeAt, writersAmong } from './link';
+import { forgeOf, writersAmong } from './link';
 
 const MAX_PEOPLE = 100;
 
 /** Undefined if the link only opens a task in the person's own words, and leads to nothing that Septet can fetch. */
 export async function fetchIssue(link: IssueLink, config: Config, env: Env): Promise<string | undefined> {
-  const address = locate(link.repo, config.forges);
-  if (link.words && (!address || link.isPullRequest)) return undefined;
+  if (link.words && (!locate(link.repo, config.forges) || link.isPullRequest)) return undefined;
   if (link.isPullRequest) throw new UsageError(`${link.url} is a pull request, and a task must be an issue, or words.`);
-  if (!address) throw new UsageError(unknownForge(new URL(link.repo).host));
-
-  const token = await findToken(address, env);
-  const forge = await forgeAt(address, { token, env });
+  const { forge, token } = await forgeOf(link.repo, { config, env, post: false });
   const issue = await forge.issue(link.number);
   // With no token the forge tells nobody's rights, and allows few requests.
   const people = token ? [...new Set(issue.comments.map(({ author }) => author))].slice(-MAX_PEOPLE) : [];

@@ -14,7 +14,7 @@ import { openForge } from '../../lib/forge/forge';
 import { Remote } from '../../lib/forge/remote';
 import { findToken, howToGiveToken } from '../../lib/forge/token';
 import type { Forge } from '../../lib/forge/types';
-import { proxyFor, through } from '../../lib/gateway/proxy';
+import { routeBy } from '../../lib/gateway/proxy';
 
 export interface Services {
   store: Store;
@@ -38,15 +38,15 @@ export interface Link {
   history: History;
 }
 
-export function forgeAt(
-  address: RepoAddress,
-  { token, env, signal }: { token: string | undefined } & Pick<Services, 'env' | 'signal'>,
-): Promise<Forge> {
-  const route = (url: string): ReturnType<typeof through> | undefined => {
-    const proxy = proxyFor(url, env);
-    return proxy && through(proxy);
-  };
-  return openForge({ address, token, route, signal });
+export async function forgeOf(
+  repo: string,
+  { config, env, signal, post }: { config: Config; env: Env; signal?: AbortSignal; post: boolean },
+): Promise<{ forge: Forge; address: RepoAddress; token: string | undefined }> {
+  const address = locate(repo, config.forges);
+  if (!address) throw new UsageError(unknownForge(new URL(repo).host));
+  const token = await findToken(address, env);
+  if (post && !token) throw new UsageError(`--post needs a token for ${address.host}. ${howToGiveToken(address)}`);
+  return { forge: await openForge({ address, token, route: routeBy(env), signal }), address, token };
 }
 
 export async function writersAmong(forge: Forge, people: string[]): Promise<Set<string>> {
@@ -74,7 +74,7 @@ export async function linkTo(
   if (!token) throw new UsageError(`There is no token for ${address.host}. ${howToGiveToken(address)}`);
   const dir = isGitUrl(repo) ? await ownClone(home, repo) : repo;
   return {
-    forge: await forgeAt(address, { token, env, signal }),
+    forge: await openForge({ address, token, route: routeBy(env), signal }),
     token,
     place,
     pushPlace: placeOf(pushAddress),

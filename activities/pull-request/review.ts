@@ -1,30 +1,15 @@
 // A review's dealings with a forge: reading the pull request before it, and posting after it.
 import { homedir } from 'node:os';
-import type { Config, Env } from '../../domain/config';
-import { UsageError } from '../../domain/errors';
-import { locate, unknownForge, type RepoAddress } from '../../domain/forge/address';
 import type { Comment } from '../../domain/forge/types';
 import { withoutPrivate } from '../../domain/pull-request/privacy';
 import type { RunView } from '../../domain/run/run-view';
-import { findToken, howToGiveToken } from '../../lib/forge/token';
 import { ifRefused, type Forge } from '../../lib/forge/types';
 import { appendEvents, type RunContext } from '../run/context';
-import { forgeAt } from './link';
+import { forgeOf } from './link';
 import { holdsRun, isPostedReview, prepareReview } from './review-text';
 
 /** The accounts that CI's own token posts as. They are nobody's collaborator, and no person can take their names. */
 const CI_ACCOUNTS = /\[bot\]$|^(gitea|forgejo)-actions$/;
-
-export async function forgeOf(
-  repo: string,
-  { config, env, signal, post }: { config: Config; env: Env; signal?: AbortSignal; post: boolean },
-): Promise<{ forge: Forge; address: RepoAddress; token: string | undefined }> {
-  const address = locate(repo, config.forges);
-  if (!address) throw new UsageError(unknownForge(new URL(repo).host));
-  const token = await findToken(address, env);
-  if (post && !token) throw new UsageError(`--post needs a token for ${address.host}. ${howToGiveToken(address)}`);
-  return { forge: await forgeAt(address, { token, env, signal }), address, token };
-}
 
 /** What earlier reviews posted. Anybody can write their marks, and must not be able to silence a finding so. */
 export async function earlierReviews(forge: Forge, number: number): Promise<Comment[]> {

@@ -4,7 +4,7 @@ import { messageOf } from '../../domain/errors';
 import type { ResolvedModel } from '../../domain/models/providers';
 import { Overrun } from './draft';
 import { classify, Failure, parseJson } from './failure';
-import { proxyFor, through } from './proxy';
+import { routeBy } from './proxy';
 
 const MAX_ERROR_BYTES = 64 * 1024;
 const SPARE_BYTES = 2 * 2 ** 20;
@@ -36,12 +36,11 @@ interface Exchange {
  */
 export function fetchFor({ model, key, env, byteStallMs, answerBytes, signal, accepted, fail }: Exchange): Fetch {
   const send = async (url: string, body: string): Promise<Response> => {
-    const proxy = proxyFor(url, env);
     const response = await request(url, {
       method: 'POST',
       headers: headersFor(model, key),
       body: wellFormed(body),
-      dispatcher: proxy ? through(proxy) : direct,
+      dispatcher: routeBy(env)(url) ?? direct,
       signal,
       headersTimeout: byteStallMs,
       bodyTimeout: byteStallMs,
@@ -85,10 +84,9 @@ async function* bounded(body: AsyncIterable<Buffer>, answerBytes: number, eventE
 
 export async function getJson(path: string, model: ResolvedModel, key: string | undefined, env: Env): Promise<unknown> {
   const url = `${model.baseUrl.replace(/\/+$/, '')}/${path}`;
-  const proxy = proxyFor(url, env);
   const response = await request(url, {
     headers: { ...headersFor(model, key), accept: 'application/json' },
-    dispatcher: proxy ? through(proxy) : direct,
+    dispatcher: routeBy(env)(url) ?? direct,
     signal: AbortSignal.timeout(LIST_TIMEOUT_MS),
   });
   const body = await startOf(response, MAX_LIST_BYTES);
