@@ -4,13 +4,12 @@ import { postReview } from './pull-request/review';
 import { stopFollowing } from './pull-request/end-round';
 import { look } from './pull-request/look';
 import type { WorkerServices, ActivityCall } from './run/context';
-import { configForKeeping, deliver, keepUnfinished } from './run/deliver';
+import { configForKeeping, deliver, keepUnfinished, stopCommands } from './run/deliver';
 import { beating, durably } from './run/durably';
 import { gate } from './run/gate';
 import { recordActivities, type RecordActivities } from './run/journal';
 import { prepare } from './run/prepare';
 import { requestActivities, type RequestActivities } from './run/request';
-import { stopCommands } from './run/stop-commands';
 import { tryNewTests } from './seats/try-new-tests';
 import { takeTurn } from './seats/turn';
 

@@ -1,7 +1,8 @@
+import { hostname, userInfo } from 'node:os';
 import { resolve } from 'node:path';
 import type { Client } from '@temporalio/client';
 import type { Env } from '../domain/config';
-import { messageOf, UsageError } from '../domain/errors';
+import { messageOf, unlessFails, UsageError } from '../domain/errors';
 import type { Member } from '../domain/serving/member';
 import { Home } from '../infra/home';
 import { wentDownSince } from '../infra/stack/choices';
@@ -12,7 +13,6 @@ import { ensureWorker, workerDaemon } from '../infra/stack/worker';
 import { Store } from '../infra/store/store';
 import { connectTemporal } from '../infra/temporal';
 import type { LoadedConfig } from './configuration';
-import { sender } from './sender';
 import type { SeptetOptions } from './types';
 
 /** A home's servers, each started and connected when it is first needed. */
@@ -143,4 +143,11 @@ export class Connections {
     this.current = undefined;
     await Promise.allSettled(stores.map(async (store) => (await store).close()));
   }
+}
+
+/** Who is answering, as user@host. It is a record, not a proof. */
+function sender(): string {
+  // A container may run under an id that has no account.
+  const user = unlessFails(() => userInfo().username) ?? `uid${process.getuid?.()}`;
+  return `${user}@${hostname()}`;
 }

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, UsageError } from '../domain/errors';
-import { hasEnded, type RunView } from '../domain/run/run-view';
+import { hasEnded, isDone, type RunView } from '../domain/run/run-view';
+import { LIVE_DIFF } from '../infra/store/blobs';
+import type { Store } from '../infra/store/store';
 import type { Connections } from './connections';
 import { clip, oneLine } from './wording';
 
@@ -96,4 +98,14 @@ export async function* poll(connections: Connections, runId: string, signal?: Ab
     }
     await sleep(view ? POLL_MS : 4 * POLL_MS, undefined, { signal }).catch(() => undefined);
   }
+}
+
+/** A run that follows a pull request changes nothing itself, and shows what is pushed there. */
+export async function diffOf(store: Store, runId: string): Promise<string> {
+  const { runs, blobs } = store;
+  const { status = 'running', phase, pullRequest } = (await runs.get(runId)) ?? {};
+  if (phase === 'follow' && pullRequest) return diffOf(store, pullRequest.runId);
+  // A worker that was frozen may store a live diff at any time, and must not change what was delivered.
+  const done = isDone(status);
+  return (done ? undefined : await blobs.text(runId, LIVE_DIFF)) ?? (await blobs.text(runId, 'diff')) ?? '';
 }

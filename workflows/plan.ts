@@ -1,7 +1,9 @@
+import { SEATS } from '../domain/models/seats';
 import { answerPasses } from './answer';
 import { AssignedSeat } from './assigned-seat';
-import { holdMeeting } from './meeting';
 import type { Run } from './steps';
+
+const DEBATE_ROUNDS = 2;
 
 /**
  * Returns once a person has approved the plan, or an answer has passed in its place. Approval in advance does not do
@@ -29,5 +31,18 @@ export async function agreeOnPlan(run: Run): Promise<'approved' | 'answered'> {
     else if (plan.messagesDue) await architect.submission('told');
     else if (run.input.approvedBy && !needsConsent) await run.approveInAdvance(run.input.approvedBy);
     else await run.ask({ kind: 'plan', revision: plan.revision });
+  }
+}
+
+/** In round 0 each seat answers alone. Later rounds debate what is still disputed, for as long as somebody moves. */
+async function holdMeeting(run: Run): Promise<void> {
+  for (let round = 0; round <= DEBATE_ROUNDS; round++) {
+    const id = `plan.meeting${round + 1}`;
+    await Promise.all(
+      SEATS.map((seat) => new AssignedSeat(run, { id: `${id}.${seat}`, seat, duty: 'opinion', round }).submission()),
+    );
+    // A later round that has begun is held to its end, whatever its first votes say.
+    const { meeting } = await run.progress();
+    if (meeting.round <= round && (meeting.disputed === 0 || meeting.movedIn < round)) return;
   }
 }

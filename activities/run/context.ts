@@ -14,7 +14,6 @@ import { withoutLeave } from '../../lib/sandbox/sandbox';
 import type { WorkArea } from '../../lib/workspace/types';
 import { openWorkArea } from '../../lib/workspace/work-area';
 import { restoreCommits } from './bundles';
-import { hasOutsidersCode, withoutSecrets } from './outsider';
 import type { Stopwatch } from './stopwatch';
 
 /** What a worker brings to every run. */
@@ -105,4 +104,18 @@ export async function configOrDefaults(host: WorkerServices, runId: string): Pro
 
 export async function appendEvents({ store, runId, key, hold }: RunContext, ...events: RunEvent[]): Promise<void> {
   await store.journal.append(runId, keyed(key, events), hold);
+}
+
+/** An outsider's code runs in the review of their pull request, and in every run that goes on from that. */
+function hasOutsidersCode({ review, lineage }: RunRecord): boolean {
+  return Boolean(review?.outsider) || Boolean(lineage?.outsider);
+}
+
+function withoutSecrets(config: Config, record: RunRecord): Config {
+  if (!hasOutsidersCode(record)) return config;
+  const repos = Object.entries(config.repos).map(([name, entry]) => [
+    name,
+    { ...entry, env: {}, setupEnv: {}, files: [] },
+  ]);
+  return { ...config, repos: Object.fromEntries(repos) as Config['repos'] };
 }

@@ -120,3 +120,8 @@ async function showUnfinished(context: RunContext, commit: string): Promise<void
   await keepDiff(await openRun(context, context), commit);
   await context.store.blobs.remove(context.runId, LIVE_DIFF);
 }
+
+/** For a run that ends with no branch. Delivering and cancelling do this themselves. */
+export function stopCommands({ area }: RunContext): Promise<void> {
+  return area.stopCommands();
+}

@@ -6,9 +6,8 @@ import { readImage } from '../../infra/store/images';
 import { runUrl } from '../../infra/temporal';
 import { endOfLog, readLogs } from '../logs';
 import { reportOf } from '../report/report';
-import { latestRun, revive, statusOf } from '../runs';
+import { diffOf, latestRun, revive, statusOf } from '../runs';
 import type { ListOptions, LogOptions } from '../types';
-import { diffOf } from '../diff';
 import { operation, type Fields, type OnRun, type Zod } from './operation';
 
 function filterFields(z: Zod): Fields<RunFilter> {

@@ -1,5 +1,5 @@
-import type { Line } from './journal';
-import { castVotes } from './meeting';
+import { SEATS, type Seat } from '../models/seats';
+import type { Line, Vote } from './journal';
 import type { Criterion, Plan } from './plan';
 import { THE_TASK } from './quick';
 import type { DecisionView, PlanView } from './run-view';
@@ -50,4 +50,32 @@ function choiceOf({ chose }: Plan, { id, options }: DecisionView): string | unde
 export function approvesPlan(line: Line): boolean {
   if (line.type !== 'answered') return line.type === 'approved-in-advance';
   return line.topic.kind === 'plan' && line.decision === 'approve';
+}
+
+/** Counts one seat's votes, and says whether it took a new position. A decision is agreed when all choose the same. */
+function castVotes(decisions: DecisionView[], seat: Seat, round: number, votes: Vote[]): boolean {
+  let moved = false;
+  for (const { decision: id, option: choice, reason, concern } of votes) {
+    const decision = decisions.find((candidate) => candidate.id === id);
+    if (!decision) continue;
+    let option = decision.options.find(({ id: known, text }) => known === choice || sameText(text, choice));
+    if (!option) {
+      option = { id: `${seat}-${round + 1}`, text: choice, addedBy: seat };
+      decision.options.push(option);
+    }
+    const earlier = decision.votes.find((vote) => vote.seat === seat);
+    moved ||= earlier?.option !== option.id;
+    decision.votes = [
+      ...decision.votes.filter((vote) => vote !== earlier),
+      { seat, option: option.id, reason, concern: concern ?? earlier?.concern },
+    ].sort((a, b) => SEATS.indexOf(a.seat) - SEATS.indexOf(b.seat));
+    decision.debateRounds = round;
+    const unanimous = decision.votes.length === SEATS.length && decision.votes.every((v) => v.option === option.id);
+    decision.agreed = unanimous ? option.id : undefined;
+  }
+  return moved;
+}
+
+function sameText(a: string, b: string): boolean {
+  return a.trim().toLowerCase() === b.trim().toLowerCase();
 }

@@ -3,7 +3,6 @@ import type { CheckedFilter, OwnerSpend } from '../../domain/run/filter';
 import type { Phase, RunStatus, RunSummary } from '../../domain/run/run-view';
 import type { Author } from '../git';
 import type { Query } from './database';
-import { OUTAGE, outageOf, type OutageRow } from './outages';
 import { pullRequestOf, viewOfPullRequest, type StoredPullRequest } from './pull-requests';
 
 export interface NewRun {
@@ -45,7 +44,7 @@ interface Row {
   hosted: boolean | null;
   state: RunStatus;
   queued: string | null;
-  outage: OutageRow;
+  outage: { doing: string; at: string } | null;
   phase: Phase;
   branch: string | null;
   limit_usd: number;
@@ -59,6 +58,10 @@ interface Row {
 /** The run's own total includes reservations, which are not spent yet. */
 const SPENT = `(select coalesce(sum(usd), 0) from septet.charges where run_id = runs.id and state <> 'reserved')`;
 const PULL = pullRequestOf('runs.id');
+
+/** SQL for the outage that a run waits out: that of the seat which tries again first. */
+const OUTAGE = `(select json_build_object('doing', doing, 'at', retry_at) from septet.assignments
+  where run_id = runs.id and runs.ended_at is null and retry_at is not null order by retry_at limit 1)`;
 
 export const LISTED = 100;
 const QUEUED = `(select reason from septet.places where run_id = runs.id)`;
@@ -185,7 +188,9 @@ function summaryOf(row: Row): RunSummary {
     owner: row.owner ?? undefined,
     status: row.state,
     queued: (row.state === 'queued' && row.queued) || undefined,
-    outage: outageOf(row.outage),
+    outage: row.outage
+      ? { message: JSON.parse(row.outage.doing) as string, nextTry: new Date(row.outage.at).toISOString() }
+      : undefined,
     phase: row.phase,
     createdAt: row.created_at.toISOString(),
     endedAt: row.ended_at?.toISOString(),
