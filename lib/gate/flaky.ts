@@ -15,10 +15,13 @@ interface Base {
  * Runs once more if a test failed. Each attempt has its own checkout, since one could pass on what another left.
  * A flaky test counts as passed, unless it was added or altered since `base`.
  */
-export async function withSecondTry(attempt: () => Promise<GateObservation>, base?: Base): Promise<GateObservation> {
-  const first = await attempt();
+export async function withSecondTry(
+  first: GateObservation,
+  tryAgain: () => Promise<GateObservation>,
+  base?: Base,
+): Promise<GateObservation> {
   if (!isSound(first) || !first.tests.some(hasFailed)) return first;
-  const second = await attempt();
+  const second = await tryAgain();
   if (!isSound(second)) return first;
   const combined = combine(first, second);
   if (!base || combined.flaky.length === 0) return combined;

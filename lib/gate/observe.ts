@@ -33,6 +33,11 @@ export interface GateRequest {
   epoch: number;
 }
 
+interface Tried {
+  observation: GateObservation;
+  hadLayers: boolean;
+}
+
 /**
  * Builds and tests a commit in a clean checkout, then runs the earlier version of whatever it changed in the tests.
  * Throws `MachineTrouble` rather than give a result that a full disk or the like may have spoilt.
@@ -44,7 +49,7 @@ export function observeCommit(request: GateRequest): Promise<GateObservation> {
 /** For a commit whose tests are meant to fail: one run, and no earlier version of them. */
 export async function observeWithoutRetry(request: GateRequest): Promise<GateObservation> {
   await removeEarlierAttempts(request);
-  return inCleanCheckout(request, request.commit);
+  return (await inCleanCheckout(request, request.commit)).observation;
 }
 
 async function observe(request: GateRequest): Promise<GateObservation> {
@@ -81,7 +86,7 @@ async function newlyRewritten(request: GateRequest, { rewritten = [] }: GateObse
   const testFiles = new Set(request.protections.flatMap(({ tests }) => tests.map((test) => test.file)));
   const accepted = request.protections.at(-1);
   if (!accepted || rewritten.every((file) => testFiles.has(file))) return rewritten;
-  const before = new Set((await inCleanCheckout(request, accepted.commit)).rewritten);
+  const before = new Set((await inCleanCheckout(request, accepted.commit)).observation.rewritten);
   return rewritten.filter((file) => testFiles.has(file) || !before.has(file));
 }
 
@@ -122,11 +127,12 @@ function notPassingIn(run: GateObservation, protection: Protection, version: Ear
 async function testCommit(request: GateRequest, commit: string): Promise<GateObservation> {
   const [protection] = request.protections;
   const base = protection && { repository: request.area.repository, protection };
-  const layers = { used: false };
-  let tries = 0;
-  const observation = await withSecondTry(() => inCleanCheckout(request, commit, tries++ === 0 && layers), base);
-  if (!layers.used || observation.flaky.length === 0) return observation;
-  const { tests } = await inCleanCheckout(request, commit);
+  const first = await inCleanCheckout(request, commit);
+  const withCopies = async (): Promise<GateObservation> =>
+    (await inCleanCheckout(request, commit, { copies: true })).observation;
+  const observation = await withSecondTry(first.observation, withCopies, base);
+  if (!first.hadLayers || observation.flaky.length === 0) return observation;
+  const { tests } = (await inCleanCheckout(request, commit)).observation;
   if (!tests.some(({ id, status }) => status === 'failed' && observation.flaky.includes(id))) return observation;
   request.area.stopLayers();
   return testCommit(request, commit);
@@ -139,26 +145,17 @@ function complaintOf({ failure, reportFault, tests }: GateObservation): string |
   return [failure?.log, ...failed.map((test) => test.message)].join('\n');
 }
 
-/** With `layers` false the checkout gets copies. Otherwise that is told whether it had layers. */
-async function inCleanCheckout(
-  request: GateRequest,
-  commit: string,
-  layers: { used: boolean } | false = { used: false },
-): Promise<GateObservation> {
-  const observation = await crowding.run(() => checkOutAndTest(request, commit, layers), request.signal);
-  return observation ?? inCleanCheckout(request, commit, layers);
+async function inCleanCheckout(request: GateRequest, commit: string, { copies = false } = {}): Promise<Tried> {
+  const tried = await crowding.run(() => checkOutAndTest(request, commit, copies), request.signal);
+  return tried ?? inCleanCheckout(request, commit, { copies });
 }
 
 /** Gives nothing if the checkout's layers may have failed it. */
-async function checkOutAndTest(
-  request: GateRequest,
-  commit: string,
-  layers: { used: boolean } | false,
-): Promise<GateObservation | undefined> {
+async function checkOutAndTest(request: GateRequest, commit: string, copies: boolean): Promise<Tried | undefined> {
   const { area, commands, epoch } = request;
   // An attempt that timed out may still be running, so no two attempts ever share a checkout.
   const name = `${namePrefix(request)}${epoch}-${randomBytes(3).toString('hex')}`;
-  const workspace = await area.openWorkspace({ name, commit, commands, epoch, copies: !layers });
+  const workspace = await area.openWorkspace({ name, commit, commands, epoch, copies });
   try {
     const observation = await unlessMachineTrouble({ dir: area.dir, complaintOf }, () =>
       buildAndTest(workspace, { ...request, commit }),
@@ -167,9 +164,9 @@ async function checkOutAndTest(
     if (workspace.layers.areLost()) throw new Error('The cache was removed while the gate used it.');
     if (area.blamesLayers(workspace, complaintOf(observation))) return undefined;
     const { failure } = observation;
-    if (layers) layers.used = workspace.layers.list().length > 0;
+    const hadLayers = workspace.layers.list().length > 0;
     await workspace.retire({ built: !failure || (failure.step === 'test' && !failure.timedOut) });
-    return observation;
+    return { observation, hadLayers };
   } finally {
     await workspace.remove();
   }
