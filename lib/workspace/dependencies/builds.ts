@@ -9,13 +9,13 @@ import { GitError } from '../../../infra/git';
 import { FIXED_CHECKOUT, FIXED_SCRATCH } from '../../sandbox/paths';
 import { canMove } from '../../sandbox/sandbox';
 import { removeLargeFolder } from '../files';
-import { listCheckout, readPlainFile } from '../git/checkout-files';
+import { listCheckout } from '../git/checkout-files';
 import type { WorkArea, WorkspaceOptions } from '../types';
 import { storeBuild, wholeEntry } from './cache';
 import { CARGO, GO, PACKAGES } from './installs';
 import { hashOf } from './key';
 import { readToml } from './manifests';
-import { hasFolder, pathIn, type Place } from './place';
+import { hasFolder, pathIn, textAt, type Place } from './place';
 import { splitSetup } from './setup-steps';
 import { lenderOf } from './spare';
 
@@ -95,13 +95,13 @@ async function cargoParts(place: Place): Promise<string[]> {
   if (paths.some((path) => basename(path) === '.cargo-checksum.json')) return [];
   // Those variables are how a pinned package is told of the checkout's files, whose changes Cargo knows only by time.
   const setsVariables = (path: string): boolean =>
-    /(^|\/)\.cargo\/config(\.toml)?$/.test(path) && !!readToml(CargoSettings, textOf(place, path)).env;
+    /(^|\/)\.cargo\/config(\.toml)?$/.test(path) && !!readToml(CargoSettings, textAt(place.dir, path)).env;
   if (paths.some(setsVariables)) return [];
   const parts = [];
   for (const lockfile of paths.filter((path) => basename(path) === 'Cargo.lock')) {
     const part = join('checkout', dirname(lockfile), 'target');
     if (!hasFolder(place, `${part}/debug/.fingerprint`)) continue;
-    const packages = readToml(CargoLock, textOf(place, lockfile)).package;
+    const packages = readToml(CargoLock, textAt(place.dir, lockfile)).package;
     const own = new Set(packages.flatMap(({ name, source }) => (source ? [] : name)));
     await keepPinned(place, part, new Set(packages.flatMap(({ name }) => (own.has(name) ? [] : name))));
     if (!watchesCheckout(place, part)) parts.push(part);
@@ -109,16 +109,12 @@ async function cargoParts(place: Place): Promise<string[]> {
   return parts;
 }
 
-function textOf({ dir }: Place, path: string): string {
-  return readPlainFile(join(dir, path))?.toString() ?? '';
-}
-
 /** Whether a pinned package's build script asks to run again when a file of the checkout changes. */
 function watchesCheckout(place: Place, target: string): boolean {
   const scripts = `${target}/debug/build`;
   const watch = new RegExp(`rerun-if-changed=${FIXED_CHECKOUT}/(?!(.*/)?target/debug/build/(?!.*\\.\\./))`);
   return (hasFolder(place, scripts) ? readdirSync(pathIn(place, scripts)) : []).some((unit) =>
-    watch.test(readPlainFile(join(pathIn(place, scripts), unit, 'output'))?.toString() ?? ''),
+    watch.test(textAt(pathIn(place, scripts), unit, 'output')),
   );
 }
 

@@ -1,9 +1,9 @@
 // A project's own package manager comes from its makers' package, where the machine lacks it or has another version.
 import { join } from 'node:path';
 import { quote } from '../../../domain/text/shell';
-import { readPlainFile } from '../git/checkout-files';
 import { toolsDir } from './installs';
 import { parsePackageJson } from './manifests';
+import { textAt } from './place';
 
 const FROM_NPM = ['npm', 'pnpm', 'yarn', 'bun'];
 const FROM_PYPI = ['uv', 'poetry', 'pdm', 'pipenv', 'hatch'];
@@ -19,8 +19,7 @@ export function provideManagers({ dir, scratchDir }: { dir: string; scratchDir: 
   const calls = setup.matchAll(/(?:^|[;&|(])\s*(?:cd '?([^&']+?)'? && )?(?!cd )([a-z]+)(?= |$)/gm);
   const folders = new Map([...calls].reverse().map(([, folder = '', name]) => [name!, folder]));
   return [...folders].flatMap(([name, folder]) => {
-    const read = (file: string): string =>
-      folder.includes('..') ? '' : (readPlainFile(join(dir, folder, file))?.toString() ?? '');
+    const read = (file: string): string => (folder.includes('..') ? '' : textAt(dir, folder, file));
     const version = `(cd ${quote(`./${folder}`)} && ${name} --version) 2>/dev/null`;
     if (FROM_PYPI.includes(name)) {
       const venv = quote(join(tools, name));

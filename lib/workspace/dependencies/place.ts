@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { isRealFolder } from '../git/checkout-files';
+import { isRealFolder, readPlainFile } from '../git/checkout-files';
 
 export interface Place {
   dir: string;
@@ -22,6 +22,11 @@ export function hasFolder(place: Place, part: string): boolean {
 function split({ dir, scratchDir }: Place, part: string): [root: string, path: string] {
   const [, root, path] = /^(?:\.\/)?(\w+)\/(.*)$/s.exec(part)!;
   return [root === 'checkout' ? dir : scratchDir, path!];
+}
+
+/** Empty for what is missing, or is no plain file. */
+export function textAt(...path: string[]): string {
+  return readPlainFile(join(...path))?.toString() ?? '';
 }
 
 /** The paths that a program prints with a NUL after each. */

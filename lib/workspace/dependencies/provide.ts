@@ -5,7 +5,7 @@ import { quote } from '../../../domain/text/shell';
 import { canLayer, canMove } from '../../sandbox/sandbox';
 import type { CommandResult } from '../../sandbox/types';
 import { removeFolder } from '../files';
-import { listCheckout, readPlainFile } from '../git/checkout-files';
+import { listCheckout } from '../git/checkout-files';
 import type { WorkArea } from '../types';
 import { buildEntry, type Builder } from './builds';
 import { hasLargeEntry, restoreEntry, storeInstall, type Borrower } from './cache';
@@ -14,7 +14,7 @@ import { dependenciesPart, hashFiles, hashOf, INSTALL_SCRIPT, surroundings } fro
 import type { Layers } from './layers';
 import { provideManagers } from './managers';
 import { parsePackageJson, type PackageJson } from './manifests';
-import type { Place } from './place';
+import { textAt, type Place } from './place';
 import { splitSetup, type Install } from './setup-steps';
 import { isPinFile } from './toolchain-pins';
 
@@ -122,7 +122,7 @@ function usedSource(request: DependencyRequest, install: Install, inputs: string
   const mayHaveRun = ownScripts(request, install).length === 0 || /\bbun\b/.test(install.command);
   if (hasScripts && mayHaveRun) return true;
   const manifests = inputs.filter((path) => /(package\.json|\.txt|pyproject\.toml|Pipfile)$/.test(path));
-  return manifests.some((path) => copiesSource(readPlainFile(join(request.dir, path))?.toString() ?? ''));
+  return manifests.some((path) => copiesSource(textAt(request.dir, path)));
 }
 
 /** The install, with what it needs written by its own sandbox: Septet never writes where a repository's commands can. */
@@ -147,7 +147,7 @@ function installCommand({ dir, scratchDir, commands }: DependencyRequest, { comm
 
 function ownScripts({ scratchDir }: Place, { installers }: Install): string[] {
   if (!installers.includes(NODE)) return [];
-  const noted = readPlainFile(ownScriptsFile(scratchDir))?.toString() ?? '';
+  const noted = textAt(ownScriptsFile(scratchDir));
   return [...noted.matchAll(/^(npm|pnpm|yarn|bun) (\w+) (.*)$/gm)].map(
     ([, manager, script, folder]) => `(cd ${quote(folder!)} && ${manager} run ${script})`,
   );
@@ -158,7 +158,7 @@ function ownScriptsFile(scratchDir: string): string {
 }
 
 function readManifest(dir: string, path: string): PackageJson | undefined {
-  return parsePackageJson(readPlainFile(join(dir, path))?.toString() ?? '');
+  return parsePackageJson(textAt(dir, path));
 }
 
 function hasInstallScript({ scripts = {} }: PackageJson): boolean {

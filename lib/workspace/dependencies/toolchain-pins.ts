@@ -5,8 +5,8 @@ import satisfies from 'semver/functions/satisfies';
 import validRange from 'semver/ranges/valid';
 import { z } from 'zod';
 import { defaultVersion, isShimmed, managedVersions, type Installed, type Toolchain } from '../../sandbox/versions';
-import { readPlainFile } from '../git/checkout-files';
 import { parsePackageJson, readToml, table, tableOf, Text, Texts } from './manifests';
+import { textAt } from './place';
 
 interface Pin {
   toolchain: Toolchain;
@@ -143,9 +143,7 @@ export function pinnedEnv(dir: string): { path: string[]; env: Record<string, st
   const files = namesIn('').filter(isPinFile);
   const path: string[] = [];
   const env: Record<string, string> = {};
-  for (const { toolchain, installed, unmet } of chooseToolchains(
-    files.map((file) => [file, readPlainFile(join(dir, file))?.toString() ?? '']),
-  )) {
+  for (const { toolchain, installed, unmet } of chooseToolchains(files.map((file) => [file, textAt(dir, file)]))) {
     if (!installed) continue;
     const { version, prefix } = installed;
     const isAnother = prefix !== defaultVersion(toolchain)?.prefix;
