@@ -7,19 +7,4 @@ export type { RunStatus, RunSummary, RunView } from '../domain/run/run-view';
 export type { Question, Receipt } from '../domain/questions/questions';
 export type { Caller, Person } from '../domain/serving/member';
 export { Septet } from './septet';
-export type {
-  Attachment,
-  ContinuedRun,
-  ContinueOptions,
-  ListOptions,
-  LogEntry,
-  LogOptions,
-  NewPerson,
-  PullRequestOptions,
-  PullRequestResult,
-  ReviewOptions,
-  SeptetOptions,
-  StartedReview,
-  StartedRun,
-  StartOptions,
-} from './types';
+export type * from './types';

@@ -6,8 +6,6 @@ import type { RunEvent } from '../../domain/run/journal';
 import { callTool } from '../../lib/tools/calls';
 import { type Tool, type ToolResult } from '../../lib/tools/types';
 
-export { specOf } from '../../lib/tools/calls';
-
 /** How a turn ends: the outcome for the workflow, and the events that are stored with it, all or nothing. */
 export interface Ending {
   outcome: Outcome;

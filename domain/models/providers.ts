@@ -4,8 +4,6 @@ import { builtInList, LABS, type ModelFacts, type ModelList, type Surcharge } fr
 import { type Api, type FailureRule, LAB_QUIRKS, type Preset, PRESETS, type Quirks } from './presets';
 import { newestOf } from './versions';
 
-export { PRESETS };
-
 const UNLISTED_CONTEXT_TOKENS = 128_000;
 const UNLISTED_OUTPUT_TOKENS = 32_768;
 /** Where a provider lets an answer fill most of the window, a prompt needs room too. */

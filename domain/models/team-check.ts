@@ -1,7 +1,7 @@
 import type { Config, Env, Independence } from '../config';
 import { UsageError } from '../errors';
 import { LABS } from './catalogue';
-import { PRESETS } from './providers';
+import { PRESETS } from './presets';
 import { type Member, partiesOf, rosterOf, withKeys } from './roster';
 import { type Seat, seatName } from './seats';
 import { JUDGES, Seating, SEATING_ORDER } from './sides';

@@ -4,8 +4,6 @@ import { type Seat, seatName, SEATS } from './seats';
 import { JUDGES, Seating, SEATING_ORDER, type Sides } from './sides';
 import { checkTeam } from './team-check';
 
-export type { Sides };
-
 export interface Team {
   sides: Sides;
   /** Each seat's eligible models: the first choice, then the standbys. */

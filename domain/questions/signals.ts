@@ -49,8 +49,6 @@ export interface RunInput extends RunOptions {
   cancel?: boolean;
 }
 
-/** The workflow's result. */
-
 /** A home's own queue. Without a fleet it carries the workflow too. */
 export function hostQueue(homeId: string): string {
   return `septet-${homeId}`;

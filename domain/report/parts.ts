@@ -87,7 +87,7 @@ function proof(evidence: Evidence): string {
   }
 }
 
-export function headline({ severity, raisedAs, older, title, place }: Finding): string {
+function headline({ severity, raisedAs, older, title, place }: Finding): string {
   const kind = [severity, raisedAs && `raised as ${raisedAs}`, older && 'older than this run'].filter(Boolean);
   return `**${kind.join(', ')}**: ${brief(title)}${place ? ` (${code(place)})` : ''}`;
 }

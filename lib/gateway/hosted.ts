@@ -1,6 +1,6 @@
 import { promises as dns } from 'node:dns';
 import { BlockList, isIP } from 'node:net';
-import { PRESETS } from '../../domain/models/providers';
+import { PRESETS } from '../../domain/models/presets';
 
 const PRIVATE = new BlockList();
 // 100.64.0.0/10 is where Tailscale and its like put one's own machines.

@@ -33,7 +33,7 @@ function isLoopback({ hostname }: URL): boolean {
 const agents = new Map<string, Dispatcher>();
 
 /** Not undici's `ProxyAgent`: when a proxy hangs up, that reconnects without pause or end, even after an abort. */
-export function through(proxy: URL): Dispatcher {
+function through(proxy: URL): Dispatcher {
   const agent = agents.get(proxy.href) ?? new Agent({ connect: connectorFor(proxy) });
   agents.set(proxy.href, agent);
   return agent;

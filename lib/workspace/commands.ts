@@ -5,7 +5,7 @@ import { builtFile } from '../../infra/stack/build';
 import { closeSandbox, openSandbox } from '../sandbox/sandbox';
 import { toolsetPaths } from '../sandbox/toolchains';
 import type { CommandResult, Sandbox, SandboxSpec } from '../sandbox/types';
-import { workspaceEnv } from './dependencies/provide';
+import { workspaceEnv } from './dependencies/env';
 import { keyPaths } from './git/signing';
 import { borrowedPaths } from './git/submodules';
 import type { WorkspaceParts } from './parts';

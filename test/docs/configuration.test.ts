@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { Config } from '../../domain/config';
-import { defaultModels, PRESETS } from '../../domain/models/providers';
+import { PRESETS } from '../../domain/models/presets';
+import { defaultModels } from '../../domain/models/providers';
 import { formTeam } from '../../domain/models/team';
 import { parseYaml } from '../../infra/yaml';
 

@@ -1,11 +1,11 @@
 // Talks to a real inference server, so it is no part of `npm test`. README.md has the command.
-import { specOf } from '../../activities/seats/calls';
 import { toolsOfSeat } from '../../activities/seats/seat-tools';
 import { Config, mcpToolsets } from '../../domain/config';
 import type { Message, ToolSpec } from '../../domain/models/conversation';
 import { SEATS } from '../../domain/models/seats';
 import { createGateway } from '../../lib/gateway/gateway';
 import type { ModelReply } from '../../lib/gateway/types';
+import { specOf } from '../../lib/tools/calls';
 import { McpServer } from '../../lib/tools/mcp/server';
 import { EVERYTHING_ON_STDIO } from '../support/mcp';
 

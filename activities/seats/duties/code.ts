@@ -7,7 +7,7 @@ import type { SeatAnswer } from '../../../domain/run/journal';
 import type { RunRecord } from '../../../domain/run/record';
 import { owesBranch } from '../../../domain/run/task-answer';
 import { block } from '../../../domain/text/markdown';
-import { newPackages } from '../../../lib/workspace/dependencies/provide';
+import { newPackages } from '../../../lib/workspace/dependencies/new';
 import type { Workspace } from '../../../lib/workspace/types';
 import { CODE_WORKSPACE } from '../../run/deliver';
 import { HOOKS_OFF } from '../../run/prepare';

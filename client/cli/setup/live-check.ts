@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { refuseIfAny, specOf, type SeatTool } from '../../../activities/seats/calls';
+import { refuseIfAny, type SeatTool } from '../../../activities/seats/calls';
 import { runLoop } from '../../../activities/seats/loop';
 import { effortFor, OUTPUT_TOKENS } from '../../../activities/seats/model';
 import { toolsOfSeat } from '../../../activities/seats/seat-tools';
@@ -13,6 +13,7 @@ import type { Home } from '../../../infra/home';
 import { createGateway } from '../../../lib/gateway/gateway';
 import { routeBy } from '../../../lib/gateway/proxy';
 import type { Gateway, ModelReply } from '../../../lib/gateway/types';
+import { specOf } from '../../../lib/tools/calls';
 import { openMcpTools } from '../../../lib/tools/mcp/toolsets';
 import { count } from '../../wording';
 import type { Check } from './checks';

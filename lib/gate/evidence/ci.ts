@@ -4,7 +4,7 @@ import { readLeniently, table, tableOf, Text, Texts } from '../../workspace/depe
 import { type Project } from '../project';
 import { folderIn, readScript, type Recipe } from './recipe';
 
-export const CI_FILE = /^(\.(github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml|\.gitlab-ci\.yml)$/;
+const CI_FILE = /^(\.(github|gitea|forgejo)\/workflows\/[^/]+\.ya?ml|\.gitlab-ci\.yml)$/;
 
 const MAX_FILES = 20;
 /** These run other suites than the one that every change must pass. */

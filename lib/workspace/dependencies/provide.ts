@@ -18,9 +18,6 @@ import { textAt, type Place } from './place';
 import { splitSetup, type Install } from './setup-steps';
 import { isPinFile } from './toolchain-pins';
 
-export { workspaceEnv } from './env';
-export { newPackages } from './new';
-
 export interface DependencyRequest extends Place, Builder {
   /** Absent if the workspace must have copies. */
   layers?: Layers;

@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import { endingTool, specOf } from '../../../activities/seats/calls';
+import { endingTool } from '../../../activities/seats/calls';
 import { runLoop } from '../../../activities/seats/loop';
 import { Transcript } from '../../../activities/seats/transcript';
 import type { Entry } from '../../../domain/run/transcript';
+import { specOf } from '../../../lib/tools/calls';
 import type { Answer } from '../../support/providers';
 import { reads, rig } from '../../lib/gateway/rig';
 

@@ -1,7 +1,8 @@
 import { Config } from '../../../domain/config';
 import { UsageError } from '../../../domain/errors';
 import { builtInList } from '../../../domain/models/catalogue';
-import { defaultModels, keyVariables, missingKey, PRESETS, resolveModel } from '../../../domain/models/providers';
+import { PRESETS } from '../../../domain/models/presets';
+import { defaultModels, keyVariables, missingKey, resolveModel } from '../../../domain/models/providers';
 
 const resolve = (model: object, providers: object = {}) =>
   resolveModel('m', Config.parse({ providers, models: { m: model } }));

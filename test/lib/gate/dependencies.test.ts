@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import type { GateCommands } from '../../../domain/gate/gate';
 import { observeCommit } from '../../../lib/gate/observe';
 import { copiesSource } from '../../../lib/workspace/dependencies/installs';
-import { newPackages } from '../../../lib/workspace/dependencies/provide';
+import { newPackages } from '../../../lib/workspace/dependencies/new';
 import type { Files } from '../../support/repo';
 import { makeProject, areaOf, type Project } from './harness';
 

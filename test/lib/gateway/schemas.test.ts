@@ -1,8 +1,8 @@
-import { specOf } from '../../../activities/seats/calls';
 import { toolsOfSeat } from '../../../activities/seats/seat-tools';
 import { Config } from '../../../domain/config';
 import { SEATS } from '../../../domain/models/seats';
 import { portableTool } from '../../../lib/gateway/schemas';
+import { specOf } from '../../../lib/tools/calls';
 import { schemaComplaints } from '../../support/providers/schema-rules';
 import { DIALECTS, rig } from './rig';
 
