@@ -1,9 +1,10 @@
 // What a person needs to decide on an excuse: why each test is objected to, and the lines that changed it.
-import type { GateObservation, GateVerdict, Protection, TestObjection } from '../../domain/gate/gate';
+import type { GateObservation, Protection, TestObjection } from '../../domain/gate/gate';
 import { NAME_SEPARATOR } from '../../domain/gate/tests';
 import { describeObjection } from '../../domain/gate/verdict';
 import type { Red } from '../../domain/run/journal';
 import { clip } from '../../domain/text/text';
+import type { Judged } from '../../lib/gate/judge';
 import type { WorkArea } from '../../lib/workspace/types';
 
 const MAX_DIFF_LENGTH = 60_000;
@@ -12,11 +13,7 @@ const MESSAGE_LENGTH = 600;
 
 export async function describeExcusable(
   area: WorkArea,
-  {
-    observation,
-    verdict,
-    protections,
-  }: { observation: GateObservation; verdict: GateVerdict; protections: Protection[] },
+  { observation, verdict, protections }: Judged,
 ): Promise<NonNullable<Red['excusable']>> {
   const known = protections.flatMap(({ tests }) => tests);
   const knownIds = new Set(known.map(({ id }) => id));

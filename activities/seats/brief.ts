@@ -1,7 +1,7 @@
 import type { GateCommands } from '../../domain/gate/gate';
 import { seatName } from '../../domain/models/seats';
 import type { Said } from '../../domain/questions/questions';
-import type { Finding, Note } from '../../domain/review/types';
+import type { CommandRun, Finding, Note } from '../../domain/review/types';
 import type { RunRecord } from '../../domain/run/record';
 import { block, closeFence } from '../../domain/text/markdown';
 import { capped, clip, fairLength, joined } from '../../domain/text/text';
@@ -108,11 +108,11 @@ export function gateSoFar({ gates, setup }: RunRecord): Section {
   );
 }
 
-export function commandResult(result: NonNullable<Finding['reproduction']>): string {
+export function commandResult(result: CommandRun): string {
   return `${block(result.command, 'sh')}\n${commandEnding(result)}`;
 }
 
-export function commandEnding({ exitCode, output }: NonNullable<Finding['reproduction']>): string {
+export function commandEnding({ exitCode, output }: CommandRun): string {
   const ending = exitCode === null ? 'It did not finish' : `Exit code ${exitCode}`;
   return `${ending}${output.trim() ? `:\n${block(output)}` : ', with no output.'}`;
 }

@@ -1,7 +1,7 @@
 import { commandToolsets } from '../../domain/config';
 import { ToolError, UsageError } from '../../domain/errors';
 import { commandTimeoutMs } from '../../domain/gate/gate';
-import type { Finding } from '../../domain/review/types';
+import type { CommandRun } from '../../domain/review/types';
 import { expandEnv } from '../../domain/variables';
 import { blamingTheWork, commandUnlessTrouble, MachineTrouble } from '../../lib/sandbox/machine-trouble';
 import type { CommandResult } from '../../lib/sandbox/types';
@@ -18,15 +18,14 @@ export class NoResult extends Error {
 
 type Place = Pick<RunContext, 'area' | 'record' | 'signal'> & { epoch: number };
 type Request = { name: string; commit: string; command: string };
-type Result = NonNullable<Finding['reproduction']>;
 
 /**
  * Runs a seat's command for the record. It gets a clean, built checkout of its own, so that nothing the seat did to its
  * scratch files, and no other such command, can shape the result.
  */
-export function runOnCleanCheckout(place: Place, request: Request): Promise<Result> {
+export function runOnCleanCheckout(place: Place, request: Request): Promise<CommandRun> {
   const { command } = request;
-  const run = async (): Promise<Result> => (await runOnce(place, request)) ?? run();
+  const run = async (): Promise<CommandRun> => (await runOnce(place, request)) ?? run();
   // Parking would not do, since each `resume` would run the command again. A seat gets its form back and can change
   // it. Nobody is there to change a finding's stored command, so that one has not passed.
   return blamingTheWork(run, () => {
@@ -41,7 +40,7 @@ export function runOnCleanCheckout(place: Place, request: Request): Promise<Resu
 async function runOnce(
   { area, record, epoch, signal }: Place,
   { name, commit, command }: Request,
-): Promise<Result | undefined> {
+): Promise<CommandRun | undefined> {
   const { commands } = record.setup;
   const open = (): Promise<Workspace> => area.openWorkspace({ name, commit, commands, epoch });
   const noResult = (what: string, { output }: CommandResult): NoResult =>

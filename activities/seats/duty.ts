@@ -1,7 +1,7 @@
 import type { Config } from '../../domain/config';
 import type { Trial } from '../../domain/gate/baselines';
 import type { GateCommands, GateObservation, TestResult } from '../../domain/gate/gate';
-import type { Finding } from '../../domain/review/types';
+import type { CommandRun } from '../../domain/review/types';
 import type { Assignment, Trigger } from '../../domain/run/assignment';
 import type { Stamped } from '../../domain/run/journal';
 import type { RunRecord } from '../../domain/run/record';
@@ -28,11 +28,7 @@ export interface DutyContext<Given = unknown> {
   tryOnBase(commands: GateCommands): Promise<Trial>;
   /** Runs the gate's commands on a commit that no seat handed off, and judges nothing. */
   testOnce(commit: string): Promise<GateObservation>;
-  runOnCleanCheckout(run: {
-    name: string;
-    commit: string;
-    command: string;
-  }): Promise<Required<Finding>['reproduction']>;
+  runOnCleanCheckout(run: { name: string; commit: string; command: string }): Promise<CommandRun>;
   /** Stores a commit where the loss of the host cannot reach it. */
   keepCommit(since: string, commit: string): Promise<void>;
   /** Stores the run's diff up to this commit, for clients. */

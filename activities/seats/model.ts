@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Charge } from '../../domain/models/conversation';
 import { seatName, type Seat } from '../../domain/models/seats';
 import { formTeam } from '../../domain/models/team';
 import { clip } from '../../domain/text/text';
 import { dollars, duration } from '../../domain/text/wording';
-import type { Charge } from '../../infra/store/charges';
 import { keyed } from '../../infra/store/journal';
 import type { Spender } from '../../infra/store/transcripts';
 import { GatewayError, type Meter, type ModelReply } from '../../lib/gateway/types';

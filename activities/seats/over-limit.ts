@@ -1,9 +1,9 @@
 import type { Config } from '../../domain/config';
+import type { Charge } from '../../domain/models/conversation';
 import { resolveModel } from '../../domain/models/providers';
 import type { Allowance } from '../../domain/questions/questions';
 import { overDay } from '../../domain/run/queue';
 import { dollars } from '../../domain/text/wording';
-import type { Charge } from '../../infra/store/charges';
 import { isHosted } from '../../lib/gateway/hosted';
 import { GatewayError } from '../../lib/gateway/types';
 

@@ -49,3 +49,14 @@ export interface Usage {
   cacheWrite: number;
   output: number;
 }
+
+/** A request's worst case. */
+export interface Charge {
+  model: string;
+  lab: string;
+  /** Null for a model with no known price, whose tokens count instead. */
+  usd: number | null;
+  tokens: number;
+  /** With no known price: what to allow for, in case the provider sends a bill. */
+  usdIfBilled?: number;
+}

@@ -2,6 +2,9 @@ import type { Seat } from '../models/seats';
 
 export type Severity = 'critical' | 'major' | 'minor';
 
+/** `exitCode` is null if it did not finish. */
+export type CommandRun = { command: string; exitCode: number | null; output: string };
+
 export interface Finding {
   id: string;
   /** The earlier run that it comes from. */
@@ -18,7 +21,7 @@ export interface Finding {
   older: boolean;
   /** It is that this criterion's evidence passes on a wrong version of the code. */
   criterion?: string;
-  reproduction?: { command: string; exitCode: number | null; output: string };
+  reproduction?: CommandRun;
   /**
    * `open` waits for the Skeptic, `confirmed` for Code, and `answered` for a control round. The rest are final:
    * `reported` is real but left for the report, and `accepted` is serious but let through by the person.
@@ -80,6 +83,6 @@ export interface WrongVersion {
 /** Checked by the program against `commit`. Without a `strength` it has not been seen to fail. */
 export type Evidence = { commit: string; strength?: 'failed-before' | 'caught-wrong' } & (
   | { kind: 'test'; test: string; cases?: number }
-  | { kind: 'command'; command: string; exitCode: number | null; output: string }
+  | ({ kind: 'command' } & CommandRun)
   | { kind: 'lines'; path: string; from: number; to: number }
 );

@@ -1,15 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import type { Usage } from '../../domain/models/conversation';
+import type { Charge, Usage } from '../../domain/models/conversation';
 import type { Query } from './database';
 import { type Spender, Superseded } from './transcripts';
-
-/** A request's worst case. `usd` is null for a model with no known price, whose tokens count instead. */
-export interface Charge {
-  model: string;
-  lab: string;
-  usd: number | null;
-  tokens: number;
-}
 
 /** A run's row holds the sum of its charges, reservations included, so one locked row keeps all seats in the limit. */
 export class Charges {

@@ -1,5 +1,6 @@
+import type { Charge } from '../../domain/models/conversation';
 import { overDay, type DaySpend, type SharedLimits } from '../../domain/run/queue';
-import { Charges, type Charge } from './charges';
+import { Charges } from './charges';
 import type { Database, Query } from './database';
 import type { Spender } from './transcripts';
 

@@ -1,7 +1,7 @@
 // Gitea's API took its form from GitHub's, so these read the answers of both.
 import { z } from 'zod';
 import { UsageError } from '../../domain/errors';
-import type { Comment, Issue, PullRequest } from '../../domain/forge/types';
+import type { Comment, FailedCheck, Issue, PullRequest } from '../../domain/forge/types';
 
 /** A deleted account is null. */
 export const Login = z
@@ -69,9 +69,6 @@ export const Pull = z
 
 export const Status = z.object({ context: Text, description: Text, target_url: Text });
 
-export function checkOf({ context, description, target_url: url }: z.infer<typeof Status>): {
-  name: string;
-  summary: string;
-} {
+export function checkOf({ context, description, target_url: url }: z.infer<typeof Status>): FailedCheck {
   return { name: context || 'status', summary: [description, url].filter(Boolean).join('\n') };
 }

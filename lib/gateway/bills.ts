@@ -1,8 +1,7 @@
 import type { Price } from '../../domain/config';
-import type { Usage } from '../../domain/models/conversation';
+import type { Charge, Usage } from '../../domain/models/conversation';
 import type { ResolvedModel } from '../../domain/models/providers';
 import type { Draft } from './draft';
-import type { Charge } from './types';
 import { costOf, worstCost } from './usage';
 
 /** What a model with no known price is taken to cost, until it has shown that it sends no bill. */

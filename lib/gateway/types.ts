@@ -1,5 +1,5 @@
 import type { Config, Env } from '../../domain/config';
-import type { AssistantMessage, Message, ToolSpec, Usage } from '../../domain/models/conversation';
+import type { AssistantMessage, Charge, Message, ToolSpec, Usage } from '../../domain/models/conversation';
 import type { ProviderFailure } from '../../domain/models/presets';
 
 /** One for each process: slots and circuits are shared by all that use it. */
@@ -69,16 +69,6 @@ export interface ModelReply {
   warnings: string[];
   /** As much of the model's reasoning as its provider shows. */
   reasoning?: string;
-}
-
-export interface Charge {
-  model: string;
-  lab: string;
-  /** Null for a model with no known price. */
-  usd: number | null;
-  tokens: number;
-  /** With no known price: what to allow for, in case the provider sends a bill. */
-  usdIfBilled?: number;
 }
 
 export interface Meter {

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import type { TrackedFinding } from '../../../domain/review/findings';
 import { compareNotes } from '../../../domain/review/notes';
-import type { Finding } from '../../../domain/review/types';
+import type { CommandRun, Finding } from '../../../domain/review/types';
 import type { RaisedFinding } from '../../../domain/run/journal';
 import { joined } from '../../../domain/text/text';
 import { commandEnding, entries, findingLine, findingText, section } from '../brief';
@@ -34,15 +34,13 @@ const Form = z.object({
 });
 type Form = z.infer<typeof Form>;
 
-type Result = NonNullable<Finding['reproduction']>;
-
 export function breaker(context: JudgeContext): Duty {
   const { assignment, record, area } = context;
   const { id, commit, stage, round } = assignment;
   const toCheck = record.findings.having('answered');
   const earlier = record.findings.all.filter((finding) => !toCheck.includes(finding));
-  const results = new Map<string, Result>();
-  const run = async (command: string, on = commit): Promise<Result> => {
+  const results = new Map<string, CommandRun>();
+  const run = async (command: string, on = commit): Promise<CommandRun> => {
     const key = `${on} ${command}`;
     const result = results.get(key) ?? (await context.runOnCleanCheckout({ name: `${id}.proof`, commit: on, command }));
     results.set(key, result);

@@ -1,20 +1,13 @@
 import { createReadStream } from 'node:fs';
 import { messageOf, UsageError } from '../../../domain/errors';
 import { MAX_TASK_LENGTH } from '../../../domain/questions/signals';
+import type { StartOptions } from '../../types';
 import { number } from '../../wording';
 import { withSeptet } from '../client';
 import type { Invocation } from '../invocation';
 import { showStarted } from '../started';
 
-interface RunOptions {
-  file?: string;
-  attach?: string[];
-  repo?: string;
-  from?: string;
-  withChanges?: boolean;
-  approvePlan?: boolean;
-  quick?: boolean;
-}
+type RunOptions = Omit<StartOptions, 'task'> & { file?: string };
 
 export async function run(call: Invocation): Promise<number> {
   const { file, attach, repo, from, withChanges, approvePlan, quick } = call.options as RunOptions;
