@@ -59,7 +59,7 @@ export async function takeTurn(context: RunContext, turn: Turn): Promise<Outcome
       // The loop stores each result before it starts the next call.
       cutOff: transcript.owed[0]?.id,
     });
-    return await new TurnAttempt({ context, turn, given, duty, opened, claim, transcript, mcp, live }).work();
+    return await work({ context, turn, given, duty, opened, claim, transcript, mcp, live });
   } finally {
     await Promise.all([mcp?.close(), live?.finish()]);
     // Jobs outlive a crash, a restart and a wait for the person, but not a cancel.
@@ -80,80 +80,72 @@ interface Parts {
   live?: LiveDiff;
 }
 
-class TurnAttempt {
-  constructor(private readonly parts: Parts) {}
-
-  async work(): Promise<Outcome | 'paused'> {
-    const { context, turn, given, duty, opened, claim, transcript, mcp, live } = this.parts;
-    const { area, config, env, signal, runId } = context;
-    const { workspace } = opened;
-    const { access, install = false, warm } = duty.checkout;
-    const lastGate = context.record.gates.all.at(-1);
-    const gate = { commands: context.record.setup.commands, logs: () => (lastGate ? gateLogs(area, lastGate) : []) };
-    const toolbox = createToolbox({ workspace, config, env, access, install, gate, fence: () => claim.check() });
-    const latest = latestRecord(context);
-    const said = async (): Promise<readonly Said[]> => (await latest()).messages.all;
-    const messages = readMessagesTool(said);
-    const rules = await HouseRules.of(area.repository, area.base);
-    const general = [...toolbox.tools, ...mcp.tools].map((tool) =>
-      keepingImages(live?.following(tool) ?? tool, context.store.blobs, runId),
-    );
-    const tools = [...rules.along(general, transcript), messages, ...rules.before(duty, workspace, transcript)];
-    const entriesOf = (id: string): Promise<Entry[]> => context.store.transcripts.entries(runId, id);
-    const conversation = { ...opened, context: given, duty, rules, tools, transcript, entriesOf };
-    const spender = claim.spender(turn.assignment.seat);
-    const longCache = turn.assignment.duty === 'code';
-    const [model] = await Promise.all([
-      modelFor(context, { spender, transcript, longCache, latest, onWait: (reason) => void this.showWait(reason) }),
-      beginTurn(conversation, turn),
-    ]);
-    if (warm) workspace.warmUp();
-    // Agents' work may have been merged since, or the checkout lost.
-    if (transcript.step > 0) live?.soon();
-
-    let ending = await runLoop({
-      ...{ transcript, tools, model, signal },
-      recalls: toolbox.recalls,
-      said: STEERED.includes(turn.assignment.duty) ? said : undefined,
-      redact: area.redact,
-      save: (doing) => this.save('working', doing),
-      reopen: (summary) => opening(conversation, section('Your notes from the conversation before this one', summary)),
-    }).catch(async (error: unknown) => {
-      if (error instanceof GatewayError) {
-        const retryAt = new Date(Date.now() + retryDelayMs(error, Context.current().info.attempt));
-        await this.showWait(`waiting for a provider: ${error.message}`, retryAt);
-      }
-      if (error instanceof OverDay) await this.showWait("waiting for the day's money");
-      if (!(error instanceof Paused)) throw error;
-      await this.showWait('paused');
-    });
-    if (!ending) return 'paused';
-    if (ending.outcome.kind === 'limit' && ending.outcome.limit !== 'money' && duty.giveUp) {
-      ending = await duty.giveUp(ending.outcome.reason ?? '', workspace);
-    }
-
-    const { outcome, events } = ending;
-    const done = outcome.kind === 'submitted';
-    // A retry that finds the outcome stored touches nothing, so jobs must have ended by then.
-    if (done) await Promise.all([workspace.stop(), live?.withdraw()]);
-    transcript.add({ kind: 'outcome', turn: turn.number, outcome });
-    await this.save(done ? 'done' : 'waiting', done ? 'submitted' : WAITS[outcome.kind], events);
-    if (done && turn.assignment.duty !== 'code') await workspace.remove();
-    return outcome;
-  }
-
-  private save(status: Progress['status'], doing: string, events: RunEvent[] = []): Promise<void> {
-    const { context, claim, transcript } = this.parts;
+async function work(parts: Parts): Promise<Outcome | 'paused'> {
+  const { context, turn, given, duty, opened, claim, transcript, mcp, live } = parts;
+  const { area, config, env, signal, runId } = context;
+  const { workspace } = opened;
+  const save = (status: Progress['status'], doing: string, events: RunEvent[] = []): Promise<void> => {
     const entries = transcript.takeUnsaved();
     const progress = { status, step: transcript.step, doing };
-    return retryWhileDatabaseDown(context.signal, () => claim.append(entries, progress, keyed(context.key, events)));
+    return retryWhileDatabaseDown(signal, () => claim.append(entries, progress, keyed(context.key, events)));
+  };
+  /** Only shown, so a failure to store it must not fail the work. */
+  const showWait = (doing: string, retryAt?: Date): Promise<void> =>
+    claim.show({ status: 'waiting', step: transcript.step, doing, retryAt }).catch(() => undefined);
+
+  const { access, install = false, warm } = duty.checkout;
+  const lastGate = context.record.gates.all.at(-1);
+  const gate = { commands: context.record.setup.commands, logs: () => (lastGate ? gateLogs(area, lastGate) : []) };
+  const toolbox = createToolbox({ workspace, config, env, access, install, gate, fence: () => claim.check() });
+  const latest = latestRecord(context);
+  const said = async (): Promise<readonly Said[]> => (await latest()).messages.all;
+  const messages = readMessagesTool(said);
+  const rules = await HouseRules.of(area.repository, area.base);
+  const general = [...toolbox.tools, ...mcp.tools].map((tool) =>
+    keepingImages(live?.following(tool) ?? tool, context.store.blobs, runId),
+  );
+  const tools = [...rules.along(general, transcript), messages, ...rules.before(duty, workspace, transcript)];
+  const entriesOf = (id: string): Promise<Entry[]> => context.store.transcripts.entries(runId, id);
+  const conversation = { ...opened, context: given, duty, rules, tools, transcript, entriesOf };
+  const spender = claim.spender(turn.assignment.seat);
+  const longCache = turn.assignment.duty === 'code';
+  const [model] = await Promise.all([
+    modelFor(context, { spender, transcript, longCache, latest, onWait: (reason) => void showWait(reason) }),
+    beginTurn(conversation, turn),
+  ]);
+  if (warm) workspace.warmUp();
+  // Agents' work may have been merged since, or the checkout lost.
+  if (transcript.step > 0) live?.soon();
+
+  let ending = await runLoop({
+    ...{ transcript, tools, model, signal },
+    recalls: toolbox.recalls,
+    said: STEERED.includes(turn.assignment.duty) ? said : undefined,
+    redact: area.redact,
+    save: (doing) => save('working', doing),
+    reopen: (summary) => opening(conversation, section('Your notes from the conversation before this one', summary)),
+  }).catch(async (error: unknown) => {
+    if (error instanceof GatewayError) {
+      const retryAt = new Date(Date.now() + retryDelayMs(error, Context.current().info.attempt));
+      await showWait(`waiting for a provider: ${error.message}`, retryAt);
+    }
+    if (error instanceof OverDay) await showWait("waiting for the day's money");
+    if (!(error instanceof Paused)) throw error;
+    await showWait('paused');
+  });
+  if (!ending) return 'paused';
+  if (ending.outcome.kind === 'limit' && ending.outcome.limit !== 'money' && duty.giveUp) {
+    ending = await duty.giveUp(ending.outcome.reason ?? '', workspace);
   }
 
-  /** Only shown, so a failure to store it must not fail the work. */
-  private showWait(doing: string, retryAt?: Date): Promise<void> {
-    const { claim, transcript } = this.parts;
-    return claim.show({ status: 'waiting', step: transcript.step, doing, retryAt }).catch(() => undefined);
-  }
+  const { outcome, events } = ending;
+  const done = outcome.kind === 'submitted';
+  // A retry that finds the outcome stored touches nothing, so jobs must have ended by then.
+  if (done) await Promise.all([workspace.stop(), live?.withdraw()]);
+  transcript.add({ kind: 'outcome', turn: turn.number, outcome });
+  await save(done ? 'done' : 'waiting', done ? 'submitted' : WAITS[outcome.kind], events);
+  if (done && turn.assignment.duty !== 'code') await workspace.remove();
+  return outcome;
 }
 
 const WAITS: Record<Exclude<Outcome['kind'], 'submitted'>, string> = {
