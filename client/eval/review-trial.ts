@@ -1,59 +1,40 @@
-import { existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { Config } from '../../domain/config';
 import { confirmedFindings } from '../../domain/review/outcome';
 import type { RunView } from '../../domain/run/run-view';
 import type { ReviewTask } from '../../infra/eval-tasks';
 import { git } from '../../infra/git';
 import { digest } from '../../infra/hash';
-import { saveFile } from '../../infra/save-file';
-import type { Connections } from '../connections';
-import { cancelRun } from '../control';
 import { startReview } from '../review/start';
 import { passesOn } from './hidden-tests';
+import { Spent } from './scoreboard';
 import { Source } from './source';
-import { spentOn, untilSettled } from './trial';
+import { readEntry, scoreRun, spentOn, type Entry, type Trial } from './trial';
 
 const ReviewScore = z.object({
   /** False if it stopped to ask, or failed. */
   finished: z.boolean(),
   /** Those that the Skeptic confirmed. `known` says that the fix of the known bug is what makes its command pass. */
   findings: z.array(z.object({ id: z.string(), title: z.string(), severity: z.string(), known: z.boolean() })),
-  questions: z.number(),
-  usd: z.number(),
-  seconds: z.number(),
+  ...Spent.shape,
 });
 export type ReviewScore = z.infer<typeof ReviewScore>;
-const Entry = z.object({ runId: z.string(), score: ReviewScore.optional() });
-
-interface Trial {
-  connections: Connections;
-  config: Config;
-  task: ReviewTask;
-  signal: AbortSignal;
-}
 
 /** Reviews one commit and scores that, or carries on with the run that was left. Returns no score when it is stopped. */
-export async function runReviewTrial(trial: Trial): Promise<z.infer<typeof Entry>> {
-  const { connections, config, task, signal } = trial;
+export async function runReviewTrial(trial: Trial<ReviewTask>): Promise<Entry<ReviewScore>> {
+  const { connections, config, task } = trial;
   const name = digest(JSON.stringify([config, task]), 16);
   const dir = join(connections.home.dir, 'evals', name);
   const file = join(dir, 'review.json');
-  const known = existsSync(file) ? Entry.parse(JSON.parse(readFileSync(file, 'utf8'))) : undefined;
+  const known = readEntry(file, ReviewScore);
   if (known?.score) return known;
 
   const source = await Source.fetch(connections.home, task.repo, [task.commit, task.base, task.bug?.fix]);
   const start = async (): Promise<{ runId: string }> =>
     startReview(connections, { repo: await repositoryOf(task, source, dir), target: 'change', base: 'main' });
   const { runId } = known ?? (await start());
-  saveFile(file, JSON.stringify({ runId }));
-  const view = await untilSettled(connections, { runId, name: task.name }, signal);
-  const score = view && (await scoreOf(view, source, trial));
-  if (!score || signal.aborted) return { runId };
-  saveFile(file, JSON.stringify({ runId, score }));
-  if (view.question) await cancelRun(connections, runId);
-  return { runId, score };
+  return scoreRun(trial, { runId, file }, (view) => scoreOf(view, source, trial));
 }
 
 /** Two commits, with no history before or after them, and no id or name to look up. */
@@ -73,7 +54,11 @@ async function repositoryOf(
   return cwd;
 }
 
-async function scoreOf(view: RunView, source: Source, { connections, config, task }: Trial): Promise<ReviewScore> {
+async function scoreOf(
+  view: RunView,
+  source: Source,
+  { connections, config, task }: Trial<ReviewTask>,
+): Promise<ReviewScore> {
   const { home, env } = connections;
   const passes = async (commit: string, command: string): Promise<boolean> =>
     passesOn(

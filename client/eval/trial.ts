@@ -1,27 +1,35 @@
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { z } from 'zod';
+import type { Config } from '../../domain/config';
 import { UsageError } from '../../domain/errors';
 import { hasEnded, type RunView } from '../../domain/run/run-view';
 import { layOver, type EvalTask } from '../../infra/eval-tasks';
 import { startRepository } from '../../infra/git';
+import { readRecord, saveFile } from '../../infra/save-file';
 import type { Connections } from '../connections';
 import { cancelRun, sendSignal } from '../control';
 import { poll, viewOf } from '../runs';
 import { startRun } from '../start';
-import type { LineUp, Score, TaskSheet } from './scoreboard';
+import { passesHiddenTests } from './hidden-tests';
+import { Score, type LineUp } from './scoreboard';
 
-export interface Trial {
+export interface Trial<Task> {
   connections: Connections;
-  task: EvalTask;
-  sheet: TaskSheet;
-  lineUp: LineUp;
+  config: Config;
+  task: Task;
   signal: AbortSignal;
-  passesHiddenTests(repo: string, commit: string): Promise<boolean>;
+}
+
+/** A trial's run. It has no score until that has settled. */
+export interface Entry<Result> {
+  runId: string;
+  score?: Result;
 }
 
 /** The task's visible files as a repository. The hidden tests never enter it. */
-export async function repositoryOf(task: EvalTask, sheet: TaskSheet): Promise<string> {
-  const repo = join(sheet.dir, 'repo');
+export async function repositoryOf(task: EvalTask, dir: string): Promise<string> {
+  const repo = join(dir, 'repo');
   if (existsSync(repo)) return repo;
   const draft = `${repo}.new`;
   rmSync(draft, { recursive: true, force: true });
@@ -32,25 +40,39 @@ export async function repositoryOf(task: EvalTask, sheet: TaskSheet): Promise<st
 }
 
 /** Scores one line-up on one task, or carries on with the run that was left. Returns no score when it is stopped. */
-export async function runTrial(trial: Trial): Promise<{ runId: string; score?: Score }> {
-  const { connections, task, sheet, lineUp, signal } = trial;
-  const known = sheet.read(lineUp);
+export async function runTrial(trial: Trial<EvalTask>, dir: string, lineUp: LineUp): Promise<Entry<Score>> {
+  const { connections, task } = trial;
+  const file = join(dir, `${lineUp}.json`);
+  const known = readEntry(file, Score);
   if (known?.score) return known;
 
-  const repo = await repositoryOf(task, sheet);
+  const repo = await repositoryOf(task, dir);
   const options = { task: task.text, repo, approvePlan: true };
   const { runId } = known ?? (await startRun(connections, options, { solo: lineUp === 'solo' }));
-  sheet.write(lineUp, { runId });
+  return scoreRun(trial, { runId, file }, (view) => scoreOf(view, trial));
+}
+
+export function readEntry<Result>(file: string, score: z.ZodType<Result>): Entry<Result> | undefined {
+  return z.object({ runId: z.string(), score: score.optional() }).optional().parse(readRecord(file));
+}
+
+/** Waits for the run and scores it, and keeps its entry in `file`. */
+export async function scoreRun<Result>(
+  { connections, task, signal }: Trial<{ name: string }>,
+  { runId, file }: { runId: string; file: string },
+  judge: (view: RunView) => Promise<Result>,
+): Promise<Entry<Result>> {
+  saveFile(file, JSON.stringify({ runId }));
   const view = await untilSettled(connections, { runId, name: task.name }, signal);
-  const score = view && (await scoreOf(view, trial));
+  const score = view && (await judge(view));
   if (!score || signal.aborted) return { runId };
-  sheet.write(lineUp, { runId, score });
+  saveFile(file, JSON.stringify({ runId, score }));
   if (view.question) await cancelRun(connections, runId);
   return { runId, score };
 }
 
 /** The run once it has ended or asks a question. Undefined when the command is stopped first. */
-export async function untilSettled(
+async function untilSettled(
   connections: Connections,
   { runId, name }: { runId: string; name: string },
   signal: AbortSignal,
@@ -76,9 +98,10 @@ function waitsForTheMachine({ status, question }: RunView): boolean {
   return status === 'parked' || question?.kind === 'sandbox';
 }
 
-async function scoreOf(view: RunView, { passesHiddenTests }: Trial): Promise<Score> {
+async function scoreOf(view: RunView, { connections: { home, env }, config, task }: Trial<EvalTask>): Promise<Score> {
   const { status, question, repo, commit } = view;
   const spent = spentOn(view);
   if (status !== 'delivered' || !commit) return { ...spent, result: question ? 'asked' : 'unfinished' };
-  return { ...spent, result: (await passesHiddenTests(repo, commit)) ? 'solved' : 'wrong' };
+  const passes = await passesHiddenTests({ task, repo, commit, config, env, home });
+  return { ...spent, result: passes ? 'solved' : 'wrong' };
 }

@@ -7,8 +7,8 @@ import { git } from '../../../infra/git';
 import { isConfined, withoutLeave } from '../../../lib/sandbox/sandbox';
 import { Connections } from '../../connections';
 import { withFiles } from '../../eval/fetched-task';
-import { reachOfSeats, passesHiddenTests } from '../../eval/hidden-tests';
-import { LINE_UPS, TaskSheet, totalsOf, type LineUp, type Score, type Totals } from '../../eval/scoreboard';
+import { reachOfSeats } from '../../eval/hidden-tests';
+import { folderOf, LINE_UPS, totalsOf, type LineUp, type Score, type Totals } from '../../eval/scoreboard';
 import { repositoryOf, runTrial } from '../../eval/trial';
 import { dollars, duration, oneLine } from '../../wording';
 import { scoreReviews } from '../eval-reviews';
@@ -83,7 +83,7 @@ async function scoreTasks(
 async function checkSealed({ home, env }: Connections, config: Config, task: EvalTask): Promise<boolean> {
   // Nobody is there to answer its runs' questions.
   await isConfined(withoutLeave(config.sandbox.mode), { home, progress });
-  const repo = await repositoryOf(task, new TaskSheet(home, config, task));
+  const repo = await repositoryOf(task, folderOf(home, config, task));
   const commit = (await git(['rev-parse', 'HEAD'], { cwd: repo })).trim();
   const reach = await reachOfSeats({ task, repo, commit, config, env, home });
   if (reach === 'visible') {
@@ -102,15 +102,12 @@ async function scoreAll(
   tasks: EvalTask[],
   signal: AbortSignal,
 ): Promise<Row[]> {
-  const { home, env } = connections;
   const rows: Row[] = [];
   for (const task of tasks) {
-    const sheet = new TaskSheet(home, config, task);
-    const passes = (repo: string, commit: string): Promise<boolean> =>
-      passesHiddenTests({ task, repo, commit, config, env, home });
+    const dir = folderOf(connections.home, config, task);
     for (const lineUp of LINE_UPS) {
       if (signal.aborted) return rows;
-      const { runId, score } = await runTrial({ connections, task, sheet, lineUp, signal, passesHiddenTests: passes });
+      const { runId, score } = await runTrial({ connections, config, task, signal }, dir, lineUp);
       if (!score) return rows;
       rows.push({ task: task.name, lineUp, runId, ...score });
       progress(`${oneLine(task.name)}, ${NAMES[lineUp]}: ${score.result} (run ${runId})`);
