@@ -7,7 +7,8 @@ import { newRunId } from '../../infra/run-id';
 import { usedBy } from '../../infra/store/following';
 import { IMAGE } from '../../infra/store/images';
 import type { StoredRun } from '../../infra/store/runs';
-import { addEvents, headOf, type Followed } from './followed';
+import { appendEvents } from '../run/context';
+import { headOf, type Followed } from './followed';
 import { conflictingBase, newChecks, newComments, newNotes } from './news';
 
 export async function beginRound(followed: Followed): Promise<Partial<Look>> {
@@ -74,7 +75,7 @@ export async function startRound(followed: Followed, wanted: Omit<Round, 'runId'
     ? [{ type: 'round-ended', round: current.runId, outcome: 'joined', replies: [] }]
     : [];
   // Keyed by its place, so that of two attempts only one begins it. The next look stores the run that the journal names.
-  await addEvents(followed, `begin${rounds.length + 1}`, ...ended, { type: 'round-begun', round });
+  await appendEvents({ ...followed, key: `begin${rounds.length + 1}` }, ...ended, { type: 'round-begun', round });
   return { restMs: 0 };
 }
 

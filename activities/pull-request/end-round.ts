@@ -9,10 +9,10 @@ import type { RunRecord } from '../../domain/run/record';
 import { hasEnded, isDone } from '../../domain/run/run-view';
 import { shortCommit } from '../../domain/text/wording';
 import { ForgeRefusal } from '../../lib/forge/types';
-import type { Attempt } from '../run/context';
+import { appendEvents, type Attempt } from '../run/context';
 import { baseOf, runOf, startRound } from './begin-round';
 import { Description } from './describe';
-import { addEvents, answeredAmong, headOf, type Followed } from './followed';
+import { answeredAmong, headOf, type Followed } from './followed';
 
 /** The wait while a follow-up is at work, so that its result is soon pushed. */
 const BUSY_MS = 15_000;
@@ -33,12 +33,10 @@ export async function carryRound(followed: Followed, round: BegunRound): Promise
   if (!(await history.contains(head, commit))) {
     if (!(await history.contains(head, round.head))) {
       // To merge would bring back what somebody has just taken out.
-      await addEvents(followed, round.runId, {
-        type: 'round-ended',
-        round: round.runId,
-        outcome: 'outdated',
-        replies: [],
-      });
+      await appendEvents(
+        { ...followed, key: round.runId },
+        { type: 'round-ended', round: round.runId, outcome: 'outdated', replies: [] },
+      );
       return { restMs: 0 };
     }
     if (!(await history.contains(commit, head))) {
@@ -53,7 +51,7 @@ export async function carryRound(followed: Followed, round: BegunRound): Promise
   }
   const isOvertaken = stored.commit !== commit && (await history.contains(stored.commit, commit));
   if (!isOvertaken || round.rewritten) await store.pullRequests.update(stored.id, { runId: round.runId, commit });
-  await addEvents(followed, round.runId, { type: 'round-pushed', round: round.runId, commit });
+  await appendEvents({ ...followed, key: round.runId }, { type: 'round-pushed', round: round.runId, commit });
   return { restMs: 0 };
 }
 
@@ -71,12 +69,10 @@ async function endRound(followed: Followed, round: BegunRound): Promise<Partial<
     const answer = ask.kind === 'note' && answerTo(ask, record);
     return answer ? [{ id: ask.covers[0]!.slice(`${runId}.`.length), answer }] : [];
   });
-  await addEvents(followed, round.runId, {
-    type: 'round-ended',
-    round: round.runId,
-    outcome: pushed ? 'pushed' : 'stopped',
-    replies,
-  });
+  await appendEvents(
+    { ...followed, key: round.runId },
+    { type: 'round-ended', round: round.runId, outcome: pushed ? 'pushed' : 'stopped', replies },
+  );
   return { restMs: 0 };
 }
 
@@ -137,9 +133,8 @@ async function stopRound(attempt: Attempt, { runId, pushed }: BegunRound): Promi
   const warning = pushed
     ? `Run ${runId} was pushed, and its answers were not all posted. septet report ${runId} has them.`
     : `Following ended before run ${runId} was pushed, so what it was asked has no answer on the forge.`;
-  await addEvents(
-    attempt,
-    runId,
+  await appendEvents(
+    { ...attempt, key: runId },
     { type: 'warned', warnings: [warning] },
     { type: 'round-ended', round: runId, outcome: pushed ? 'pushed' : 'stopped', replies: [] },
   );

@@ -2,9 +2,7 @@ import type { Config } from '../../domain/config';
 import { UsageError } from '../../domain/errors';
 import type { PullRequest, Thread } from '../../domain/forge/types';
 import { answeredIn, coveredBy } from '../../domain/pull-request/answers';
-import type { RunEvent } from '../../domain/run/journal';
 import type { RunRecord } from '../../domain/run/record';
-import { keyed } from '../../infra/store/journal';
 import type { OpenedPullRequest } from '../../infra/store/pull-requests';
 import type { StoredRun } from '../../infra/store/runs';
 import type { Attempt } from '../run/context';
@@ -32,8 +30,4 @@ export async function answeredAmong({ link, pull }: Followed, threads: Thread[])
   const others = new Set(marked.map(({ author }) => author).filter((author) => author !== pull.author));
   const writers = await writersAmong(link.forge, [...others]);
   return answeredIn(threads, (author) => author === pull.author || writers.has(author));
-}
-
-export async function addEvents({ store, runId, hold }: Attempt, key: string, ...events: RunEvent[]): Promise<void> {
-  await store.journal.append(runId, keyed(key, events), hold);
 }

@@ -7,7 +7,8 @@ import { clip, oneLine } from '../../domain/text/text';
 import { digest } from '../../infra/hash';
 import { fetchHistory, openClone } from '../../lib/workspace/git/clone';
 import { conflictsBetween } from '../../lib/workspace/git/merge';
-import { addEvents, answeredAmong, type Followed } from './followed';
+import { appendEvents } from '../run/context';
+import { answeredAmong, type Followed } from './followed';
 import { writersAmong } from './link';
 
 /** The rest are left for the next round. */
@@ -67,5 +68,6 @@ export async function conflictingBase(followed: Followed, head: string): Promise
 }
 
 async function passOver(followed: Followed, ids: string[], outsiders: string[] = []): Promise<void> {
-  if (ids.length > 0) await addEvents(followed, digest(ids.join()), { type: 'passed-over', ids, outsiders });
+  if (ids.length > 0)
+    await appendEvents({ ...followed, key: digest(ids.join()) }, { type: 'passed-over', ids, outsiders });
 }

@@ -102,7 +102,7 @@ export async function configOrDefaults(host: WorkerServices, runId: string): Pro
   return unlessFails(() => configOf(host, run)) ?? Config.parse({});
 }
 
-export async function appendEvents({ store, runId, key, hold }: RunContext, ...events: RunEvent[]): Promise<void> {
+export async function appendEvents({ store, runId, key, hold }: Attempt, ...events: RunEvent[]): Promise<void> {
   await store.journal.append(runId, keyed(key, events), hold);
 }
 
