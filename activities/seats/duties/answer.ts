@@ -7,7 +7,7 @@ import { section } from '../brief';
 import { endingTool, refuseIfAny, submitted, type SeatTool } from '../calls';
 import type { Duty, DutyContext, Section } from '../duty';
 import { repositoryOutline } from '../surroundings';
-import { Answers, messagesLeftOpen, Text } from './forms';
+import { Answers, concernsTool, messagesLeftOpen, Text } from './forms';
 
 export function answerTool(context: DutyContext, seat: 'architect' | 'code'): SeatTool {
   return endingTool({
@@ -53,14 +53,7 @@ export function answerCheck(context: DutyContext): Duty {
       section('The answer', block(standing?.text ?? '')),
       section('Concerns with its previous version', listed(standing?.earlierConcerns)),
     ],
-    tools: () => [
-      endingTool({
-        name: 'submit_concerns',
-        description: 'Ends your check. An empty list says that the answer is true, and all that the task needs.',
-        form: z.object({ concerns: z.array(Text).max(20) }),
-        conclude: async ({ concerns }) => submitted({ type: 'answer-checked', concerns }),
-      }),
-    ],
+    tools: () => [concernsTool('answer-checked', 'the answer is true, and all that the task needs')],
   };
 }
 

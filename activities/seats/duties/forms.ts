@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { SeatAnswer } from '../../../domain/run/journal';
 import { recordOf } from '../../../domain/run/record';
 import { personsWords } from '../brief';
-import { coverage, endingTool, refuseIfAny, type SeatTool } from '../calls';
+import { coverage, endingTool, refuseIfAny, submitted, type SeatTool } from '../calls';
 import type { DutyContext } from '../duty';
 
 const ACT = 'Act on these words, and answer each';
@@ -45,6 +45,16 @@ export function askTool(assignment: string, description: string): SeatTool {
       outcome: { kind: 'ask' },
       events: [{ type: 'seat-asked', assignment, text: question }],
     }),
+  });
+}
+
+/** Ends the Curator's check of a plan or an answer. `ifNone` is what an empty list says. */
+export function concernsTool(type: 'plan-checked' | 'answer-checked', ifNone: string): SeatTool {
+  return endingTool({
+    name: 'submit_concerns',
+    description: `Ends your check. An empty list says that ${ifNone}.`,
+    form: z.object({ concerns: z.array(Text).max(20) }),
+    conclude: async ({ concerns }) => submitted({ type, concerns }),
   });
 }
 

@@ -1,10 +1,8 @@
-import { z } from 'zod';
 import { changes, outline } from '../../run/plan-text';
 import { section } from '../brief';
-import { endingTool, submitted } from '../calls';
 import type { Duty, DutyContext } from '../duty';
 import { repositoryOutline } from '../surroundings';
-import { Text } from './forms';
+import { concernsTool } from './forms';
 import { decisionText } from './opinion';
 import { baseline } from './plan-gate';
 
@@ -28,13 +26,6 @@ export function planCheck(context: DutyContext): Duty {
       section('Concerns with its previous version', draft?.earlierConcerns.map((concern) => `- ${concern}`).join('\n')),
       section("The Architect's answer", draft?.answers),
     ],
-    tools: () => [
-      endingTool({
-        name: 'submit_concerns',
-        description: 'Ends your check. An empty list says that the plan fits the task.',
-        form: z.object({ concerns: z.array(Text).max(20) }),
-        conclude: async ({ concerns }) => submitted({ type: 'plan-checked', concerns }),
-      }),
-    ],
+    tools: () => [concernsTool('plan-checked', 'the plan fits the task')],
   };
 }
