@@ -202,6 +202,10 @@ function limitQuestion(
   record: RunRecord,
 ): Text {
   const goOn = { approve: 'allow as many again', reply: 'go on, with your advice' };
+  const raising = (otherwise: string): Text['actions'] => ({
+    approve: `raise it to ${raiseTo?.usd ? `$${raiseTo.usd.toFixed(2)}` : otherwise}`,
+    resume: 'go on, once you have raised the limit in the configuration',
+  });
   switch (limit) {
     case 'money':
       if (raiseTo?.unpriced) {
@@ -211,19 +215,13 @@ function limitQuestion(
       return {
         title: 'The run has reached its spending limit',
         body: quote(reason),
-        actions: {
-          approve: `raise it to ${raiseTo?.usd ? `$${raiseTo.usd.toFixed(2)}` : `${raiseTo?.tokens} tokens`}`,
-          resume: 'go on, once you have raised the limit in the configuration',
-        },
+        actions: raising(`${raiseTo?.tokens} tokens`),
       };
     case 'follow':
       return {
         title: 'The pull request has reached its limit',
         body: quote(reason),
-        actions: {
-          approve: `raise it to ${raiseTo?.usd ? `$${raiseTo.usd.toFixed(2)}` : `${raiseTo?.rounds} follow-ups`}`,
-          resume: 'go on, once you have raised the limit in the configuration',
-        },
+        actions: raising(`${raiseTo?.rounds} follow-ups`),
       };
     case 'steps':
     case 'stuck':
