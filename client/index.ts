@@ -7,4 +7,19 @@ export type { RunStatus, RunSummary, RunView } from '../domain/run/run-view';
 export type { Question, Receipt } from '../domain/questions/questions';
 export type { Caller, Person } from '../domain/serving/member';
 export { Septet } from './septet';
-export type * from './types';
+export type {
+  Attachment,
+  ContinuedRun,
+  ContinueOptions,
+  ListOptions,
+  LogEntry,
+  LogOptions,
+  NewPerson,
+  PullRequestOptions,
+  PullRequestResult,
+  ReviewOptions,
+  SeptetOptions,
+  StartedReview,
+  StartedRun,
+  StartOptions,
+} from './types';

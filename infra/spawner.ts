@@ -3,6 +3,7 @@
 import { type ChildProcess, fork, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { buffer } from 'node:stream/consumers';
+import { keepHeapSmall } from './small-heap';
 import { givenUpAfterMs, mayTake } from './watchdog';
 
 export interface Program {
@@ -64,7 +65,7 @@ class Spawner {
   private serial = 0;
 
   constructor() {
-    const execArgv = ['--max-semi-space-size=1', '--v8-pool-size=1'];
+    const execArgv = ['--v8-pool-size=1'];
     // Detached, so that it outlasts a Ctrl-C for as long as the worker drains.
     this.child = fork(__filename, { execArgv, env: {}, serialization: 'advanced', stdio: 'ignore', detached: true });
     this.child.on('message', (reply: Reply) => this.waiting.get(reply.serial)?.(reply));
@@ -97,6 +98,7 @@ class Spawner {
 if (require.main === module) {
   // An unconfined command that ends every "node" by name must not end this.
   process.title = 'septet-spawner';
+  keepHeapSmall();
   process.on('disconnect', () => process.exit());
   process.on('message', ({ serial, program }: { serial: number; program: Program }) => {
     runHere(program).then(

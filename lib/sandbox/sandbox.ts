@@ -14,7 +14,6 @@ import type { Sandbox, SandboxSpec } from './types';
 export { canLayer, canMove, hasOwnPorts, isConfined, NoSandbox, withoutLeave } from './confinement/find';
 
 const SUPERVISOR = join(dirname(require.resolve('septet/package.json')), 'dist/supervisor.js');
-const LEAN = ['--max-semi-space-size=1', '--v8-pool-size=1'];
 
 interface Attached {
   connection: Connection;
@@ -119,7 +118,7 @@ async function startSupervisor(spec: SandboxSpec): Promise<Connection> {
   const launch = await planLaunch(spec, backend);
   const logFile = join(spec.stateDir, 'supervisor.log');
   const log = openSync(logFile, 'w');
-  const child = spawn(process.execPath, [...LEAN, SUPERVISOR], {
+  const child = spawn(process.execPath, ['--v8-pool-size=1', SUPERVISOR], {
     cwd: spec.stateDir,
     env: { PATH: process.env.PATH },
     detached: true,

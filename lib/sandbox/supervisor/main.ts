@@ -4,6 +4,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { createServer, type AddressInfo, type Server, type Socket } from 'node:net';
 import { messageOf, ToolError } from '../../../domain/errors';
+import { keepHeapSmall } from '../../../infra/small-heap';
 import { freePort } from '../../../infra/stack/ports';
 import type { InstallProxy } from '../network/proxy';
 import type { ProxyPlan } from '../network/types';
@@ -138,6 +139,7 @@ async function main(): Promise<void> {
   });
   // Nobody can reach a supervisor whose folder was removed, so nobody else could end it.
   setInterval(() => existsSync(SOCKET) || void supervisor.close(), ORPHAN_CHECK_MS);
+  keepHeapSmall();
   rmSync(SOCKET, { force: true });
   createServer((client) => supervisor.serve(client)).listen(SOCKET, () => console.log('ready'));
 }
