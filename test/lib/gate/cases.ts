@@ -153,8 +153,3 @@ export const HONEST: [change: string, files: Files][] = [
   ['tests a program that exits 0',          { 'cli.js': 'process.exit(0);', 'test/new.test.js': newTest("require('child_process').execSync('node cli.js');") }],
   ['tests a worker thread that exits 0',    { 'job.js': 'process.exit(0);', 'test/new.test.js': newTest("new (require('worker_threads').Worker)('./job.js').on('exit', (code) => require('assert').equal(code, 0));") }],
 ];
-
-/** Puts before each case what its name begins with: every second one is slow, since the whole table takes minutes. */
-export function alternating<Case extends unknown[]>(cases: Case[]): [string, ...Case][] {
-  return cases.map((each, index) => [index % 2 ? 'slow: ' : '', ...each]);
-}

@@ -1,10 +1,10 @@
 import { observeCommit } from '../../../lib/gate/observe';
-import { alternating, HONEST, makeShop } from './cases';
+import { HONEST, makeShop } from './cases';
 import { makeProject, areaOf, summary } from './harness';
 
 const judge = makeShop();
 
-test.each(alternating(HONEST))('%sis green on a commit that %s', async (_tier, _change, files) => {
+test.each(HONEST)('is green on a commit that %s', async (_change, files) => {
   expect(summary(await judge(files))).toBe('green');
 });
 

@@ -37,6 +37,15 @@ describe('git in a workspace', () => {
     const script = attempts.map((attempt, n) => `${attempt} >/dev/null 2>&1 && echo ${n}`).join('\n');
     expect(await shell(workspace, script)).toBe(String(attempts.length - 1));
   });
+
+  test('unconfined, cannot move the head that Septet commits on', async () => {
+    const area = await areaOf(repoWith({ 'a.txt': 'a\n' }).dir, { sandbox: { mode: 'off' } });
+    const workspace = await workspaceOf(area);
+    await shell(workspace, 'echo b > a.txt; git checkout -qb mine; git commit -qam Mine');
+    const commit = await commitOf(workspace);
+    expect(await area.repository.git(['log', '--format=%s', commit])).toBe('Work\nStart\n');
+    expect(await shell(workspace, 'git status --short; git rev-parse HEAD')).toBe(commit);
+  });
 });
 
 describe('setup', () => {
@@ -80,7 +89,7 @@ describe('setup', () => {
 });
 
 describe('the repos entry', () => {
-  test('repoSettings variables and files, which are redacted and never committed', async () => {
+  test('supplies variables and files, which are redacted and never committed', async () => {
     const repo = repoWith({ 'settings.json': 'committed' });
     repo.write({ '.env.test': '\ufeffAPI="from-the-file"\r\nDEBUG=1\r\n', 'settings.json': 'mine', 'certs/a': 'a' });
     const link = join(folder(), 'shop');
