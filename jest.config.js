@@ -4,6 +4,7 @@ const UNIT = ['domain', 'lib/gateway', 'lib/tools', 'activities', 'workflows', '
 const common = {
   roots: ['<rootDir>/test'],
   testEnvironment: '<rootDir>/test/support/environment.js',
+  runtime: '<rootDir>/test/support/runtime.js',
   modulePathIgnorePatterns: ['<rootDir>/test/.*/fixtures/'],
   moduleNameMapper: { '/load-octokit\\.cjs$': '<rootDir>/test/support/forges/load-octokit.js' },
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
@@ -32,5 +33,5 @@ module.exports = {
   testTimeout: 180_000,
   maxWorkers: 3,
   // Each suite leaves memory behind, and a large process takes several times as long to start a program.
-  workerIdleMemoryLimit: '200MB',
+  workerIdleMemoryLimit: '500MB',
 };

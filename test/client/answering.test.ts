@@ -10,7 +10,7 @@ import { makeRepo } from '../support/repo';
 import { latch, useRig, waiting } from '../support/runs';
 import { call, PROJECT, type Script, startTeam } from '../support/team';
 
-const rig = useRig({ ownServers: true });
+const rig = useRig('own servers');
 const cli = (...args: string[]) => rig.now.stack.septet(args);
 const closers: (() => unknown)[] = [];
 afterAll(() => Promise.all(closers.map((close) => close())));

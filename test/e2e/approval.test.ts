@@ -5,7 +5,7 @@ import { latch, type TestRun, useRig } from '../support/runs';
 import { buildPart, call, handOff, planOf, PROJECT } from '../support/team';
 import { until } from '../support/until';
 
-const rig = useRig();
+const rig = useRig('shared worker');
 const AMENDMENT = 'I approve the plan, because it looks fine, but do stage 2 on Redis';
 
 /** Postgres has a question a moment before Temporal shows it, and only from then does a bare signal answer it. */

@@ -7,7 +7,7 @@ import { buildPart, call, DEFAULTS, handOff, planOf, testFile, write } from '../
 import { until } from '../support/until';
 import { JAVASCRIPT, PYTHON, refusesEmptyTests } from './empty-tests';
 
-const rig = useRig();
+const rig = useRig('shared worker');
 
 test('tests that cannot fail are no evidence, in JavaScript', () => refusesEmptyTests(rig, JAVASCRIPT));
 

@@ -7,7 +7,7 @@ import { builtFile } from '../../infra/stack/build';
 import { stopProcess, identify } from '../../infra/stack/processes';
 import { Store } from '../../infra/store/store';
 import { startForge, type TestForge } from '../support/forges';
-import { launchBrowser, openPage } from '../support/browser';
+import { BROWSER, launchBrowser, openPage } from '../support/browser';
 import { answering, hostProject } from '../support/following';
 import { endless } from '../support/midway';
 import { needs } from '../support/needs';
@@ -20,7 +20,7 @@ import { startWorkspace } from '../support/workspace';
 
 const DAY_MS = 24 * 3_600_000;
 
-needs('gitea', 'chromium').describe('following', () => {
+needs('gitea', BROWSER).describe('following', () => {
   let forge: TestForge;
   const closers: (() => unknown)[] = [];
   beforeAll(async () => void (forge = await startForge('gitea')));

@@ -5,7 +5,7 @@ import { writeFiles } from '../support/repo';
 import { useRig, waiting } from '../support/runs';
 import { buildPart, call, handOff, planOf, PROJECT, write } from '../support/team';
 
-const rig = useRig();
+const rig = useRig('shared worker');
 const TESTS = { 'sum.js': PROJECT['sum.js'], 'sum.test.js': PROJECT['sum.test.js'] };
 const gate = { test: 'node --test' };
 

@@ -3,7 +3,7 @@ import { useRig } from '../support/runs';
 import { buildPart, call, handOff, planOf, PROJECT, testFile, write } from '../support/team';
 import { until } from '../support/until';
 
-const rig = useRig();
+const rig = useRig('shared worker');
 const BROKEN = write('sum.js', 'exports.sum = (a, b) => a - b;\n');
 
 test('Code that claims success on a red build never reaches the Breaker', async () => {

@@ -2,7 +2,7 @@ import type { TestRepo } from '../support/repo';
 import { useRig } from '../support/runs';
 import { PROJECT } from '../support/team';
 
-const rig = useRig();
+const rig = useRig('shared worker');
 const files = { ...PROJECT, '.husky/pre-commit': 'exit 1\n' };
 const hooksOff = (repo: TestRepo) => ({ repos: { [repo.dir]: { hooks: false } } });
 

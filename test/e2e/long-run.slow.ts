@@ -3,7 +3,7 @@ import { due } from '../support/briefs';
 import { type TestRun, useRig } from '../support/runs';
 import { buildPart, call, handOff, planOf, write } from '../support/team';
 
-const rig = useRig();
+const rig = useRig('shared worker');
 const executionOf = async ({ handle }: TestRun) => (await handle.describe()).runId;
 
 test('a run of 8 stages continues as new while signals arrive, and loses none', async () => {

@@ -7,7 +7,7 @@ import { due } from '../support/briefs';
 import { useRig } from '../support/runs';
 import { type Asked, buildPart, call, handOff, planOf, type Script, type Team, write } from '../support/team';
 
-const rig = useRig();
+const rig = useRig('shared worker');
 const SEEDS = process.env.PROPERTY_SEEDS?.split(',').map(Number) ?? [1, 2, 3, 4];
 const TITLES = [
   'Part 7 is slow',

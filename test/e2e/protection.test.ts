@@ -7,7 +7,7 @@ import { due } from '../support/briefs';
 import { useRig, waiting } from '../support/runs';
 import { buildPart, call, handOff, planOf, testFile, write } from '../support/team';
 
-const rig = useRig();
+const rig = useRig('shared worker');
 
 test('an excuse covers the change that was shown, and the new version is protected', async () => {
   const check = (name: string, key: string, status: number) =>

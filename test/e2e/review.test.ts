@@ -2,7 +2,7 @@ import { due, showsFindings } from '../support/briefs';
 import { useRig } from '../support/runs';
 import { type Asked, buildPart, call, handOff, planOf, write } from '../support/team';
 
-const rig = useRig();
+const rig = useRig('shared worker');
 
 const finding = (title: string, extra: object = {}) => ({
   title,

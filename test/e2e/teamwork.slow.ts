@@ -3,7 +3,7 @@ import { agentIn, due } from '../support/briefs';
 import { latch, useRig } from '../support/runs';
 import { buildPart, call, handOff, write } from '../support/team';
 
-const rig = useRig();
+const rig = useRig('shared worker');
 
 test('the meeting answers alone, debates only what is disputed, and the plan shows the dissent', async () => {
   const decisions = [

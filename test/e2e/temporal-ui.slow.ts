@@ -7,7 +7,7 @@ import { Septet } from '../../client';
 import { temporalProgram } from '../../infra/stack/programs';
 import { connectTemporal } from '../../infra/temporal';
 import { hasAttributes, howToAddAttributes } from '../../infra/workflow/attributes';
-import { launchBrowser, openPage } from '../support/browser';
+import { BROWSER, launchBrowser, openPage } from '../support/browser';
 import { needs } from '../support/needs';
 import { makeRepo, writeFiles } from '../support/repo';
 import { latch, useRig, waiting } from '../support/runs';
@@ -16,7 +16,7 @@ import { until } from '../support/until';
 
 const FILTER = /^ExecutionStatus=.*$/m.exec(readFileSync(join(__dirname, '../../docs/temporal.md'), 'utf8'))![0];
 
-needs('chromium').describe("with Temporal's own CLI and web UI alone", () => {
+needs(BROWSER).describe("with Temporal's own CLI and web UI alone", () => {
   const rig = useRig();
   let browser: Browser;
   const closers: (() => unknown)[] = [];

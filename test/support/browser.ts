@@ -1,6 +1,8 @@
 import { type Browser, chromium, type Page } from 'playwright-core';
 import { which } from './needs';
 
+export const BROWSER = 'chromium-headless-shell';
+
 /** A guard against hangs on a loaded machine, not a speed goal. */
 const PATIENCE_MS = 90_000;
 
@@ -8,7 +10,7 @@ export function launchBrowser(): Promise<Browser> {
   // No name resolves but loopback's, so neither Chromium nor a page can reach anything else.
   const loopbackOnly = '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost';
   return chromium.launch({
-    executablePath: which('chromium'),
+    executablePath: which(BROWSER),
     args: ['--disable-gpu', '--disable-quic', loopbackOnly],
   });
 }

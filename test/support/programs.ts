@@ -14,7 +14,8 @@ type Provide = (options: StackOptions) => Promise<string>;
 
 const PROGRAMS: Record<string, Provide> = {
   bwrap: (options) => bubblewrapProgram(options).then(dirname),
-  chromium: debian('chromium', 'usr/lib/chromium/chromium'),
+  // It takes less than half the time of the whole browser.
+  'chromium-headless-shell': debian('chromium-headless-shell', 'usr/lib/chromium/chromium-headless-shell'),
   cmake: condaForge('cmake'),
   'docker-compose': condaForge('docker-compose'),
   git: condaForge('git'),

@@ -35,7 +35,7 @@ export function writeFiles(dir: string, files: Files): void {
 export function makeRepo(files?: Files, dir = mkdtempSync(join(tmpdir(), 'septet-repo-'))): TestRepo {
   mkdirSync(dir, { recursive: true });
   const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' };
-  const settings = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', '-c', 'gc.auto=0'];
+  const settings = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', '-c', 'maintenance.auto=false'];
   const repo: TestRepo = {
     dir: realpathSync(dir),
     git: (...args) =>

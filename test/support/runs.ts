@@ -9,7 +9,7 @@ import { hasEnded, type RunView } from '../../domain/run/run-view';
 import { connectTemporal } from '../../infra/temporal';
 import type { Dialect } from './providers';
 import { type Files, makeRepo, type TestRepo } from './repo';
-import { onSharedServers } from './shared-servers';
+import { onSharedServers, withSharedWorker } from './shared-servers';
 import { createHome, startStack, type TestStack } from './stack';
 import { PROJECT, type Script, startTeam, type Team } from './team';
 
@@ -133,10 +133,19 @@ export function waiting(septet: Septet, runId: string): Pick<TestRun, 'until' | 
 /** Starting npm would take most of each gate's time. */
 const WITHOUT_NPM = { 'sum.js': PROJECT['sum.js'], 'sum.test.js': PROJECT['sum.test.js'] };
 
-/** A rig for the tests of one file, with a worker of its own. Only a suite that stops a server needs `ownServers`. */
-export function useRig({ ownServers = false } = {}): Pick<Rig, 'start'> & { readonly now: Rig } {
+const STACKS = {
+  /** The quickest. For a suite that touches only its own runs, names each by its id, and changes no variable. */
+  'shared worker': withSharedWorker,
+  /** With a database of its own too. */
+  'own worker': () => onSharedServers(createHome()),
+  /** For a suite that stops a server. */
+  'own servers': () => startStack(),
+};
+
+/** A rig for the tests of one file. */
+export function useRig(kind: keyof typeof STACKS = 'own worker'): Pick<Rig, 'start'> & { readonly now: Rig } {
   let now: Rig;
-  beforeAll(async () => void (now = await startRig(ownServers ? undefined : await onSharedServers(createHome()))));
+  beforeAll(async () => void (now = await startRig(await STACKS[kind]())));
   afterAll(() => now?.stop());
   return {
     start: (options) => now.start({ files: WITHOUT_NPM, ...options }),

@@ -3,10 +3,10 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { Home } from '../../infra/home';
-import { ensureDatabase, type StackOptions } from '../../infra/stack';
+import { ensureDatabase, ensureServers, type StackOptions } from '../../infra/stack';
 import { ensurePrivateTemporal } from '../../infra/stack/temporal-server';
 import { Database } from '../../infra/store/database';
-import type { TestHome, TestStack } from './stack';
+import { createHome, type TestHome, type TestStack } from './stack';
 
 export const sharedHome = (): Home => new Home(join(process.env.TEST_RUN_FOLDER!, 'servers'));
 
@@ -34,4 +34,10 @@ export async function onSharedServers(home: TestHome): Promise<TestStack> {
     SEPTET_TEMPORAL_UI_URL: temporal.uiUrl,
   });
   return { ...home, servers: { databaseUrl, temporal } };
+}
+
+/** The home of the shared servers, whose worker serves several suites at once. It outlives each of them. */
+export async function withSharedWorker(): Promise<TestStack> {
+  const home = createHome({ parent: process.env.TEST_RUN_FOLDER, name: 'servers' });
+  return { ...home, servers: await ensureServers(shared()), stop: async () => undefined };
 }

@@ -1,6 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -47,9 +47,12 @@ export interface TestStack extends TestHome {
 
 const NOT_INHERITED = /^(TEMPORAL|SEPTET|OPENAI|ANTHROPIC)_|(KEY|TOKEN|SECRET|PASSWORD)$/i;
 
-/** A temporary home in which nothing runs yet. `name` is the path to it within a temporary folder. */
-export function createHome({ name = 'home', env: extra }: { name?: string; env?: Variables } = {}): TestHome {
-  const parent = realpathSync(mkdtempSync(join(tmpdir(), 'septet-')));
+/** A temporary home in which nothing runs yet. `name` is the path to it within `parent`. */
+export function createHome({
+  parent = realpathSync(mkdtempSync(join(tmpdir(), 'septet-'))),
+  name = 'home',
+  env: extra,
+}: { parent?: string; name?: string; env?: Variables } = {}): TestHome {
   const home = new Home(join(parent, name));
   const inherited = Object.entries(process.env).filter(([variable]) => !NOT_INHERITED.test(variable));
   const env = { ...Object.fromEntries(inherited), SEPTET_HOME: home.dir, SEPTET_TRUST_LOCAL_USERS: 'true', ...extra };
@@ -84,8 +87,10 @@ export function createHome({ name = 'home', env: extra }: { name?: string; env?:
     },
     async stop() {
       for (const child of children) child.kill('SIGKILL');
-      const { code, stderr } = await septet(['down']);
-      if (code !== 0) throw new Error(`septet down failed: ${stderr}`);
+      if (existsSync(home.dir)) {
+        const { code, stderr } = await septet(['down']);
+        if (code !== 0) throw new Error(`septet down failed: ${stderr}`);
+      }
       rmSync(parent, { recursive: true, force: true, maxRetries: 3 });
     },
   };

@@ -1,5 +1,6 @@
 import axe from 'axe-core';
 import type { Page } from 'playwright-core';
+import { BROWSER } from '../../support/browser';
 import { needs } from '../../support/needs';
 import { building, excusable, failure, GREEN, handOff, planned, RED } from './journals';
 import { following, showcase } from './showcase';
@@ -9,7 +10,7 @@ export type Look = [theme: 'light' | 'dark', width: number];
 
 /** Each view must pass axe and fit its window. With `SEPTET_TEST_SCREENSHOTS`, its picture is saved in that folder. */
 export function testAccess(looks: Look[]): void {
-  needs('chromium').describe('every view passes axe', () => {
+  needs(BROWSER).describe('every view passes axe', () => {
     const stage = new Stage();
     /** By name: the view's address, and a text that shows once it has loaded. */
     let views: Record<string, [string, string]>;

@@ -1,4 +1,5 @@
 import type { Locator, Page } from 'playwright-core';
+import { BROWSER } from '../../support/browser';
 import { needs } from '../../support/needs';
 import { building, failure, GREEN, handOff, planned } from './journals';
 import { diffOf, lines, showcase } from './showcase';
@@ -8,7 +9,7 @@ const link = (within: Page | Locator, name: string): Locator => within.getByRole
 const chosenLine = (page: Page): Promise<string | null> => page.locator('tr[data-target]').textContent();
 const scrolled = (page: Page): Promise<number> => page.locator('#content').evaluate((box) => box.scrollTop);
 
-needs('chromium').describe('a reviewer', () => {
+needs(BROWSER).describe('a reviewer', () => {
   const stage = new Stage();
   let run: StagedRun;
   beforeAll(async () => {

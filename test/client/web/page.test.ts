@@ -1,6 +1,6 @@
 import type { Browser, Locator, Page } from 'playwright-core';
 import type { RunView } from '../../../domain/run/run-view';
-import { launchBrowser, type OpenPage, openPage } from '../../support/browser';
+import { BROWSER, launchBrowser, type OpenPage, openPage } from '../../support/browser';
 import { png } from '../../support/images';
 import { needs } from '../../support/needs';
 import { imagesSent } from '../../support/providers/image-rules';
@@ -29,7 +29,7 @@ function paste(field: Locator, image: Buffer): Promise<void> {
   );
 }
 
-needs('chromium').describe('the browser workspace', () => {
+needs(BROWSER).describe('the browser workspace', () => {
   const rig = useRig();
   let browser: Browser;
   let workspace: TestWorkspace;

@@ -11,7 +11,7 @@ import { sharedApp } from '../../../client/web/shared';
 import { Database } from '../../../infra/store/database';
 import { imageId, saveImages } from '../../../infra/store/images';
 import { Store } from '../../../infra/store/store';
-import { launchBrowser, openPage } from '../../support/browser';
+import { BROWSER, launchBrowser, openPage } from '../../support/browser';
 import { png } from '../../support/images';
 import { needs } from '../../support/needs';
 import { makeRepo, writeFiles } from '../../support/repo';
@@ -236,7 +236,7 @@ test('a checkout is named by the remote and the branch that have its commit', as
   });
 });
 
-needs('chromium').test('a person signs in, sees whose each run is, and signs out', async () => {
+needs(BROWSER).test('a person signs in, sees whose each run is, and signs out', async () => {
   const browser = await launchBrowser();
   try {
     const { page, trouble } = await openPage(browser, `${url}/#/runs/ana1/overview`);

@@ -1,11 +1,11 @@
-import { launchBrowser, openPage } from '../../support/browser';
+import { BROWSER, launchBrowser, openPage } from '../../support/browser';
 import { startLine } from '../../support/follow-ups';
 import { needs } from '../../support/needs';
 import { latch, useRig } from '../../support/runs';
 import { buildPart } from '../../support/team';
 import { startWorkspace } from '../../support/workspace';
 
-needs('chromium').describe('the browser workspace', () => {
+needs(BROWSER).describe('the browser workspace', () => {
   const rig = useRig();
 
   test('shows edits as they are made, pauses a run, catches it up and continues it', async () => {

@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import type { Locator, Page } from 'playwright-core';
+import { BROWSER } from '../../support/browser';
 import { needs } from '../../support/needs';
 import { building, coding, delivered, excusable, excused, finding, GREEN, handOff, planned } from './journals';
 import { diffOf, following } from './showcase';
@@ -9,7 +10,7 @@ const PLAN = { kind: 'plan', revision: 1 } as const;
 const MONEY = { kind: 'limit', limit: 'money', reason: '$19.90 is spent.', raiseTo: { usd: 40 } } as const;
 const bar = (page: Page): Locator => page.getByRole('form', { name: 'Answer' }).getByRole('status');
 
-needs('chromium').describe('what the page says is true', () => {
+needs(BROWSER).describe('what the page says is true', () => {
   const stage = new Stage();
 
   test('a tab says that its question was answered in another, and how', async () => {
