@@ -172,7 +172,7 @@ function testsQuestion({ gates, work }: RunRecord): Text {
       diff && block(diff, 'diff'),
     ]),
     actions: {
-      approve: 'excuse this change to them all; their new versions are protected',
+      approve: 'excuse this change to them all; those that remain and pass are protected again',
       reply: '"excuse NAME, FILE or GLOB" excuses some; any other text refuses, and goes to Code',
     },
   };

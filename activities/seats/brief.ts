@@ -81,7 +81,8 @@ export function excusedTests({ excusePatterns: patterns }: RunRecord['gates']): 
   const listed = block(capped(patterns, MAX_LISTED_EXCUSES).join('\n'));
   return (
     patterns.length > 0 &&
-    `The person has excused these tests, for one change each. Their new versions are protected:\n${listed}`
+    'The person has excused these tests, for one change each. One that is deleted stays deleted, and nothing need ' +
+      `take its place. One that still passes after its change is protected in that form:\n${listed}`
   );
 }
 

@@ -1,6 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { entries } from '../../../activities/seats/brief';
+import { questionText } from '../../../activities/run/question-text';
+import { entries, excusedTests } from '../../../activities/seats/brief';
 import { dutyOf } from '../../../activities/seats/duties';
 import { HouseRules } from '../../../activities/seats/house-rules';
 import { repositoryOutline, surroundings } from '../../../activities/seats/surroundings';
@@ -94,6 +95,19 @@ describe('a brief', () => {
   test('shows the shape of a large repository', async () => {
     const outline = await repositoryOutline(contextWith(7000, 'plan'), 'base');
     expect(outline).toMatch(/\nREADME.md\nsrc\/part0\/ \(1000 files\)\n/);
+  });
+
+  test('does not call a test protected whose deletion was excused, nor does the question', () => {
+    const topic = { kind: 'tests' } as const;
+    const red = { excusable: { tests: [{ ...passed('a.py', 'old'), why: 'It is gone.' }] } };
+    const excused = recordOf([
+      { type: 'gated', gate: {}, observation: 'o', excused: {}, red },
+      { type: 'asked', topic, question: { id: 'q1' } },
+      { type: 'answered', answer: { question: 'q1', decision: 'approve' } },
+    ] as any);
+    const brief = excusedTests(excused.gates);
+    expect(brief).toMatch(/deleted stays deleted[^]*a.py > old/);
+    for (const text of [brief, questionText(topic, excused).actions.approve]) expect(text).not.toMatch(/new versions/);
   });
 
   test('cuts long entries, and keeps every id and fence', () => {
