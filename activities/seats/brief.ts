@@ -120,15 +120,18 @@ export function commandEnding({ exitCode, output }: CommandRun): string {
 
 export function findingText(finding: Finding): string {
   const { id, title, severity, place, older, detail, reproduction, ruling, fix, answer, earlier = [] } = finding;
+  // A confirmed finding waits for an answer, so any that it has came before the ruling.
+  const isOverruled = finding.status === 'confirmed';
   return joined([
     `### ${id}: ${title}`,
     `${severity}, at ${place}${older ? ', older than this run' : ''}`,
     detail,
     reproduction ? `The program ran this on a clean checkout:\n${commandResult(reproduction)}` : 'It has no command.',
     ...earlier.map(({ by, text }) => `Earlier, from ${seatName(by)}: ${text}`),
+    answer && isOverruled && `Earlier, from Code: ${answer}`,
     ruling && `The Skeptic's last ruling: ${ruling}`,
     fix && `The Reviewer's fix: ${fix}`,
-    answer && `Code's answer: ${answer}`,
+    answer && !isOverruled && `Code's answer: ${answer}`,
   ]);
 }
 

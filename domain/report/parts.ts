@@ -101,7 +101,7 @@ export const OPEN_FINDINGS: Partial<Record<Finding['status'], string>> = {
 };
 
 export function fixedBug(finding: Finding, ruling?: Block): string {
-  const fix = finding.answer ?? finding.fix;
+  const fix = finding.answer ?? finding.earlier?.findLast(({ by }) => by === 'code')?.text ?? finding.fix;
   return item(headline(finding), [
     finding.reproduction && ran('Before the fix, its command', finding.reproduction),
     ruling,

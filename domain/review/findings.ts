@@ -41,6 +41,8 @@ export class Findings {
     if (!known) return void this.all.push({ ...raised, status: 'open' });
     say(known, 'detail', raised.detail);
     say(known, 'fix', undefined);
+    // Only an answer that is still being judged speaks of this commit.
+    if (known.status !== 'answered' && known.status !== 'open') say(known, 'answer', undefined);
     if (raised.severity !== known.severity) known.raisedAs = undefined;
     Object.assign(known, raised, { status: 'open', run: undefined });
   }
