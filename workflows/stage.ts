@@ -119,11 +119,15 @@ async function passesReview(round: Round): Promise<boolean> {
   );
 }
 
-/** The Breaker attacks each commit once, the Skeptic rules on what is open, and the Reviewer plans what is confirmed. */
+/**
+ * The Breaker attacks each commit once, the Skeptic rules on what is open, the person settles what is held, and the
+ * Reviewer plans what is confirmed.
+ */
 async function lookForBugs(round: Round): Promise<Progress['findings']> {
   let { findings } = round.start;
   if (!round.start.handOff?.reviewedBefore || findings.answered > 0) ({ findings } = await judge(round, 'breaker'));
   if (findings.open > 0) ({ findings } = await judge(round, 'skeptic'));
+  while (findings.held > 0) ({ findings } = await round.run.decide({ kind: 'findings' }));
   if (findings.confirmed > 0) await judge(round, 'reviewer');
   return findings;
 }
@@ -152,6 +156,7 @@ async function catchesWrongVersions(round: Round): Promise<boolean> {
   let now = await round.run.progress();
   if (now.untriedCriteria > 0) now = await judge(round, 'breaker', 'wrong.', 'wrong-version');
   if (now.findings.open > 0) now = await judge(round, 'skeptic', 'wrong.');
+  while (now.findings.held > 0) now = await round.run.decide({ kind: 'findings' });
   if (now.findings.confirmed > 0 && now.rounds >= now.limits.reviewRounds)
     now = await round.run.decide({ kind: 'limit', limit: 'review' });
   return now.findings.confirmed === 0;

@@ -2,7 +2,7 @@ import { partlyProtected, protectsTests } from '../../domain/gate/baselines';
 import type { TestResult } from '../../domain/gate/gate';
 import { seatName, SEATS } from '../../domain/models/seats';
 import type { Topic, Question } from '../../domain/questions/questions';
-import type { Note } from '../../domain/review/types';
+import type { Finding, Note } from '../../domain/review/types';
 import type { RunRecord } from '../../domain/run/record';
 import { block, code, inline, item, quote } from '../../domain/text/markdown';
 import { capped, joined } from '../../domain/text/text';
@@ -106,6 +106,24 @@ function textOf(topic: Topic, record: RunRecord, task?: string): Text {
           .map((note) => noteText(note, record))
           .join('\n'),
         actions: { approve: 'hand them all to Code', reply: '"drop" drops all, and "drop N2 N3" only those' },
+      };
+    case 'findings':
+      return {
+        title: 'These fixed findings are back. Do you still want them fixed?',
+        body: joined([
+          'The command of each fails again. That may follow from what you have asked for since, and only you can let one through.',
+          record.findings.all
+            .filter(({ id }) => record.findings.held.has(id))
+            .map(findingItem)
+            .join('\n'),
+          "Code's commit message:",
+          quote(record.work.handOffs.at(-1)?.message ?? ''),
+        ]),
+        actions: {
+          approve: 'send them back to Code',
+          reply:
+            '"accept" leaves all unfixed, for the report, and "accept F2 F3" only those; any other text goes to Code with them',
+        },
       };
     case 'limit':
       return limitQuestion(topic, record);
@@ -240,11 +258,7 @@ function limitQuestion(
       return {
         title: `The review of stage ${record.stages.current} has used all its rounds`,
         body: [
-          ...record.findings
-            .having('confirmed')
-            .map(({ id, title, place, ruling }) =>
-              item(`**${id}** ${inline(title)} (${code(place)})`, [inline(ruling ?? '')]),
-            ),
+          ...record.findings.having('confirmed').map(findingItem),
           ...record.ledger.having('open').map((note) => noteText(note, record)),
         ].join('\n'),
         actions: {
@@ -268,6 +282,10 @@ function limitQuestion(
         },
       };
   }
+}
+
+function findingItem({ id, title, place, ruling }: Finding): string {
+  return item(`**${id}** ${inline(title)} (${code(place)})`, [inline(ruling ?? '')]);
 }
 
 function noteText({ id, title, detail, repeats, thread }: Note, { ledger }: RunRecord): string {

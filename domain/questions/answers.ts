@@ -101,6 +101,8 @@ export function readSignal(signal: SignalName, args: unknown[], open: OpenQuesti
 function detailOf(topic: Topic, decision: Decision): string {
   if (topic.kind === 'plan' && decision === 'reply') return 'Taken as an amendment: the Architect revises the plan.';
   if (topic.kind === 'tests' && decision === 'reply') return 'Refused: no test is excused, and Code is told why.';
+  if (topic.kind === 'findings' && decision === 'accept')
+    return 'Accepted. For any listed finding that is left, the run asks again.';
   if (topic.kind === 'limit' && topic.raiseTo && decision === 'resume')
     return 'The run reads the configuration again, and goes on if that now allows it.';
   return DETAILS[decision];
@@ -133,6 +135,9 @@ function answerIn(
   }
   if (topic.kind === 'notes' && /^drop( all|([\s,]+N\d+)*)\.?$/i.test(words)) {
     return { decision: 'drop', items: words.toUpperCase().match(/N\d+/g) ?? undefined };
+  }
+  if (topic.kind === 'findings' && /^accept( all|([\s,]+F\d+)*)\.?$/i.test(words)) {
+    return { decision: 'accept', items: words.toUpperCase().match(/F\d+/g) ?? undefined };
   }
   const acceptable = topic.kind === 'size' || (topic.kind === 'limit' && ['review', 'criteria'].includes(topic.limit));
   return acceptable && /^accept\.?$/i.test(words) ? { decision: 'accept' } : { decision: 'reply', text };

@@ -15,7 +15,7 @@ export interface Allowance {
 /** What a question is about. It is small enough for Temporal's history; the question's text is made from the record. */
 export type Topic =
   | { kind: 'plan'; revision: number }
-  | { kind: 'setup' | 'tests' | 'notes' | 'answer' | 'size' | 'paused' }
+  | { kind: 'setup' | 'tests' | 'notes' | 'findings' | 'answer' | 'size' | 'paused' }
   /** With `trial`, the commands are only to be tried on the base commit. */
   | { kind: 'gate'; trial?: true }
   /** No sandbox works on the host with this id. */
@@ -43,6 +43,7 @@ const KINDS: Record<Topic['kind'], Kind> = {
   setup: { takes: ['approve', 'resume'], stopped: true },
   tests: { takes: ['approve', 'excuse', 'reply'], seatWaits: true },
   notes: { takes: ['approve', 'drop', 'reply'] },
+  findings: { takes: ['approve', 'accept', 'reply'] },
   answer: { takes: ['approve', 'reply'], seatWaits: true },
   size: { takes: ['approve', 'accept'] },
   seat: { takes: ['reply'], stopped: true, seatWaits: true },
@@ -69,7 +70,7 @@ export interface Answer {
   by: string;
   /** The person's own words, with `reply`. */
   text?: string;
-  /** The tests to excuse or the notes to drop. None means all that the question lists. */
+  /** The tests to excuse, the notes to drop or the findings to accept. None means all that the question lists. */
   items?: string[];
 }
 

@@ -1,4 +1,4 @@
-import { acceptsAt, type Line, type RaisedFinding, type Ruling } from '../run/journal';
+import { acceptsAt, type Answered, type Line, type RaisedFinding, type Ruling } from '../run/journal';
 import type { Finding } from './types';
 
 export type TrackedFinding = Finding & RaisedFinding;
@@ -8,6 +8,10 @@ const SPEAKERS = { detail: 'breaker', ruling: 'skeptic', fix: 'reviewer', answer
 /** The Breaker's findings. None is ever removed: each ends fixed, refuted, reported, or accepted by the person. */
 export class Findings {
   readonly all: TrackedFinding[] = [];
+  /** Ids of the confirmed ones that wait for the person before Code gets them. */
+  readonly held = new Set<string>();
+  /** Ids of those that are older than some words of the person's, which may have put them out of scope. */
+  readonly predateWords = new Set<string>();
 
   having(status: Finding['status']): TrackedFinding[] {
     return this.all.filter((finding) => finding.status === status);
@@ -32,7 +36,18 @@ export class Findings {
     } else if (line.type === 'ruled') for (const ruling of line.rulings) this.rule(ruling);
     else if (line.type === 'fixes-planned') for (const { id, fix } of line.fixes) say(this.find(id), 'fix', fix);
     else if (line.type === 'handed-off') for (const { id, answer } of line.answers) this.answer(id, answer);
+    else if (line.type === 'answered' && line.topic.kind === 'findings') this.settleHeld(line);
     else if (acceptsAt('review', line)) for (const finding of this.having('confirmed')) finding.status = 'accepted';
+    if (bringsWords(line)) for (const { id } of this.all) this.predateWords.add(id);
+  }
+
+  /** Those that an `accept` does not name stay held. One that goes to Code is held again only after further words. */
+  private settleHeld({ decision, items }: Answered): void {
+    for (const id of [...this.held].filter((one) => !items || items.includes(one))) {
+      this.held.delete(id);
+      if (decision === 'accept') this.move(id, 'confirmed', 'accepted');
+      else this.predateWords.delete(id);
+    }
   }
 
   /** A known id comes back as the same finding, with its earlier ruling, for the Skeptic to rule on again. */
@@ -47,7 +62,7 @@ export class Findings {
     Object.assign(known, raised, { status: 'open', run: undefined });
   }
 
-  private rule({ id, confirmed, reason, severity, older, status, mended }: Ruling): void {
+  private rule({ id, confirmed, reason, severity, older, status, mended, held }: Ruling): void {
     const finding = this.find(id);
     if (finding?.status !== 'open') return;
     say(finding, 'ruling', reason);
@@ -58,6 +73,7 @@ export class Findings {
       Object.assign(finding, { severity, raisedAs: raisedAs === severity ? undefined : raisedAs });
     }
     finding.status = status ?? (mended ? 'fixed' : confirmed ? confirmedIn010(finding) : 'refuted');
+    if (held) this.held.add(id);
   }
 
   private answer(id: string, answer: string): void {
@@ -69,6 +85,12 @@ export class Findings {
     const finding = this.find(id);
     if (finding?.status === from) finding.status = to;
   }
+}
+
+/** To ask for a follow-up is to speak, too. */
+function bringsWords(line: Line): boolean {
+  if (line.type === 'signalled') return line.receipt.outcome === 'noted';
+  return line.type === 'continued' || (line.type === 'answered' && Boolean(line.text));
 }
 
 /** Version 0.1.0 stored no status with a ruling, and this is what it meant. */

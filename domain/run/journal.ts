@@ -195,6 +195,8 @@ export interface Ruling {
   status?: Finding['status'];
   /** The fix holds, and only its command was outdated. This one passes now, and had this result at `brokenAt`. */
   mended?: Finding['reproduction'];
+  /** It is confirmed, and the person is asked whether they still want it fixed. */
+  held?: boolean;
 }
 
 export interface NoteRuling {

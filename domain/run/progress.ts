@@ -47,7 +47,7 @@ export interface Progress {
   /** Hand-offs and rounds since the person was last asked at their limit. */
   attempts: number;
   rounds: number;
-  findings: { open: number; confirmed: number; answered: number };
+  findings: { open: number; confirmed: number; answered: number; held: number };
   notes: { open: number; answered: number; held: number };
   messages: { unanswered: number };
   /** Of the stage that is under way. */
@@ -133,6 +133,7 @@ export function progressOf(events: readonly Stamped[], limits: Progress['limits'
       open: findings.having('open').length,
       confirmed: findings.having('confirmed').length,
       answered: findings.having('answered').length,
+      held: findings.held.size,
     },
     notes: {
       open: ledger.having('open').length,

@@ -151,3 +151,34 @@ test('slow: a red build is never answered from an earlier run, nor a failing tes
   expect(gates.map(({ green }) => green)).toEqual([false, false, true]);
   expect(new Set(gates.map(({ commit }) => commit)).size).toBe(1);
 });
+
+test("slow: a fix that is taken out at the person's word is put to them at once", async () => {
+  const guard = (value: boolean) => write('guard.js', `module.exports = ${value};\n`);
+  const found = { title: 'Anyone gets in', severity: 'major', file: 'guard.js', detail: 'So.' };
+  const attacks = [{ ...found, command: 'grep -q true guard.js' }];
+  let built = 0;
+  const run = await rig.start({
+    config: { limits: { reviewRounds: 9 } },
+    script: {
+      plan: () => planOf(2),
+      code(asked) {
+        if (asked.stage === 1) return [...buildPart(1), guard(built++ > 0), handOff(asked)];
+        return asked.step === 0
+          ? call('ask', { question: 'Keep the guard?' })
+          : [...buildPart(2), guard(false), handOff(asked)];
+      },
+      break: (asked) =>
+        call('submit_findings', {
+          findings: attacks.splice(0),
+          fixes: due(asked).map((id) => ({ id, fixed: true, reason: 'Gone.' })),
+        }),
+    },
+  });
+  await run.septet.reply(run.runId, { question: (await run.question()).id, text: 'It is out of scope. Take it out.' });
+  const { id, kind, body } = await run.question();
+  expect([kind, body]).toEqual(['findings', expect.stringContaining('Anyone gets in')]);
+  await run.septet.reply(run.runId, { question: id, text: 'accept F1' });
+
+  expect((await run.delivered()).findings).toMatchObject([{ status: 'accepted' }]);
+  expect(run.team.of('fix-plan')).toHaveLength(1);
+});

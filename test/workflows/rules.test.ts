@@ -339,6 +339,23 @@ const RULES: Record<string, (played: Played) => void> = {
     if (!wereAccepted) expect([...record.stages.validations.values()].filter(({ missing }) => missing)).toEqual([]);
   },
 
+  '4. A held finding is put to the person before anyone works on it, and only they let one through'(played) {
+    const { events } = played.world;
+    for (const ruled of eventsOf(events, 'ruled')) {
+      const next = events
+        .slice(events.indexOf(ruled))
+        .find((one) =>
+          one.type === 'asked'
+            ? one.topic.kind === 'findings'
+            : /^(fixes-planned|handed-off|validated|stage-passed)$/.test(one.type),
+        );
+      for (const { id } of ruled.rulings.filter(({ held }) => held))
+        if (next || !played.cancelled) expect(next).toMatchObject({ question: { body: expect.stringContaining(id) } });
+    }
+    if (![...played.earlier, played].some(({ sent }) => sent.some(({ text }) => text === 'accept')))
+      expect(played.world.record.findings.having('accepted')).toEqual([]);
+  },
+
   'No step is taken without a place'({ world }) {
     expect(world.deeds.filter(({ did }) => did === 'jump the queue')).toEqual([]);
   },
@@ -411,7 +428,7 @@ test('the runs meet every kind of question, and of bad timing', () => {
     ]);
   expect([...new Set(met)]).toEqual(
     expect.arrayContaining([
-      ...['plan', 'setup', 'tests', 'gate', 'notes', 'seat', 'parked', 'paused'],
+      ...['plan', 'setup', 'tests', 'gate', 'notes', 'findings', 'seat', 'parked', 'paused'],
       ...['steps', 'stuck', 'money', 'gate', 'review', 'criteria'].map((limit) => `${limit} limit`),
       ...['answer from architect', 'answer from code', 'solo answer from code', 'late words'],
       ...['code told', 'many executions', 'delivered', 'cancelled'],

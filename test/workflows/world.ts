@@ -180,8 +180,13 @@ export class World {
     const red = { explanation: 'Red.', excusable: verdict === 'excusable' ? { tests: [test], diff: '' } : undefined };
     const gate = { stage, commit, green, reasons: [], tests: COUNTS, flaky: [] };
     const disputed = green ? disputedAt(commit, this.record.findings.all) : [];
+    const returned = this.record.findings
+      .having('fixed')
+      .filter((one) => green && !one.criterion && one.commit !== commit && this.dice.chance(0.3))
+      .map(({ id, severity, detail, commit: brokenAt }) => ({ id, severity, detail, commit, brokenAt }));
+    const found = { disputed, returned, red: green ? undefined : red };
     this.deeds.push({ did: 'gate', commit, green });
-    this.note(key, { type: 'gated', gate, observation: commit, excused: {}, disputed, red: green ? undefined : red });
+    this.note(key, { type: 'gated', gate, observation: commit, excused: {}, ...found });
   }
 
   private deliver(key: string, commit: string): string {
@@ -318,7 +323,10 @@ export class World {
           severity: pick(['major', 'major', 'minor']),
           reason: 'So.',
         });
-        return { type: 'ruled', rulings: findings.having('open').map((one) => ruleOnFinding(one, ruling(one) as any)) };
+        const rulings = findings
+          .having('open')
+          .map((one) => ruleOnFinding(one, ruling(one) as any, { predatesWords: findings.predateWords.has(one.id) }));
+        return { type: 'ruled', rulings };
       }
       case 'fix-plan':
         return {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ToolError } from '../../../domain/errors';
-import { ruleOnFinding } from '../../../domain/review/rules';
+import { failsAgain, ruleOnFinding } from '../../../domain/review/rules';
 import type { Ruling } from '../../../domain/run/journal';
 import { entries, commandResult, findingLine, findingText, section } from '../brief';
 import { endingTool, submitted } from '../calls';
@@ -46,10 +46,10 @@ export function skeptic(context: JudgeContext): Duty {
         form: z.object({ verdicts: z.array(inReview ? ReviewVerdict : Verdict) }),
         async conclude({ verdicts }) {
           const rulings: Ruling[] = [];
-          for (const verdict of gathered(verdicts))
-            rulings.push(
-              ruleOnFinding(record.findings.find(verdict.id)!, await rulingOf(context, verdict), { inReview }),
-            );
+          for (const verdict of gathered(verdicts)) {
+            const facts = { inReview, predatesWords: record.findings.predateWords.has(verdict.id) };
+            rulings.push(ruleOnFinding(record.findings.find(verdict.id)!, await rulingOf(context, verdict), facts));
+          }
           return submitted({ type: 'ruled', rulings });
         },
       }),
@@ -64,8 +64,9 @@ export function skeptic(context: JudgeContext): Duty {
 async function rulingOf(context: JudgeContext, given: z.infer<typeof Verdict>): Promise<Ruling> {
   const { verdict, command, ...rest } = given;
   const ruling = { ...rest, confirmed: verdict === 'confirmed' };
-  const { brokenAt, reproduction } = context.record.findings.find(given.id) ?? {};
-  if (!brokenAt || reproduction?.exitCode === 0 || (ruling.confirmed && given.severity !== 'minor')) return ruling;
+  const finding = context.record.findings.find(given.id)!;
+  if (!failsAgain(finding) || (ruling.confirmed && given.severity !== 'minor')) return ruling;
+  const { brokenAt } = finding;
 
   const refusal = (more = ''): ToolError =>
     new ToolError(

@@ -96,7 +96,7 @@ export function AnswerBar({ run, tab, reading, draft, comments, onChange }: Prop
         {shown && (
           <p class="facts legend">
             <strong>{shown.title}</strong>
-            {(shown.kind === 'tests' || shown.kind === 'notes') && <span>In your text, {shown.actions.reply}</span>}
+            {['tests', 'notes', 'findings'].includes(shown.kind) && <span>In your text, {shown.actions.reply}</span>}
             {forAdmins && <span>Only an admin can {shown.actions.approve}.</span>}
           </p>
         )}

@@ -32,6 +32,8 @@ export function choicesFor(topic: Topic): Choice[] {
       return [approve('Give it the full review'), word('accept', 'Go on with the Breaker alone')];
     case 'notes':
       return [approve('Hand them to Code'), word('drop', 'Drop them all')];
+    case 'findings':
+      return [approve('Send them back to Code'), word('accept', 'Leave these unfixed')];
     case 'paused':
       return [resume('Resume')];
     case 'parked':
@@ -85,6 +87,8 @@ export function replyLabel(topic: Topic, text: string): string {
       return 'Send as a note';
     case 'notes':
       return /^drop\b/.test(typed) ? 'Drop only these' : 'Send the answer';
+    case 'findings':
+      return /^accept([\s,]+f\d+)+$/.test(typed) ? 'Leave only these unfixed' : 'Send the answer';
     default:
       return 'Send the answer';
   }

@@ -1,4 +1,6 @@
 import { findingText } from '../../../activities/seats/brief';
+import { skeptic } from '../../../activities/seats/duties/skeptic';
+import { readSignal } from '../../../domain/questions/answers';
 import { fixedBug } from '../../../domain/report/parts';
 import { recordOf } from '../../../domain/run/record';
 
@@ -34,5 +36,63 @@ describe("Code's answer", () => {
 
   test('is still the fix in the report, if only the command was outdated', () => {
     expect(fixedBug(after([...fixed, returned, ruled('fixed', { mended: reproduction })]))).toContain('Fix: Plugged.');
+  });
+});
+
+describe('a fixed finding whose command fails again', () => {
+  const note = { type: 'signalled', receipt: { signal: 'reply', outcome: 'noted', text: 'Leaks are out of scope.' } };
+  const confirm = async (events: object[]) => {
+    const record = recordOf(events as any);
+    const [submit] = skeptic({ record, assignment: {} } as any).tools(undefined as any);
+    const verdicts = record.findings.having('open').map(({ id }) => ({ id, verdict: 'confirmed', reason: 'Seen.' }));
+    return [...events, ...(await submit!.run({ verdicts }, { id: 'c' } as any)).ending!.events!];
+  };
+  const replied = (text: string) => {
+    const topic = { kind: 'findings' } as const;
+    const { answer } = readSignal('reply', [{ question: 'q1', text }], { id: 'q1', topic, shown: true });
+    return [
+      { type: 'asked', topic, question: { id: 'q1' } },
+      { type: 'answered', answer },
+    ];
+  };
+  const stateOf = (events: object[]) => {
+    const { all, held } = recordOf(events as any).findings;
+    return all.map(({ id, status }) => (held.has(id) ? 'held' : status)).join();
+  };
+  const disputed = [answered.at(-1)!, gated({ disputed: ['F1'] })];
+  const followUp = {
+    type: 'continued',
+    findings: [after(fixed)],
+    notes: [],
+    said: [],
+    shownExcuses: [],
+    changes: [],
+    commits: {},
+  };
+
+  test.each([
+    ['held', 'after a note', [...fixed, note, returned]],
+    ['held', 'after a note that came before the fix was checked', [...answered, note, fixed.at(-1)!, returned]],
+    ['held', 'after a note on its return', [...fixed, returned, ruled('confirmed'), note, ...disputed]],
+    ['held', 'in a follow-up', [followUp, returned]],
+    ['confirmed', 'if the person has said nothing', [...fixed, returned]],
+    ['confirmed', 'if they spoke only before it was raised', [note, ...fixed, returned]],
+    ['confirmed', 'if it never was fixed, when the Skeptic may refute it', [...answered, note, raised]],
+  ])('is %s %s', async (state, _, events) => expect(stateOf(await confirm(events))).toBe(state));
+
+  test.each([
+    ['accept', 'accepted', 'held'],
+    ['I approve the plan', 'confirmed', 'confirmed'],
+    ['It does not matter to me.', 'confirmed', 'held'],
+  ])('after the reply %j is %s, and %s if it is raised again', async (text, state, again) => {
+    const events = [...(await confirm([...fixed, note, returned])), ...replied(text)];
+    expect([stateOf(events), stateOf(await confirm([...events, raised]))]).toEqual([state, again]);
+  });
+
+  test('stays held while the person accepts only others', async () => {
+    const findings = ['F1', 'F2'].map((id) => ({ ...found, id, brokenAt: 'a' }));
+    const events = await confirm([{ ...raised, findings }, note, gated({ returned: findings })]);
+    expect(stateOf([...events, ...replied('accept f2')])).toBe('held,accepted');
+    expect(stateOf([...events, ...replied('accept F9')])).toBe('held,held');
   });
 });

@@ -77,6 +77,7 @@ function Cause({ run: { runId, topic, gates } }: { run: RunView }): JSX.Element 
     case 'gate limit':
       return to("The gate's output", 'logs', `jobs/${gates.at(-1)?.commit}`);
     case 'notes':
+    case 'findings':
     case 'review limit':
       return to('The review', 'review');
     case 'criteria limit':
