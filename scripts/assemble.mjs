@@ -4,6 +4,9 @@ import { chmodSync, cpSync, readdirSync, readFileSync, writeFileSync } from 'nod
 import { resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import buildSupervisor from './build-supervisor.js';
+import removeOrphans from './remove-orphans.js';
+
+removeOrphans('.', JSON.parse(readFileSync('tsconfig.json', 'utf8')).include);
 
 const NOT_COPIED = ['infra/deploy', 'client/web/page'];
 for (const folder of ['activities', 'client', 'infra', 'lib']) {
