@@ -18,7 +18,7 @@ export const SABOTAGE = {
     ['supervisor.js', 'epoch < records.epoch', 'false'],
   ],
   /** A transcript is stored only when its turn ends. */
-  checkpointing: [['activities/seats/turn.js', "this.save('working', doing)", 'Promise.resolve()']],
+  checkpointing: [['activities/seats/turn.js', "save('working', doing)", 'Promise.resolve()']],
 } satisfies Record<string, Patch[]>;
 
 export type Sabotage = keyof typeof SABOTAGE;

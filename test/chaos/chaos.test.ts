@@ -1,3 +1,7 @@
+import { mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { copyBuild, SABOTAGE, type Sabotage } from '../../chaos/sabotage';
 import { KINDS, scenarioOf } from '../../chaos/schedule';
 import { campaign, chaos, TIMEOUT_MS } from './command';
 
@@ -23,3 +27,7 @@ test.each(['--runs 0', '--seed x', '--faults rain', '--sabotage all'])(
     expect(await chaos(args)).toEqual({ code: 2, stdout: '', stderr: expect.stringContaining(args.split(' ')[0]) });
   },
 );
+
+test.each(Object.keys(SABOTAGE) as Sabotage[])('the build still holds the %s that sabotage takes out', (safeguard) => {
+  expect(() => copyBuild(mkdtempSync(join(tmpdir(), 'sabotage-')), safeguard)).not.toThrow();
+});
