@@ -23,7 +23,7 @@ export type Score = z.infer<typeof Score>;
  * Holds what is known of one task under one configuration. It is named after both, so running the same command
  * again carries on, and a change to either starts afresh.
  */
-export function folderOf(home: Home, config: Config, task: EvalTask): string {
+export function makeTaskFolder(home: Home, config: Config, task: EvalTask): string {
   const hash = createHash('sha256').update(JSON.stringify([config, task.name]));
   for (const path of readdirSync(task.dir, { recursive: true, encoding: 'utf8' }).sort()) {
     const file = join(task.dir, path);

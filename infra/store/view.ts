@@ -1,14 +1,12 @@
 import { UsageError } from '../../domain/errors';
 import type { Seat } from '../../domain/models/seats';
-import { strengthOf } from '../../domain/review/strength';
 import { reviewView } from '../../domain/review/subject';
+import { criterionView } from '../../domain/run/criterion-view';
 import type { Stamped } from '../../domain/run/journal';
-import type { Criterion } from '../../domain/run/plan';
 import { recordOf, type RunRecord } from '../../domain/run/record';
 import {
   statusWhileAsking,
   type AssignmentView,
-  type CriterionView,
   type RunView,
   type SpendLine,
   type StageView,
@@ -200,13 +198,4 @@ function questionSpans(events: Stamped[], until: Date): Span[] {
   return edges.flatMap(({ type, at }, index): Span[] =>
     type === 'asked' ? [{ kind: 'people', from: Date.parse(at), to: +new Date(edges[index + 1]?.at ?? until) }] : [],
   );
-}
-
-function criterionView({ id, text, unchanged }: Criterion, { stages, findings }: RunRecord): CriterionView {
-  const { evidence = [], wrong, missing: lacks } = stages.validations.get(id) ?? {};
-  // Evidence that lets a wrong version pass is none, unless the Skeptic finds that version not to be wrong.
-  const finding = findings.find(wrong?.finding ?? '');
-  const refused = finding && finding.status !== 'refuted';
-  const missing = lacks ?? (refused ? `Its evidence passes on a wrong version too (${finding.id}).` : undefined);
-  return { id, text, unchanged, evidence, strength: missing ? undefined : strengthOf(evidence), wrong, missing };
 }

@@ -8,7 +8,7 @@ import { isConfined, withoutLeave } from '../../../lib/sandbox/sandbox';
 import { Connections } from '../../connections';
 import { withFiles } from '../../eval/fetched-task';
 import { reachOfSeats } from '../../eval/hidden-tests';
-import { folderOf, LINE_UPS, totalsOf, type LineUp, type Score, type Totals } from '../../eval/scoreboard';
+import { makeTaskFolder, LINE_UPS, totalsOf, type LineUp, type Score, type Totals } from '../../eval/scoreboard';
 import { repositoryOf, runTrial } from '../../eval/trial';
 import { dollars, duration, oneLine } from '../../wording';
 import { scoreReviews } from '../eval-reviews';
@@ -83,7 +83,7 @@ async function scoreTasks(
 async function checkSealed({ home, env }: Connections, config: Config, task: EvalTask): Promise<boolean> {
   // Nobody is there to answer its runs' questions.
   await isConfined(withoutLeave(config.sandbox.mode), { home, progress });
-  const repo = await repositoryOf(task, folderOf(home, config, task));
+  const repo = await repositoryOf(task, makeTaskFolder(home, config, task));
   const commit = (await git(['rev-parse', 'HEAD'], { cwd: repo })).trim();
   const reach = await reachOfSeats({ task, repo, commit, config, env, home });
   if (reach === 'visible') {
@@ -104,7 +104,7 @@ async function scoreAll(
 ): Promise<Row[]> {
   const rows: Row[] = [];
   for (const task of tasks) {
-    const dir = folderOf(connections.home, config, task);
+    const dir = makeTaskFolder(connections.home, config, task);
     for (const lineUp of LINE_UPS) {
       if (signal.aborted) return rows;
       const { runId, score } = await runTrial({ connections, config, task, signal }, dir, lineUp);
