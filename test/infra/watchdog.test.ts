@@ -27,6 +27,6 @@ test('a wait that has ended excuses nothing more', async () => {
 });
 
 test('a program that hangs is ended', async () => {
-  const ended = await new Watchdog(50).watch(() => runProgram({ command: ['sleep', '600'], env: process.env }));
+  const ended = await new Watchdog(50).watch(() => runProgram({ command: ['sleep', '600'], env: { ...process.env } }));
   expect(ended.exitCode).toBeNull();
 });

@@ -134,7 +134,7 @@ export function waiting(septet: Septet, runId: string): Pick<TestRun, 'until' | 
 const WITHOUT_NPM = { 'sum.js': PROJECT['sum.js'], 'sum.test.js': PROJECT['sum.test.js'] };
 
 const STACKS = {
-  /** The quickest. For a suite that touches only its own runs, names each by its id, and changes no variable. */
+  /** The quickest. For a suite that touches only its own runs, names each by its id, and sets no variable that the worker reads. */
   'shared worker': withSharedWorker,
   /** With a database of its own too. */
   'own worker': () => onSharedServers(createHome()),

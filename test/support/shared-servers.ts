@@ -1,18 +1,20 @@
-// One Temporal and one Postgres serve a whole run of Jest. The first suite that needs one starts it. Suites stay apart
-// because each has a database of its own, and each home a task queue of its own.
+// One Temporal and one Postgres serve a whole run of Jest. The first suite that needs one starts it. A suite that must
+// stay apart gets a database of its own, and each home has a task queue of its own.
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { Home } from '../../infra/home';
-import { ensureDatabase, ensureServers, type StackOptions } from '../../infra/stack';
+import { ensureDatabase, ensureServers } from '../../infra/stack';
 import { ensurePrivateTemporal } from '../../infra/stack/temporal-server';
 import { Database } from '../../infra/store/database';
 import { createHome, type TestHome, type TestStack } from './stack';
 
-export const sharedHome = (): Home => new Home(join(process.env.TEST_RUN_FOLDER!, 'servers'));
+const NAME = 'servers';
 
-function shared(): StackOptions {
+export const sharedHome = (): Home => new Home(join(process.env.TEST_RUN_FOLDER!, NAME));
+
+function shared(): TestHome {
   if ('isUnitTest' in globalThis) throw new Error('A unit test needs no server. Move this one to test/e2e.');
-  return { home: sharedHome(), env: { ...process.env, SEPTET_DATABASE_URL: '', SEPTET_TRUST_LOCAL_USERS: 'true' } };
+  return createHome({ parent: process.env.TEST_RUN_FOLDER, name: NAME });
 }
 
 /** The URL of a new database. */
@@ -38,6 +40,6 @@ export async function onSharedServers(home: TestHome): Promise<TestStack> {
 
 /** The home of the shared servers, whose worker serves several suites at once. It outlives each of them. */
 export async function withSharedWorker(): Promise<TestStack> {
-  const home = createHome({ parent: process.env.TEST_RUN_FOLDER, name: 'servers' });
-  return { ...home, servers: await ensureServers(shared()), stop: async () => undefined };
+  const home = shared();
+  return { ...home, servers: await ensureServers(home), stop: async () => undefined };
 }
