@@ -87,10 +87,9 @@ export class Findings {
   }
 }
 
-/** To ask for a follow-up is to speak, too. */
 function bringsWords(line: Line): boolean {
   if (line.type === 'signalled') return line.receipt.outcome === 'noted';
-  return line.type === 'continued' || (line.type === 'answered' && Boolean(line.text));
+  return line.type === 'continued' ? !line.wordless : line.type === 'answered' && Boolean(line.text);
 }
 
 /** Version 0.1.0 stored no status with a ruling, and this is what it meant. */

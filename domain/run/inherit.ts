@@ -79,6 +79,7 @@ function lineageOf({ runId, task, base, record }: EndedRun, followUp: FollowUp):
   const marked = <Item extends { run?: string }>(item: Item): Item => ({ ...item, run: item.run ?? runId });
   return {
     ...{ parent, branch, merge, commits },
+    wordless: followUp.task === undefined && messages.length === 0,
     earlier: [
       ...(lineage?.earlier ?? []),
       { runId, task, status, plan: approval && (plan as Plan), passedStages: stages.passed.size, answer },

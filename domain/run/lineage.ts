@@ -40,6 +40,8 @@ export interface Lineage {
   needs: string[];
   /** What to catch up with. */
   merge?: { commit: string; name: string };
+  /** It was started with neither a task nor a message, as a bare catch-up is. */
+  wordless?: boolean;
   /** The commands that the gate had, and the base that they were for. */
   gate?: { commands: GateCommands; base: string };
   sides?: Sides;

@@ -2,6 +2,7 @@ import { findingText } from '../../../activities/seats/brief';
 import { skeptic } from '../../../activities/seats/duties/skeptic';
 import { readSignal } from '../../../domain/questions/answers';
 import { fixedBug } from '../../../domain/report/parts';
+import { firstEvents } from '../../../domain/run/inherit';
 import { recordOf } from '../../../domain/run/record';
 
 const reproduction = { command: 'check', exitCode: 1, output: '' };
@@ -60,21 +61,19 @@ describe('a fixed finding whose command fails again', () => {
     return all.map(({ id, status }) => (held.has(id) ? 'held' : status)).join();
   };
   const disputed = [answered.at(-1)!, gated({ disputed: ['F1'] })];
-  const followUp = {
-    type: 'continued',
-    findings: [after(fixed)],
-    notes: [],
-    said: [],
-    shownExcuses: [],
-    changes: [],
-    commits: {},
-  };
+  const followUp = (asked: object) =>
+    firstEvents(
+      { runId: 'a', task: 'A', base: 'a', record: recordOf(fixed as any) },
+      { parent: 'a', from: 'b', by: 'me', ...asked },
+    );
 
   test.each([
     ['held', 'after a note', [...fixed, note, returned]],
     ['held', 'after a note that came before the fix was checked', [...answered, note, fixed.at(-1)!, returned]],
     ['held', 'after a note on its return', [...fixed, returned, ruled('confirmed'), note, ...disputed]],
-    ['held', 'in a follow-up', [followUp, returned]],
+    ['held', 'in a follow-up with a task', [...followUp({ task: 'Let it leak.' }), returned]],
+    ['held', 'in a follow-up on a comment', [...followUp({ messages: [{ text: 'Let it leak.' }] }), returned]],
+    ['confirmed', 'in a bare catch-up', [...followUp({ merge: { commit: 'c', name: 'main' } }), returned]],
     ['confirmed', 'if the person has said nothing', [...fixed, returned]],
     ['confirmed', 'if they spoke only before it was raised', [note, ...fixed, returned]],
     ['confirmed', 'if it never was fixed, when the Skeptic may refute it', [...answered, note, raised]],
