@@ -119,17 +119,20 @@ async function passesReview(round: Round): Promise<boolean> {
   );
 }
 
-/**
- * The Breaker attacks each commit once, the Skeptic rules on what is open, the person settles what is held, and the
- * Reviewer plans what is confirmed.
- */
+/** The Breaker attacks each commit once, its findings are ruled on, and the Reviewer plans what is confirmed. */
 async function lookForBugs(round: Round): Promise<Progress['findings']> {
-  let { findings } = round.start;
-  if (!round.start.handOff?.reviewedBefore || findings.answered > 0) ({ findings } = await judge(round, 'breaker'));
-  if (findings.open > 0) ({ findings } = await judge(round, 'skeptic'));
-  while (findings.held > 0) ({ findings } = await round.run.decide({ kind: 'findings' }));
+  let now = round.start;
+  if (!now.handOff?.reviewedBefore || now.findings.answered > 0) now = await judge(round, 'breaker');
+  const { findings } = await ruleOnFindings(round, now);
   if (findings.confirmed > 0) await judge(round, 'reviewer');
   return findings;
+}
+
+/** The Skeptic rules on what is open, and the person settles what is then held. */
+async function ruleOnFindings(round: Round, before: Progress, part?: string): Promise<Progress> {
+  let now = before.findings.open > 0 ? await judge(round, 'skeptic', part) : before;
+  while (now.findings.held > 0) now = await round.run.decide({ kind: 'findings' });
+  return now;
 }
 
 /** The Curator reads each commit once, in a quick review only to rule on answers. The person settles held notes. */
@@ -155,8 +158,7 @@ async function passesValidation(round: Round): Promise<boolean> {
 async function catchesWrongVersions(round: Round): Promise<boolean> {
   let now = await round.run.progress();
   if (now.untriedCriteria > 0) now = await judge(round, 'breaker', 'wrong.', 'wrong-version');
-  if (now.findings.open > 0) now = await judge(round, 'skeptic', 'wrong.');
-  while (now.findings.held > 0) now = await round.run.decide({ kind: 'findings' });
+  now = await ruleOnFindings(round, now, 'wrong.');
   if (now.findings.confirmed > 0 && now.rounds >= now.limits.reviewRounds)
     now = await round.run.decide({ kind: 'limit', limit: 'review' });
   return now.findings.confirmed === 0;
