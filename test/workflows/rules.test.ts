@@ -1,6 +1,7 @@
 // The real workflow, with signals, faults, cancels and new executions at any point. PROPERTY_SEEDS=7,8 runs just those.
 import { Config } from '../../domain/config';
 import type { Stamped } from '../../domain/run/journal';
+import type { RunRecord } from '../../domain/run/record';
 import { type Played, playLine } from './play';
 import type { Deed } from './world';
 
