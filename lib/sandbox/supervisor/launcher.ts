@@ -20,7 +20,8 @@ const NEVER_STARTED_MS = 10_000;
 
 /**
  * Closes the descriptors that Septet itself inherited, then defines the one thing that the shell is asked to do:
- * `launch SERIAL PIPE FOLDER COMMAND NAME=VALUE…` reports "SERIAL pid N" and then "SERIAL exit N".
+ * `launch SERIAL PIPE FOLDER COMMAND NAME=VALUE…` reports "SERIAL open", "SERIAL pid N" and "SERIAL exit N".
+ * Only the first is sure to come, since the command can kill the subshell that reports.
  * Job control is on only to give each command a process group of its own and the default signal handlers.
  * `env` costs a further exec, so it is kept for names that bash will not export, such as UID.
  * A machine that runs out of memory is asked to end a command first, and not the worker or a server.
@@ -31,6 +32,7 @@ set -m
 launch() {
   (
     exec 4>"$2" 2>/dev/null </dev/null
+    echo "$1 open"
     set -m
     (
       { echo 300 >/proc/self/oom_score_adj; ${limits} } 2>/dev/null
@@ -131,7 +133,8 @@ export class Launcher {
       },
     });
     const path = `${this.launch.pipes}/${pipe.name}`;
-    const pid = this.expect(`${serial} pid`).finally(pipe.handOver);
+    void this.expect(`${serial} open`).then(pipe.handOver);
+    const pid = this.expect(`${serial} pid`);
     const exitCode = this.expect(`${serial} exit`).then((code) => {
       running = false;
       pipe.drain();
@@ -214,6 +217,7 @@ export class Launcher {
 
   /** A command can kill the subshell that would have reported on it. */
   private abandon(serial: number): void {
+    this.onReport(`${serial} open`);
     this.onReport(`${serial} pid -1`);
     this.onReport(`${serial} exit ${KILLED}`);
   }
